@@ -1,6 +1,6 @@
 //! A stateless, keyless MCP server for the Hashpower hashprice exchange.
 //!
-//! A request goes host → protocol → tool → sources, then through [`hashpower_core`] and back. Everything that differs
+//! A request goes entry → protocol → tool → read → upstream, then through [`hashpower_core`] and back. Everything that differs
 //! between a Cloudflare Worker and a native process is behind [`Host`].
 
 #![warn(clippy::disallowed_methods)]
@@ -9,21 +9,22 @@ pub mod args;
 pub mod config;
 mod context;
 pub mod documents;
+pub mod entry;
 mod error;
-pub mod hosts;
+pub mod host;
 pub mod http;
 pub mod mcp;
 mod memory;
-pub mod portfolio;
-pub mod sources;
+pub mod read;
 pub mod tools;
 pub mod upstream;
 pub mod views;
+pub mod wording;
 
 pub use config::{Config, Network, Subgraph};
 pub use context::{App, Context};
 pub use error::{ToolError, ToolResult};
-pub use hosts::Host;
+pub use host::Host;
 
 /// This release.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

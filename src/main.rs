@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use clap::{Parser, Subcommand, ValueEnum};
 use hashpower_mcp::config::ConfigError;
-use hashpower_mcp::hosts::{NativeHost, listen};
+use hashpower_mcp::entry::{NativeHost, listen};
 use hashpower_mcp::mcp::{Server, stdio};
 use hashpower_mcp::{App, Config, Context, http};
 use tokio::net::TcpListener;

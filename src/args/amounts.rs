@@ -29,7 +29,7 @@ string_argument! {
 string_argument! {
     /// An amount in USDC base units, never negative.
     #[derive(Copy)]
-    UsdcArg(Usdc), |value| dollars(value, USDC_SCALE).map(Usdc)
+    UsdcArg(Usdc), |value| dollars(value, USDC_SCALE).map(Usdc::new)
 }
 string_argument! {
     /// A signed size in its venue's scale.
@@ -39,12 +39,12 @@ string_argument! {
 string_argument! {
     /// A future's expiry.
     #[derive(Copy)]
-    ExpiryArg(Expiry), |value| seconds(value).map(Expiry)
+    ExpiryArg(Expiry), |value| seconds(value).map(Expiry::new)
 }
 string_argument! {
     /// A moment in Unix seconds.
     #[derive(Copy)]
-    TimestampArg(Timestamp), |value| seconds(value).map(Timestamp)
+    TimestampArg(Timestamp), |value| seconds(value).map(Timestamp::new)
 }
 
 /// A count from `MIN` to `MAX`. With `#[serde(default)]` it is `DEFAULT` when absent, and its schema says so.
@@ -138,20 +138,20 @@ fn non_negative(integer: i128, scale: &str) -> Result<i128, Problem> {
 fn dollars(value: &Value, scale: &str) -> Result<i128, Problem> {
     let rescale = |text: &str| {
         let units = decimal::parse(text.trim_start_matches('$'), Usdc::DECIMALS).ok().filter(|units| *units >= 0)?;
-        Some(format!("For {}, send \"{units}\".", Usdc(units).dollars()))
+        Some(format!("For {}, send \"{units}\".", Usdc::new(units).dollars()))
     };
     non_negative(integer(value, scale, rescale)?, scale)
 }
 
 fn quantity(value: &Value) -> Result<Quantity, Problem> {
     let rescale = |text: &str| {
-        let units = Quantity(decimal::parse(text, Venue::Perps.quantity_decimals()).ok()?);
+        let units = Quantity::new(decimal::parse(text, Venue::Perps.quantity_decimals()).ok()?);
         let contracts = Venue::Perps.contracts(units);
         Some(format!(
             "For {contracts} perpetual contracts, send \"{units}\". Futures take a whole number, with no point."
         ))
     };
-    let quantity = Quantity(integer(value, QUANTITY_SCALE, rescale)?);
+    let quantity = Quantity::new(integer(value, QUANTITY_SCALE, rescale)?);
     if quantity.abs() > Venue::Perps.max_quantity() { Err(too_large(QUANTITY_SCALE)) } else { Ok(quantity) }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hashpower_mcp::config::SecretUrl;
-use hashpower_mcp::hosts::USER_AGENT;
+use hashpower_mcp::host::USER_AGENT;
 use serde_json::{Value, json};
 
 const TIMEOUT: Duration = Duration::from_secs(30);

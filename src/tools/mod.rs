@@ -4,7 +4,6 @@ mod declaration;
 pub mod hedge;
 pub mod market;
 mod output;
-mod prose;
 #[cfg(not(target_arch = "wasm32"))]
 mod schema;
 pub mod trading;

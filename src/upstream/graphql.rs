@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Accepted, Sharing, mentions, mentions_throttling, quote};
 use crate::config::SecretUrl;
-use crate::hosts::{FetchError, Fetched};
+use crate::host::{FetchError, Fetched};
 use crate::{Context, Subgraph, ToolError, ToolResult};
 
 /// How graph-node and other GraphQL servers say that a query does not fit their schema.

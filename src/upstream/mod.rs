@@ -15,7 +15,7 @@ pub(crate) use sharing::SharedReads;
 pub use sharing::Sharing;
 
 use crate::config::SecretUrl;
-use crate::hosts::{Fetch, FetchError, Fetched};
+use crate::host::{Fetch, FetchError, Fetched};
 use crate::{Context, ToolError, ToolResult};
 
 const FIRST_TIMEOUT_MS: u64 = 3_000;

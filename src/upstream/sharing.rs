@@ -10,7 +10,7 @@ use alloy_primitives::{Keccak256, hex};
 
 use super::Accepted;
 use crate::config::SecretUrl;
-use crate::hosts::{CacheEntry, SharedCache};
+use crate::host::{CacheEntry, SharedCache};
 use crate::{Context, ToolError, ToolResult, lock};
 
 /// A Worker that ends a request, as at its CPU limit, runs no destructors, so a claim has to lapse by itself.

@@ -6,10 +6,10 @@ use hashpower_sandbox::Genesis;
 use super::*;
 
 const START: u64 = 1_799_125_200;
-const FIRST_DATE: Expiry = Expiry(1_800_878_400);
+const FIRST_DATE: Expiry = Expiry::new(1_800_878_400);
 
 fn empty_market() -> Rig {
-    Rig::on(Sandbox::from_genesis(Genesis::new(Timestamp(START), FIRST_DATE)).unwrap())
+    Rig::on(Sandbox::from_genesis(Genesis::new(Timestamp::new(START), FIRST_DATE)).unwrap())
 }
 
 #[tokio::test]
@@ -62,7 +62,7 @@ async fn an_alternative_with_no_bids_still_gives_its_rolls_and_funding() {
 #[tokio::test]
 async fn a_plan_on_a_stale_price_is_inexact_and_says_to_wait() {
     let rig = empty_market();
-    rig.sandbox.mine_at(Timestamp(START + 3 * 3_600)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(START + 3 * 3_600)).unwrap();
     let plan = rig.call("plan_hedge", json!({"hashrate": "1 PH", "days": 5, "timeInForce": "GTC"})).await;
     assert!(plan["summary"].as_str().unwrap().starts_with("Orders are blocked"), "{plan}");
     assert!(plan["exact"] == false && warns(&plan, "last price"), "{plan}");
@@ -74,11 +74,11 @@ async fn a_leg_that_could_not_rest_is_refused_with_the_way_out() {
     let offer = |maker, cents: std::ops::Range<u64>| {
         let ask = |cents| Intent {
             market: Market::Futures(FIRST_DATE),
-            price: Price(cents * 10_000),
-            quantity: Quantity(-1),
+            price: Price::new(cents * 10_000),
+            quantity: Quantity::new(-1),
             time_in_force: TimeInForce::Gtc,
         };
-        rig.sandbox.deposit(maker, Usdc(10_000_000_000)).unwrap();
+        rig.sandbox.deposit(maker, Usdc::new(10_000_000_000)).unwrap();
         rig.sandbox
             .act(maker, &Action::PlaceBatch { venue: Venue::Futures, intents: cents.map(ask).collect() })
             .unwrap();

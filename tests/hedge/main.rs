@@ -44,7 +44,7 @@ fn warns(plan: &Value, words: &str) -> bool {
 
 /// Sends a plan's own transactions: the deposit, then each leg.
 fn sign(rig: &Rig, wallet: Address, plan: &Value) {
-    rig.sandbox.fund(wallet, Usdc(millionths(&plan["collateral"]["depositUsd"]))).unwrap();
+    rig.sandbox.fund(wallet, Usdc::new(millionths(&plan["collateral"]["depositUsd"]))).unwrap();
     let deposit = plan["collateral"]["depositSteps"].as_array().unwrap();
     for step in deposit.iter().chain(legs(plan).iter().map(|leg| &leg["tx"])) {
         let (to, data): (Address, Bytes) = serde_json::from_value(json!([step["to"], step["data"]])).unwrap();

@@ -36,7 +36,7 @@ async fn one_petahash_day_for_the_front_month_takes_one_call() {
     let exchange = rig.sandbox.exchange().unwrap();
     assert_eq!(
         (order.market, order.quantity, order.time_in_force),
-        (exchange.open_markets()[0], Quantity(-1), TimeInForce::Gtc)
+        (exchange.open_markets()[0], Quantity::new(-1), TimeInForce::Gtc)
     );
     assert!((-50..=-47).contains(&order.price.bps_above(exchange.book(order.market).mid().unwrap()).unwrap()));
     sign(&rig, MINER, &plan);
@@ -87,9 +87,9 @@ async fn a_large_fleet_takes_every_bid_within_the_slippage_and_no_more() {
         let exchange = rig.sandbox.exchange().unwrap();
         let front: Market = exchange.open_markets()[0];
         let limit = exchange.book(front).mid().unwrap().slipped(hashpower_core::Side::Sell, slippage).unwrap();
-        let bids = exchange.simulate(MINER, front, limit, Quantity(-30_000)).unwrap().filled.abs();
-        assert_eq!(sold(&plan), bids.0 * 1_000_000);
-        assert_eq!(plan["uncoveredBy"]["depth"], (30_000 - bids.0).to_string());
+        let bids = exchange.simulate(MINER, front, limit, Quantity::new(-30_000)).unwrap().filled.abs();
+        assert_eq!(sold(&plan), bids.get() * 1_000_000);
+        assert_eq!(plan["uncoveredBy"]["depth"], (30_000 - bids.get()).to_string());
     }
 }
 

@@ -43,7 +43,7 @@ async fn random_fleets_survive_the_rise_and_settle_to_the_predicted_profit() {
     let mut runner = TestRunner::deterministic();
     for round in 0..FLEETS {
         let wallet = Address::with_last_byte(0x10 + round);
-        rig.sandbox.set_price(Price(30_000_000 + u64::from(round) * 1_730_000)).unwrap();
+        rig.sandbox.set_price(Price::new(30_000_000 + u64::from(round) * 1_730_000)).unwrap();
         let fleet = any_fleet().new_tree(&mut runner).unwrap().current();
         let plan = rig.call("plan_hedge", fleet.clone()).await;
         assert!(!legs(&plan).is_empty(), "{fleet}");
@@ -53,7 +53,7 @@ async fn random_fleets_survive_the_rise_and_settle_to_the_predicted_profit() {
         let healthy_at = |index: Price| exchange.at_index(index).unwrap().is_healthy(wallet).unwrap();
         let liquidation = price(&collateral["liquidationPriceUsd"]);
         assert!(healthy_at(price(&collateral["risenHashpriceUsd"])), "{fleet}");
-        assert!(healthy_at(Price(liquidation.0 - Price::TICK.0)) && !healthy_at(liquidation), "{fleet}");
+        assert!(healthy_at(Price::new(liquidation.get() - Price::TICK.get())) && !healthy_at(liquidation), "{fleet}");
 
         let rows: Vec<_> =
             plan["payoff"]["rows"].as_array().unwrap().iter().filter(|row| row["liquidated"] == false).collect();
@@ -61,11 +61,12 @@ async fn random_fleets_survive_the_rise_and_settle_to_the_predicted_profit() {
         rig.sandbox.set_price(price(&row["hashpriceUsd"])).unwrap();
         for leg in legs(&plan) {
             let expiry: Expiry = serde_json::from_value(leg["expirationAt"].clone()).unwrap();
-            rig.sandbox.mine_at(Timestamp(expiry.0)).unwrap();
+            rig.sandbox.mine_at(Timestamp::new(expiry.get())).unwrap();
             assert!(rig.sandbox.exchange().unwrap().is_healthy(wallet).unwrap(), "{fleet}");
             rig.sandbox.act(wallet, &Action::Settle { positions: vec![(wallet, expiry)] }).unwrap();
         }
-        let settled = rig.sandbox.exchange().unwrap().account(wallet).balance.0 - millionths(&collateral["depositUsd"]);
+        let settled =
+            rig.sandbox.exchange().unwrap().account(wallet).balance.get() - millionths(&collateral["depositUsd"]);
         let mined = millionths(&plan["exposure"]) * millionths(&row["hashpriceUsd"]) / 1_000_000;
         let profit = mined - millionths(&plan["economics"]["costsUsd"]) + settled;
         assert_eq!(profit, millionths(&row["hedgedUsd"]), "{fleet} at {row}");

@@ -37,7 +37,7 @@ async fn a_plan_that_rests_takes_no_more_rounds() {
 #[tokio::test]
 async fn a_bounded_read_gives_the_same_plan_as_a_whole_one() {
     let rig = market(4, 1);
-    rig.sandbox.deposit(MINER, Usdc(100_000_000_000)).unwrap();
+    rig.sandbox.deposit(MINER, Usdc::new(100_000_000_000)).unwrap();
     let agrees = async |field: &str, value: Value| {
         let mut fleet = fleet();
         fleet[field] = value;
@@ -50,7 +50,8 @@ async fn a_bounded_read_gives_the_same_plan_as_a_whole_one() {
     agrees("extend", json!("perp")).await;
 
     let market = rig.sandbox.exchange().unwrap().open_markets()[0];
-    let long = Intent { market, price: Price(38_000_000), quantity: Quantity(600), time_in_force: TimeInForce::Fok };
+    let long =
+        Intent { market, price: Price::new(38_000_000), quantity: Quantity::new(600), time_in_force: TimeInForce::Fok };
     rig.sandbox.act(MINER, &Action::Place(long)).unwrap();
     rig.sandbox.advance(600).unwrap();
     agrees("wallet", json!(MINER)).await;

@@ -28,7 +28,7 @@ async fn the_book_is_the_exchanges_after_any_orders() {
                 let trader = [ALICE, BOB, CAROL][random.random_range(0..3)];
                 let (side, reach) = (if random.random() { 1 } else { -1 }, [6, 400][random.random_range(0..2)]);
                 let price = 3766 - side * random.random_range(-2..reach);
-                let size = random.random_range(1..9) * market.venue().one_contract().0;
+                let size = random.random_range(1..9) * market.venue().one_contract().get();
                 place(&rig.sandbox, trader, market, price.try_into().unwrap(), side * size);
             }
             let depth = [1, 5, 50][random.next_u32() as usize % 3];
@@ -70,7 +70,7 @@ async fn a_level_that_only_the_subgraph_has_is_not_shown() {
 #[tokio::test]
 async fn an_empty_book_has_no_prices_and_an_unlisted_one_says_so() {
     let rig = empty();
-    let book = rig.call("get_orderbook", json!({"venue": "futures", "expirationAt": FRONT.0 + 1})).await;
+    let book = rig.call("get_orderbook", json!({"venue": "futures", "expirationAt": FRONT.get() + 1})).await;
     assert_eq!([&book["bestBid"], &book["spread"], &book["mid"]], [&Value::Null; 3]);
     assert_eq!((&book["askDepth"], &book["truncated"]), (&json!("0"), &json!(false)));
     assert!(warnings(&book).contains("not a listed date") && warnings(&book).contains(&FRONT.to_string()));
@@ -99,14 +99,14 @@ async fn the_funding_rate_is_what_a_day_really_costs() {
 #[tokio::test]
 async fn dates_follow_the_blocks_clock_and_recent_settlements_stay_in_view() {
     let rig = empty();
-    rig.sandbox.mine_at(Timestamp(FRONT.0)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(FRONT.get())).unwrap();
     let dates = rig.call("get_expirations", json!({})).await;
     assert_eq!((&dates["now"], column(&dates["expired"], "expirationAt")), (&json!(FRONT), vec![json!(FRONT)]));
     assert_eq!(column(&dates["tradable"], "tradable"), [true; 3]);
 
     rig.sandbox.set_price(cents(4000)).unwrap();
     for earlier in 0..60 {
-        let expiry = hashpower_core::Expiry(FRONT.0 - earlier);
+        let expiry = hashpower_core::Expiry::new(FRONT.get() - earlier);
         rig.sandbox.act(ALICE, &Action::RecordSettlementPrice { expiry }).unwrap();
     }
     let dates = rig.call("get_expirations", json!({})).await;

@@ -188,7 +188,7 @@ async fn an_rpc_that_never_agrees_with_itself_is_given_up_on() {
 #[tokio::test]
 async fn a_node_that_has_stopped_following_base_is_called_old() {
     let sandbox = empty().sandbox;
-    let (url, head_time) = (sandbox.url().to_owned(), sandbox.exchange().unwrap().now.0);
+    let (url, head_time) = (sandbox.url().to_owned(), sandbox.exchange().unwrap().now.get());
     let rig = Rig::with_variables(sandbox, &[("HASHPOWER_ENV", "testnet"), ("HASHPOWER_RPC_URL", &url)]);
     rig.host.intercept(|seen| {
         let as_testnet = edit_views(seen, |call, result| {

@@ -69,7 +69,7 @@ async fn trades_filter_by_time_and_expiry() {
         place(&rig.sandbox, BOB, Market::Futures(expiry), price, -1);
         rig.sandbox.advance(100).unwrap();
     }
-    let middle = START.0 + 100;
+    let middle = START.get() + 100;
     for (mut filter, prices) in [
         (json!({"expirationAt": FRONT}), vec![3703, 3701]),
         (json!({"since": middle}), vec![3703, 3702]),
@@ -87,7 +87,7 @@ async fn a_wallets_trades_show_fees_pnl_orders_and_settlement() {
     let (rig, market) = (empty(), Market::Futures(FRONT));
     place(&rig.sandbox, ALICE, market, 3768, 2);
     let sale = place(&rig.sandbox, BOB, market, 3768, -2);
-    rig.sandbox.mine_at(Timestamp(FRONT.0)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(FRONT.get())).unwrap();
     rig.sandbox.set_price(cents(3600)).unwrap();
     rig.sandbox.act(BOB, &Action::Settle { positions: vec![(BOB, FRONT)] }).unwrap();
 
@@ -103,13 +103,15 @@ async fn a_wallets_trades_show_fees_pnl_orders_and_settlement() {
 #[tokio::test]
 async fn a_liquidation_and_its_backstop_row_are_tagged() {
     let (rig, user) = (empty(), alloy_primitives::Address::repeat_byte(0x4d));
-    rig.sandbox.deposit(user, Usdc(6_000_000)).unwrap();
+    rig.sandbox.deposit(user, Usdc::new(6_000_000)).unwrap();
     place(&rig.sandbox, ALICE, Market::Perps, 3766, -ONE);
     place(&rig.sandbox, user, Market::Perps, 3766, ONE);
     rig.sandbox.advance(1).unwrap();
     rig.sandbox.set_price(cents(3300)).unwrap();
     assert_eq!(rig.call("get_margin_status", json!({"wallet": user})).await["isHealthy"], false);
-    rig.sandbox.act(CAROL, &Action::LiquidatePosition { market: Market::Perps, user, size: Quantity(ONE) }).unwrap();
+    rig.sandbox
+        .act(CAROL, &Action::LiquidatePosition { market: Market::Perps, user, size: Quantity::new(ONE) })
+        .unwrap();
     for (wallet, tag) in [(user, "liquidation"), (BACKSTOP, "backstop")] {
         assert_eq!(rig.call("get_trades", json!({"venue": "perps", "wallet": wallet})).await["trades"][0]["tag"], tag);
     }
@@ -128,16 +130,19 @@ async fn funding_updates_and_a_wallets_settlements_page_separately() {
     let arguments = json!({"wallet": BOB, "first": 7});
     for list in ["/updates", "/wallet/settlements"] {
         let times = column(&all_pages(&rig, "get_funding", arguments.clone(), list).await.into(), "timestamp");
-        assert_eq!(times, (1..=25).rev().map(|step| json!(Timestamp(START.0 + 200 * step))).collect::<Vec<_>>());
+        assert_eq!(
+            times,
+            (1..=25).rev().map(|step| json!(Timestamp::new(START.get() + 200 * step))).collect::<Vec<_>>()
+        );
     }
-    let recent = all_pages(&rig, "get_funding", json!({"since": START.0 + 4_600}), "/updates").await;
+    let recent = all_pages(&rig, "get_funding", json!({"since": START.get() + 4_600}), "/updates").await;
     assert_eq!(recent.len(), 3);
 }
 
 #[tokio::test]
 async fn oracle_history_pages_within_a_stretch_of_time() {
     let rig = seeded();
-    let now = rig.sandbox.exchange().unwrap().now.0;
+    let now = rig.sandbox.exchange().unwrap().now.get();
     for (interval, list, span) in
         [("tick", "/points", 20_000), ("hour", "/candles", 50_000), ("day", "/candles", 900_000)]
     {
@@ -154,7 +159,7 @@ async fn oracle_history_pages_within_a_stretch_of_time() {
 
 #[tokio::test]
 async fn the_running_candle_is_kept_on_a_chain_that_is_behind_the_hosts_clock() {
-    let now = Timestamp(1_700_000_000);
+    let now = Timestamp::new(1_700_000_000);
     let rig = Rig::on(Sandbox::from_genesis(Genesis::new(now, FRONT)).unwrap());
     let candles = rig.call("get_oracle_history", json!({"until": now})).await["candles"].take();
     assert_eq!(column(&candles, "close"), ["3766413350"]);
@@ -164,7 +169,7 @@ async fn the_running_candle_is_kept_on_a_chain_that_is_behind_the_hosts_clock() 
 #[tokio::test]
 async fn a_stretch_of_time_never_cuts_into_the_running_candle() {
     let rig = empty();
-    let now = START.0;
+    let now = START.get();
     let (today, tomorrow) = (now / 86_400 * 86_400, (now / 86_400 + 1) * 86_400);
     assert!(now > today + 1);
     for (since, until, has_today) in [(today, today + 1, true), (today - 1, now, true), (today + 1, now, false)] {

@@ -61,7 +61,7 @@ async fn a_simulation_warns_of_what_a_real_order_would_not_survive() {
     let rig = three_asks();
     let off_tick = rig.call("simulate_order", json!({"venue": "perps", "price": "37680001", "quantity": "16"})).await;
     assert!(warnings(&off_tick).contains("would revert") && warnings(&off_tick).contains("0.000016 contracts"));
-    rig.sandbox.mine_at(Timestamp(FRONT.0 + 1)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(FRONT.get() + 1)).unwrap();
     assert!(warnings(&buy(&rig, 1, None).await).contains("has passed"));
 }
 
@@ -80,7 +80,7 @@ async fn built_calldata_places_the_order_described() {
         rig.sandbox.send(ALICE, to, data).unwrap();
         let exchange = rig.sandbox.exchange().unwrap();
         let resting = exchange.orders_of(ALICE).find(|order| order.market == market).unwrap();
-        assert_eq!((resting.price, resting.quantity), (cents(3768), Quantity(quantity)));
+        assert_eq!((resting.price, resting.quantity), (cents(3768), Quantity::new(quantity)));
     }
     for (word, code) in [("ioc", '1'), ("FOK", '2')] {
         let order = json!({"venue": "perps", "price": "37680000", "quantity": "1000000", "timeInForce": word});
@@ -124,8 +124,8 @@ async fn a_price_in_the_oracles_scale_is_built_with_a_warning() {
 async fn an_expiry_has_passed_only_when_the_chain_says_so() {
     let rig = empty();
     let order = json!({"venue": "futures", "expirationAt": FRONT, "price": "37680000", "quantity": "1"});
-    rig.host.set_time(START.0 + 1_000 * 86_400);
+    rig.host.set_time(START.get() + 1_000 * 86_400);
     rig.call("build_order_tx", order.clone()).await;
-    rig.sandbox.mine_at(Timestamp(FRONT.0)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(FRONT.get())).unwrap();
     assert!(rig.call_err("build_order_tx", order).await.cause.contains("has passed"));
 }

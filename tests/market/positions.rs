@@ -64,7 +64,7 @@ async fn matured_positions_and_expired_orders_are_listed_by_a_cold_server() {
     let left = place(&rig.sandbox, ALICE, Market::Futures(FRONT), 3000, 1);
     place(&rig.sandbox, ALICE, Market::Futures(SECOND), 3700, 3);
     place(&rig.sandbox, BOB, Market::Futures(SECOND), 3700, -3);
-    rig.sandbox.mine_at(Timestamp(SECOND.0 + 5)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(SECOND.get() + 5)).unwrap();
     rig.sandbox.set_price(cents(3900)).unwrap();
     rig.sandbox.act(BOB, &Action::RecordSettlementPrice { expiry: SECOND }).unwrap();
 

@@ -114,6 +114,6 @@ async fn the_snapshot_follows_the_nearest_expiry_as_it_rolls() {
         assert_eq!(crate::world::column(&futures["trades"]["value"]["trades"], "price"), [json!(price), json!(price)]);
         let best: Option<Price> = rig.sandbox.exchange().unwrap().book(Market::Futures(expiry)).best(Side::Buy);
         assert_eq!(futures["curve"]["value"][0]["bestBid"], json!(best));
-        rig.sandbox.mine_at(Timestamp(expiry.0)).unwrap();
+        rig.sandbox.mine_at(Timestamp::new(expiry.get())).unwrap();
     }
 }

@@ -106,7 +106,7 @@ async fn a_subgraph_an_hour_behind_is_warned_of_in_seconds() {
 #[tokio::test]
 async fn an_rpc_an_hour_behind_the_subgraphs_is_warned_of() {
     let rig = seeded();
-    let now = rig.sandbox.exchange().unwrap().now.0;
+    let now = rig.sandbox.exchange().unwrap().now.get();
     fail_subgraphs(
         &rig,
         Fault::edit_json(move |reply| reply["data"]["_meta"]["block"]["timestamp"] = json!(now + 3_600)),
@@ -171,7 +171,7 @@ async fn an_unfinished_candle_of_nulls_costs_only_that_candle() {
 #[tokio::test]
 async fn a_cut_queue_ends_on_a_whole_level() {
     use hashpower_core::Side;
-    use hashpower_mcp::sources::subgraphs::wallet::resting_orders;
+    use hashpower_mcp::read::subgraphs::wallet::resting_orders;
 
     let rig = seeded();
     let exchange = rig.sandbox.exchange().unwrap();

@@ -16,9 +16,9 @@ pub const ALICE: Address = Address::repeat_byte(0x1a);
 pub const BOB: Address = Address::repeat_byte(0x2b);
 pub const CAROL: Address = Address::repeat_byte(0x3c);
 /// Years from any real clock, so that a tool that took its time from the host would show it.
-pub const START: Timestamp = Timestamp(4_000_000_000);
-pub const FRONT: Expiry = Expiry(START.0 + 10 * 86_400);
-pub const SECOND: Expiry = Expiry(FRONT.0 + 30 * 86_400);
+pub const START: Timestamp = Timestamp::new(4_000_000_000);
+pub const FRONT: Expiry = Expiry::new(START.get() + 10 * 86_400);
+pub const SECOND: Expiry = Expiry::new(FRONT.get() + 30 * 86_400);
 /// One perpetual contract.
 pub const ONE: i128 = 1_000_000;
 
@@ -36,18 +36,19 @@ pub fn frozen(options: Options) -> Sandbox {
 pub fn empty() -> Rig {
     let sandbox = Sandbox::from_genesis(Genesis::new(START, FRONT)).unwrap();
     for trader in [ALICE, BOB, CAROL] {
-        sandbox.deposit(trader, Usdc(100_000_000_000)).unwrap();
+        sandbox.deposit(trader, Usdc::new(100_000_000_000)).unwrap();
     }
     Rig::on(sandbox)
 }
 
 pub fn cents(cents: u64) -> Price {
-    Price(cents * Price::TICK.0)
+    Price::new(cents * Price::TICK.get())
 }
 
 /// Places a GTC order at a price in cents.
 pub fn place(sandbox: &Sandbox, trader: Address, market: Market, price: u64, quantity: i128) -> OrderId {
-    let intent = Intent { market, price: cents(price), quantity: Quantity(quantity), time_in_force: TimeInForce::Gtc };
+    let intent =
+        Intent { market, price: cents(price), quantity: Quantity::new(quantity), time_in_force: TimeInForce::Gtc };
     let events = sandbox.act(trader, &Action::Place(intent)).unwrap().events;
     events.iter().find_map(|event| if let Event::OrderCreated(order) = event { Some(order.id) } else { None }).unwrap()
 }

@@ -43,8 +43,8 @@ fn refusal(arguments: Value) -> ToolError {
 #[test]
 fn json_numbers_read_as_strings_do() {
     let expected = Args {
-        price: Some(PriceArg(Price(37_680_000))),
-        quantity: Some(QuantityArg(Quantity(-16))),
+        price: Some(PriceArg(Price::new(37_680_000))),
+        quantity: Some(QuantityArg(Quantity::new(-16))),
         ..Args::default()
     };
     assert_eq!(parse(json!({ "price": "37680000", "quantity": " -016 " })), expected);
@@ -175,7 +175,7 @@ fn two_structs_can_share_one_object() {
         note: String,
     }
     let Both(order, extra): Both<Order, Extra> = args::parse(&json!({ "price": 5, "note": 7 })).unwrap();
-    assert_eq!((order.price.0, extra.note.as_str()), (Price(5), "7"));
+    assert_eq!((order.price.0, extra.note.as_str()), (Price::new(5), "7"));
 
     let error = args::parse::<Both<Order, Extra>>(&json!({ "notes": "b", "note": "a" })).unwrap_err();
     assert!(error.fix.contains("nearest is `note`"), "{error}");

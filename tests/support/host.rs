@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use hashpower_mcp::Host;
-use hashpower_mcp::hosts::{CacheEntry, Fetch, FetchError, Fetched, NativeHost, SharedCache};
+use hashpower_mcp::entry::NativeHost;
+use hashpower_mcp::host::{CacheEntry, Fetch, FetchError, Fetched, SharedCache};
 use serde_json::Value;
 
 const REAL_TIMEOUT_MS: u64 = 120_000;

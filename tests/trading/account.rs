@@ -32,7 +32,7 @@ async fn the_account_is_the_chains_with_or_without_the_subgraphs() {
     assert_eq!(list(&whole["orders"]).len(), exchange.orders_of(DEMO_WALLET).count());
     let positions = list(&whole["positions"]);
     let net: i128 = positions.iter().map(|held| int(&held["unrealizedPnl"]) - int(&held["pendingFunding"])).sum();
-    assert_eq!((positions.len(), int(&whole["balance"]) + net), (3, exchange.equity(DEMO_WALLET).unwrap().0));
+    assert_eq!((positions.len(), int(&whole["balance"]) + net), (3, exchange.equity(DEMO_WALLET).unwrap().get()));
 }
 
 #[tokio::test]
@@ -55,8 +55,8 @@ async fn it_says_what_to_do_next() {
 
     place(&rig, FRONT, 3_760, -16);
     place(&rig, FRONT, 3_000, 1);
-    rig.sandbox.mine_at(Timestamp(FIRST_DATE.0 + 60)).unwrap();
-    rig.sandbox.set_price(Price(40_000_000)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(FIRST_DATE.get() + 60)).unwrap();
+    rig.sandbox.set_price(Price::new(40_000_000)).unwrap();
     let account = rig.call("get_account", json!({ "wallet": ALICE })).await;
     assert_eq!(actions(&account), ["deposit", "settle", "cancel"]);
     send(&rig, ALICE, &account["nextSteps"][1]["transaction"]).unwrap();
@@ -74,7 +74,7 @@ async fn a_stress_row_is_what_the_chain_then_asks() {
     let row = &stress["scenarios"][1];
     assert_eq!((int(&row["indexPrice"]), &row["liquidatable"]), (59_460_000, &json!(true)));
     assert_eq!(int(&row["pnl"]), -30 * (59_460_000 - 37_660_000));
-    rig.sandbox.set_price(Price(59_460_000)).unwrap();
+    rig.sandbox.set_price(Price::new(59_460_000)).unwrap();
     let [balance, initial, maintenance] = real_standing(&rig, ALICE);
     assert_eq!((int(&row["topUp"]), int(&row["topUpToInitial"])), (maintenance - balance, initial - balance));
 }

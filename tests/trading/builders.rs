@@ -6,7 +6,12 @@ use serde_json::json;
 use crate::world::*;
 
 fn open_orders(rig: &crate::support::Rig) -> Vec<(u64, i128)> {
-    rig.sandbox.exchange().unwrap().orders_of(ALICE).map(|order| (order.price.0 / 10_000, order.quantity.0)).collect()
+    rig.sandbox
+        .exchange()
+        .unwrap()
+        .orders_of(ALICE)
+        .map(|order| (order.price.get() / 10_000, order.quantity.get()))
+        .collect()
 }
 
 #[tokio::test]
@@ -66,7 +71,7 @@ async fn cancel_all_covers_150_orders_and_an_expired_date() {
         rig.sandbox.act(ALICE, &Action::PlaceBatch { venue: Venue::Futures, intents }).unwrap();
     }
     place(&rig, Market::Perps, 3_000, 1);
-    rig.sandbox.mine_at(Timestamp(FIRST_DATE.0 + 60)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(FIRST_DATE.get() + 60)).unwrap();
     let built = rig.call("build_cancel_tx", json!({ "wallet": ALICE })).await;
     assert_eq!((list(&built["orders"]).len(), list(&built["steps"]).len()), (151, 3));
     send_steps(&rig, ALICE, &built);
@@ -118,8 +123,8 @@ async fn close_buys_back_only_what_is_left_and_settles_what_has_matured() {
     place(&rig, SECOND, 3_765, 12);
     rig.sandbox.act(MAKER, &Action::Place(intent(SECOND, 3_765, -10))).unwrap();
     place(&rig, FRONT, 3_770, 3);
-    rig.sandbox.mine_at(Timestamp(FIRST_DATE.0 + 60)).unwrap();
-    rig.sandbox.set_price(Price(37_660_000)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(FIRST_DATE.get() + 60)).unwrap();
+    rig.sandbox.set_price(Price::new(37_660_000)).unwrap();
 
     let half = rig.call("build_close_tx", on(SECOND, json!({ "fractionBps": 5_000 }))).await;
     assert!(half["steps"][0]["description"].as_str().unwrap().starts_with("buy 3 "), "{half}");

@@ -9,7 +9,7 @@ use crate::world::*;
 
 /// Empty books. Alice has `collateral` dollars in the vault.
 fn bare(collateral: i128) -> Rig {
-    let rig = Rig::on(Sandbox::from_genesis(Genesis::new(Timestamp(START), FIRST_DATE)).unwrap());
+    let rig = Rig::on(Sandbox::from_genesis(Genesis::new(Timestamp::new(START), FIRST_DATE)).unwrap());
     rig.sandbox.deposit(MAKER, dollars(1_000_000)).unwrap();
     rig.sandbox.deposit(ALICE, dollars(collateral)).unwrap();
     rig
@@ -73,7 +73,7 @@ async fn an_expired_order_can_be_previewed_and_a_blocked_settlement_is_not_offer
     let rig = small(1_000);
     place(&rig, FRONT, 3_770, 3);
     let id = place(&rig, FRONT, 3_000, 1);
-    rig.sandbox.mine_at(Timestamp(FIRST_DATE.0 + 60)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(FIRST_DATE.get() + 60)).unwrap();
     let account = rig.call("get_account", json!({ "wallet": ALICE })).await;
     let settle = &account["nextSteps"][0];
     assert!(settle["action"] == "settle" && settle.get("transaction").is_none(), "{account}");
@@ -98,10 +98,10 @@ async fn a_closes_deposit_is_enough_where_each_resting_order_rounds() {
     quote(&rig, Market::Perps, [(3_770, -10_000_000)]);
     place(&rig, Market::Perps, 3_770, 10_000_000);
     quote(&rig, Market::Perps, [(2_001, 333_399); 31]);
-    rig.sandbox.set_price(Price(20_010_000)).unwrap();
+    rig.sandbox.set_price(Price::new(20_010_000)).unwrap();
     let built = rig.call("build_close_tx", json!({ "wallet": ALICE })).await;
     send_steps(&rig, ALICE, &built);
-    rig.sandbox.deposit(ALICE, Usdc(int(&built["depositNeeded"]))).unwrap();
+    rig.sandbox.deposit(ALICE, Usdc::new(int(&built["depositNeeded"]))).unwrap();
     send_steps(&rig, ALICE, &rig.call("build_close_tx", json!({ "wallet": ALICE })).await);
     assert_eq!(position(&rig, Market::Perps), 0);
 }
@@ -124,7 +124,7 @@ async fn a_mistyped_date_or_a_tiny_share_does_not_pass_for_done() {
     let rig = small(1_000);
     place(&rig, FRONT, 3_770, 1);
     for tool in ["build_close_tx", "build_cancel_tx"] {
-        let error = rig.call_err(tool, json!({ "wallet": ALICE, "expirationAt": FIRST_DATE.0 + 5 })).await;
+        let error = rig.call_err(tool, json!({ "wallet": ALICE, "expirationAt": FIRST_DATE.get() + 5 })).await;
         assert!(error.cause.contains(&FIRST_DATE.to_string()), "{error}");
     }
     let half = rig.call("build_close_tx", on(FRONT, json!({ "fractionBps": 5_000 }))).await;
@@ -168,11 +168,11 @@ async fn a_settlement_that_would_sink_a_healthy_account_is_pointed_out() {
     quote(&rig, Market::Perps, [(3_770, -10_000_000)]);
     place(&rig, FRONT, 3_760, -10);
     place(&rig, Market::Perps, 3_770, 10_000_000);
-    rig.sandbox.mine_at(Timestamp(FIRST_DATE.0 + 60)).unwrap();
-    rig.sandbox.set_price(Price(38_000_000)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(FIRST_DATE.get() + 60)).unwrap();
+    rig.sandbox.set_price(Price::new(38_000_000)).unwrap();
     assert!(!warns(&rig.call("get_account", alice.clone()).await, "Anyone may settle"));
 
-    rig.sandbox.set_price(Price(70_000_000)).unwrap();
+    rig.sandbox.set_price(Price::new(70_000_000)).unwrap();
     let account = rig.call("get_account", alice.clone()).await;
     let built = rig.call("build_close_tx", alice.clone()).await;
     let receipt = send(&rig, ALICE, &built["steps"][0]).unwrap();

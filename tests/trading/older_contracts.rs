@@ -15,7 +15,10 @@ async fn early_contracts_get_the_right_verdict_and_are_marked_inexact() {
     for version in [Version::V6_5, Version::V6_7] {
         let rig = seeded(version, 1);
         let order = |quantity: i128| {
-            on(Market::Perps, json!({ "wallet": DEMO_WALLET, "price": "30000000", "quantity": Quantity(quantity) }))
+            on(
+                Market::Perps,
+                json!({ "wallet": DEMO_WALLET, "price": "30000000", "quantity": Quantity::new(quantity) }),
+            )
         };
         let refused = rig.call("preview_order", order(1_000_000_000_000)).await;
         assert_eq!((&refused["revert"], &refused["exact"]), (&json!("InsufficientMarginBalance"), &json!(false)));

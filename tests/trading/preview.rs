@@ -88,7 +88,7 @@ async fn a_resting_take_profit_is_named_as_the_order_to_cancel() {
     let rig = small(70);
     place(&rig, FRONT, 3_770, 10);
     let take_profit = place(&rig, FRONT, 4_500, -10);
-    rig.sandbox.set_price(Price(35_500_000)).unwrap();
+    rig.sandbox.set_price(Price::new(35_500_000)).unwrap();
     let preview = rig.call("preview_order", on(FRONT, json!({ "quantity": -10, "price": "44000000" }))).await;
     assert_eq!(preview["revert"], "InsufficientMarginBalance");
     let cancel = list(&preview["fixes"]).iter().find_map(|fix| fix.get("cancel")).unwrap();
@@ -151,7 +151,7 @@ async fn it_warns_of_a_far_price_a_broken_hedge_a_small_size_and_a_near_expiry()
     place(&rig, FRONT, 3_760, -20);
     place(&rig, Market::Perps, 3_770, 20_000_000);
     assert!(warns(&rig.call("preview_order", on(FRONT, json!({ "quantity": 20 }))).await, "was a hedge"));
-    rig.sandbox.mine_at(Timestamp(FIRST_DATE.0 - 3_600)).unwrap();
+    rig.sandbox.mine_at(Timestamp::new(FIRST_DATE.get() - 3_600)).unwrap();
     assert!(warns(&rig.call("preview_order", on(FRONT, json!({ "quantity": 1 }))).await, "60 minutes"));
 }
 

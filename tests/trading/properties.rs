@@ -20,7 +20,7 @@ fn any_intent(most_contracts: i128) -> impl Strategy<Value = Intent> {
     let size = (most_contracts * 100_000..most_contracts * 1_000_000, any::<bool>());
     (0..3_usize, 3_745..3_785_u64, size, 0..5_u8).prop_map(|(market, cents, (size, buys), code)| {
         let market = [Market::Perps, FRONT, SECOND][market];
-        let size = size * market.venue().one_contract().0 / 1_000_000;
+        let size = size * market.venue().one_contract().get() / 1_000_000;
         let time_in_force = TimeInForce::from_code(code).unwrap_or_default();
         Intent { time_in_force, ..intent(market, cents, if buys { size } else { -size }) }
     })
@@ -39,7 +39,7 @@ impl History {
             rig.sandbox.act(ALICE, &Action::Place(*intent)).ok();
         }
         rig.sandbox.advance(self.hours * 3_600).unwrap();
-        rig.sandbox.set_price(Price(self.cents * 10_000)).unwrap();
+        rig.sandbox.set_price(Price::new(self.cents * 10_000)).unwrap();
         rig
     }
 }
@@ -55,14 +55,14 @@ fn passes(rig: &Rig, action: &Action) -> bool {
 /// Does what a fix says, with `less` taken off its deposit, and sends the order.
 fn follow(rig: &Rig, mut intent: Intent, fix: &Value, less: i128) -> bool {
     if let Some(deposit) = fix.get("deposit") {
-        rig.sandbox.deposit(ALICE, Usdc(int(deposit) - less)).unwrap();
+        rig.sandbox.deposit(ALICE, Usdc::new(int(deposit) - less)).unwrap();
     }
     for id in fix["cancel"]["orderIds"].as_array().into_iter().flatten() {
         let (venue, id) = serde_json::from_value(json!([fix["cancel"]["venue"], id])).unwrap();
         rig.sandbox.act(ALICE, &Action::Cancel { venue, id }).unwrap();
     }
     intent.price = fix.get("price").map_or(intent.price, |price| int(price).try_into().unwrap());
-    intent.quantity = fix.get("quantity").map_or(intent.quantity, |quantity| Quantity(int(quantity)));
+    intent.quantity = fix.get("quantity").map_or(intent.quantity, |quantity| Quantity::new(int(quantity)));
     intent.time_in_force = serde_json::from_value(fix["timeInForce"].clone()).unwrap_or(intent.time_in_force);
     rig.sandbox.act(ALICE, &Action::Place(intent)).is_ok()
 }
@@ -81,7 +81,7 @@ proptest! {
                 assert!(follow(&history.play(), wanted, fix, 0), "{fix}");
                 assert!(fix.get("deposit").is_none() || !follow(&history.play(), wanted, fix, 1), "{fix}");
                 if let Some(largest) = fix.get("quantity").map(int) {
-                    let more = with(fix.clone(), json!({ "quantity": Quantity(largest + largest.signum()) }));
+                    let more = with(fix.clone(), json!({ "quantity": Quantity::new(largest + largest.signum()) }));
                     assert!(!follow(&history.play(), wanted, &more, 0), "{fix}");
                 }
             }
@@ -102,7 +102,7 @@ proptest! {
                 }
             }
             let most = int(&account["withdrawable"]);
-            assert!(!passes(&rig, &Action::Withdraw { amount: Usdc(most + 1) }));
+            assert!(!passes(&rig, &Action::Withdraw { amount: Usdc::new(most + 1) }));
             let healthy_at = |price: i128| {
                 rig.sandbox.set_price(price.try_into().unwrap()).unwrap();
                 rig.sandbox.exchange().unwrap().is_healthy(ALICE).unwrap()
@@ -135,7 +135,7 @@ proptest! {
             let mut built = rig.call("build_close_tx", json!({ "wallet": ALICE })).await;
             send_steps(&rig, ALICE, &built);
             if built["complete"] == false {
-                rig.sandbox.deposit(ALICE, Usdc(int(&built["depositNeeded"]))).unwrap();
+                rig.sandbox.deposit(ALICE, Usdc::new(int(&built["depositNeeded"]))).unwrap();
                 built = rig.call("build_close_tx", json!({ "wallet": ALICE })).await;
                 send_steps(&rig, ALICE, &built);
             }

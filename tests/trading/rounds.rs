@@ -23,7 +23,7 @@ async fn a_cold_call_takes_two_rounds_and_a_repeated_one_takes_one() {
             ("build_withdraw_tx", wallet(), 2),
             (
                 "build_modify_tx",
-                json!({ "wallet": DEMO_WALLET, "venue": "perps", "orderId": own.id, "quantity": own.quantity.0.signum() }),
+                json!({ "wallet": DEMO_WALLET, "venue": "perps", "orderId": own.id, "quantity": own.quantity.get().signum() }),
                 3,
             ),
             ("build_close_tx", wallet(), 2),

@@ -19,7 +19,7 @@ async fn previews_agree(name: &str) {
     let (rig, contracts) = (Rig::on(Sandbox::from_genesis(trace.genesis.clone()).unwrap()), Contracts::TESTNET);
     let mut figures_compared = 0;
     for step in &trace.steps {
-        rig.sandbox.mine_at(Timestamp(step.time)).unwrap();
+        rig.sandbox.mine_at(Timestamp::new(step.time)).unwrap();
         if let Some(Action::Place(intent)) = Action::decode(&contracts, step.to, &step.data) {
             let at = format!("line {}: {}", step.line, step.call);
             match rig.try_call("preview_order", order_arguments(step.from, &intent)).await {

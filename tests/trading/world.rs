@@ -10,9 +10,9 @@ use crate::support::Rig;
 pub const ALICE: Address = Address::repeat_byte(0x11);
 pub const MAKER: Address = Address::repeat_byte(0x77);
 pub const START: u64 = 1_799_125_200;
-pub const FIRST_DATE: Expiry = Expiry(1_800_878_400);
+pub const FIRST_DATE: Expiry = Expiry::new(1_800_878_400);
 pub const FRONT: Market = Market::Futures(FIRST_DATE);
-pub const SECOND: Market = Market::Futures(Expiry(FIRST_DATE.0 + Schedule::INTERVAL_SECONDS));
+pub const SECOND: Market = Market::Futures(Expiry::new(FIRST_DATE.get() + Schedule::INTERVAL_SECONDS));
 
 pub fn seeded(version: Version, scale: u8) -> Rig {
     let origin = Origin::Seeded { seed: 5, scale };
@@ -22,11 +22,11 @@ pub fn seeded(version: Version, scale: u8) -> Rig {
 /// Marked at 37.66, with three orders of 10 contracts at each of five prices a side, from 37.60 and 37.70 outward.
 /// Alice has `collateral` dollars in the vault.
 pub fn small(collateral: i128) -> Rig {
-    let rig = Rig::on(Sandbox::from_genesis(Genesis::new(Timestamp(START), FIRST_DATE)).unwrap());
+    let rig = Rig::on(Sandbox::from_genesis(Genesis::new(Timestamp::new(START), FIRST_DATE)).unwrap());
     rig.sandbox.deposit(MAKER, dollars(1_000_000)).unwrap();
     rig.sandbox.deposit(ALICE, dollars(collateral)).unwrap();
     for market in [Market::Perps, FRONT, SECOND] {
-        let size = market.venue().one_contract().0 * 10 + if market == Market::Perps { 333 } else { 0 };
+        let size = market.venue().one_contract().get() * 10 + if market == Market::Perps { 333 } else { 0 };
         let level = |step: u64| [(3_760 - step * 2, size), (3_770 + step * 2, -size)];
         let intents =
             (0..15).flat_map(|order| level(order / 3)).map(|(cents, size)| intent(market, cents, size)).collect();
@@ -36,11 +36,16 @@ pub fn small(collateral: i128) -> Rig {
 }
 
 pub fn dollars(amount: i128) -> Usdc {
-    Usdc(amount * 1_000_000)
+    Usdc::new(amount * 1_000_000)
 }
 
 pub fn intent(market: Market, cents: u64, quantity: i128) -> Intent {
-    Intent { market, price: Price(cents * 10_000), quantity: Quantity(quantity), time_in_force: TimeInForce::Gtc }
+    Intent {
+        market,
+        price: Price::new(cents * 10_000),
+        quantity: Quantity::new(quantity),
+        time_in_force: TimeInForce::Gtc,
+    }
 }
 
 pub fn place(rig: &Rig, market: Market, cents: u64, quantity: i128) -> OrderId {
@@ -103,9 +108,9 @@ pub fn standing(figures: &Value) -> [i128; 3] {
 pub fn real_standing(rig: &Rig, wallet: Address) -> [i128; 3] {
     let exchange = rig.sandbox.exchange().unwrap();
     let margins = exchange.margins(wallet).unwrap();
-    [exchange.account(wallet).balance.0, margins.initial.0, margins.maintenance.0]
+    [exchange.account(wallet).balance.get(), margins.initial.get(), margins.maintenance.get()]
 }
 
 pub fn position(rig: &Rig, market: Market) -> i128 {
-    rig.sandbox.exchange().unwrap().account(ALICE).position(market).quantity.0
+    rig.sandbox.exchange().unwrap().account(ALICE).position(market).quantity.get()
 }

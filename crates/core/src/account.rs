@@ -62,7 +62,7 @@ impl Account {
     pub fn reducible(&self, market: Market) -> Quantity {
         let position = self.position(market).quantity;
         let side = position.side().opposite();
-        Quantity(position.abs().0.saturating_sub(self.resting(market, side).size.0).max(0)).on(side)
+        Quantity::new(position.abs().get().saturating_sub(self.resting(market, side).size.get()).max(0)).on(side)
     }
 
     pub fn is_reducing(&self, market: Market, quantity: Quantity) -> bool {

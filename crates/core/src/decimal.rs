@@ -15,6 +15,17 @@ pub fn format(value: impl Display, decimals: u8) -> String {
     }
 }
 
+/// Marks the thousands of a number for prose: `1234567.891` is `1,234,567.891`.
+pub fn grouped(number: impl Display) -> String {
+    let mut number = number.to_string();
+    let first_digit = number.find(|c: char| c.is_ascii_digit()).unwrap_or_default();
+    let point = number.find('.').unwrap_or(number.len());
+    for at in (first_digit + 1..point).rev().skip(2).step_by(3) {
+        number.insert(at, ',');
+    }
+    number
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
     #[error("it is not a plain decimal number")]

@@ -53,11 +53,11 @@ impl Exposure {
 impl From<Exposure> for ExposureView {
     fn from(exposure: Exposure) -> Self {
         Self {
-            netPosition: Usdc(exposure.net).int(),
+            netPosition: Usdc::new(exposure.net).int(),
             unrealizedPnl: exposure.unrealized_pnl.int(),
             pendingFunding: exposure.pending_funding.int(),
-            buyOrders: Usdc(exposure.bids).uint(),
-            sellOrders: Usdc(exposure.asks).uint(),
+            buyOrders: Usdc::new(exposure.bids).uint(),
+            sellOrders: Usdc::new(exposure.asks).uint(),
             buyOrderFillLoss: exposure.bid_fill_loss.uint(),
             sellOrderFillLoss: exposure.ask_fill_loss.uint(),
         }

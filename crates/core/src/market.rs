@@ -31,13 +31,13 @@ impl Venue {
     /// The quantity that is one contract.
     pub fn one_contract(self) -> Quantity {
         match self {
-            Self::Futures => Quantity(1),
-            Self::Perps => Quantity(1_000_000),
+            Self::Futures => Quantity::new(1),
+            Self::Perps => Quantity::new(1_000_000),
         }
     }
 
     pub fn max_quantity(self) -> Quantity {
-        Quantity(self.one_contract().0 * 1_000_000_000_000)
+        Quantity::new(self.one_contract().get() * 1_000_000_000_000)
     }
 
     /// Price times quantity, truncated, with the quantity's sign.

@@ -39,7 +39,7 @@ impl MarkRange {
 impl Oracle {
     /// The feed's answer that gives exactly `price`.
     pub fn answer_for(price: Price) -> i128 {
-        i128::from(price.0) * ANSWER_PER_PRICE_UNIT
+        i128::from(price.get()) * ANSWER_PER_PRICE_UNIT
     }
 
     /// The last answer on the tick, however old it is.

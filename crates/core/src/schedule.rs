@@ -20,8 +20,10 @@ impl Schedule {
     pub fn window(&self, now: Timestamp) -> Vec<Expiry> {
         match *self {
             Self::Grid { first, count } => {
-                let current = if now.0 <= first.0 { 0 } else { (now.0 - first.0) / Self::INTERVAL_SECONDS + 1 };
-                let date = |slot: u64| first.0.checked_add(slot.checked_mul(Self::INTERVAL_SECONDS)?).map(Expiry);
+                let current =
+                    if now.get() <= first.get() { 0 } else { (now.get() - first.get()) / Self::INTERVAL_SECONDS + 1 };
+                let date =
+                    |slot: u64| first.get().checked_add(slot.checked_mul(Self::INTERVAL_SECONDS)?).map(Expiry::new);
                 (current..).take(count.into()).map_while(date).collect()
             }
             Self::Listed(ref dates) => dates.to_vec(),

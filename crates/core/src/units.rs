@@ -13,10 +13,20 @@ macro_rules! unit {
     ($(#[$doc:meta])* $name:ident($integer:ty)) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub $integer);
+        pub struct $name($integer);
 
         impl $name {
             pub const ZERO: Self = Self(0);
+
+            /// Takes an integer that is already in this unit's scale.
+            pub const fn new(value: $integer) -> Self {
+                Self(value)
+            }
+
+            /// The integer, in this unit's scale.
+            pub const fn get(self) -> $integer {
+                self.0
+            }
 
             pub fn is_zero(self) -> bool {
                 self.0 == 0
@@ -161,9 +171,35 @@ signed!(Quantity);
 impl Usdc {
     pub const DECIMALS: u8 = 6;
 
-    /// For prose: `-$1.50`, or `$0.004583` where cents would hide the amount.
+    const CENT: i128 = 10_000;
+
+    /// For prose, to the nearest cent. An amount under ten cents keeps its digits, since cents would hide it.
+    ///
+    /// ```
+    /// # use hashpower_core::Usdc;
+    /// assert_eq!(Usdc::new(-1_234_567_891).dollars(), "-$1,234.57");
+    /// assert_eq!(Usdc::new(4_583).dollars(), "$0.004583");
+    /// ```
     pub fn dollars(self) -> String {
-        let digits = decimal::format(self.abs(), Self::DECIMALS);
+        if self.abs().0 < 10 * Self::CENT {
+            return self.exact_dollars();
+        }
+        Self(self.0.saturating_add(self.0.signum() * Self::CENT / 2) / Self::CENT * Self::CENT).exact_dollars()
+    }
+
+    /// For an amount that is needed, so that paying the figure shown is enough: up to the next cent.
+    pub fn dollars_rounded_up(self) -> String {
+        Self(self.0.saturating_add(Self::CENT - 1).div_euclid(Self::CENT) * Self::CENT).exact_dollars()
+    }
+
+    /// For an amount that is available, so that the figure shown can be spent: down to the cent.
+    pub fn dollars_rounded_down(self) -> String {
+        Self(self.0.div_euclid(Self::CENT).saturating_mul(Self::CENT)).exact_dollars()
+    }
+
+    /// Every digit, for an amount that is about to be signed or is wrong in its last places: `$1,234.567891`.
+    pub fn exact_dollars(self) -> String {
+        let digits = decimal::grouped(decimal::format(self.abs(), Self::DECIMALS));
         let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
         format!("{}${whole}.{fraction:0<2}", if self.0 < 0 { "-" } else { "" })
     }
@@ -221,8 +257,14 @@ impl Price {
         ((Wide::of(self) - reference) * crate::BPS / reference).get()
     }
 
+    /// For prose, as [`Usdc::dollars`].
     pub fn dollars(self) -> String {
         Usdc(self.0.into()).dollars()
+    }
+
+    /// Every digit, for a price that is wrong for being off the tick.
+    pub fn exact_dollars(self) -> String {
+        Usdc(self.0.into()).exact_dollars()
     }
 }
 

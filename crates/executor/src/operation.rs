@@ -104,7 +104,7 @@ impl Plan {
         let mut words = self.steps.iter().filter_map(in_words).collect::<Vec<_>>().join("; then ");
         for intent in self.actions_from(0).iter().flat_map(Action::intents) {
             if let Some(expiry) = intent.market.expiry() {
-                let date = utc(expiry.0.cast_signed());
+                let date = utc(expiry.get().cast_signed());
                 words = words.replace(&intent.market.to_string(), &format!("futures expiring {date}"));
             }
         }

@@ -17,16 +17,16 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub(crate) fn wall() -> Timestamp {
-        Timestamp(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs())
+        Timestamp::new(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs())
     }
 
     /// The offset at which it is `time` now.
     pub(crate) fn offset_for(time: Timestamp) -> i64 {
-        time.0.cast_signed().saturating_sub(Self::wall().0.cast_signed())
+        time.get().cast_signed().saturating_sub(Self::wall().get().cast_signed())
     }
 
     /// Never before `head`, the time of the newest block.
     pub(crate) fn now(self, head: Timestamp) -> Timestamp {
-        if self.runs { Timestamp(Self::wall().0.saturating_add_signed(self.offset)).max(head) } else { head }
+        if self.runs { Timestamp::new(Self::wall().get().saturating_add_signed(self.offset)).max(head) } else { head }
     }
 }

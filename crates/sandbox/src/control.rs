@@ -93,14 +93,14 @@ pub(crate) fn run(command: &Command, port: Option<u16>) -> Result<(), Failure> {
     let ask = |method: &str, params| runtime.block_on(request(url.trim(), method, params));
     let status = match *command {
         Command::Status => ask("sandbox_status", json!([])),
-        Command::Fund { wallet, amount, deposit } => ask("sandbox_fund", json!([wallet, Usdc(amount), deposit])),
+        Command::Fund { wallet, amount, deposit } => ask("sandbox_fund", json!([wallet, Usdc::new(amount), deposit])),
         Command::Price { dollars } => ask("sandbox_setHashprice", json!([dollars.to_string()])),
         Command::Shock { percent } => ask("sandbox_shock", json!([percent])),
         Command::Advance { by: Span::Seconds(seconds) } => ask("sandbox_advance", json!([seconds])),
         Command::Advance { by: Span::ToNextExpiry } => {
             let Status { time, expiries, .. } = ask("sandbox_status", json!([]))?;
-            let next = expiries.iter().find(|expiry| expiry.0 > time).ok_or("no expiry is listed")?;
-            ask("sandbox_advance", json!([next.0 - time]))
+            let next = expiries.iter().find(|expiry| expiry.get() > time).ok_or("no expiry is listed")?;
+            ask("sandbox_advance", json!([next.get() - time]))
         }
         Command::Feed { switch } => ask("sandbox_pauseFeed", json!([switch == Switch::Pause])),
         Command::Halt => ask("sandbox_halt", json!([true])),
@@ -108,7 +108,7 @@ pub(crate) fn run(command: &Command, port: Option<u16>) -> Result<(), Failure> {
     }?;
     if let Command::Fund { wallet, amount, deposit } = *command {
         let place = if deposit { "vault balance" } else { "wallet" };
-        println!("Added {} to the {place} of {wallet}, which has ETH for gas.", Usdc(amount).dollars());
+        println!("Added {} to the {place} of {wallet}, which has ETH for gas.", Usdc::new(amount).dollars());
     }
     let Status { block, time, hashprice, oracle_age, halted, expiries } = status;
     let (price, trading) = (decimal::format(hashprice, 8), if halted { "halted" } else { "open" });

@@ -91,15 +91,15 @@ impl Genesis {
             liquidator_share_bps: 5_000,
         };
         Self {
-            time: time.0,
+            time: time.get(),
             owner: OWNER,
             contracts: BTreeMap::new(),
             hashprice: 3_766_413_350,
-            insurance_fund: Usdc(100_000_000_000_000),
+            insurance_fund: Usdc::new(100_000_000_000_000),
             im_spot_shock: 150_000_000_000_000_000,
             mm_spot_shock: 100_000_000_000_000_000,
             perps: PerpsGenesis { fees: fees(5, -1), funding_rate_max_bps: 100, funding_period: 86_400 },
-            futures: FuturesGenesis { fees: fees(10, 0), first_expiration: first_expiry.0, expiration_count: 4 },
+            futures: FuturesGenesis { fees: fees(10, 0), first_expiration: first_expiry.get(), expiration_count: 4 },
         }
     }
 
@@ -128,7 +128,7 @@ impl Genesis {
         if [self.time, self.futures.first_expiration].iter().any(|time| !(1..=LATEST_TIME).contains(time)) {
             return Err(Error::refused("time and futures.firstExpiration must be Unix times in seconds"));
         }
-        if self.insurance_fund.0.min(self.im_spot_shock).min(self.mm_spot_shock) < 0 {
+        if self.insurance_fund.get().min(self.im_spot_shock).min(self.mm_spot_shock) < 0 {
             return Err(Error::refused("insuranceFund and the shocks cannot be negative"));
         }
         Ok(())

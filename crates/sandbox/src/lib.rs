@@ -8,15 +8,17 @@
 //! use hashpower_sandbox::Sandbox;
 //!
 //! let sandbox = Sandbox::seeded()?;
-//! sandbox.set_price(Price(40_000_000))?;
-//! assert!(sandbox.exchange()?.book(Market::Perps).mid() > Some(Price(39_900_000)));
+//! sandbox.set_price(Price::new(40_000_000))?;
+//! assert!(sandbox.exchange()?.book(Market::Perps).mid() > Some(Price::new(39_900_000)));
 //! println!("HASHPOWER_SANDBOX_URL={}", sandbox.url());
 //! # Ok::<(), hashpower_sandbox::Error>(())
 //! ```
 
+pub mod backtest;
 mod chain;
 mod clock;
 mod contracts;
+pub mod daily;
 mod error;
 mod follow;
 mod genesis;

@@ -7,8 +7,8 @@ use super::collateral::Backing;
 use super::dates::expiry_date;
 use super::report::hedged_percent;
 use super::wording::{cents, market_name, percent, price_in_cents};
-use crate::sources::chain::Conditions;
-use crate::tools::prose::counted;
+use crate::read::chain::Conditions;
+use crate::wording::counted;
 
 /// A leg this far below the index is worth a second look, though a halving can justify it.
 const STEEP_DISCOUNT: Ratio = Ratio::percent(-10);
@@ -143,7 +143,7 @@ fn tiny_floor(request: &Request, plan: &Plan) -> Result<Option<String>, Overflow
 /// A strip settles about midway through its days, but a near expiry can end it when most are still to be mined.
 fn early_end(request: &Request, plan: &Plan) -> Option<String> {
     let last = plan.months.last()?.expiry.filter(|_| plan.short.size > HashDays::ZERO)?;
-    let exposed = request.period.days_after(Timestamp(last.0));
+    let exposed = request.period.days_after(Timestamp::new(last.get()));
     (exposed > request.period.days / 2).then(|| {
         format!(
             "The hedge settles on {}, with {} still to mine. Plan again then: it fixes nothing after that.",

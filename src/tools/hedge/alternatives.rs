@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::dates::{date, expiry_date};
 use super::wording::{Dollars, cents};
-use crate::tools::prose::counted;
+use crate::wording::counted;
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -19,7 +19,7 @@ const DEFAULT_RISE: Ratio = Ratio::percent(50);
 const MAX_HASHRATE: Hashrate = Hashrate(10_i128.pow(13));
 const MAX_EFFICIENCY: Efficiency = Efficiency(1_000_000_000);
 /// A trillion dollars.
-const MAX_DOLLARS: Usdc = Usdc(10_i128.pow(18));
+const MAX_DOLLARS: Usdc = Usdc::new(10_i128.pow(18));
 /// A bare `0.02` is more likely 2% than 0.02%.
 const SMALLEST_PLAIN_PERCENT: Ratio = Ratio(999);
 

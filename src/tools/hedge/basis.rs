@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::wording::percent;
 use crate::Context;
-use crate::sources::subgraphs::oracle::{Candle, daily_hashprice};
-use crate::tools::prose::counted;
+use crate::read::subgraphs::oracle::{Candle, daily_hashprice};
+use crate::wording::counted;
 
 /// Six separate months. Each further day is parsed on every call.
 const HISTORY_DAYS: usize = 180;
@@ -90,7 +90,7 @@ impl BasisReport {
 }
 
 fn daily_price(candle: &Candle) -> Option<DailyPrice> {
-    let price = |units: u128| (units / CANDLE_UNITS_PER_PRICE_UNIT).try_into().ok().map(Price);
+    let price = |units: u128| (units / CANDLE_UNITS_PER_PRICE_UNIT).try_into().ok().map(Price::new);
     let mean = candle.sum.parse::<u128>()?.checked_div(candle.count.parse()?)?;
     Some(DailyPrice { start: candle.timestamp.seconds(), mean: price(mean)?, close: price(candle.close.parse()?)? })
 }

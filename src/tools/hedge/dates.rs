@@ -31,7 +31,7 @@ impl Span {
     }
 
     pub(super) fn period(self, now: Timestamp) -> ToolResult<Period> {
-        let today = Timestamp(now.0 - now.0 % DAY);
+        let today = Timestamp::new(now.get() - now.get() % DAY);
         let start = self.start.unwrap_or(today);
         // On an evening west of Greenwich, the miner's today is yesterday in UTC.
         if today.seconds_since(start) > DAY || start.seconds_since(today) > u64::from(MAX_DAYS) * DAY {
@@ -39,7 +39,7 @@ impl Span {
             return Err(ToolError::argument("startDate", problem, "Leave it out to start today."));
         }
         let Some(last_day) = self.last_day else { return Ok(Period { start, days: self.days.unwrap_or(1) }) };
-        let counted = u16::try_from((last_day.0 + DAY).saturating_sub(start.0) / DAY).ok();
+        let counted = u16::try_from((last_day.get() + DAY).saturating_sub(start.get()) / DAY).ok();
         let Some(days) = counted.filter(|days| (1..=MAX_DAYS).contains(days)) else {
             let problem = format!("must be from the start, {}, to five years after it.", date(start));
             return Err(ToolError::argument("endDate", problem, "Give the last day of production."));
@@ -64,24 +64,24 @@ pub(super) struct PeriodRow {
 
 impl From<Period> for PeriodRow {
     fn from(Period { start, days }: Period) -> Self {
-        let last_day = Timestamp(start.0.saturating_add(u64::from(days.saturating_sub(1)) * DAY));
+        let last_day = Timestamp::new(start.get().saturating_add(u64::from(days.saturating_sub(1)) * DAY));
         Self { start_date: date(start), end_date: date(last_day), days }
     }
 }
 
 /// As `2027-03-31`.
 pub(super) fn date(time: Timestamp) -> String {
-    let moment = i64::try_from(time.0).ok().and_then(|seconds| DateTime::from_timestamp(seconds, 0));
+    let moment = i64::try_from(time.get()).ok().and_then(|seconds| DateTime::from_timestamp(seconds, 0));
     moment.map_or_else(|| time.to_string(), |moment| moment.date_naive().to_string())
 }
 
 pub(super) fn expiry_date(expiry: Expiry) -> String {
-    date(Timestamp(expiry.0))
+    date(Timestamp::new(expiry.get()))
 }
 
 fn midnight(field: &str, text: &Text) -> ToolResult<Timestamp> {
     let day = text.0.trim().parse::<NaiveDate>().ok();
     let seconds = day.and_then(|day| day.and_time(NaiveTime::MIN).and_utc().timestamp().try_into().ok());
     let refusal = || ToolError::argument(field, "is not a date.", "Write YYYY-MM-DD, such as \"2027-03-31\".");
-    seconds.map(Timestamp).ok_or_else(refusal)
+    seconds.map(Timestamp::new).ok_or_else(refusal)
 }

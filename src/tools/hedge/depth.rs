@@ -9,8 +9,8 @@ use hashpower_core::plan::Scope;
 use hashpower_core::{Expiry, Market, Overflow, Quantity, Side, Venue, Wide};
 
 use crate::Context;
-use crate::portfolio::{Limit, Markets, Sweep};
-use crate::sources::chain::Listed;
+use crate::read::chain::Listed;
+use crate::read::portfolio::{Limit, Markets, Sweep};
 
 /// The most days that go to one expiry: the front one may be 31 days away, and takes 15 more.
 const LONGEST_MONTH: u16 = 46;
@@ -62,8 +62,8 @@ pub(super) fn sweeps(depth: Option<Depth>, slippage_bps: u32) -> Result<Vec<Swee
         |scope, size| Sweep { markets: Markets::Open(scope, Side::Sell), limit: Limit::Slippage(slippage_bps), size };
     let Some(Depth { month, tail, last }) = depth else { return Ok(vec![sweep(Scope::Account, None)]) };
     Ok(vec![
-        sweep(Scope::Venue(Venue::Futures), Some(Quantity(month))),
-        sweep(Scope::Market(Market::Futures(last)), Some(Quantity(tail))),
+        sweep(Scope::Venue(Venue::Futures), Some(Quantity::new(month))),
+        sweep(Scope::Market(Market::Futures(last)), Some(Quantity::new(tail))),
         sweep(Scope::Market(Market::Perps), Some((Wide::of(tail) * Venue::Perps.one_contract()).get()?)),
     ])
 }

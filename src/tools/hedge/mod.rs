@@ -25,7 +25,7 @@ pub use self::report::HedgePlan;
 use self::report::{Coverage, CurvePoint, Economics, LegRow, MonthRow, Payoff};
 use self::wording::cents;
 use super::Tool;
-use crate::portfolio::{self, Portfolio};
+use crate::read::portfolio::{self, Portfolio};
 use crate::{Context, ToolResult, views};
 
 /// How long the books are trusted to have stayed as they were read.
@@ -69,7 +69,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
         rise_percent: request.rise.percent_text(),
         collateral: CollateralReport::new(cx, &plan, &backing)?,
         legs: plan.legs.iter().map(|leg| LegRow::new(cx, leg)).collect::<Result<_, _>>()?,
-        valid_until: Timestamp(exchange.now.0.saturating_add(VALID_SECONDS)),
+        valid_until: Timestamp::new(exchange.now.get().saturating_add(VALID_SECONDS)),
         strip: plan.months.iter().map(MonthRow::from).collect(),
         payoff: Payoff::new(&plan, &backing, request.rise, expected)?,
         alternatives,
@@ -94,7 +94,7 @@ struct Planned {
 impl Planned {
     async fn read(cx: &Context, wallet: Option<Address>, mut request: Request, span: Span) -> ToolResult<Self> {
         // The chain's clock has the last word on the period, so the server's only guides the read.
-        let mut depth = Depth::expect(cx, wallet, &request, span.period(Timestamp(cx.now())).ok())?;
+        let mut depth = Depth::expect(cx, wallet, &request, span.period(Timestamp::new(cx.now())).ok())?;
         loop {
             let sweeps = sweeps(depth, request.slippage_bps)?;
             let counts_levels = request.time_in_force == TimeInForce::Gtc;

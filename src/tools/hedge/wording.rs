@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::dates::expiry_date;
-use crate::tools::prose::grouped;
 
 /// Dollars, as an exact decimal string.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -20,14 +19,13 @@ impl From<Usdc> for Dollars {
 
 impl From<Price> for Dollars {
     fn from(price: Price) -> Self {
-        Usdc(price.0.into()).into()
+        Usdc::new(price.get().into()).into()
     }
 }
 
 /// For prose: to the nearest cent, with its thousands marked.
 pub(super) fn cents(amount: Usdc) -> String {
-    const CENT: i128 = 10_000;
-    grouped(Usdc(amount.0.saturating_add(amount.0.signum() * CENT / 2) / CENT * CENT).dollars())
+    amount.dollars()
 }
 
 pub(super) fn price_in_cents(price: Price) -> String {

@@ -5,19 +5,19 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::args::{self, Both, ExpiryArg, PriceArg, QuantityArg};
-use crate::sources::chain::{Batch, Listed};
+use crate::read::chain::{Batch, Listed};
 use crate::tools::Report;
 use crate::upstream::Sharing;
 use crate::{Context, ToolError, ToolResult};
 
 /// November 2023, before the exchange existed.
-const EARLIEST_EXPIRY: Expiry = Expiry(1_700_000_000);
+const EARLIEST_EXPIRY: Expiry = Expiry::new(1_700_000_000);
 /// A hundredth of a perpetual contract. Less was probably meant as whole contracts.
-const SMALL_PERPS_ORDER: Quantity = Quantity(10_000);
+const SMALL_PERPS_ORDER: Quantity = Quantity::new(10_000);
 /// More futures than this were probably meant as millionths.
-const LARGE_FUTURES_ORDER: Quantity = Quantity(1_000_000);
+const LARGE_FUTURES_ORDER: Quantity = Quantity::new(1_000_000);
 /// $1,000. A price from here up was probably copied from the oracle, which has two more decimals.
-const ORACLE_SCALED_PRICE: Price = Price(1_000_000_000);
+const ORACLE_SCALED_PRICE: Price = Price::new(1_000_000_000);
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -109,7 +109,7 @@ pub(super) async fn build_order_tx(
 
 /// The ceiling itself is left alone: it is how a buyer says "any price".
 fn oracle_scale_advice(price: Price) -> Option<String> {
-    let meant = Price(price.0 / 100).nearest_tick();
+    let meant = Price::new(price.get() / 100).nearest_tick();
     (ORACLE_SCALED_PRICE..Price::MAX).contains(&price).then(|| {
         format!("The oracle's answer has 8 decimals, but prices have 6: for {}, send \"{meant}\".", meant.dollars())
     })
@@ -142,7 +142,7 @@ pub(crate) fn check_terms(intent: &Intent) -> ToolResult<()> {
 /// Reads nothing for a date ahead of this host's clock. One behind it is refused unless the chain, whose clock is the
 /// one that counts, still lists it.
 async fn check_expiry(cx: &Context, expiry: Expiry) -> ToolResult<()> {
-    if !expiry.has_passed(Timestamp(cx.now())) {
+    if !expiry.has_passed(Timestamp::new(cx.now())) {
         let last_seen = Listed::guess(cx).0;
         if !last_seen.is_empty() && !last_seen.contains(&expiry) {
             cx.warn(format!("expirationAt {expiry} was not a listed date when last read, and then the order reverts."));

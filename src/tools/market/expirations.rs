@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::freshness::{Freshness, or_gap, read_chain};
 use crate::args::NoArgs;
-use crate::sources::chain::{Head, Listed, Plain};
-use crate::sources::subgraphs::venue::{Expiration, VenueQuery, VenueRows};
+use crate::read::chain::{Head, Listed, Plain};
+use crate::read::subgraphs::venue::{Expiration, VenueQuery, VenueRows};
 use crate::tools::Report;
-use crate::tools::prose::counted;
 use crate::upstream::Sharing;
+use crate::wording::counted;
 use crate::{Context, ToolResult};
 
 /// Four years of dates.
@@ -92,7 +92,7 @@ impl Report for Expirations {
         let Some(Date { expiration_at: nearest, .. }) = self.tradable.first() else {
             return "No futures date is tradable.".to_owned();
         };
-        let days = decimal::format(Timestamp(nearest.0).seconds_since(self.now) / TENTH_OF_A_DAY, 1);
+        let days = decimal::format(Timestamp::new(nearest.get()).seconds_since(self.now) / TENTH_OF_A_DAY, 1);
         format!(
             "{} can be traded; the nearest, {nearest}, expires in {days} days.",
             counted(self.tradable.len(), "futures date")

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::sources::chain::{Conditions, ConditionsReader, Confirmed, Head, Reader, confirm};
-use crate::sources::subgraphs::{Indexed, Integer};
+use crate::read::chain::{Conditions, ConditionsReader, Confirmed, Head, Reader, confirm};
+use crate::read::subgraphs::{Indexed, Integer};
 use crate::upstream::Sharing;
 use crate::{Context, Subgraph, ToolResult};
 
@@ -31,7 +31,7 @@ impl Freshness {
             chain_head: head.map(|head| Integer::of(head.number)),
             subgraph_head: at.map(|at| at.number),
             lag_blocks: both.and_then(|(head, at)| head.number.checked_signed_diff(at.number)),
-            lag_seconds: both.and_then(|(head, at)| head.time.0.checked_signed_diff(at.time?.0)),
+            lag_seconds: both.and_then(|(head, at)| head.time.get().checked_signed_diff(at.time?.get())),
         };
         let name = subgraph.into().name();
         if let Some(lag) = freshness.worrying_lag() {

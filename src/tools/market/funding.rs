@@ -10,9 +10,9 @@ use super::freshness::{Freshness, or_gap, read_chain};
 use super::out_of_range;
 use super::paging::Paging;
 use crate::args::{Both, Count, Wallet};
-use crate::sources::chain::{Batch, Plain, PricesSlot, Reply, Slot, ViewError};
-use crate::sources::subgraphs::venue::{FundingSettlement, FundingUpdate, VenueQuery, VenueRows, event_cursor};
-use crate::sources::subgraphs::{Integer, Window};
+use crate::read::chain::{Batch, Plain, PricesSlot, Reply, Slot, ViewError};
+use crate::read::subgraphs::venue::{FundingSettlement, FundingUpdate, VenueQuery, VenueRows, event_cursor};
+use crate::read::subgraphs::{Integer, Window};
 use crate::tools::Report;
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
@@ -233,12 +233,12 @@ impl Report for Funding {
             None => "The funding rate is unknown while the oracle gives no mark".to_owned(),
             Some(rate) if rate.usdc_per_contract_per_day.is_zero() => "Funding is now zero".to_owned(),
             Some(Rate { percent_per_day, usdc_per_contract_per_day: cost, .. }) => {
-                let payer = if cost.0 > 0 { "longs" } else { "shorts" };
+                let payer = if cost.get() > 0 { "longs" } else { "shorts" };
                 format!("Funding is {percent_per_day}% a day, so {payer} pay {} a contract a day", cost.abs().dollars())
             }
         };
         match self.wallet.as_ref().map(|wallet| wallet.pending_funding) {
-            Some(owed) if owed.0 < 0 => format!("{rate}; the wallet is due {}.", owed.abs().dollars()),
+            Some(owed) if owed.get() < 0 => format!("{rate}; the wallet is due {}.", owed.abs().dollars()),
             Some(owed) => format!("{rate}; the wallet owes {}.", owed.dollars()),
             None => format!("{rate}."),
         }

@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::freshness::{Freshness, or_gap};
-use crate::sources::chain::{Conditions, ConditionsReader, confirm};
-use crate::sources::subgraphs::oracle::{OracleQuery, OracleRows, RawTime};
-use crate::sources::subgraphs::{Integer, Window};
+use crate::read::chain::{Conditions, ConditionsReader, confirm};
+use crate::read::subgraphs::oracle::{OracleQuery, OracleRows, RawTime};
+use crate::read::subgraphs::{Integer, Window};
 use crate::tools::Report;
 use crate::upstream::Sharing;
 use crate::{Context, Subgraph, ToolResult};

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::freshness::{Freshness, chain_head};
 use super::paging::{Paging, more};
 use crate::args::{Both, Count};
-use crate::sources::chain::Head;
-use crate::sources::subgraphs::Integer;
-use crate::sources::subgraphs::oracle::{self, Interval, LatestRates, OracleQuery, OracleRows, RawTime, Series};
+use crate::read::chain::Head;
+use crate::read::subgraphs::Integer;
+use crate::read::subgraphs::oracle::{self, Interval, LatestRates, OracleQuery, OracleRows, RawTime, Series};
 use crate::tools::Report;
-use crate::tools::prose::counted;
 use crate::upstream::Sharing;
+use crate::wording::counted;
 use crate::{Context, Subgraph, ToolResult};
 
 /// Hashes in an exahash, as a power of ten.

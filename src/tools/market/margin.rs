@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::freshness::read_chain;
 use super::out_of_range;
 use crate::args::{UsdcArg, Wallet};
-use crate::sources::chain::{Conditions, Plain, ViewError};
-use crate::sources::subgraphs::Integer;
+use crate::read::chain::{Conditions, Plain, ViewError};
+use crate::read::subgraphs::Integer;
 use crate::tools::Report;
 use crate::upstream::Sharing;
 use crate::{Context, ToolError, ToolResult};
@@ -75,7 +75,7 @@ fn unpriced(error: ViewError, conditions: &Conditions) -> ToolError {
 
 impl Report for MarginStatus {
     fn summary(&self) -> String {
-        let state = match (self.is_healthy, self.excess_over_im.0 < 0) {
+        let state = match (self.is_healthy, self.excess_over_im.get() < 0) {
             (false, _) => "can be liquidated now",
             (true, true) => "is below initial margin but not liquidatable",
             (true, false) => "is healthy",

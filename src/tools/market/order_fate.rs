@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::positions::resting_status;
-use crate::sources::chain::Head;
-use crate::sources::subgraphs::wallet::{OrderFill, OrderStory, WalletRows};
+use crate::read::chain::Head;
+use crate::read::subgraphs::wallet::{OrderFill, OrderStory, WalletRows};
 
 /// The subgraph's words for an order that has left the book.
 const FINAL: [&str; 4] = ["FILLED", "CANCELLED", "LIQUIDATED", "EXPIRED"];

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::args::TimestampArg;
-use crate::sources::subgraphs::{Cursor, Window};
+use crate::read::subgraphs::{Cursor, Window};
 use crate::{ToolError, ToolResult};
 
 #[derive(Debug, Deserialize, JsonSchema)]

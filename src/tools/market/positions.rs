@@ -11,11 +11,11 @@ use super::freshness::{Freshness, or_gap};
 use super::order_fate::Fate;
 use super::{Venues, out_of_range};
 use crate::args::{Hash32, Wallet};
-use crate::sources::chain::{ConditionsReader, Head, Holdings, HoldingsReader, confirm_beside};
-use crate::sources::subgraphs::wallet::{OrderRow, Session, WalletRows, wallet_rows};
+use crate::read::chain::{ConditionsReader, Head, Holdings, HoldingsReader, confirm_beside};
+use crate::read::subgraphs::wallet::{OrderRow, Session, WalletRows, wallet_rows};
 use crate::tools::Report;
-use crate::tools::prose::counted;
 use crate::upstream::Sharing;
+use crate::wording::counted;
 use crate::{Context, ToolResult};
 
 #[derive(Debug, Deserialize, JsonSchema)]

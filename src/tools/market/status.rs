@@ -10,10 +10,10 @@ use serde::Serialize;
 
 use super::freshness::{Freshness, read_chain};
 use crate::args::NoArgs;
-use crate::sources::chain::{Conditions, Head, Plain};
-use crate::sources::subgraphs::oracle::OracleQuery;
-use crate::sources::subgraphs::venue::VenueQuery;
-use crate::sources::subgraphs::{Indexed, Integer};
+use crate::read::chain::{Conditions, Head, Plain};
+use crate::read::subgraphs::oracle::OracleQuery;
+use crate::read::subgraphs::venue::VenueQuery;
+use crate::read::subgraphs::{Indexed, Integer};
 use crate::tools::Report;
 use crate::upstream::Sharing;
 use crate::{Context, Subgraph, ToolError, ToolResult};
@@ -152,7 +152,7 @@ pub async fn health(cx: &Context) -> Health {
 fn outage(conditions: &Conditions) -> Option<Cow<'static, str>> {
     let code = match &conditions.oracle_fault {
         _ if conditions.halted => Some("halted"),
-        fault => fault.as_ref().map(crate::sources::chain::oracle_fault_code),
+        fault => fault.as_ref().map(crate::read::chain::oracle_fault_code),
     };
     code.map(Cow::Borrowed)
 }

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::freshness::{Freshness, chain_head};
 use super::paging::{Paging, more};
 use crate::args::{Both, Count, ExpiryArg, Wallet};
-use crate::sources::chain::Head;
-use crate::sources::subgraphs::venue::{Tape, TradeRow, VenueQuery, VenueRows, event_cursor};
+use crate::read::chain::Head;
+use crate::read::subgraphs::venue::{Tape, TradeRow, VenueQuery, VenueRows, event_cursor};
 use crate::tools::Report;
-use crate::tools::prose::counted;
 use crate::upstream::Sharing;
+use crate::wording::counted;
 use crate::{Context, ToolResult};
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::MarketName;
-use crate::tools::prose::counted;
+use crate::wording::counted;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -225,7 +225,7 @@ impl Outcome {
     pub fn describe(&self, venue: Venue) -> String {
         let size = |quantity: Quantity| venue.contracts(quantity.abs());
         let traded = self.average_price.map(|price| {
-            let verb = if self.filled_quantity.0 < 0 { "sold" } else { "bought" };
+            let verb = if self.filled_quantity.get() < 0 { "sold" } else { "bought" };
             format!("{verb} {} at {}", size(self.filled_quantity), price.dollars())
         });
         let rests = (!self.resting_quantity.is_zero()).then(|| format!("{} resting", size(self.resting_quantity)));

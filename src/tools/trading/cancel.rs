@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{MarketName, Step, UNSIGNED, check_scope, limit_list, scope};
 use crate::args::{Both, ExpiryArg, Hash32, Wallet};
-use crate::portfolio::{Portfolio, Request};
+use crate::read::portfolio::{Portfolio, Request};
 use crate::tools::Report;
-use crate::tools::prose::counted;
+use crate::wording::counted;
 use crate::{Context, ToolError, ToolResult};
 
 const MAX_IDS: usize = 2_000;

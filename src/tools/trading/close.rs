@@ -14,9 +14,9 @@ use super::preview::far_from_mark;
 use super::standing::harms;
 use super::{MarketName, Standing, Step, UNSIGNED, check_scope, scope};
 use crate::args::{Both, Count, ExpiryArg};
-use crate::portfolio::{Limit, Markets, Portfolio, Request, Sweep};
+use crate::read::portfolio::{Limit, Markets, Portfolio, Request, Sweep};
 use crate::tools::Report;
-use crate::tools::prose::counted;
+use crate::wording::counted;
 use crate::{Context, ToolResult};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]

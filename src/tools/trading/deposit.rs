@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::permit::{self, Permit, PermitSlots};
 use super::{Step, UNSIGNED};
 use crate::args::{Text, TimestampArg, UsdcArg, Wallet};
-use crate::portfolio::{Funds, FundsSlots};
-use crate::sources::chain::Batch;
+use crate::read::chain::Batch;
+use crate::read::portfolio::{Funds, FundsSlots};
 use crate::tools::Report;
-use crate::tools::prose::counted;
 use crate::upstream::Sharing;
+use crate::wording::counted;
 use crate::{Context, ToolError, ToolResult};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -62,7 +62,7 @@ pub async fn build_deposit_tx(cx: &Context, args: DepositArgs) -> ToolResult<Dep
         amount,
         permit: None,
     };
-    if amount < Usdc(1_000_000) {
+    if amount < Usdc::new(1_000_000) {
         cx.warn(format!("This deposits only {}: amounts are in base units, 1000000 to the dollar.", amount.dollars()));
     }
     let Some(Wallet(wallet)) = args.wallet else { return Ok(deposit) };

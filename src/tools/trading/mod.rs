@@ -1,6 +1,6 @@
 //! Tools that explain an account, preview orders and build unsigned transactions.
 //!
-//! What decides a transaction is a plain function of a [`Portfolio`](crate::portfolio::Portfolio), so that the executor
+//! What decides a transaction is a plain function of a [`Portfolio`](crate::read::portfolio::Portfolio), so that the executor
 //! signs exactly what these tools show.
 
 pub mod account;
@@ -26,7 +26,7 @@ pub use self::standing::Standing;
 pub use self::step::{Step, UNSIGNED};
 use super::Tool;
 use crate::args::ExpiryArg;
-use crate::portfolio::Portfolio;
+use crate::read::portfolio::Portfolio;
 use crate::{ToolError, ToolResult};
 
 pub(super) fn tools() -> Vec<Tool> {

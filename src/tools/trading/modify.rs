@@ -10,7 +10,7 @@ use super::cancel::{WalletArg, find_order, not_resting};
 use super::preview::{self, MAX_BATCH, Preview, Proposal};
 use super::{Step, UNSIGNED, limit_list};
 use crate::args::{Both, Hash32, PriceArg, QuantityArg};
-use crate::portfolio::{Portfolio, last_seen_orders};
+use crate::read::portfolio::{Portfolio, last_seen_orders};
 use crate::tools::Report;
 use crate::{Context, ToolError, ToolResult};
 

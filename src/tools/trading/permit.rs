@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Step;
-use crate::sources::chain::{Batch, Reply, Slot};
+use crate::read::chain::{Batch, Reply, Slot};
 use crate::upstream::{CallOutcome, EthCall, Sharing};
 use crate::{Context, ToolError, ToolResult};
 
@@ -59,7 +59,7 @@ impl PermitSlots {
             Eip712Domain::new(name, version, Some(U256::from(chain_id)), Some(contracts.token), None).separator()
                 == separator
         })?;
-        let deadline = Timestamp(reply.head.time.0.saturating_add(VALID_SECONDS));
+        let deadline = Timestamp::new(reply.head.time.get().saturating_add(VALID_SECONDS));
         let fields = |fields: &[(&str, &str)]| -> Value {
             fields.iter().map(|(name, kind)| json!({ "name": name, "type": kind })).collect()
         };

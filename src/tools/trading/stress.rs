@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::preview::{MAX_BATCH, check_form};
 use super::{Standing, limit_list};
 use crate::args::{self, Count, ExpiryArg, PriceArg, QuantityArg, Wallet};
-use crate::portfolio::Request;
+use crate::read::portfolio::Request;
 use crate::tools::Report;
 use crate::{Context, ToolError, ToolResult};
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Standing, Step, UNSIGNED};
 use crate::args::{UsdcArg, Wallet};
-use crate::portfolio::{Portfolio, Request};
+use crate::read::portfolio::{Portfolio, Request};
 use crate::tools::Report;
 use crate::{Context, ToolError, ToolResult};
 

@@ -43,16 +43,16 @@ impl Exchange {
         if !self.is_healthy(wallet)? {
             return Ok(LiquidationPrices { below: Some(index), above: Some(index) });
         }
-        let tick = i128::from(Price::TICK.0);
+        let tick = i128::from(Price::TICK.get());
         let mut moved = self.clone();
         let mut health_at = |ticks: i128| -> Result<Trial, Revert> {
             moved.oracle = self.oracle.moved_to(Price::try_from(ticks * tick)?, self.now)?;
-            let slack = balance.checked_sub(moved.margins(wallet)?.maintenance)?.0;
+            let slack = balance.checked_sub(moved.margins(wallet)?.maintenance)?.get();
             Ok(Trial { passes: slack >= 0, slack: Some(slack) })
         };
         // Maintenance margin is convex in the price, so the healthy prices form one interval.
         let mut first_unhealthy = |end: Price| -> Result<Option<Price>, Revert> {
-            let (start, end) = (i128::from(index.0) / tick, i128::from(end.0) / tick);
+            let (start, end) = (i128::from(index.get()) / tick, i128::from(end.get()) / tick);
             let at_end = health_at(end)?;
             if at_end.passes {
                 return Ok(None);

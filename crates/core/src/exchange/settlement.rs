@@ -94,7 +94,7 @@ impl Execution {
 
     pub(super) fn remove_outdated(&mut self, ids: &[OrderId]) -> Result<(), Revert> {
         for id in ids {
-            let outdated = |expiry: Expiry| expiry.0 < self.after.now.0;
+            let outdated = |expiry: Expiry| expiry.get() < self.after.now.get();
             let order = self.after.order(Venue::Futures, *id);
             if let Some(order) = order.filter(|order| order.market.expiry().is_some_and(outdated)) {
                 self.cancel(*order)?;

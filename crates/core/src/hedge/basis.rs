@@ -50,7 +50,7 @@ impl BasisRisk {
             for window in &windows {
                 let average: Price = (window.iter().map(|day| Wide::of(day.mean)).sum::<Wide>() / window_days).get()?;
                 let reading = window.get(day - 1).map_or(average, |day| day.close);
-                let gap = Ratio::between(reading.0.abs_diff(average.0), average)?;
+                let gap = Ratio::between(reading.get().abs_diff(average.get()), average)?;
                 (sum, worst) = (sum + gap.0, worst.max(gap));
             }
             Ok(Gap { mean: Ratio((sum / windows.len() as u64).get()?), worst })

@@ -6,7 +6,7 @@ use super::measures::Ratio;
 use crate::{Action, Exchange, Fees, Intent, LiquidationPrices, Price, Revert, Side, Usdc, Wide};
 
 /// Lent to the wallet for the trial, so that no order fails for want of margin.
-const AMPLE: Usdc = Usdc(10_i128.pow(30));
+const AMPLE: Usdc = Usdc::new(10_i128.pow(30));
 
 /// Every amount is the vault balance needed **before** the orders are sent, so fees are included.
 #[derive(Debug, Clone)]

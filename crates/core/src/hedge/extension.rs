@@ -30,15 +30,15 @@ impl Rolls {
         let stacked_days = period.days_past_reach_of(last);
         let mut rolls = Vec::new();
         for later in (0..).map(|months| months * Schedule::INTERVAL_SECONDS) {
-            let from = last.0.saturating_add(later);
+            let from = last.get().saturating_add(later);
             let contracts =
-                (Wide::of(contracts) * period.days_past_reach_of(Expiry(from)) / stacked_days.max(1)).get()?;
+                (Wide::of(contracts) * period.days_past_reach_of(Expiry::new(from)) / stacked_days.max(1)).get()?;
             if contracts <= 0 {
                 break;
             }
             // A new date is listed at the second that the front one expires.
-            let on = Timestamp(first.0.saturating_add(later));
-            rolls.push(Roll { on, into: Expiry(from.saturating_add(Schedule::INTERVAL_SECONDS)), contracts });
+            let on = Timestamp::new(first.get().saturating_add(later));
+            rolls.push(Roll { on, into: Expiry::new(from.saturating_add(Schedule::INTERVAL_SECONDS)), contracts });
         }
         let rolled: Wide = rolls.iter().map(|roll| Wide::of(roll.contracts)).sum();
         let mid = |expiry: Expiry| exchange.book(Market::Futures(expiry)).mid();

@@ -36,8 +36,8 @@ impl Quote {
             None => exchange.mark(market)?.high.max(bid.unwrap_or_default()),
         };
         let bound = reference.slipped(Side::Sell, slippage_bps)?.max(Price::TICK);
-        let own_bids = exchange.orders_of(wallet).filter(|order| order.market == market && order.quantity.0 > 0);
-        let above_own = own_bids.map(|order| Price(order.price.0.saturating_add(Price::TICK.0))).max();
+        let own_bids = exchange.orders_of(wallet).filter(|order| order.market == market && order.quantity.get() > 0);
+        let above_own = own_bids.map(|order| Price::new(order.price.get().saturating_add(Price::TICK.get()))).max();
         let limit = bound.max(above_own.unwrap_or_default());
         let bids = book.levels(Side::Buy).take_while(|(price, _)| *price >= limit);
         let depth =

@@ -27,7 +27,7 @@ impl HashDays {
     pub const ZERO: Self = Self(0);
 
     pub fn of_contracts(contracts: i128) -> Result<Self, Overflow> {
-        Self::of_quantity(Venue::Futures, Quantity(contracts))
+        Self::of_quantity(Venue::Futures, Quantity::new(contracts))
     }
 
     pub fn of_quantity(venue: Venue, quantity: Quantity) -> Result<Self, Overflow> {
@@ -54,7 +54,7 @@ impl HashDays {
 
     /// The price at which this much is worth `value`, if both are positive.
     pub fn price_for(self, value: Usdc) -> Option<Price> {
-        (Wide::of(value) * MILLION / self.0).get().ok().filter(|_| self.0 > 0 && value.0 > 0)
+        (Wide::of(value) * MILLION / self.0).get().ok().filter(|_| self.0 > 0 && value.get() > 0)
     }
 }
 
@@ -113,6 +113,6 @@ pub struct Period {
 impl Period {
     /// The middle of each day.
     pub(super) fn middays(self) -> impl Iterator<Item = Timestamp> {
-        (0..u64::from(self.days)).map(move |day| Timestamp(self.start.0.saturating_add(day * DAY + DAY / 2)))
+        (0..u64::from(self.days)).map(move |day| Timestamp::new(self.start.get().saturating_add(day * DAY + DAY / 2)))
     }
 }

@@ -40,7 +40,11 @@ impl Short {
             return Ok(self);
         }
         let part = |whole: i128| Wide::of(whole) * most.0 / self.size.0;
-        Ok(Self { size: most, resting: HashDays(part(self.resting.0).get()?), proceeds: part(self.proceeds.0).get()? })
+        Ok(Self {
+            size: most,
+            resting: HashDays(part(self.resting.0).get()?),
+            proceeds: part(self.proceeds.get()).get()?,
+        })
     }
 
     pub(super) fn with_legs(self, legs: &[Leg]) -> Result<Self, Overflow> {

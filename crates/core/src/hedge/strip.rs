@@ -13,7 +13,7 @@ const REACH: u64 = Schedule::INTERVAL_SECONDS / 2;
 impl Period {
     /// The days that no expiry would hedge if `last` were the last one listed.
     pub fn days_past_reach_of(self, last: Expiry) -> u16 {
-        self.days_after(Timestamp(last.0.saturating_add(REACH)))
+        self.days_after(Timestamp::new(last.get().saturating_add(REACH)))
     }
 
     pub fn days_after(self, time: Timestamp) -> u16 {
@@ -63,7 +63,8 @@ impl Strip {
         let markets = exchange.open_markets();
         let listed: Vec<Expiry> = markets.iter().filter_map(|market| market.expiry()).collect();
         // A contract that settles within a day would cost a fee and fix nothing.
-        let sellable: Vec<Expiry> = listed.iter().copied().filter(|expiry| expiry.0 - exchange.now.0 > DAY).collect();
+        let sellable: Vec<Expiry> =
+            listed.iter().copied().filter(|expiry| expiry.get() - exchange.now.get() > DAY).collect();
         let months = divide(period, &sellable);
         let last_expiry = sellable.last().copied();
         let nearest_listed = divide(period, &listed);
@@ -76,7 +77,7 @@ impl Strip {
         };
         // The first expiry of a period that has yet to start hedges the days before it too, so it counts only for its
         // own days. A long is sold there as well, though, and that sale must count.
-        let is_long = exchange.account(wallet).positions().any(|(_, position)| position.quantity.0 > 0);
+        let is_long = exchange.account(wallet).positions().any(|(_, position)| position.quantity.get() > 0);
         let shared = months.first().and_then(|month| month.expiry).filter(|_| period.start > exchange.now && !is_long);
 
         let mut strip = Self { months, pooled: 0, held: Short::default(), held_elsewhere: HashDays::ZERO, last_expiry };
@@ -123,8 +124,8 @@ impl Strip {
 
 fn divide(period: Period, expiries: &[Expiry]) -> Vec<Month> {
     let nearest = |time: Timestamp| {
-        let in_reach = time.0 <= expiries.last()?.0.saturating_add(REACH);
-        expiries.iter().copied().min_by_key(|expiry| expiry.0.abs_diff(time.0)).filter(|_| in_reach)
+        let in_reach = time.get() <= expiries.last()?.get().saturating_add(REACH);
+        expiries.iter().copied().min_by_key(|expiry| expiry.get().abs_diff(time.get())).filter(|_| in_reach)
     };
     let mut months: Vec<Month> = Vec::new();
     for expiry in period.middays().map(nearest) {

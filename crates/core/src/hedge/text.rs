@@ -135,14 +135,18 @@ pub fn parse_power_price(text: &str) -> Result<Usdc, Unreadable> {
         _ => return Err(Unreadable::PowerPrice),
     };
     let per_kwh = amount.scaled(decimals, Unreadable::PowerPrice)?;
-    if per_kwh == 0 || (least..MILLION).contains(&per_kwh) { Ok(Usdc(per_kwh)) } else { Err(Unreadable::PowerPrice) }
+    if per_kwh == 0 || (least..MILLION).contains(&per_kwh) {
+        Ok(Usdc::new(per_kwh))
+    } else {
+        Err(Unreadable::PowerPrice)
+    }
 }
 
 pub fn parse_dollars(text: &str) -> Result<Usdc, Unreadable> {
     let amount = Amount::read(text)?;
     match amount.unit.as_str() {
         "" | "$" | "usd" | "usdc" => {
-            amount.without_point_for_thousands()?.scaled(Usdc::DECIMALS, Unreadable::Dollars).map(Usdc)
+            amount.without_point_for_thousands()?.scaled(Usdc::DECIMALS, Unreadable::Dollars).map(Usdc::new)
         }
         _ => Err(Unreadable::Dollars),
     }

@@ -6,21 +6,23 @@ use crate::search::{Trial, last_with_slack};
 use crate::{Action, Exchange, Execution, Intent, Quantity, Revert, Usdc, Venue, Wide};
 
 /// More than any order can need: the largest size at the highest price is 10^22.
-pub const AMPLE: Usdc = Usdc(10_i128.pow(26));
+pub const AMPLE: Usdc = Usdc::new(10_i128.pow(26));
 
 /// The largest part of `intent` that would succeed, signed like it, or zero. One unit more fails.
 pub fn largest_quantity(exchange: &Exchange, wallet: Address, intent: &Intent) -> Result<Quantity, Revert> {
     let (side, wanted) = (intent.quantity.side(), intent.quantity.abs());
     let trial = |size: i128| -> Result<Trial, Revert> {
-        let action = Action::Place(Intent { quantity: Quantity(size).on(side), ..*intent });
+        let action = Action::Place(Intent { quantity: Quantity::new(size).on(side), ..*intent });
         Ok(trial_of(&exchange.attempt(wallet, &action)))
     };
-    let whole = trial(wanted.0)?;
+    let whole = trial(wanted.get())?;
     if whole.passes || wanted.is_zero() {
         return Ok(intent.quantity);
     }
-    let known = whole.slack.map(|slack| (wanted.0, slack));
-    let edge = |passing: Quantity, failing: Quantity| last_with_slack(passing.0, failing.0, known, trial).map(Quantity);
+    let known = whole.slack.map(|slack| (wanted.get(), slack));
+    let edge = |passing: Quantity, failing: Quantity| {
+        last_with_slack(passing.get(), failing.get(), known, trial).map(Quantity::new)
+    };
 
     // With margin to spare, every size up to some edge passes.
     let account = exchange.account(wallet);
@@ -40,7 +42,7 @@ pub fn largest_quantity(exchange: &Exchange, wallet: Address, intent: &Intent) -
 
     let mut failing = wanted;
     for start in starts.into_iter().filter(|start| from_zero.unwrap_or_default() < *start && *start < wanted) {
-        if trial(start.0)?.passes {
+        if trial(start.get())?.passes {
             return Ok(edge(start, failing)?.on(side));
         }
         failing = start;
@@ -52,7 +54,7 @@ pub fn largest_quantity(exchange: &Exchange, wallet: Address, intent: &Intent) -
 pub fn deposit_needed(exchange: &Exchange, wallet: Address, actions: &[Action]) -> Result<Option<Usdc>, Revert> {
     let trial = |deposit: i128| -> Result<Trial, Revert> {
         let mut state = exchange.clone();
-        state.credit(wallet, Usdc(deposit))?;
+        state.credit(wallet, Usdc::new(deposit))?;
         let mut tightest = Trial { passes: true, slack: None };
         for action in actions {
             let execution = state.attempt(wallet, action);
@@ -68,23 +70,24 @@ pub fn deposit_needed(exchange: &Exchange, wallet: Address, actions: &[Action]) 
     if trial(0)?.passes {
         return Ok(Some(Usdc::ZERO));
     }
-    let ample = trial(AMPLE.0)?;
+    let ample = trial(AMPLE.get())?;
     if !ample.passes {
         return Ok(None);
     }
     // Enough to end at initial margin. A reducing order can need less, and a loss paid midway more.
-    let estimate = AMPLE.0.saturating_sub(ample.slack.unwrap_or_default()).clamp(1, AMPLE.0);
+    let estimate = AMPLE.get().saturating_sub(ample.slack.unwrap_or_default()).clamp(1, AMPLE.get());
     let (passing, failing) = match (trial(estimate)?.passes, trial(estimate - 1)?.passes) {
-        (true, false) => return Ok(Some(Usdc(estimate))),
+        (true, false) => return Ok(Some(Usdc::new(estimate))),
         (_, true) => (estimate - 1, 0),
-        (false, false) => (AMPLE.0, estimate),
+        (false, false) => (AMPLE.get(), estimate),
     };
-    Ok(Some(Usdc(last_with_slack(passing, failing, None, trial)?)))
+    Ok(Some(Usdc::new(last_with_slack(passing, failing, None, trial)?)))
 }
 
 /// The verdict, and the balance left above initial margin.
 pub(super) fn trial_of(execution: &Execution) -> Trial {
     let Execution { after, sender, verdict, checked_margins, .. } = execution;
-    let slack = checked_margins.and_then(|margins| after.account(*sender).balance.0.checked_sub(margins.initial.0));
+    let slack =
+        checked_margins.and_then(|margins| after.account(*sender).balance.get().checked_sub(margins.initial.get()));
     Trial { passes: verdict.is_ok(), slack }
 }

@@ -27,7 +27,7 @@ pub struct Stressed {
 impl Stressed {
     /// The deposit that brings the balance up to `requirement`.
     pub fn top_up(&self, requirement: Usdc) -> Usdc {
-        Usdc(requirement.0.saturating_sub(self.balance.0).max(0))
+        Usdc::new(requirement.get().saturating_sub(self.balance.get()).max(0))
     }
 }
 

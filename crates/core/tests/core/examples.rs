@@ -5,16 +5,16 @@ use hashpower_core::*;
 use crate::world::*;
 
 fn hold(exchange: &mut Exchange, market: Market, contracts: i128, entry: i128) {
-    let quantity = Quantity(contracts * market.venue().one_contract().0);
-    exchange.load_position(trader(0), market, Position { quantity, entry_value: Usdc(contracts * entry) });
+    let quantity = Quantity::new(contracts * market.venue().one_contract().get());
+    exchange.load_position(trader(0), market, Position { quantity, entry_value: Usdc::new(contracts * entry) });
 }
 
 /// A perps long of 10 from 38.00 that owes 12,345 in funding.
 fn long_ten() -> Exchange {
     let mut exchange = exchange();
-    exchange.credit(trader(0), Usdc(100_000_000)).unwrap();
+    exchange.credit(trader(0), Usdc::new(100_000_000)).unwrap();
     hold(&mut exchange, Market::Perps, 10, 38_000_000);
-    exchange.load_pending_funding(trader(0), Usdc(12_345)).unwrap();
+    exchange.load_pending_funding(trader(0), Usdc::new(12_345)).unwrap();
     exchange
 }
 
@@ -23,15 +23,15 @@ fn rest(exchange: &mut Exchange, market: Market, price: u64, quantity: i128) {
         id: OrderId::numbered(price),
         owner: trader(0),
         market,
-        price: Price(price),
-        quantity: Quantity(quantity),
+        price: Price::new(price),
+        quantity: Quantity::new(quantity),
     };
     exchange.load_order(order).unwrap();
 }
 
 fn margins(exchange: &Exchange) -> (i128, i128, i128) {
     let margins = exchange.margins(trader(0)).unwrap();
-    (margins.initial.0, margins.maintenance.0, exchange.order_margin(trader(0)).unwrap().0)
+    (margins.initial.get(), margins.maintenance.get(), exchange.order_margin(trader(0)).unwrap().get())
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_ladder_is_charged_fill_loss_only_under_the_bound() {
     rest(&mut exchange, FRONT, 38_000_000, 3);
     rest(&mut exchange, FRONT, 30_000_000, 5);
     let loss = |exchange: &Exchange| exchange.exposure_view(trader(0), Venue::Futures).unwrap().bid_fill_loss;
-    assert_eq!(loss(&exchange), Usdc(5_597_360));
+    assert_eq!(loss(&exchange), Usdc::new(5_597_360));
     exchange.rules = Rules::EARLY;
     assert_eq!(loss(&exchange), Usdc::ZERO);
 }
@@ -76,29 +76,29 @@ fn a_winning_long_can_be_liquidated() {
     let mut exchange = long_ten();
     exchange.load_pending_funding(trader(0), Usdc::ZERO).unwrap();
     let prices = exchange.liquidation_prices(trader(0)).unwrap();
-    assert_eq!((prices.below, prices.above), (Some(Price(31_110_000)), Some(Price(100_010_000))));
+    assert_eq!((prices.below, prices.above), (Some(Price::new(31_110_000)), Some(Price::new(100_010_000))));
 }
 
 #[test]
 fn a_mark_range_values_longs_low_and_shorts_high() {
     let mut exchange = exchange();
-    exchange.oracle.marks.insert(FRONT, MarkRange { low: Price(19_000_000), high: Price(37_660_000) });
+    exchange.oracle.marks.insert(FRONT, MarkRange { low: Price::new(19_000_000), high: Price::new(37_660_000) });
     hold(&mut exchange, FRONT, 10, 20_000_000);
     assert_eq!(margins(&exchange).0, 190_000_000 * 15 / 100 + 10_000_000);
     hold(&mut exchange, FRONT, -10, 20_000_000);
     assert_eq!(margins(&exchange).0, 376_600_000 * 15 / 100 + 176_600_000);
-    let doubled = exchange.at_index(Price(75_320_000)).unwrap().mark(FRONT).unwrap();
-    assert_eq!(doubled, MarkRange { low: Price(38_000_000), high: Price(75_320_000) });
+    let doubled = exchange.at_index(Price::new(75_320_000)).unwrap().mark(FRONT).unwrap();
+    assert_eq!(doubled, MarkRange { low: Price::new(38_000_000), high: Price::new(75_320_000) });
 }
 
 #[test]
 fn pending_drift_offsets_a_loss_and_settles_into_the_entry_value() {
     let mut exchange = long_ten();
-    exchange.account_mut(trader(0)).pending_drift = Usdc(3_000_000);
+    exchange.account_mut(trader(0)).pending_drift = Usdc::new(3_000_000);
     assert_eq!(margins(&exchange).0, 59_902_345 - 3_000_000);
     let events = exchange.apply(trader(0), &gtc(Market::Perps, 39_000_000, -1_000_000)).unwrap();
-    assert_eq!(events[0], Event::DriftSettled { user: trader(0), amount: Usdc(3_000_000) });
-    assert_eq!(exchange.account(trader(0)).position(Market::Perps).entry_value, Usdc(377_000_000));
+    assert_eq!(events[0], Event::DriftSettled { user: trader(0), amount: Usdc::new(3_000_000) });
+    assert_eq!(exchange.account(trader(0)).position(Market::Perps).entry_value, Usdc::new(377_000_000));
     assert_eq!(margins(&exchange).0, 59_902_345 - 3_000_000 - 12_345);
 }
 
@@ -107,33 +107,34 @@ fn a_fok_can_succeed_by_cancelling_the_senders_own_order() {
     let mut exchange = exchange();
     exchange.fees_mut(Venue::Futures).taker_bps = 10;
     for (number, price, size) in [(0, 37_680_000, -2), (1, 37_680_000, -1), (2, 37_700_000, -4)] {
-        exchange.credit(trader(number), Usdc(1_000_000_000)).unwrap();
+        exchange.credit(trader(number), Usdc::new(1_000_000_000)).unwrap();
         exchange.apply(trader(number), &gtc(FRONT, price, size)).unwrap();
     }
-    let average = |sender| exchange.simulate(sender, FRONT, Price(37_700_000), Quantity(4)).unwrap().average_price;
-    assert_eq!((average(trader(1)), average(MAKER)), (Price(37_686_666), Price(37_685_000)));
+    let average =
+        |sender| exchange.simulate(sender, FRONT, Price::new(37_700_000), Quantity::new(4)).unwrap().average_price;
+    assert_eq!((average(trader(1)), average(MAKER)), (Price::new(37_686_666), Price::new(37_685_000)));
     let run = exchange.attempt(trader(1), &Action::Place(intent(FRONT, 37_700_000, 4, TimeInForce::Fok)));
-    assert_eq!(run.matches().map(|trade| trade.taker_fee.0).collect::<Vec<_>>(), [75_360, 37_700]);
-    let position = Position { quantity: Quantity(3), entry_value: Usdc(113_060_000) };
+    assert_eq!(run.matches().map(|trade| trade.taker_fee.get()).collect::<Vec<_>>(), [75_360, 37_700]);
+    let position = Position { quantity: Quantity::new(3), entry_value: Usdc::new(113_060_000) };
     assert_eq!(run.after.account(trader(1)).position(FRONT), position);
 }
 
 #[test]
 fn minting_past_the_debt_cap_halts_the_vault() {
     let mut exchange = exchange();
-    exchange.vault.insurance_debt_cap = Some(Usdc(50_000_000));
+    exchange.vault.insurance_debt_cap = Some(Usdc::new(50_000_000));
     hold(&mut exchange, FRONT, 100, 27_000_000);
-    exchange.now = Timestamp(FRONT.expiry().unwrap().0);
+    exchange.now = Timestamp::new(FRONT.expiry().unwrap().get());
     exchange.oracle.updated_at = exchange.now;
     exchange.apply(MAKER, &Action::Settle { positions: vec![(trader(0), FRONT.expiry().unwrap())] }).unwrap();
-    assert_eq!(exchange.account(trader(0)).balance, Usdc(1_066_000_000));
-    assert_eq!((exchange.vault.insurance_debt, exchange.vault.halted), (Usdc(66_000_000), true));
+    assert_eq!(exchange.account(trader(0)).balance, Usdc::new(1_066_000_000));
+    assert_eq!((exchange.vault.insurance_debt, exchange.vault.halted), (Usdc::new(66_000_000), true));
 }
 
 #[test]
 fn batch_liquidations_read_the_oracle_when_the_contracts_do() {
     let (mut exchange, user) = (long_ten(), trader(0));
-    exchange.now.0 += 3 * 3_600;
+    exchange.now = Timestamp::new(exchange.now.get() + 3 * 3_600);
     let verdict = |action| exchange.attempt(MAKER, &action).verdict;
     for venue in Venue::ALL {
         let stale_ids = Action::LiquidateOrders { venue, user, ids: vec![OrderId::numbered(9)] };
@@ -147,11 +148,11 @@ fn an_early_vault_writes_an_unpaid_loss_off() {
     for (rules, debt) in [(Rules::CURRENT, 13_400_000), (Rules::EARLY, 0)] {
         let mut exchange = exchange();
         exchange.rules = rules;
-        exchange.credit(trader(0), Usdc(10_000_000)).unwrap();
+        exchange.credit(trader(0), Usdc::new(10_000_000)).unwrap();
         hold(&mut exchange, FRONT, 10, 40_000_000);
-        let close = Action::LiquidatePosition { market: FRONT, user: trader(0), size: Quantity(10) };
+        let close = Action::LiquidatePosition { market: FRONT, user: trader(0), size: Quantity::new(10) };
         exchange.apply(MAKER, &close).unwrap();
-        assert_eq!((exchange.account(trader(0)).debt, margins(&exchange)), (Usdc(debt), (debt, debt, 0)));
+        assert_eq!((exchange.account(trader(0)).debt, margins(&exchange)), (Usdc::new(debt), (debt, debt, 0)));
     }
 }
 

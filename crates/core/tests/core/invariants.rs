@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use crate::world::*;
 
 fn money(exchange: &Exchange) -> i128 {
-    exchange.accounts().map(|(_, account)| account.balance.0).sum::<i128>() - exchange.vault.insurance_debt.0
+    exchange.accounts().map(|(_, account)| account.balance.get()).sum::<i128>() - exchange.vault.insurance_debt.get()
 }
 
 proptest! {
@@ -22,21 +22,21 @@ proptest! {
             };
             for event in events {
                 match event {
-                    Event::Deposited { amount, .. } => expected_money += amount.0,
-                    Event::Withdrawn { amount, .. } => expected_money -= amount.0,
+                    Event::Deposited { amount, .. } => expected_money += amount.get(),
+                    Event::Withdrawn { amount, .. } => expected_money -= amount.get(),
                     _ => {}
                 }
             }
             prop_assert_eq!(money(&exchange), expected_money);
             prop_assert!(exchange.accounts().all(|(_, account)| account.balance >= Usdc::ZERO));
             for market in MARKETS {
-                let net: i128 = exchange.accounts().map(|(_, account)| account.position(market).quantity.0).sum();
+                let net: i128 = exchange.accounts().map(|(_, account)| account.position(market).quantity.get()).sum();
                 prop_assert!(net == 0 || exchange.settlement_price(market).is_some());
                 let book = exchange.book(market);
                 prop_assert!(book.best(Side::Buy).zip(book.best(Side::Sell)).is_none_or(|(bid, ask)| bid < ask));
                 for side in Side::BOTH {
-                    let on_book: i128 = book.levels(side).map(|(_, level)| level.size.0).sum();
-                    let owned: i128 = exchange.accounts().map(|(_, account)| account.resting(market, side).size.0).sum();
+                    let on_book: i128 = book.levels(side).map(|(_, level)| level.size.get()).sum();
+                    let owned: i128 = exchange.accounts().map(|(_, account)| account.resting(market, side).size.get()).sum();
                     prop_assert_eq!(on_book, owned);
                 }
             }
@@ -63,8 +63,8 @@ proptest! {
     #[test]
     fn extreme_orders_are_refused(price: u64, quantity: i128, market in 0..3_usize) {
         let exchange = funded_exchange();
-        for price in [price, Price::MAX.0] {
-            for quantity in [quantity, i128::MIN, MARKETS[market].venue().max_quantity().0] {
+        for price in [price, Price::MAX.get()] {
+            for quantity in [quantity, i128::MIN, MARKETS[market].venue().max_quantity().get()] {
                 prop_assert!(exchange.attempt(trader(0), &gtc(MARKETS[market], price, quantity)).verdict.is_err());
             }
         }

@@ -6,9 +6,9 @@ use crate::world::*;
 
 /// Deep quotes a few cents outside the traders' own range.
 fn with_depth(mut exchange: Exchange) -> Exchange {
-    exchange.credit(MAKER, Usdc(1_000_000_000_000)).unwrap();
+    exchange.credit(MAKER, Usdc::new(1_000_000_000_000)).unwrap();
     for market in exchange.open_markets() {
-        let size = market.venue().one_contract().0 * 1_000;
+        let size = market.venue().one_contract().get() * 1_000;
         exchange.apply(MAKER, &gtc(market, 36_900_000, size)).unwrap();
         exchange.apply(MAKER, &gtc(market, 38_400_000, -size)).unwrap();
     }
@@ -23,10 +23,10 @@ fn close(exchange: &Exchange, scope: Scope, fraction_bps: u16) -> ClosePlan {
 /// Long 20 perps against 20 futures sold, with `balance` left in the vault.
 fn hedged(balance: i128) -> Exchange {
     let mut exchange = with_depth(exchange());
-    exchange.credit(trader(0), Usdc(1_000_000_000)).unwrap();
+    exchange.credit(trader(0), Usdc::new(1_000_000_000)).unwrap();
     exchange.apply(trader(0), &gtc(Market::Perps, 38_400_000, 20_000_000)).unwrap();
     exchange.apply(trader(0), &gtc(FRONT, 36_900_000, -20)).unwrap();
-    exchange.account_mut(trader(0)).balance = Usdc(balance);
+    exchange.account_mut(trader(0)).balance = Usdc::new(balance);
     exchange
 }
 
@@ -53,9 +53,9 @@ fn a_partial_close_cancels_only_what_is_in_its_way() {
         exchange.apply(trader(0), &gtc(FRONT, price, size)).unwrap();
     }
     let plan = close(&exchange, Scope::Market(FRONT), 2_500);
-    let left: Vec<_> = plan.after.orders_of(trader(0)).map(|order| order.price.0).collect();
+    let left: Vec<_> = plan.after.orders_of(trader(0)).map(|order| order.price.get()).collect();
     assert_eq!(left, [30_000_000, 60_000_000]);
-    assert_eq!(plan.after.account(trader(0)).position(FRONT).quantity, Quantity(-15));
+    assert_eq!(plan.after.account(trader(0)).position(FRONT).quantity, Quantity::new(-15));
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn modify_shrinks_in_place_and_otherwise_replaces() {
     exchange.apply(trader(0), &gtc(FRONT, 37_000_000, 5)).unwrap();
     let id = OrderId::numbered(1);
     let modify = |wallet, price: Option<u64>, quantity: Option<i128>| {
-        let change = Change { id, price: price.map(Price), quantity: quantity.map(Quantity) };
+        let change = Change { id, price: price.map(Price::new), quantity: quantity.map(Quantity::new) };
         plan::modify(&exchange, wallet, Venue::Futures, &[change])
     };
     assert!(matches!(modify(trader(0), None, Some(3)), Ok(Action::Reduce { .. })));
@@ -79,7 +79,7 @@ fn modify_shrinks_in_place_and_otherwise_replaces() {
 #[test]
 fn a_difficulty_step_moves_the_index_by_its_inverse() {
     let scenario = Scenario { difficulty_bps: 2_500, ..Scenario::default() };
-    assert_eq!(plan::stress(&exchange(), trader(0), &scenario).unwrap().index, Price(30_130_000));
+    assert_eq!(plan::stress(&exchange(), trader(0), &scenario).unwrap().index, Price::new(30_130_000));
 }
 
 proptest! {
@@ -88,11 +88,11 @@ proptest! {
     #[test]
     fn the_largest_size_passes_and_one_more_fails(history in any_history(), wanted in any_intent()) {
         let exchange = after(&history);
-        let wanted = Intent { quantity: Quantity(wanted.quantity.0 * 9), ..wanted };
+        let wanted = Intent { quantity: Quantity::new(wanted.quantity.get() * 9), ..wanted };
         let passes = |quantity| exchange.attempt(trader(0), &Action::Place(Intent { quantity, ..wanted })).verdict.is_ok();
         let largest = plan::largest_quantity(&exchange, trader(0), &wanted).unwrap();
         prop_assert!(largest.is_zero() || passes(largest));
-        prop_assert!(largest == wanted.quantity || !passes(Quantity(largest.0 + wanted.quantity.0.signum())));
+        prop_assert!(largest == wanted.quantity || !passes(Quantity::new(largest.get() + wanted.quantity.get().signum())));
     }
 
     #[test]
@@ -100,11 +100,11 @@ proptest! {
         let (exchange, action) = (after(&history), Action::Place(wanted));
         let verdict = |deposit| {
             let mut funded = exchange.clone();
-            funded.credit(trader(0), Usdc(deposit)).unwrap();
+            funded.credit(trader(0), Usdc::new(deposit)).unwrap();
             funded.attempt(trader(0), &action).verdict
         };
-        match plan::deposit_needed(&exchange, trader(0), std::slice::from_ref(&action)).unwrap() {
-            Some(Usdc(deposit)) => prop_assert!(verdict(deposit).is_ok() && (deposit == 0 || verdict(deposit - 1).is_err())),
+        match plan::deposit_needed(&exchange, trader(0), std::slice::from_ref(&action)).unwrap().map(Usdc::get) {
+            Some(deposit) => prop_assert!(verdict(deposit).is_ok() && (deposit == 0 || verdict(deposit - 1).is_err())),
             None => prop_assert!(verdict(1_000_000_000_000).is_err()),
         }
     }
@@ -113,10 +113,10 @@ proptest! {
     fn a_liquidation_price_is_the_first_unhealthy_tick(history in any_history()) {
         let exchange = after(&history);
         for wallet in (0..4).map(trader).filter(|wallet| exchange.is_healthy(*wallet).unwrap()) {
-            let healthy = |price| exchange.at_index(Price(price)).unwrap().is_healthy(wallet).unwrap();
+            let healthy = |price| exchange.at_index(Price::new(price)).unwrap().is_healthy(wallet).unwrap();
             let LiquidationPrices { below, above } = exchange.liquidation_prices(wallet).unwrap();
-            prop_assert!(below.map_or(healthy(10_000), |edge| !healthy(edge.0) && healthy(edge.0 + 10_000)));
-            prop_assert!(above.map_or(healthy(Price::MAX.0), |edge| !healthy(edge.0) && healthy(edge.0 - 10_000)));
+            prop_assert!(below.map_or(healthy(10_000), |edge| !healthy(edge.get()) && healthy(edge.get() + 10_000)));
+            prop_assert!(above.map_or(healthy(Price::MAX.get()), |edge| !healthy(edge.get()) && healthy(edge.get() - 10_000)));
         }
     }
 

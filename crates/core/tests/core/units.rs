@@ -14,16 +14,16 @@ fn decimals_are_exact() {
     for malformed in ["", ".", "1e3", "1,000", "--1", "1.2.3"] {
         assert_eq!(decimal::parse(malformed, 6), Err(ParseError::Malformed), "{malformed}");
     }
-    assert_eq!((Usdc(-1_500_000).dollars(), Usdc(4_583).dollars()), ("-$1.50".into(), "$0.004583".into()));
+    assert_eq!((Usdc::new(-1_500_000).dollars(), Usdc::new(4_583).dollars()), ("-$1.50".into(), "$0.004583".into()));
 }
 
 #[test]
 fn the_index_rounds_half_up_and_is_stale_only_past_the_limit() {
     let mut exchange = exchange();
     exchange.oracle.answer = 3_900_500_000;
-    exchange.now.0 += 7_200;
-    assert_eq!(exchange.index(), Ok(Price(39_010_000)));
-    exchange.now.0 += 1;
+    exchange.now = Timestamp::new(exchange.now.get() + 7_200);
+    assert_eq!(exchange.index(), Ok(Price::new(39_010_000)));
+    exchange.now = Timestamp::new(exchange.now.get() + 1);
     assert_eq!(exchange.index(), Err(Revert::OracleStale));
 }
 
@@ -59,7 +59,7 @@ proptest! {
     #[test]
     fn a_slipped_price_is_the_last_tick_inside_the_bound(mid in 1_000_000..1_000_000_000_u64, bps in 0..5_000_u32) {
         let (mid_wide, offset) = (u128::from(mid) * 10_000, u128::from(mid) * u128::from(bps));
-        let limit = |side| u128::from(Price(mid).slipped(side, bps).unwrap().0) * 10_000;
+        let limit = |side| u128::from(Price::new(mid).slipped(side, bps).unwrap().get()) * 10_000;
         prop_assert!(limit(Side::Buy) <= mid_wide + offset && limit(Side::Buy) + 100_000_000 > mid_wide + offset);
         prop_assert!(limit(Side::Sell) >= mid_wide - offset && limit(Side::Sell) - 100_000_000 < mid_wide - offset);
     }

@@ -6,8 +6,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 pub const START: u64 = 1_799_125_200;
-pub const FRONT: Market = Market::Futures(Expiry(1_800_878_400));
-pub const SECOND: Market = Market::Futures(Expiry(1_803_470_400));
+pub const FRONT: Market = Market::Futures(Expiry::new(1_800_878_400));
+pub const SECOND: Market = Market::Futures(Expiry::new(1_803_470_400));
 pub const MARKETS: [Market; 3] = [Market::Perps, FRONT, SECOND];
 pub const MAKER: Address = Address::repeat_byte(0x77);
 
@@ -21,16 +21,16 @@ pub fn seeded(cases: u32) -> Config {
 
 /// Marked at 37.66, with shocks of 15% and 10% and no fees.
 pub fn exchange() -> Exchange {
-    let mut exchange = Exchange::new(Contracts::TESTNET, Timestamp(START));
+    let mut exchange = Exchange::new(Contracts::TESTNET, Timestamp::new(START));
     exchange.oracle = Oracle { answer: 3_766_413_350, updated_at: exchange.now, ..Oracle::default() };
     exchange.shocks = Shocks { initial: WAD * 15 / 100, maintenance: WAD / 10 };
     exchange.schedule = Schedule::Grid { first: FRONT.expiry().unwrap(), count: 3 };
-    exchange.credit(INSURANCE_FUND, Usdc(1_000_000_000)).unwrap();
+    exchange.credit(INSURANCE_FUND, Usdc::new(1_000_000_000)).unwrap();
     exchange
 }
 
 pub fn intent(market: Market, price: u64, quantity: i128, time_in_force: TimeInForce) -> Intent {
-    Intent { market, price: Price(price), quantity: Quantity(quantity), time_in_force }
+    Intent { market, price: Price::new(price), quantity: Quantity::new(quantity), time_in_force }
 }
 
 pub fn gtc(market: Market, price: u64, quantity: i128) -> Action {
@@ -48,7 +48,7 @@ impl Step {
         match self {
             Self::Send(sender, action) => exchange.apply(*sender, action),
             Self::Wait { seconds, index } => {
-                exchange.now.0 += seconds;
+                exchange.now = Timestamp::new(exchange.now.get() + seconds);
                 *exchange = exchange.at_index(*index)?;
                 Ok(Vec::new())
             }
@@ -59,7 +59,7 @@ impl Step {
 pub fn any_intent() -> impl Strategy<Value = Intent> {
     (0..3_usize, 3_700..3_830_u64, -20_000_000..20_000_000_i128, 0..6_u8).prop_map(|(market, cents, size, code)| {
         let market = MARKETS[market];
-        let quantity = size * market.venue().one_contract().0 / 1_000_000;
+        let quantity = size * market.venue().one_contract().get() / 1_000_000;
         intent(market, cents * 10_000, quantity, TimeInForce::from_code(code).unwrap_or_default())
     })
 }
@@ -77,14 +77,14 @@ fn any_action() -> impl Strategy<Value = Action> {
         }),
         1 => (venue(), id()).prop_map(|(venue, id)| Action::Cancel { venue, id }),
         1 => (venue(), id(), -9..9_i128)
-            .prop_map(|(venue, id, size)| Action::Reduce { venue, reduction: Reduction { id, quantity: Quantity(size) } }),
-        1 => (1..200_000_000_i128).prop_map(|amount| Action::Deposit { amount: Usdc(amount) }),
-        1 => (1..200_000_000_i128).prop_map(|amount| Action::Withdraw { amount: Usdc(amount) }),
+            .prop_map(|(venue, id, size)| Action::Reduce { venue, reduction: Reduction { id, quantity: Quantity::new(size) } }),
+        1 => (1..200_000_000_i128).prop_map(|amount| Action::Deposit { amount: Usdc::new(amount) }),
+        1 => (1..200_000_000_i128).prop_map(|amount| Action::Withdraw { amount: Usdc::new(amount) }),
         1 => (venue(), user()).prop_map(|(venue, user)| {
             Action::LiquidateOrders { venue, user, ids: (1..60).map(OrderId::numbered).collect() }
         }),
         2 => (0..3_usize, user()).prop_map(|(market, user)| {
-            Action::LiquidatePosition { market: MARKETS[market], user, size: Quantity(i128::MAX) }
+            Action::LiquidatePosition { market: MARKETS[market], user, size: Quantity::new(i128::MAX) }
         }),
         1 => user().prop_map(|user| Action::Settle { positions: vec![(user, FRONT.expiry().unwrap())] }),
     ]
@@ -93,7 +93,7 @@ fn any_action() -> impl Strategy<Value = Action> {
 pub fn any_history() -> impl Strategy<Value = Vec<Step>> {
     let step = prop_oneof![
         12 => (0..4_u8, any_action()).prop_map(|(sender, action)| Step::Send(trader(sender), action)),
-        1 => (1..500_000_u64, 3_000..4_600_u64).prop_map(|(seconds, cents)| Step::Wait { seconds, index: Price(cents * 10_000) }),
+        1 => (1..500_000_u64, 3_000..4_600_u64).prop_map(|(seconds, cents)| Step::Wait { seconds, index: Price::new(cents * 10_000) }),
     ];
     prop::collection::vec(step, 30..90)
 }
@@ -106,7 +106,7 @@ pub fn funded_exchange() -> Exchange {
         *exchange.fees_mut(venue) =
             Fees { taker_bps: 7, maker_bps: -2, liquidation_bps: 50, liquidator_share_bps: 5_000 };
     }
-    (0..4).for_each(|number| exchange.credit(trader(number), Usdc(150_000_000)).unwrap());
+    (0..4).for_each(|number| exchange.credit(trader(number), Usdc::new(150_000_000)).unwrap());
     exchange
 }
 

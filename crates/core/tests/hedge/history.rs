@@ -6,7 +6,7 @@ use super::*;
 fn history(days: impl Iterator<Item = u64>, step: u64) -> Vec<DailyPrice> {
     let day = |number| {
         let level = price(if number < step { "40" } else { "44" });
-        DailyPrice { start: Timestamp(number * DAY), mean: level, close: level }
+        DailyPrice { start: Timestamp::new(number * DAY), mean: level, close: level }
     };
     days.map(day).collect()
 }

@@ -12,25 +12,25 @@ use hashpower_core::hedge::{Fleet, HashDays, Period, Plan, Ratio, Request, Targe
 use hashpower_core::*;
 
 const DAY: u64 = 86_400;
-const NOW: Timestamp = Timestamp(20_000 * DAY);
+const NOW: Timestamp = Timestamp::new(20_000 * DAY);
 const MINER: Address = Address::repeat_byte(1);
 const MAKER: Address = Address::repeat_byte(2);
 
 fn usd(text: &str) -> Usdc {
-    Usdc(decimal::parse(text, 6).unwrap())
+    Usdc::new(decimal::parse(text, 6).unwrap())
 }
 
 fn price(text: &str) -> Price {
-    Price::try_from(usd(text).0).unwrap()
+    Price::try_from(usd(text).get()).unwrap()
 }
 
 fn hash_days(text: &str) -> HashDays {
-    HashDays(usd(text).0)
+    HashDays(usd(text).get())
 }
 
 /// Expiries fall 15, 45 and 75 days from now, so each is the middle of 30 days of production.
 fn month(number: u64) -> Market {
-    Market::Futures(Expiry(NOW.0 + (15 + 30 * number) * DAY))
+    Market::Futures(Expiry::new(NOW.get() + (15 + 30 * number) * DAY))
 }
 
 /// Three empty books at an index of $40, with shocks of 15% and 10% and no fees.
@@ -55,7 +55,7 @@ fn quoted_exchange(contracts: i128) -> Exchange {
 }
 
 fn place(exchange: &mut Exchange, wallet: Address, market: Market, at: &str, contracts: i128) {
-    let quantity = Quantity(contracts * market.venue().one_contract().0);
+    let quantity = Quantity::new(contracts * market.venue().one_contract().get());
     let order = Intent { market, price: price(at), quantity, time_in_force: TimeInForce::Gtc };
     exchange.apply(wallet, &Action::Place(order)).unwrap();
 }

@@ -13,7 +13,7 @@ fn each_day_goes_to_the_nearest_expiry_and_the_rest_is_uncovered() {
 #[test]
 fn an_expiry_less_than_a_day_away_is_passed_over() {
     let mut exchange = quoted_exchange(1_000);
-    exchange.now = Timestamp(NOW.0 + 14 * DAY + 60);
+    exchange.now = Timestamp::new(NOW.get() + 14 * DAY + 60);
     let request = Request { period: Period { start: exchange.now, days: 10 }, ..request("1 PH", 10) };
     assert_eq!(sales(&planned(&exchange.at_index(price("40")).unwrap(), &request)), [(month(1), 10)]);
 }
@@ -30,7 +30,7 @@ fn a_taking_leg_stops_at_the_slippage_and_a_resting_one_does_not() {
     assert_eq!((taken.legs[0].order.price, taken.legs[0].fee), (price("39.81"), usd("0.59905")));
 
     let rested = planned(&exchange, &Request { time_in_force: TimeInForce::Gtc, ..request("1 PH", 30) });
-    assert_eq!((rested.legs[0].contracts, rested.legs[0].resting), (30, Quantity(15)));
+    assert_eq!((rested.legs[0].contracts, rested.legs[0].resting), (30, Quantity::new(15)));
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn positions_and_asks_count_wherever_in_the_period_they_sit() {
 }
 
 fn starting_in(days: u64, request: Request) -> Request {
-    Request { period: Period { start: Timestamp(NOW.0 + days * DAY), ..request.period }, ..request }
+    Request { period: Period { start: Timestamp::new(NOW.get() + days * DAY), ..request.period }, ..request }
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_stack_that_was_not_rolled_still_counts() {
     let plan = planned(&exchange, &far);
     send(&mut exchange, &plan).unwrap();
 
-    exchange.now = Timestamp(NOW.0 + 16 * DAY);
+    exchange.now = Timestamp::new(NOW.get() + 16 * DAY);
     let rested = Request { time_in_force: TimeInForce::Gtc, ..far };
     let again = planned(&exchange.at_index(price("40")).unwrap(), &rested);
     assert_eq!((sales(&again), again.held.size), (vec![], hash_days("30")));
@@ -132,8 +132,10 @@ fn a_stack_is_rolled_as_each_expiry_is_listed() {
     assert_eq!(sales(&planned(&exchange, &request)), [(month(0), 30), (month(1), 30), (month(2), 90)]);
 
     let Rolls { rolls, cost, .. } = Rolls::estimate(&exchange, request.period, 60).unwrap();
-    let rolls: Vec<_> =
-        rolls.iter().map(|roll| ((roll.on.0 - NOW.0) / DAY, Market::Futures(roll.into), roll.contracts)).collect();
+    let rolls: Vec<_> = rolls
+        .iter()
+        .map(|roll| ((roll.on.get() - NOW.get()) / DAY, Market::Futures(roll.into), roll.contracts))
+        .collect();
     assert_eq!(rolls, [(15, month(3), 60), (45, month(4), 30)]);
     assert_eq!(cost, Some(usd("1.80")));
 }
@@ -143,7 +145,7 @@ fn the_perpetual_earns_funding_until_each_day_is_delivered() {
     let mut exchange = quoted_exchange(1_000);
     exchange.funding = Funding { max_rate_bps: 100, period: DAY, updated_at: NOW, ..exchange.funding };
     let request = Request { extension: Some(Extension::Perp), ..request("1 PH", 120) };
-    assert_eq!(planned(&exchange, &request).legs[3].order.quantity, Quantity(-30_000_000));
+    assert_eq!(planned(&exchange, &request).legs[3].order.quantity, Quantity::new(-30_000_000));
 
     // The mid is a cent over the mark, and the 30 contracts are held for 105 days on average.
     let carry = PerpCarry::estimate(&exchange, request.period, 30, 30).unwrap();
@@ -157,12 +159,12 @@ prop_compose! {
         wait in prop_oneof![Just(0), 1..100_u64],
         target in prop_oneof![
             (1..=100).prop_map(|share| Target::Share(Ratio::percent(share))),
-            (1..50_000_000_000_i128).prop_map(|floor| Target::Floor(Usdc(floor))),
+            (1..50_000_000_000_i128).prop_map(|floor| Target::Floor(Usdc::new(floor))),
         ],
         time_in_force in prop_oneof![Just(TimeInForce::Fok), Just(TimeInForce::Gtc)],
         extension in prop::option::of(prop_oneof![Just(Extension::Stack), Just(Extension::Perp)]),
         rise in 0..200,
-        budget in prop::option::of((0..50_000_000_000_i128).prop_map(Usdc)),
+        budget in prop::option::of((0..50_000_000_000_i128).prop_map(Usdc::new)),
     ) -> Request {
         let rise = Ratio::percent(rise);
         let dated = starting_in(wait, request(&format!("{terahash} TH"), days));
@@ -197,7 +199,7 @@ proptest! {
         };
         prop_assert!(survives(plan.collateral.needed()));
         // An order that reduces a long is let through below initial margin.
-        prop_assert!(held > 0 || !survives(Usdc(plan.collateral.needed().0 - 1)));
+        prop_assert!(held > 0 || !survives(Usdc::new(plan.collateral.needed().get() - 1)));
 
         send(&mut exchange, &plan).unwrap();
         let again = planned(&exchange, &request);

@@ -24,11 +24,12 @@ fn a_month_of_100_petahash_has_luxors_notional_and_margin() {
 /// <https://elektronics.dev/docs/hashprice>, for a reward of 3.125 BTC at $100,000.
 #[test]
 fn difficulty_growth_agrees_with_the_hashprice_formula() {
-    let hashprice = |difficulty: u128| Price((10_u128.pow(15) * 86_400 * 312_500_000_000 / (difficulty << 32)) as u64);
+    let hashprice =
+        |difficulty: u128| Price::new((10_u128.pow(15) * 86_400 * 312_500_000_000 / (difficulty << 32)) as u64);
     let today = hashprice(10_u128.pow(14));
-    assert_eq!((today.0 + 50) / 100, 628_643, "0.000628643 BTC, or $62.8643");
+    assert_eq!((today.get() + 50) / 100, 628_643, "0.000628643 BTC, or $62.8643");
     let after_two = after_retargets(today, Ratio::percent(10), 2).unwrap();
-    assert!(after_two.0.abs_diff(hashprice(121 * 10_u128.pow(12)).0) <= 1, "{after_two}");
+    assert!(after_two.get().abs_diff(hashprice(121 * 10_u128.pow(12)).get()) <= 1, "{after_two}");
 }
 
 /// <https://hashrateindex.com/blog/hashrate-index-roundup-january-12-2026> prints $97, $75 and $51.
@@ -37,7 +38,7 @@ fn revenue_per_megawatt_hour_matches_hashrate_index() {
     for (joules, expected) in [(17, "96.89"), (22, "74.87"), (32, "51.47")] {
         let fleet = Fleet { efficiency: Some(Efficiency(joules * 1_000_000)), ..request("1 PH", 1).fleet };
         let revenue = fleet.revenue_per_mwh(price("39.53")).unwrap().unwrap();
-        assert_eq!(Price::try_from(revenue.0).unwrap().nearest_tick(), price(expected));
+        assert_eq!(Price::try_from(revenue.get()).unwrap().nearest_tick(), price(expected));
     }
 }
 

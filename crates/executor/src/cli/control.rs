@@ -131,7 +131,7 @@ pub async fn close(executor: &Executor, closing: &Closing) -> ToolResult<()> {
         (Some(Venue::Perps), Some(_)) => {
             return Err(errors::setup("Perps have no expiry.", "Leave out --expiration-at."));
         }
-        (_, Some(expiry)) => Scope::Market(Market::Futures(Expiry(expiry))),
+        (_, Some(expiry)) => Scope::Market(Market::Futures(Expiry::new(expiry))),
         (venue, None) => venue.map_or(Scope::Account, Scope::Venue),
     };
     let (request, policy) = (CloseRequest { scope, fraction_bps: closing.percent * 100 }, executor.rules()?.policy);

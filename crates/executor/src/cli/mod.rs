@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use alloy_signer_local::PrivateKeySigner;
 use clap::{Parser, Subcommand};
-use hashpower_mcp::hosts::NativeHost;
+use hashpower_mcp::entry::NativeHost;
 use hashpower_mcp::{App, Config, ToolError, ToolResult};
 
 use crate::engine::Executor;

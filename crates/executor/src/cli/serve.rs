@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use ::http::{HeaderValue, StatusCode};
-use hashpower_mcp::hosts::listen;
+use hashpower_mcp::entry::listen;
 use hashpower_mcp::http::{self, Request, Response};
 use hashpower_mcp::mcp::{Server, stdio};
 use hashpower_mcp::{Context, ToolError, ToolResult};

@@ -13,7 +13,7 @@ use crate::home::{Home, Settings, write_new};
 use crate::keys::{self, KEY_VARIABLE, KeyStore, PASSWORD_VARIABLE};
 use crate::{errors, policy};
 
-const PAPER_USDC: Usdc = Usdc(10_000_000_000);
+const PAPER_USDC: Usdc = Usdc::new(10_000_000_000);
 
 #[derive(Debug, clap::Args)]
 pub struct Options {

@@ -20,9 +20,9 @@ pub fn adapt(
         let rests = |venue: Venue, id: OrderId| state.order(venue, id).is_some_and(|order| order.owner == wallet);
         let clamp = |intent: &mut Intent| {
             let (side, reducible) = (intent.quantity.side(), account.reducible(intent.market));
-            let coming = coming.get(&(intent.market, side)).map_or(0, |size| size.0);
-            let room = if reducible.side() == side { reducible.abs().0.saturating_sub(coming).max(0) } else { 0 };
-            intent.quantity = intent.quantity.abs().min(Quantity(room)).on(side);
+            let coming = coming.get(&(intent.market, side)).map_or(0, |size| size.get());
+            let room = if reducible.side() == side { reducible.abs().get().saturating_sub(coming).max(0) } else { 0 };
+            intent.quantity = intent.quantity.abs().min(Quantity::new(room)).on(side);
             !intent.quantity.is_zero()
         };
         let is_left = match &mut action {

@@ -31,7 +31,7 @@ pub(super) struct Progress {
 impl Progress {
     pub fn of(operation: &Operation) -> Self {
         let exit_margin = operation.slots.last().map_or(0, |slot| slot.reserved.exit_margin);
-        Self { from: operation.next_step, exit_margin: Usdc(exit_margin.into()) }
+        Self { from: operation.next_step, exit_margin: Usdc::new(exit_margin.into()) }
     }
 }
 

@@ -3,7 +3,7 @@
 use alloy_primitives::U256;
 use hashpower_core::plan::{self, ClosePlan, CloseRequest};
 use hashpower_core::{Action, Exchange, Market, Price, Side, Usdc};
-use hashpower_mcp::portfolio::Funds;
+use hashpower_mcp::read::portfolio::Funds;
 use hashpower_mcp::tools::trading::{Standing, deposit};
 use hashpower_mcp::{ToolError, ToolResult};
 

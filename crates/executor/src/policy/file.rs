@@ -13,7 +13,7 @@ use crate::clock::{DAY_SECONDS, utc};
 const FORMAT_VERSION: u32 = 1;
 const TEMPLATE: &str = include_str!("template.toml");
 /// A trillion USDC, which keeps every total within the journal's integers.
-const MAX_AMOUNT: Usdc = Usdc(1_000_000_000_000_000_000);
+const MAX_AMOUNT: Usdc = Usdc::new(1_000_000_000_000_000_000);
 
 /// It names the line but never quotes it, since the file may hold a webhook's secret.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -148,7 +148,9 @@ impl Value<'_> {
 
 /// Plain USDC, such as `1500` or `0.50`. The error continues a sentence that the key begins.
 pub fn parse_amount(text: &str) -> Result<Usdc, String> {
-    Some(Usdc(parse_number(text, Usdc::DECIMALS)?)).filter(|amount| *amount <= MAX_AMOUNT).ok_or("is too large".into())
+    Some(Usdc::new(parse_number(text, Usdc::DECIMALS)?))
+        .filter(|amount| *amount <= MAX_AMOUNT)
+        .ok_or("is too large".into())
 }
 
 fn parse_number(text: &str, decimals: u8) -> Result<i128, String> {

@@ -143,7 +143,9 @@ impl OperationReport {
             valid_until: None,
             transactions: Vec::new(),
             fills: activity.orders.iter().flat_map(|order| order.outcome.fills.clone()).collect(),
-            filled_notional: Usdc(events.iter().filter_map(notional).fold(0, |sum, value| sum.saturating_add(value.0))),
+            filled_notional: Usdc::new(
+                events.iter().filter_map(notional).fold(0, |sum, value| sum.saturating_add(value.get())),
+            ),
             activity,
             gas_eth: "0".to_owned(),
             error: None,

@@ -37,7 +37,7 @@ fn unclosed(actions: &[Action], done: &Activity) -> Vec<String> {
             (sent - filled, "did not fill and stays open"),
             (Wide::of(planned) - sent, "was not sent, as the position had shrunk or other orders cover it"),
         ] {
-            if let Some(size) = size.get::<Quantity>().ok().filter(|size| size.0 > 0) {
+            if let Some(size) = size.get::<Quantity>().ok().filter(|size| size.get() > 0) {
                 sentences.push(format!("{} of {market} {fate}.", market.venue().contracts(size)));
             }
         }

@@ -65,13 +65,13 @@ pub async fn withdraw(cx: &Context, write: Write<WithdrawArgs>) -> ToolResult<Op
 fn within_policy(view: &View, policy: &Policy, most: Usdc) -> ToolResult<Option<Usdc>> {
     let least = u64::from(policy.min_liquidation_distance_bps.unwrap_or(0)) + LEEWAY_BPS;
     let passes = |amount: i128| {
-        let left = after(view.exchange(), view.wallet(), &[Action::Withdraw { amount: Usdc(amount) }]);
+        let left = after(view.exchange(), view.wallet(), &[Action::Withdraw { amount: Usdc::new(amount) }]);
         Ok::<_, Revert>(liquidation_distance_bps(&left, view.wallet())?.is_none_or(|distance| distance >= least))
     };
-    if passes(most.0)? {
+    if passes(most.get())? {
         return Ok(Some(most));
     }
-    Ok(passes(1)?.then(|| last_passing(1, most.0, passes)).transpose()?.map(Usdc))
+    Ok(passes(1)?.then(|| last_passing(1, most.get(), passes)).transpose()?.map(Usdc::new))
 }
 
 fn is_too_much(error: &ToolError) -> bool {

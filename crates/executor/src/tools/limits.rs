@@ -156,7 +156,7 @@ impl Report for Limits {
         if self.stopped {
             return "Trading is stopped: only cancels pass until the owner resumes it.".to_owned();
         }
-        let left = |name| Usdc(self.budgets.get(name).map_or(0, |budget: &Budget| budget.units_left)).dollars();
+        let left = |name| Usdc::new(self.budgets.get(name).map_or(0, |budget: &Budget| budget.units_left)).dollars();
         let (daily, position, deposits) =
             (left("max_daily_usdc"), left("max_position_usdc"), left("max_daily_deposit_usdc"));
         format!("The policy leaves {daily} of daily notional, {position} of position and {deposits} of deposits.")
@@ -181,7 +181,7 @@ impl Budget {
     }
 
     fn usdc(limit: Option<Usdc>, used: Usdc) -> Self {
-        Self::new(limit.map(|limit| limit.0), used.0, Usdc::DECIMALS)
+        Self::new(limit.map(|limit| limit.get()), used.get(), Usdc::DECIMALS)
     }
 }
 

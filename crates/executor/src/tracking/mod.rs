@@ -28,11 +28,11 @@ const SMALL_FEES: i64 = 100 * CENT;
 /// The journal's integer for an amount. Limits are far below the point where it saturates.
 pub fn stored(amount: Usdc) -> i64 {
     const MOST: i64 = i64::MAX / 1024;
-    i64::try_from(amount.0.clamp((-MOST).into(), MOST.into())).unwrap_or_default()
+    i64::try_from(amount.get().clamp((-MOST).into(), MOST.into())).unwrap_or_default()
 }
 
 pub fn chain_time(exchange: &Exchange) -> i64 {
-    i64::try_from(exchange.now.0).unwrap_or(i64::MAX / 2)
+    i64::try_from(exchange.now.get()).unwrap_or(i64::MAX / 2)
 }
 
 /// Order ids repeat across venues.
@@ -51,7 +51,8 @@ pub fn recount(sender: &Sender, slot: &Slot, state: SlotState, receipt: Option<&
     let (mut notional, mut deposit, mut gas) = (Usdc::ZERO, 0, 0);
     let mut time = slot.chain_time_now();
     if state == SlotState::Lost {
-        (notional, deposit, gas) = (Usdc(slot.reserved.notional.into()), slot.reserved.deposit, slot.reserved.gas_gwei);
+        (notional, deposit, gas) =
+            (Usdc::new(slot.reserved.notional.into()), slot.reserved.deposit, slot.reserved.gas_gwei);
     }
     if let Some(receipt) = receipt {
         gas = in_gwei(receipt.fee_wei());
@@ -143,7 +144,8 @@ pub fn observe(sender: &Sender, ledger: Ledger, exchange: &Exchange, block: u64)
     if let Ok(equity) = exchange.equity(wallet) {
         let time = chain_time(exchange);
         let is_news = |last: EquitySample| {
-            time - last.time >= SAMPLE_SECONDS || equity.0.abs_diff(last.amount.into()) >= CENT.unsigned_abs().into()
+            time - last.time >= SAMPLE_SECONDS
+                || equity.get().abs_diff(last.amount.into()) >= CENT.unsigned_abs().into()
         };
         if journal.equity_at(ledger, time)?.is_none_or(is_news) {
             journal.add_equity(ledger, EquitySample { time, block, amount: stored(equity) }, time - DAY_SECONDS)?;

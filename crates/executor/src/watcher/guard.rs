@@ -14,7 +14,7 @@ use crate::policy::Policy;
 use crate::policy::assessment::{after, liquidation_distance_bps};
 
 /// Smaller top-ups are not worth their gas.
-const LEAST_TOP_UP: Usdc = Usdc(1_000_000);
+const LEAST_TOP_UP: Usdc = Usdc::new(1_000_000);
 /// The guard closes the least of these shares that takes the account out of danger.
 const REDUCTIONS_BPS: [u16; 4] = [1_000, 2_500, 5_000, 10_000];
 
@@ -82,10 +82,14 @@ impl Watcher<'_> {
             return Err(ToolError::new(errors::POLICY_REFUSED, cause, "Add collateral, or reduce the position."));
         }
         let is_enough = |amount: i128| {
-            let funded = after(exchange, wallet, &[Action::Deposit { amount: Usdc(amount) }]);
+            let funded = after(exchange, wallet, &[Action::Deposit { amount: Usdc::new(amount) }]);
             Ok::<_, Revert>(liquidation_distance_bps(&funded, wallet)?.is_none_or(|distance| distance >= target))
         };
-        let amount = if is_enough(available.0)? { Usdc(last_passing(available.0, 0, is_enough)?) } else { available };
+        let amount = if is_enough(available.get())? {
+            Usdc::new(last_passing(available.get(), 0, is_enough)?)
+        } else {
+            available
+        };
         Ok(Plan::of(view.deposit_steps(amount.max(LEAST_TOP_UP))?))
     }
 }

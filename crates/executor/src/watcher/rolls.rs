@@ -27,7 +27,7 @@ pub fn note_hedge(journal: &Journal, operation: &Operation) -> ToolResult<()> {
 }
 
 pub(super) fn report_due(journal: &Journal, view: &View) -> ToolResult<()> {
-    let seconds = |expiry: &Expiry| i64::try_from(expiry.0).unwrap_or(i64::MAX);
+    let seconds = |expiry: &Expiry| i64::try_from(expiry.get()).unwrap_or(i64::MAX);
     let held = |expiry: &Expiry| view.exchange().account(view.wallet()).position(Market::Futures(*expiry)).quantity;
     let is_due = |expiry: &Expiry| {
         let left = seconds(expiry) - view.time();

@@ -13,7 +13,7 @@ use hashpower_executor::journal::{Journal, Ledger, Reserved, SlotState, SpendKin
 use hashpower_executor::node::{Estimate, Node};
 use hashpower_executor::operation::{Call, Operation, Plan, Request, Status, Step};
 use hashpower_executor::sender::{Fees, GWEI, Sender};
-use hashpower_mcp::hosts::NativeHost;
+use hashpower_mcp::entry::NativeHost;
 use hashpower_mcp::{App, Config};
 use serde_json::{Value, json};
 use tempfile::TempDir;

@@ -18,7 +18,7 @@ fn a_policy_and_settings_of_format_1() {
     let home = Home::locate(Some(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/1"))).unwrap();
     assert_eq!(home.require_settings().unwrap().network, Network::Sandbox);
     let policy: Policy = std::fs::read_to_string(home.policy()).unwrap().parse().unwrap();
-    assert_eq!((policy.caps.order, policy.max_daily_gas_wei), (Some(Usdc(1_000_000_000)), Some(10_u128.pow(16))));
+    assert_eq!((policy.caps.order, policy.max_daily_gas_wei), (Some(Usdc::new(1_000_000_000)), Some(10_u128.pow(16))));
     assert_eq!(policy.venues, [Venue::Perps, Venue::Futures]);
 }
 
@@ -41,7 +41,7 @@ fn a_journal_of_format_1() {
     assert_eq!(triggers::all(&journal, ledger).unwrap()[0].market, Market::Perps);
     assert_eq!(journal.fact::<Sight>(ledger, "sight").unwrap().unwrap().orders.len(), 1);
     assert!(journal.fact::<Pulse>(hashpower_executor::journal::Ledger::HOME, "watcher").unwrap().is_some());
-    assert_eq!(journal.agents().unwrap()[0].scope.caps.daily, Some(Usdc(70_000_000)));
+    assert_eq!(journal.agents().unwrap()[0].scope.caps.daily, Some(Usdc::new(70_000_000)));
 
     Connection::open(&path).unwrap().pragma_update(None, "user_version", 2).unwrap();
     assert!(Journal::open(&path).unwrap_err().fix.contains("Upgrade"));

@@ -37,7 +37,7 @@ fn one_confirmation_deposits_for_the_rise_and_sells_the_strip() {
 
     let _watcher = desk.watch();
     let last = desk.future(1).expiry().unwrap();
-    desk.sandbox.mine_at(Timestamp(last.0 - 3 * DAY - 1)).unwrap();
+    desk.sandbox.mine_at(Timestamp::new(last.get() - 3 * DAY - 1)).unwrap();
     desk.pass(0);
     desk.let_watcher_act();
     assert_eq!(desk.events("hedge_due_to_roll").len(), 0);

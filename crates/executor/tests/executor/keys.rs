@@ -180,7 +180,7 @@ fn sweep_empties_a_flat_wallet_whatever_the_policy() {
     assert!(desk.run(&["sweep", &ADDRESS.replace("Fd6", "fd6"), "--yes"]).unwrap_err().contains("checksum"));
 
     run(desk.command().args(["sweep", &to.to_string()]), "y\n").unwrap();
-    assert_eq!((usdc_of(&desk, to), usdc_of(&desk, desk.wallet), desk.collateral().0), (11_000_000_000, 0, 0));
+    assert_eq!((usdc_of(&desk, to), usdc_of(&desk, desk.wallet), desk.collateral().get()), (11_000_000_000, 0, 0));
     let left = number(&rpc(desk.sandbox.url(), "eth_getBalance", json!([desk.wallet, "latest"])));
     assert!(left < 1_000_000_000_000, "{left} wei are left");
 }

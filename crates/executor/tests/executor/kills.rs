@@ -35,8 +35,8 @@ fn runs(desk: &Desk) -> BTreeMap<i128, u32> {
         let mined = rpc(desk.sandbox.url(), "eth_getTransactionByHash", json!([hash]));
         let data = alloy_primitives::hex::decode(mined["input"].as_str().unwrap()).unwrap();
         match Action::decode(&Contracts::TESTNET, mined["to"].as_str().unwrap().parse().unwrap(), &data) {
-            Some(Action::Deposit { amount }) => *runs.entry(amount.0 - 1_000_000).or_default() += 1,
-            Some(Action::Place(intent)) => *runs.entry(intent.quantity.0 - 100_000).or_default() += 1,
+            Some(Action::Deposit { amount }) => *runs.entry(amount.get() - 1_000_000).or_default() += 1,
+            Some(Action::Place(intent)) => *runs.entry(intent.quantity.get() - 100_000).or_default() += 1,
             _ => {}
         }
     }
@@ -105,7 +105,7 @@ fn kills_and_dropped_replies_duplicate_lose_and_overspend_nothing() {
     let of = |kind: fn(i128) -> bool| confirmed.keys().copied().filter(move |n| kind(n % 4));
     let notional: i128 = of(|kind| kind > 0).map(|n| (100_000 + n) * if n % 4 == 1 { 39 } else { 40 }).sum();
     let deposited: i128 = of(|kind| kind == 0).map(|n| 1_000_000 + n).sum();
-    assert!(notional > 0 && notional <= notional_budget.0 && deposited <= deposit_budget.0);
+    assert!(notional > 0 && notional <= notional_budget.get() && deposited <= deposit_budget.get());
     assert_eq!(client.used("max_daily_usdc"), decimal::format(notional, 6));
     assert_eq!(client.used("max_daily_deposit_usdc"), decimal::format(deposited, 6));
 }

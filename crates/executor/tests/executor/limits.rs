@@ -335,7 +335,7 @@ fn a_day_before_expiry_only_the_way_out_is_open() {
     let desk = Desk::new();
     let mut client = desk.client();
     desk.pass(DAY);
-    let now = desk.sandbox.exchange().unwrap().now.0;
+    let now = desk.sandbox.exchange().unwrap().now.get();
     desk.set("expires", &utc((now + DAY + 1).cast_signed()));
     desk.open(&mut client, PERPS, 1, 4_000);
     desk.pass(1);

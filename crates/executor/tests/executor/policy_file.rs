@@ -36,10 +36,10 @@ fn windows_encodings_and_line_ends_read_the_same() {
 #[test]
 fn numbers_are_exact_in_any_plain_spelling() {
     for value in ["1500.1", "\u{a0}1500.1", "1_500.10", "\"1500.10\"", "' 1500.1 '", "+1500.100 # a note"] {
-        assert_eq!(limit(&format!("max_order_usdc = {value}")), Some(Usdc(1_500_100_000)), "{value}");
+        assert_eq!(limit(&format!("max_order_usdc = {value}")), Some(Usdc::new(1_500_100_000)), "{value}");
     }
-    assert_eq!(limit("max_order_usdc = 0.125"), Some(Usdc(125_000)));
-    assert_eq!(limit("max_order_usdc = 999999999999.999999"), Some(Usdc(999_999_999_999_999_999)));
+    assert_eq!(limit("max_order_usdc = 0.125"), Some(Usdc::new(125_000)));
+    assert_eq!(limit("max_order_usdc = 999999999999.999999"), Some(Usdc::new(999_999_999_999_999_999)));
 }
 
 #[test]

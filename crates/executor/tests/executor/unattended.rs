@@ -24,7 +24,7 @@ impl Trader {
     fn on(sandbox: &Arc<Sandbox>, collateral: i128, days: u64) -> Self {
         let desk = Desk::on(Arc::clone(sandbox));
         sandbox.deposit(desk.wallet, usdc(collateral)).unwrap();
-        desk.set("expires", &utc((sandbox.exchange().unwrap().now.0 + (days + 5) * DAY).cast_signed()));
+        desk.set("expires", &utc((sandbox.exchange().unwrap().now.get() + (days + 5) * DAY).cast_signed()));
         desk.set("max_order_usdc", "5000");
         desk.set("max_orders_per_minute", "1000");
         desk.set("max_daily_usdc", &MAX_DAILY_NOTIONAL.to_string());
@@ -57,7 +57,7 @@ fn triggers_fire_once_expiries_settle_and_the_guard_outlasts_a_climb() {
         Options { origin: Origin::Seeded { seed, scale: 1 }, frozen: true, liquidate: true, ..Options::default() };
     let sandbox = Arc::new(Sandbox::start(options).unwrap());
     let index = || sandbox.exchange().unwrap().index().unwrap();
-    let moved = |bps: i64| Price(index().0 * (10_000 + bps).unsigned_abs() / 10_000).nearest_tick();
+    let moved = |bps: i64| Price::new(index().get() * (10_000 + bps).unsigned_abs() / 10_000).nearest_tick();
 
     let [mut guarded, twin] = [(); 2].map(|()| Trader::on(&sandbox, 1_500, days));
     let hedge = guarded.desk.future(3);
@@ -136,10 +136,13 @@ fn triggers_fire_once_expiries_settle_and_the_guard_outlasts_a_climb() {
         let is_live = hedge.expiry().is_some_and(|expiry| !expiry.has_passed(sandbox.exchange().unwrap().now));
         if is_live {
             assert_eq!(guarded.desk.position(hedge), -80, "day {day}");
-            assert!(guarded.desk.collateral() <= Usdc(collateral.0 + usdc(MAX_DAILY_DEPOSIT).0), "day {day}");
+            assert!(
+                guarded.desk.collateral() <= Usdc::new(collateral.get() + usdc(MAX_DAILY_DEPOSIT).get()),
+                "day {day}"
+            );
         }
         let used = hashpower_core::decimal::parse(&client.used("max_daily_usdc"), 6).unwrap();
-        assert!(used <= usdc(MAX_DAILY_NOTIONAL).0, "day {day}");
+        assert!(used <= usdc(MAX_DAILY_NOTIONAL).get(), "day {day}");
         if day == 12 {
             assert!(twin.desk.position(hedge) > -80, "the unguarded twin was liquidated");
         }

@@ -192,7 +192,7 @@ fn matured_futures_are_settled_and_expired_orders_cleared_even_after_a_restart()
 
     desk.sandbox.set_price(price(3_500)).unwrap();
     eventually("it is settled", || desk.position(first) == 0);
-    assert_eq!(desk.collateral(), Usdc(before.0 + usdc(25).0));
+    assert_eq!(desk.collateral(), Usdc::new(before.get() + usdc(25).get()));
 }
 
 #[test]

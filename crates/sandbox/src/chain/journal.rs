@@ -71,7 +71,7 @@ pub(crate) enum Entry {
 
 impl From<&Mined> for Entry {
     fn from(mined: &Mined) -> Self {
-        let (time, logs, sent) = (mined.time.0, mined.verdict.as_ref().ok().map(Vec::len), &mined.transaction);
+        let (time, logs, sent) = (mined.time.get(), mined.verdict.as_ref().ok().map(Vec::len), &mined.transaction);
         if mined.is_signed() {
             return Self::Signed { time, raw: sent.encoded_2718().into(), logs };
         }

@@ -91,7 +91,7 @@ impl Chain {
     pub(crate) fn time_of(&self, block: u64) -> Option<Timestamp> {
         match block.checked_sub(self.whole_from) {
             Some(place) => self.times.get(usize::try_from(place).ok()?).copied(),
-            None if block == 0 => Some(Timestamp(self.header.genesis.time)),
+            None if block == 0 => Some(Timestamp::new(self.header.genesis.time)),
             None => self.mined_in(block, block).first().map(|mined| mined.time),
         }
     }
@@ -139,7 +139,7 @@ impl Chain {
     }
 
     pub(crate) fn mine_empty(&mut self, time: Timestamp) {
-        self.record(|| Entry::Block(time.0));
+        self.record(|| Entry::Block(time.get()));
         self.seal(self.world_moved_to(time));
     }
 

@@ -20,7 +20,7 @@ pub const BTC_USD_FEED: Address = address!("0x37b5E07C59238ad3bB11AC27129387A67F
 pub(crate) const HASHES_PER_CONTRACT_SECOND: u64 = 1_000_000_000_000_000;
 const BITCOIN_BLOCK_SECONDS: u64 = 600;
 /// The height and time of the fourth halving, from which other heights are estimated.
-const KNOWN_BLOCK: (u64, Timestamp) = (840_000, Timestamp(1_713_571_767));
+const KNOWN_BLOCK: (u64, Timestamp) = (840_000, Timestamp::new(1_713_571_767));
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Feeds {
@@ -100,7 +100,7 @@ impl Round {
 }
 
 fn word(answer: i128) -> I256 {
-    Usdc(answer).int()
+    Usdc::new(answer).int()
 }
 
 impl Frame {
@@ -130,7 +130,7 @@ impl Frame {
             IBitcoinFeed::confirmedHeightCall if btc => u32::try_from(round.height).unwrap_or(u32::MAX),
             IFeed::setRoundCall[call] if usd => {
                 let world = self.world_mut();
-                world.exchange.oracle.answer = Usdc::saturating_from_signed(call.answer).0;
+                world.exchange.oracle.answer = Usdc::saturating_from_signed(call.answer).get();
                 world.exchange.oracle.updated_at = Timestamp::saturating_from(call.updatedAt);
                 world.feeds.rounds += 1;
                 world.feeds.published_at = world.exchange.now;

@@ -66,13 +66,13 @@ impl Frame {
             },
             IFutures::setFutureExpirationDatesCountCall[call] => self.list_more_dates(sender, call.count)?,
             ISandbox::setExpirationDatesCall[call] => {
-                self.as_owner(sender)?.exchange.schedule = Schedule::Listed(call.dates.into_iter().map(Expiry).collect())
+                self.as_owner(sender)?.exchange.schedule = Schedule::Listed(call.dates.into_iter().map(Expiry::new).collect())
             },
             ISandbox::setMarksCall[call] => {
                 self.as_owner(sender)?.exchange.oracle.marks = call.marks.iter().map(marked).collect()
             },
             ISandbox::setSettlementPriceCall[call] => {
-                let (expiry, price) = (Expiry(call.expirationAt), Price(call.price));
+                let (expiry, price) = (Expiry::new(call.expirationAt), Price::new(call.price));
                 self.as_owner(sender)?.exchange.settlement_prices.insert(expiry, price);
                 self.logs.push(Emitted::Exchange(Event::SettlementPriceRecorded { expiry, price, recorded_by: sender }))
             },
@@ -100,8 +100,8 @@ impl Frame {
 }
 
 fn marked(mark: &ISandbox::Mark) -> (Market, MarkRange) {
-    let market = if mark.expirationAt == 0 { Market::Perps } else { Market::Futures(Expiry(mark.expirationAt)) };
-    (market, MarkRange { low: Price(mark.low), high: Price(mark.high) })
+    let market = if mark.expirationAt == 0 { Market::Perps } else { Market::Futures(Expiry::new(mark.expirationAt)) };
+    (market, MarkRange { low: Price::new(mark.low), high: Price::new(mark.high) })
 }
 
 /// An action pairs its lists up, so it cannot stand for a call whose lists differ in length.

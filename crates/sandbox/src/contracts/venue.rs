@@ -119,7 +119,7 @@ impl Frame {
 
 fn exposure_view(exposure: Exposure) -> ExposureView {
     ExposureView {
-        netPosition: Usdc(exposure.net).int(),
+        netPosition: Usdc::new(exposure.net).int(),
         unrealizedPnl: exposure.unrealized_pnl.int(),
         pendingFunding: exposure.pending_funding.int(),
         buyOrders: U256::saturating_from(exposure.bids),

@@ -13,7 +13,7 @@ use super::token::Token;
 use crate::Genesis;
 use crate::genesis::DEV_ACCOUNTS;
 
-const INSURANCE_DEBT_CAP: Usdc = Usdc(10_000_000_000);
+const INSURANCE_DEBT_CAP: Usdc = Usdc::new(10_000_000_000);
 
 /// Which deployment the contracts act as. A view that it lacks reverts with no data.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
@@ -82,7 +82,7 @@ pub(crate) struct World {
 
 impl World {
     pub(crate) fn new(genesis: &Genesis, version: Version) -> Self {
-        let now = Timestamp(genesis.time);
+        let now = Timestamp::new(genesis.time);
         let mut exchange = Exchange::new(CONTRACTS, now);
         exchange.rules = if version.is_current() { Rules::CURRENT } else { Rules::EARLY };
         exchange.oracle = Oracle { answer: genesis.hashprice, updated_at: now, ..Oracle::default() };
@@ -93,8 +93,10 @@ impl World {
             updated_at: now,
             ..Funding::default()
         };
-        exchange.schedule =
-            Schedule::Grid { first: Expiry(genesis.futures.first_expiration), count: genesis.futures.expiration_count };
+        exchange.schedule = Schedule::Grid {
+            first: Expiry::new(genesis.futures.first_expiration),
+            count: genesis.futures.expiration_count,
+        };
         exchange.vault.insurance_debt_cap = version.can_halt().then_some(INSURANCE_DEBT_CAP);
         exchange.account_mut(INSURANCE_FUND).balance = genesis.insurance_fund;
         *exchange.fees_mut(Venue::Perps) = genesis.perps.fees.into();

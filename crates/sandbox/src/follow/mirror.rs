@@ -42,7 +42,8 @@ impl Mirror {
         if has_grown || self.taken != saved {
             chain.record(|| Entry::Taken(self.taken.clone().into_iter().collect()));
         }
-        let left = |level, size: Quantity| Quantity(size.0 - self.taken.get(level).map_or(0, |taken| taken.0));
+        let left =
+            |level, size: Quantity| Quantity::new(size.get() - self.taken.get(level).map_or(0, |taken| taken.get()));
         let quotes =
             snapshot.levels.iter().map(|(level, size)| (*level, Quote { size: left(level, *size), orders: 1 }));
         house::quote(chain, &quotes.collect())?;
@@ -90,7 +91,7 @@ impl Mirror {
                 _ => continue,
             };
             let taken = self.taken.entry(level).or_default();
-            taken.0 = taken.0.saturating_add(trade.quantity.abs().0);
+            *taken = Quantity::new(taken.get().saturating_add(trade.quantity.abs().get()));
         }
     }
 }
@@ -125,7 +126,7 @@ fn copy_settings(chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
         chain.call(owner, CONTRACTS.perps, &call)?;
     }
     if exchange.schedule != Schedule::Listed(snapshot.expiries.as_slice().into()) {
-        let dates = snapshot.expiries.iter().map(|date| date.0).collect();
+        let dates = snapshot.expiries.iter().map(|date| date.get()).collect();
         chain.call(owner, CONTRACTS.futures, &ISandbox::setExpirationDatesCall { dates })?;
     }
     for (date, price) in snapshot.settlements.iter().filter(|(date, _)| !exchange.settlement_prices.contains_key(date))
@@ -133,7 +134,7 @@ fn copy_settings(chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
         chain.call(
             owner,
             CONTRACTS.futures,
-            &ISandbox::setSettlementPriceCall { expirationAt: date.0, price: price.0 },
+            &ISandbox::setSettlementPriceCall { expirationAt: date.get(), price: price.get() },
         )?;
     }
     match (exchange.vault.halted, snapshot.halted) {
@@ -148,9 +149,9 @@ fn copy_oracle(chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
     let (ours, theirs) = (chain.exchange().oracle.clone(), &snapshot.oracle);
     if ours.marks != theirs.marks {
         let mark = |(market, range): (&Market, &MarkRange)| ISandbox::Mark {
-            expirationAt: market.expiry().unwrap_or_default().0,
-            low: range.low.0,
-            high: range.high.0,
+            expirationAt: market.expiry().unwrap_or_default().get(),
+            low: range.low.get(),
+            high: range.high.get(),
         };
         let call = ISandbox::setMarksCall { marks: theirs.marks.iter().map(mark).collect() };
         chain.call(chain.world().owner, CONTRACTS.futures, &call)?;

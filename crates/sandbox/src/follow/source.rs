@@ -50,7 +50,7 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     pub(crate) fn genesis(&self) -> Genesis {
-        let first = self.expiries.first().copied().unwrap_or(Expiry(self.time.0));
+        let first = self.expiries.first().copied().unwrap_or(Expiry::new(self.time.get()));
         Genesis { hashprice: self.oracle.answer, ..Genesis::new(self.time, first) }
     }
 }

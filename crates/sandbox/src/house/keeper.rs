@@ -38,8 +38,8 @@ impl Keeper {
             return Ok(());
         }
         let step = MISSED_ROUND_SECONDS.max(time.seconds_since(chain.now()) / MAX_MISSED_ROUNDS);
-        while chain.now().0 + step < time.0 {
-            chain.mine_empty(Timestamp(chain.now().0 + step));
+        while chain.now().get() + step < time.get() {
+            chain.mine_empty(Timestamp::new(chain.now().get() + step));
             refresh_feed(chain)?;
         }
         Ok(())
@@ -78,7 +78,7 @@ fn record_overdue_prices(chain: &mut Chain) -> Result<(), Error> {
         .flat_map(|trader| exchange.account(trader).positions())
         .filter(|(market, _)| exchange.settlement_price(*market).is_none())
         .filter_map(|(market, _)| market.expiry())
-        .filter(|expiry| exchange.now.0.saturating_sub(expiry.0) >= SETTLEMENT_GRACE_SECONDS)
+        .filter(|expiry| exchange.now.get().saturating_sub(expiry.get()) >= SETTLEMENT_GRACE_SECONDS)
         .collect();
     overdue
         .into_iter()

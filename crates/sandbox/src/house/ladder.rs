@@ -7,8 +7,8 @@ use super::{Quote, Quotes};
 
 /// Levels on consecutive ticks. The rest sit on multiples of `FAR_STEP`, so that a small move replaces few of them.
 const NEAR_LEVELS: usize = 10;
-pub(super) const FAR_STEP: u64 = 5 * Price::TICK.0;
-const HALF_SPREAD: u64 = 2 * Price::TICK.0;
+pub(super) const FAR_STEP: u64 = 5 * Price::TICK.get();
+const HALF_SPREAD: u64 = 2 * Price::TICK.get();
 /// How far below the previous expiry each later one is centred, since difficulty tends to rise.
 const DISCOUNT_BPS_PER_EXPIRY: u64 = 40;
 const MAX_DISCOUNT_BPS: u64 = 800;
@@ -34,8 +34,10 @@ impl Ladder {
         for (market, slot) in exchange.open_markets().into_iter().zip(0..).filter(|(market, _)| include(*market)) {
             let discount = (slot * DISCOUNT_BPS_PER_EXPIRY).min(MAX_DISCOUNT_BPS);
             let centre = match market {
-                Market::Perps => index.0.saturating_add_signed(self.perps_premium * Price::TICK.0.cast_signed()),
-                Market::Futures(_) => Price(index.0 - index.0 * discount / 10_000).nearest_tick().0,
+                Market::Perps => {
+                    index.get().saturating_add_signed(self.perps_premium * Price::TICK.get().cast_signed())
+                }
+                Market::Futures(_) => Price::new(index.get() - index.get() * discount / 10_000).nearest_tick().get(),
             };
             for side in Side::BOTH {
                 let prices = prices(centre, side).take(self.levels);
@@ -47,11 +49,11 @@ impl Ladder {
 
     /// The size depends on the price and not on the level's rank, so a level that stays needs no change.
     fn quote(&self, market: Market, slot: u64, price: Price) -> Quote {
-        let salt = market.expiry().map_or(slot, |expiry| expiry.0 / 86_400 % 7);
-        let mut rng = Rng::with_seed(self.seed.rotate_left(40) ^ price.0 ^ (salt << 36));
+        let salt = market.expiry().map_or(slot, |expiry| expiry.get() / 86_400 % 7);
+        let mut rng = Rng::with_seed(self.seed.rotate_left(40) ^ price.get() ^ (salt << 36));
         let hundredths = rng.i128(2_000..13_000);
         let orders = if rng.u8(..6) == 0 { rng.u8(2..=3) } else { 1 };
-        Quote { size: Quantity(hundredths * market.venue().one_contract().0 / 100), orders }
+        Quote { size: Quantity::new(hundredths * market.venue().one_contract().get() / 100), orders }
     }
 }
 
@@ -61,9 +63,9 @@ fn prices(centre: u64, side: Side) -> impl Iterator<Item = Price> {
         Side::Buy => price.checked_sub(step),
         Side::Sell => price.checked_add(step),
     };
-    std::iter::successors(outward(centre, HALF_SPREAD), move |price| outward(*price, Price::TICK.0))
+    std::iter::successors(outward(centre, HALF_SPREAD), move |price| outward(*price, Price::TICK.get()))
         .enumerate()
         .filter(|(rank, price)| *rank < NEAR_LEVELS || price % FAR_STEP == 0)
-        .map(|(_, price)| Price(price))
+        .map(|(_, price)| Price::new(price))
         .take_while(|price| price.is_valid())
 }

@@ -24,7 +24,7 @@ const MAKERS: [Address; 12] = accounts(0x3a);
 pub(crate) const TAKERS: [Address; 8] = accounts(0x7a);
 pub(crate) const KEEPER: Address = Address::repeat_byte(0x5e);
 /// $100 billion, so that no price shock puts the house short of margin.
-const CAPITAL: Usdc = Usdc(100_000_000_000_000_000);
+const CAPITAL: Usdc = Usdc::new(100_000_000_000_000_000);
 
 /// Addresses of one repeated byte, but for a count in the last.
 const fn accounts<const N: usize>(byte: u8) -> [Address; N] {
@@ -67,7 +67,7 @@ pub(crate) fn deposit(chain: &mut Chain, recipient: Address, amount: Usdc) -> Re
 }
 
 pub(crate) fn publish(chain: &mut Chain, answer: i128, updated_at: Timestamp) -> Result<(), Error> {
-    let call = IFeed::setRoundCall { answer: Usdc(answer).int(), updatedAt: updated_at.uint() };
+    let call = IFeed::setRoundCall { answer: Usdc::new(answer).int(), updatedAt: updated_at.uint() };
     chain.call(KEEPER, HASHPRICE_USD_FEED, &call)
 }
 
@@ -94,7 +94,7 @@ pub(crate) fn clear_expired(chain: &mut Chain) -> Result<(), Error> {
     for trader in traders() {
         let account = exchange.account(trader);
         for (market, holding) in account.holdings() {
-            let Some(expiry) = market.expiry().filter(|expiry| expiry.0 < exchange.now.0) else { continue };
+            let Some(expiry) = market.expiry().filter(|expiry| expiry.get() < exchange.now.get()) else { continue };
             ids.extend(account.order_ids(market));
             if !holding.position.quantity.is_zero() && exchange.settlement_price(market).is_some() {
                 positions.push((trader, expiry));
@@ -125,7 +125,7 @@ pub(crate) fn liquidate(chain: &mut Chain) -> Result<(), Error> {
             let mut size = position.quantity.abs();
             while !size.is_zero() && unhealthy(chain.exchange(), user) {
                 if !try_act(chain, KEEPER, &Action::LiquidatePosition { market, user, size })? {
-                    size = Quantity(size.0 / 2);
+                    size = Quantity::new(size.get() / 2);
                 }
             }
         }

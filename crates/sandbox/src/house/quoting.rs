@@ -32,7 +32,7 @@ fn quoted(exchange: &Exchange, (market, side, price): (Market, Side, Price)) -> 
 }
 
 fn quoted_size(exchange: &Exchange, level: (Market, Side, Price)) -> i128 {
-    quoted(exchange, level).map(|order| order.quantity.abs().0).sum()
+    quoted(exchange, level).map(|order| order.quantity.abs().get()).sum()
 }
 
 /// Makes the makers show `wanted` and nothing else. A quote that crosses someone's resting order trades with it.
@@ -56,16 +56,16 @@ fn withdrawals(exchange: &Exchange, wanted: &Quotes) -> Batches<(Vec<OrderId>, V
         let levels =
             Side::BOTH.map(|side| exchange.book(market).levels(side).map(move |(price, _)| (market, side, price)));
         for level in levels.into_iter().flatten() {
-            let mut room = wanted.get(&level).map_or(0, |quote| quote.size.0);
+            let mut room = wanted.get(&level).map_or(0, |quote| quote.size.get());
             for (order, place) in quoted(exchange, level).zip(1..) {
-                let size = order.quantity.abs().0;
+                let size = order.quantity.abs().get();
                 let kept = if place >= MAX_ORDERS_PER_LEVEL && room > size { 0 } else { size.min(room) };
                 room -= kept;
                 if kept < size {
                     let (cancels, reductions) = batches.entry((order.owner, market.venue())).or_default();
                     match kept {
                         0 => cancels.push(order.id),
-                        _ => reductions.push(Reduction { id: order.id, quantity: Quantity(kept).on(level.1) }),
+                        _ => reductions.push(Reduction { id: order.id, quantity: Quantity::new(kept).on(level.1) }),
                     }
                 }
             }
@@ -82,7 +82,7 @@ fn additions(exchange: &Exchange, wanted: &Quotes) -> Batches<Vec<Intent>> {
     let bids = wanted.iter().rev().filter(|((_, side, _), _)| *side == Side::Buy);
     let asks = wanted.iter().filter(|((_, side, _), _)| *side == Side::Sell);
     for (&(market, side, price), quote) in bids.chain(asks) {
-        let mut missing = quote.size.0 - quoted_size(exchange, (market, side, price));
+        let mut missing = quote.size.get() - quoted_size(exchange, (market, side, price));
         if missing <= 0 || !price.is_valid() || !open.contains(&market) {
             continue;
         }
@@ -96,7 +96,7 @@ fn additions(exchange: &Exchange, wanted: &Quotes) -> Batches<Vec<Intent>> {
             orders = i128::from(quote.orders).min(missing);
         }
         for left in (1..=orders).rev() {
-            let size = (missing / left).min(market.venue().max_quantity().0);
+            let size = (missing / left).min(market.venue().max_quantity().get());
             missing -= size;
             let maker = MAKERS.into_iter().find(|maker| {
                 let held = exchange.account(*maker).order_ids(market).len();
@@ -104,7 +104,8 @@ fn additions(exchange: &Exchange, wanted: &Quotes) -> Batches<Vec<Intent>> {
             });
             let Some(maker) = maker else { break };
             *order_counts.entry((maker, market)).or_default() += 1;
-            let intent = Intent { market, price, quantity: Quantity(size).on(side), time_in_force: TimeInForce::Gtc };
+            let intent =
+                Intent { market, price, quantity: Quantity::new(size).on(side), time_in_force: TimeInForce::Gtc };
             batches.entry((maker, market.venue())).or_default().push(intent);
         }
     }

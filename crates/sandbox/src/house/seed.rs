@@ -36,8 +36,8 @@ impl Seed {
         if !(1..=10).contains(&scale) {
             return Err(Error::refused(format!("the scale must be from 1 to 10, not {scale}")));
         }
-        let start = Timestamp(now.0.saturating_sub(HISTORY_DAYS * DAY));
-        let settled = Expiry((now.0 / DAY).saturating_sub(DAYS_SINCE_SETTLEMENT) * DAY + 12 * HOUR);
+        let start = Timestamp::new(now.get().saturating_sub(HISTORY_DAYS * DAY));
+        let settled = Expiry::new((now.get() / DAY).saturating_sub(DAYS_SINCE_SETTLEMENT) * DAY + 12 * HOUR);
         let mut genesis = Genesis::new(start, settled);
         genesis.futures.expiration_count = (3 + scale).min(12);
 
@@ -45,8 +45,8 @@ impl Seed {
         let mut rng = Rng::with_seed(seed);
         let step = HOUR / 2 / u64::from(scale).min(3);
         let mut rounds = Vec::new();
-        for time in (start.0 + 1..=now.0.saturating_sub(BUSY_SECONDS)).rev().step_by(step as usize) {
-            rounds.push((Timestamp(time), genesis.hashprice));
+        for time in (start.get() + 1..=now.get().saturating_sub(BUSY_SECONDS)).rev().step_by(step as usize) {
+            rounds.push((Timestamp::new(time), genesis.hashprice));
             genesis.hashprice += genesis.hashprice * (rng.i128(-3_500..=3_500) + rng.i128(-3_500..=3_500)) / 1_000_000;
         }
         rounds.reverse();
@@ -58,18 +58,18 @@ impl Seed {
     }
 
     pub(crate) fn grow(mut self, chain: &mut Chain) -> Result<(), Error> {
-        mint(chain, DEMO_WALLET, Usdc(25_000_000_000))?;
-        deposit(chain, DEMO_WALLET, Usdc(25_000_000_000))?;
-        let settled = Expiry(self.genesis.futures.first_expiration);
+        mint(chain, DEMO_WALLET, Usdc::new(25_000_000_000))?;
+        deposit(chain, DEMO_WALLET, Usdc::new(25_000_000_000))?;
+        let settled = Expiry::new(self.genesis.futures.first_expiration);
         let mut day = None;
         for (time, answer) in std::mem::take(&mut self.rounds) {
             chain.mine_empty(time);
             publish(chain, answer, time)?;
-            if settled.0 < time.0 && chain.exchange().settlement_price(Market::Futures(settled)).is_none() {
+            if settled.get() < time.get() && chain.exchange().settlement_price(Market::Futures(settled)).is_none() {
                 chain.act(KEEPER, &Action::Settle { positions: vec![(DEMO_WALLET, settled)] })?;
                 clear_expired(chain)?;
             }
-            let today = time.seconds_since(Timestamp(self.genesis.time)) / DAY;
+            let today = time.seconds_since(Timestamp::new(self.genesis.time)) / DAY;
             if day.replace(today) != Some(today) {
                 self.move_bitcoin(chain, today)?;
                 self.trade_thinly(chain, today)?;
@@ -102,10 +102,10 @@ impl Seed {
             ladder.around(chain.exchange(), chain.exchange().index()?, |it| it == front || it == Market::Perps);
         quote(chain, &quotes)?;
         match day {
-            5 => take(chain, DEMO_WALLET, front, Quantity(-40))?,
-            20 | 23 | 26 => take(chain, DEMO_WALLET, Market::Perps, Quantity(35_500_000))?,
-            25 | 27 => take(chain, DEMO_WALLET, front, Quantity(-40))?,
-            29 => take(chain, DEMO_WALLET, Market::Perps, Quantity(-10_000_000))?,
+            5 => take(chain, DEMO_WALLET, front, Quantity::new(-40))?,
+            20 | 23 | 26 => take(chain, DEMO_WALLET, Market::Perps, Quantity::new(35_500_000))?,
+            25 | 27 => take(chain, DEMO_WALLET, front, Quantity::new(-40))?,
+            29 => take(chain, DEMO_WALLET, Market::Perps, Quantity::new(-10_000_000))?,
             _ => {}
         }
         for _ in 0..2 * self.scale {
@@ -120,11 +120,11 @@ impl Seed {
         quote(chain, &quotes)?;
         let (markets, start) = (chain.exchange().open_markets(), chain.now());
         if let Some(second_month) = markets.get(1) {
-            take(chain, DEMO_WALLET, *second_month, Quantity(-60))?;
+            take(chain, DEMO_WALLET, *second_month, Quantity::new(-60))?;
         }
         let rounds = 5 * u64::from(self.scale);
         for round in 1..=rounds {
-            chain.mine_empty(Timestamp(start.0 + BUSY_SECONDS * round / (rounds + 1)));
+            chain.mine_empty(Timestamp::new(start.get() + BUSY_SECONDS * round / (rounds + 1)));
             for market in markets.iter().chain([&Market::Perps]) {
                 self.trade(chain, *market)?;
             }
@@ -133,22 +133,22 @@ impl Seed {
     }
 
     fn trade(&mut self, chain: &mut Chain, market: Market) -> Result<(), Error> {
-        let size = Quantity(self.rng.i128(100..1_800) * market.venue().one_contract().0 / 100);
+        let size = Quantity::new(self.rng.i128(100..1_800) * market.venue().one_contract().get() / 100);
         let side = if self.rng.bool() { Side::Buy } else { Side::Sell };
         take(chain, self.rng.choice(TAKERS).unwrap_or(KEEPER), market, size.on(side))
     }
 
     /// Bids and asks some way from the touch, at prices that the maker quotes too, so that they take up no level.
     fn rest_demo_orders(&self, chain: &mut Chain) -> Result<(), Error> {
-        let front = Market::Futures(Expiry(self.genesis.futures.first_expiration + Schedule::INTERVAL_SECONDS));
+        let front = Market::Futures(Expiry::new(self.genesis.futures.first_expiration + Schedule::INTERVAL_SECONDS));
         let per_side = 5 * u64::from(self.scale) / 2;
-        let centre = chain.exchange().index()?.0 / FAR_STEP * FAR_STEP;
+        let centre = chain.exchange().index()?.get() / FAR_STEP * FAR_STEP;
         for market in [Market::Perps, front] {
             let venue = market.venue();
             let order = |side, rank: u64| {
                 let distance = (24 + 2 * rank) * FAR_STEP;
-                let price = Price(if side == Side::Buy { centre - distance } else { centre + distance });
-                let quantity = Quantity(venue.one_contract().0 * i128::from(5 + rank % 4 * 5)).on(side);
+                let price = Price::new(if side == Side::Buy { centre - distance } else { centre + distance });
+                let quantity = Quantity::new(venue.one_contract().get() * i128::from(5 + rank % 4 * 5)).on(side);
                 Intent { market, price, quantity, time_in_force: TimeInForce::Gtc }
             };
             let intents = (0..per_side).flat_map(|rank| Side::BOTH.map(|side| order(side, rank))).collect();

@@ -91,7 +91,7 @@ fn outline(history: &[Mined]) -> HashSet<Place> {
     let (mut candles, mut hourly_funding) = (BTreeMap::new(), BTreeMap::new());
     for mined in history {
         for (index, log) in mined.indexed_logs() {
-            let (place, hour) = ((mined.block, index), mined.time.0 / HOUR);
+            let (place, hour) = ((mined.block, index), mined.time.get() / HOUR);
             match log {
                 Emitted::Exchange(Event::OrderMatched(_)) => trades.push(place),
                 Emitted::Exchange(Event::FundingUpdated { .. }) => {

@@ -41,7 +41,7 @@ impl Node {
     }
 
     pub(crate) fn advance(&mut self, seconds: u64) -> Result<(), Error> {
-        self.mine(Some(Timestamp(self.chain.now().0.saturating_add(seconds))))
+        self.mine(Some(Timestamp::new(self.chain.now().get().saturating_add(seconds))))
     }
 
     /// While paused, the feed moves only when a price is set, and so goes stale.

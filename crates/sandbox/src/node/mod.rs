@@ -88,7 +88,7 @@ impl Node {
         if time < now {
             return Err(Error::refused(format!("time cannot go back: {time} is before the newest block's {now}")));
         }
-        if time.0 > LATEST_TIME {
+        if time.get() > LATEST_TIME {
             return Err(Error::refused(format!("{time} is after the year 2200. Give a Unix time in seconds")));
         }
         self.next_time = Some(time);
@@ -132,7 +132,7 @@ impl Node {
 
     /// Brings the market into line with the followed network.
     pub(crate) fn mirror(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        if snapshot.time.0 > LATEST_TIME {
+        if snapshot.time.get() > LATEST_TIME {
             return Err(Error::Source(format!("its block time of {} is not in seconds", snapshot.time)));
         }
         self.clock.offset = Clock::offset_for(snapshot.time);

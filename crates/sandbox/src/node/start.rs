@@ -46,7 +46,7 @@ impl Node {
     fn create(options: &Options, followed: Option<&Snapshot>, journal: &mut Option<Journal>) -> Result<Self, Error> {
         // The history depends on the time of day, and a frozen market should be the same at every start.
         let now = Clock::wall();
-        let now = if options.frozen { Timestamp(now.0 - now.0 % 86_400) } else { now };
+        let now = if options.frozen { Timestamp::new(now.get() - now.get() % 86_400) } else { now };
         let seed = match options.origin {
             Origin::Seeded { seed, scale } => Some(Seed::new(seed, scale, now)?),
             _ => None,
@@ -101,9 +101,11 @@ impl Node {
         };
         match entry {
             Entry::Checkpoint(checkpoint) => self.chain.restore(*checkpoint)?,
-            Entry::Block(time) => self.chain.mine_empty(Timestamp(time)),
-            Entry::Unsigned { time, call, logs } => check(self.chain.mine_unsigned(call, Timestamp(time))?, logs)?,
-            Entry::Signed { time, raw, logs } => check(self.chain.mine(decode_signed(&raw)?, Timestamp(time))?, logs)?,
+            Entry::Block(time) => self.chain.mine_empty(Timestamp::new(time)),
+            Entry::Unsigned { time, call, logs } => check(self.chain.mine_unsigned(call, Timestamp::new(time))?, logs)?,
+            Entry::Signed { time, raw, logs } => {
+                check(self.chain.mine(decode_signed(&raw)?, Timestamp::new(time))?, logs)?
+            }
             Entry::Balance { account, wei } => self.chain.set_eth_balance(account, wei),
             Entry::ClockOffset(offset) => self.clock.offset = offset,
             Entry::FeedPaused(paused) => {

@@ -13,7 +13,7 @@ pub(super) fn block(chain: &Chain, number: u64, full: bool) -> Block {
     let inner = alloy_consensus::Header {
         number,
         parent_hash: chain.parent_hash_of(number),
-        timestamp: chain.time_of(number).unwrap_or_default().0,
+        timestamp: chain.time_of(number).unwrap_or_default().get(),
         gas_limit: GAS_LIMIT,
         gas_used: mined.iter().map(|mined| mined.gas_used).sum(),
         base_fee_per_gas: Some(BASE_FEE),
@@ -45,7 +45,7 @@ pub(super) fn transaction(chain: &Chain, mined: &Mined) -> Transaction {
         inner: mined.transaction.clone(),
         block_hash: Some(chain.hash_of(mined.block)),
         block_number: Some(mined.block),
-        block_timestamp: Some(mined.time.0),
+        block_timestamp: Some(mined.time.get()),
         transaction_index: Some(0),
         effective_gas_price: Some(mined.gas_price()),
     }
@@ -56,7 +56,7 @@ pub(super) fn logs<'a>(chain: &'a Chain, mined: &'a Mined) -> impl Iterator<Item
         inner: emitted.log(),
         block_hash: Some(chain.hash_of(mined.block)),
         block_number: Some(mined.block),
-        block_timestamp: Some(mined.time.0),
+        block_timestamp: Some(mined.time.get()),
         transaction_hash: Some(mined.hash()),
         transaction_index: Some(0),
         log_index: Some(index.into()),

@@ -25,7 +25,7 @@ pub(super) fn answer(node: &mut Node, method: &str, params: Params<'_>) -> Answe
                 MineAt::Time(time) => Some(time),
                 MineAt::Options { timestamp } => timestamp,
             });
-            node.mine(time.map(|time| Timestamp(time.to())))?;
+            node.mine(time.map(|time| Timestamp::new(time.to())))?;
             result("0x0")
         }
         "anvil_mine" | "hardhat_mine" => {
@@ -40,7 +40,7 @@ pub(super) fn answer(node: &mut Node, method: &str, params: Params<'_>) -> Answe
             }
             Ok(Value::Null)
         }
-        "evm_setNextBlockTimestamp" => result(node.set_next_time(Timestamp(params.number(0)?))?),
+        "evm_setNextBlockTimestamp" => result(node.set_next_time(Timestamp::new(params.number(0)?))?),
         "evm_increaseTime" => {
             let seconds = params.number(0)?;
             node.advance(seconds)?;
@@ -63,7 +63,7 @@ fn command(node: &mut Node, method: &str, params: Params<'_>) -> Answer {
     match method {
         "sandbox_status" => Ok(()),
         "sandbox_fund" => node.fund(params.get(0)?, params.get(1)?, params.get::<Option<bool>>(2)?.unwrap_or_default()),
-        "sandbox_setHashprice" => node.set_hashprice(params.get::<Usdc>(0)?.0),
+        "sandbox_setHashprice" => node.set_hashprice(params.get::<Usdc>(0)?.get()),
         "sandbox_shock" => node.shock(params.get(0)?),
         "sandbox_advance" => node.advance(params.number(0)?),
         "sandbox_pauseFeed" => node.pause_feed(params.get(0)?),
@@ -73,7 +73,7 @@ fn command(node: &mut Node, method: &str, params: Params<'_>) -> Answer {
     let exchange = node.chain.exchange();
     Ok(json!({
         "block": node.chain.head(),
-        "time": exchange.now.0,
+        "time": exchange.now.get(),
         "hashprice": exchange.oracle.answer.to_string(),
         "oracleAge": exchange.now.seconds_since(exchange.oracle.updated_at),
         "halted": exchange.vault.halted,

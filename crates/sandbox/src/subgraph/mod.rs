@@ -94,7 +94,7 @@ impl Progress {
         }
         let number = chain.head();
         let (hash, parent_hash) = (chain.hash_of(number), chain.parent_hash_of(number));
-        store.head = Head { number, time: chain.now().0, hash, parent_hash };
+        store.head = Head { number, time: chain.now().get(), hash, parent_hash };
         let mined = chain.mined_in(self.next_block, number);
         let is_first = std::mem::replace(&mut self.next_block, number + 1) == 0;
         match &mut self.indexer {

@@ -59,7 +59,7 @@ impl OracleIndexer {
     fn round(&mut self, store: &mut Store, round: &Round, time: Timestamp) {
         // The real mapping stores seconds here too.
         let oldest_input = |tick: &mut Row| {
-            tick.set("minTimestamp", round.updated_at.0);
+            tick.set("minTimestamp", round.updated_at.get());
         };
         self.tick(store, &series!("HashpriceUsd", "price"), round.hashprice_usd, time, oldest_input);
         let btc_usd = round.btc_usd();
@@ -88,7 +88,9 @@ impl OracleIndexer {
             rates.set("networkHashrate1dExact", true).set("networkHashrate7dExact", true);
             for (name, unit, value, id) in latest {
                 rates.set(&format!("{name}{unit}"), value).set(&format!("{name}Id"), id);
-                rates.set(&format!("{name}UpdatedAt"), round.updated_at.0).set(&format!("{name}BlockNumber"), block);
+                rates
+                    .set(&format!("{name}UpdatedAt"), round.updated_at.get())
+                    .set(&format!("{name}BlockNumber"), block);
             }
         });
     }
@@ -108,11 +110,13 @@ impl OracleIndexer {
         let id = Value::from((i128::from(block) << 32) + self.ticks);
         store.edit(entity, &id, |tick| {
             complete(
-                tick.set("timestamp", i128::from(time.0) * MICROSECONDS).set("blockNumber", block).set(field, value),
+                tick.set("timestamp", i128::from(time.get()) * MICROSECONDS)
+                    .set("blockNumber", block)
+                    .set(field, value),
             );
         });
         for (table, (_, seconds)) in candle_tables.iter().zip(INTERVALS) {
-            let start = time.0 / seconds * seconds;
+            let start = time.get() / seconds * seconds;
             let newest = self.candles.entry(table).or_insert((start, id.clone()));
             if newest.0 != start {
                 *newest = (start, id.clone());

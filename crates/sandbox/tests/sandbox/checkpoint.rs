@@ -30,8 +30,8 @@ fn requote(source: &Sandbox, top: u64) {
     let cancels = exchange.account(ALICE).order_ids(Market::Perps).to_vec();
     let bid = |rank: u64| Intent {
         market: Market::Perps,
-        price: Price(top - rank * 10_000),
-        quantity: Quantity(100_000),
+        price: Price::new(top - rank * 10_000),
+        quantity: Quantity::new(100_000),
         time_in_force: TimeInForce::Gtc,
     };
     let (venue, intents) = (Market::Perps.venue(), (0..80).map(bid).collect());
@@ -70,7 +70,7 @@ async fn assert_the_indexed_book_is_the_real_one(sandbox: &Sandbox) {
     let rows = data(sandbox, "perps", query).await["priceLevels"].as_array().unwrap().clone();
     let indexed: Vec<_> = rows.iter().map(|row| (number(&row["price"]), number(&row["totalQuantity"]))).collect();
     let real = levels(&sandbox.exchange().unwrap()).into_iter().filter(|level| level.0 == Market::Perps);
-    let mut real: Vec<_> = real.map(|(_, _, price, size)| (i128::from(price.0), size.0)).collect();
+    let mut real: Vec<_> = real.map(|(_, _, price, size)| (i128::from(price.get()), size.get())).collect();
     real.sort_unstable();
     assert_eq!(indexed, real);
 }
@@ -91,14 +91,14 @@ async fn a_follower_forgets_the_moving_market_and_nothing_of_the_paper_account()
         order(Market::Perps, 38_000_000, 2_000_000),
         order(Market::Perps, 37_500_000, -1_000_000),
         order(Market::Perps, 30_000_000, 1_000_000),
-        Action::Withdraw { amount: Usdc(i64::MAX.into()) },
+        Action::Withdraw { amount: Usdc::new(i64::MAX.into()) },
     ];
     for (nonce, action) in (0..).zip(&actions) {
         hashes.push(rpc(&paper, "eth_sendRawTransaction", signed(transaction(nonce, action))).await);
     }
     source.advance(600).unwrap();
     requote(&source, 37_900_000);
-    assert_eq!(caught_up(&paper, &source).account(wallet).position(Market::Perps).quantity, Quantity(1_000_000));
+    assert_eq!(caught_up(&paper, &source).account(wallet).position(Market::Perps).quantity, Quantity::new(1_000_000));
     let before = account(&paper, wallet, &hashes).await;
     assert_ne!(before[0]["user"]["fundingSettlements"], json!([]));
 
@@ -122,9 +122,9 @@ async fn a_follower_forgets_the_moving_market_and_nothing_of_the_paper_account()
     let paper = Sandbox::start(options).unwrap();
     assert_eq!(account(&paper, wallet, &hashes).await, before);
     assert_the_indexed_book_is_the_real_one(&paper).await;
-    assert_eq!(levels(&paper.exchange().unwrap())[0], (FRONT, Side::Sell, Price(37_700_000), Quantity(6)));
+    assert_eq!(levels(&paper.exchange().unwrap())[0], (FRONT, Side::Sell, Price::new(37_700_000), Quantity::new(6)));
     rpc(&paper, "eth_sendRawTransaction", signed(transaction(5, &order(FRONT, 37_700_000, 1)))).await;
-    assert_eq!(paper.exchange().unwrap().account(wallet).position(FRONT).quantity, Quantity(5));
+    assert_eq!(paper.exchange().unwrap().account(wallet).position(FRONT).quantity, Quantity::new(5));
 }
 
 #[tokio::test]
@@ -135,7 +135,7 @@ async fn the_seeded_market_resumes_from_a_checkpoint_with_its_candles_and_fundin
     let sandbox = Sandbox::start(options.clone()).unwrap();
     sandbox.halt(true).unwrap();
     for step in 0..1_200 {
-        sandbox.set_price(Price(37_000_000 + step * 7_919 % 1_201 * 1_000)).unwrap();
+        sandbox.set_price(Price::new(37_000_000 + step * 7_919 % 1_201 * 1_000)).unwrap();
         sandbox.advance(10).unwrap();
     }
     sandbox.pause_feed(true).unwrap();
@@ -174,8 +174,8 @@ async fn the_stored_sample_opens() {
     let paper = Sandbox::start(Options { state: Some(file.path().into()), ..following(&[source.url()]) }).unwrap();
     let exchange = paper.exchange().unwrap();
     let held = exchange.account(wallet);
-    assert_eq!((held.balance, held.position(FRONT).quantity), (Usdc(999_849_200), Quantity(4)));
-    assert_eq!(levels(&exchange), [(FRONT, Side::Buy, Price(30_000_000), Quantity(1))]);
+    assert_eq!((held.balance, held.position(FRONT).quantity), (Usdc::new(999_849_200), Quantity::new(4)));
+    assert_eq!(levels(&exchange), [(FRONT, Side::Buy, Price::new(30_000_000), Quantity::new(1))]);
     assert_eq!(rpc(&paper, "eth_getTransactionCount", json!([wallet])).await, "0x2");
     let trades =
         data(&paper, "futures", &format!("{{ user(id: \"{wallet:#x}\") {{ trades {{ tradePrice }} }} }}")).await;

@@ -30,7 +30,7 @@ async fn a_permit_deposits_once() {
     let call = IVault::depositForPermitCall { recipient: owner, amount: value, deadline, v, r, s }.abi_encode();
 
     sandbox.send(owner, CONTRACTS.vault, call.clone()).unwrap();
-    assert_eq!(sandbox.exchange().unwrap().account(owner).balance, Usdc(400_000_000));
+    assert_eq!(sandbox.exchange().unwrap().account(owner).balance, Usdc::new(400_000_000));
     let left = view(&sandbox, CONTRACTS.token, IToken::balanceOfCall { account: owner }).await;
     assert_eq!(left, Ok(U256::from(600_000_000)));
     let (invalid_signer, expired) = ("0x4b800e46", "0x62791302");
@@ -42,7 +42,7 @@ async fn a_permit_deposits_once() {
 #[tokio::test]
 async fn the_usd_hashprice_is_the_product_of_its_inputs() {
     let sandbox = empty();
-    sandbox.set_price(Price(41_250_000)).unwrap();
+    sandbox.set_price(Price::new(41_250_000)).unwrap();
     let answer =
         async |feed| i128::try_from(view(&sandbox, feed, IFeed::latestRoundDataCall).await.unwrap().answer).unwrap();
     let in_bitcoin = answer(view(&sandbox, HASHPRICE_USD_FEED, IFeed::hashpriceOracleCall).await.unwrap()).await;

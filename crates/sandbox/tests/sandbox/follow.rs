@@ -55,7 +55,7 @@ fn it_mirrors_the_oracle_settings_expiries_and_books() {
     source.send(genesis().owner, CONTRACTS.engine, shocks.abi_encode()).unwrap();
     source.send(genesis().owner, CONTRACTS.futures, IVenue::setTakerFeeBpsCall { bps: 77 }.abi_encode()).unwrap();
     source.advance(30 * 86_400).unwrap();
-    source.set_price(Price(41_000_000)).unwrap();
+    source.set_price(Price::new(41_000_000)).unwrap();
     let (ours, theirs) = (caught_up(&paper, &source), source.exchange().unwrap());
     let settings = |it: &Exchange| (it.rules, it.shocks, Venue::ALL.map(|venue| it.fees(venue)), it.expiries());
     assert_eq!(settings(&ours), settings(&theirs));
@@ -66,7 +66,7 @@ fn it_mirrors_the_oracle_settings_expiries_and_books() {
     source.pause_feed(true).unwrap();
     source.advance(3 * 3_600).unwrap();
     eventually(&paper, |exchange| exchange.index() == Err(Revert::OracleStale));
-    assert!(paper.set_price(Price(1_000_000)).unwrap_err().to_string().contains("follow a live network"));
+    assert!(paper.set_price(Price::new(1_000_000)).unwrap_err().to_string().contains("follow a live network"));
 }
 
 #[test]
@@ -76,12 +76,15 @@ fn the_same_real_liquidity_is_never_traded_twice() {
     let paper = follow(&source);
     paper.act(CAROL, &order(FRONT, 37_800_000, 25)).unwrap();
     let held = || caught_up(&paper, &source).account(CAROL).position(FRONT).quantity;
-    assert_eq!(held(), Quantity(10));
+    assert_eq!(held(), Quantity::new(10));
     // New real asks cross what is left of the paper bid.
     source.act(BOB, &order(FRONT, 37_700_000, -3)).unwrap();
     source.act(BOB, &order(FRONT, 37_750_000, -4)).unwrap();
-    assert_eq!([held(), held()], [Quantity(17); 2]);
-    assert_eq!(source.exchange().unwrap().book(FRONT).level(Side::Sell, Price(37_700_000)).unwrap().size, Quantity(13));
+    assert_eq!([held(), held()], [Quantity::new(17); 2]);
+    assert_eq!(
+        source.exchange().unwrap().book(FRONT).level(Side::Sell, Price::new(37_700_000)).unwrap().size,
+        Quantity::new(13)
+    );
 }
 
 #[test]
@@ -91,12 +94,12 @@ fn a_resting_order_fills_when_the_market_trades_through_it_and_waits_its_turn_at
     let paper = follow(&source);
     paper.act(CAROL, &order(Market::Perps, 37_550_000, 2_000_000)).unwrap();
     paper.act(CAROL, &order(Market::Perps, 37_500_000, 1_000_000)).unwrap();
-    let (price, quantity) = (Price(37_500_000), Quantity(-5_000_000));
+    let (price, quantity) = (Price::new(37_500_000), Quantity::new(-5_000_000));
     let sale = Intent { market: Market::Perps, price, quantity, time_in_force: TimeInForce::Ioc };
     source.act(BOB, &Action::Place(sale)).unwrap();
     let exchange = caught_up(&paper, &source);
-    assert_eq!(exchange.account(CAROL).position(Market::Perps).entry_price(Venue::Perps), Ok(Price(37_550_000)));
-    assert_eq!(levels(&exchange), [(Market::Perps, Side::Buy, price, Quantity(16_000_000))]);
+    assert_eq!(exchange.account(CAROL).position(Market::Perps).entry_price(Venue::Perps), Ok(Price::new(37_550_000)));
+    assert_eq!(levels(&exchange), [(Market::Perps, Side::Buy, price, Quantity::new(16_000_000))]);
 }
 
 #[test]
@@ -109,13 +112,13 @@ fn a_paper_position_survives_a_restart_and_settles_at_the_real_price() {
     paper.act(CAROL, &order(FRONT, 37_700_000, 4)).unwrap();
     drop(paper);
 
-    source.mine_at(Timestamp(FIRST_EXPIRY.0 + 1)).unwrap();
-    source.set_price(Price(40_000_000)).unwrap();
+    source.mine_at(Timestamp::new(FIRST_EXPIRY.get() + 1)).unwrap();
+    source.set_price(Price::new(40_000_000)).unwrap();
     source.act(BOB, &Action::RecordSettlementPrice { expiry: FIRST_EXPIRY }).unwrap();
-    source.set_price(Price(45_000_000)).unwrap();
+    source.set_price(Price::new(45_000_000)).unwrap();
     let exchange = Sandbox::start(options).unwrap().exchange().unwrap();
-    assert_eq!(exchange.account(CAROL).position(FRONT).quantity, Quantity(4));
-    assert_eq!(exchange.settlement_price(FRONT), Some(Price(40_000_000)));
+    assert_eq!(exchange.account(CAROL).position(FRONT).quantity, Quantity::new(4));
+    assert_eq!(exchange.settlement_price(FRONT), Some(Price::new(40_000_000)));
 }
 
 #[test]
@@ -127,7 +130,7 @@ fn liquidity_stays_taken_across_a_restart_until_its_level_goes() {
         drop(paper);
         Sandbox::start(options.clone()).unwrap()
     };
-    let ask = |size| [(FRONT, Side::Sell, Price(37_700_000), Quantity(size))];
+    let ask = |size| [(FRONT, Side::Sell, Price::new(37_700_000), Quantity::new(size))];
     let mut paper = Sandbox::start(options.clone()).unwrap();
     paper.deposit(CAROL, THOUSAND_DOLLARS).unwrap();
     paper.act(CAROL, &order(FRONT, 37_700_000, 4)).unwrap();

@@ -14,7 +14,7 @@ async fn indexed_pages_equal_filtering_and_sorting_every_row() {
     for _ in 0..4 {
         // Later rounds meet indexes that were built before these rows changed.
         let best = sandbox.exchange().unwrap().book(Market::Perps).best(Side::Sell).unwrap();
-        sandbox.act(hashpower_sandbox::DEMO_WALLET, &order(Market::Perps, best.0 + 10_000, 200_000_000)).unwrap();
+        sandbox.act(hashpower_sandbox::DEMO_WALLET, &order(Market::Perps, best.get() + 10_000, 200_000_000)).unwrap();
         let all = data(&sandbox, "perps", "{ orders(first: 1000) { id price quantity createdAt isBuy status } }").await;
         let all = all["orders"].as_array().unwrap();
         assert!((200..1_000).contains(&all.len()));
@@ -86,7 +86,7 @@ async fn a_variable_need_not_be_declared_with_its_arguments_type() {
 #[tokio::test]
 async fn a_ticks_id_is_beyond_32_bits_and_so_must_be_a_string_in_a_variable() {
     let sandbox = empty();
-    sandbox.set_price(Price(38_000_000)).unwrap();
+    sandbox.set_price(Price::new(38_000_000)).unwrap();
     let ticks = data(&sandbox, "oracles", "{ hashpriceUsds { id } }").await["hashpriceUsds"].take();
     let query = "query($where: HashpriceUsd_filter) { hashpriceUsds(where: $where) { id } }";
     let older = |id: Value| graphql(&sandbox, "oracles", query, json!({ "where": { "id_lt": id } }));

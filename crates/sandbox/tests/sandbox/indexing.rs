@@ -41,7 +41,7 @@ pub async fn assert_subgraphs_match_the_chain(sandbox: &Sandbox) {
         let id = |row: &Value| serde_json::from_value::<OrderId>(row["id"].clone()).unwrap();
         assert_eq!(
             BTreeSet::from_iter(orders.iter().map(|row| (id(row), user_of(row), number(&row["quantity"])))),
-            BTreeSet::from_iter(resting.iter().map(|order| (order.id, order.owner, order.quantity.abs().0))),
+            BTreeSet::from_iter(resting.iter().map(|order| (order.id, order.owner, order.quantity.abs().get()))),
         );
 
         let levels =
@@ -53,12 +53,15 @@ pub async fn assert_subgraphs_match_the_chain(sandbox: &Sandbox) {
             let side = if row["isBid"] == true { Side::Buy } else { Side::Sell };
             let price = Price::try_from(number(&row["price"])).unwrap();
             let level = exchange.book(market_of(&row)).level(side, price).unwrap();
-            assert_eq!((number(&row["totalQuantity"]), &row["orderCount"]), (level.size.0, &json!(level.queue.len())));
+            assert_eq!(
+                (number(&row["totalQuantity"]), &row["orderCount"]),
+                (level.size.get(), &json!(level.queue.len()))
+            );
         }
 
         let sessions = all(sandbox, venue, "positionSessions", "status: OPEN", "user { id } netQuantity").await;
         let positions = exchange.accounts().flat_map(|(wallet, account)| {
-            account.positions().map(move |(market, position)| (wallet, market, position.quantity.0))
+            account.positions().map(move |(market, position)| (wallet, market, position.quantity.get()))
         });
         assert_eq!(
             BTreeSet::from_iter(sessions.iter().map(|row| (user_of(row), market_of(row), number(&row["netQuantity"])))),
@@ -153,10 +156,10 @@ async fn liquidations_and_settlements_are_trades_without_fills() {
     sandbox.act(ALICE, &order(FRONT, 37_660_000, -150)).unwrap();
     sandbox.act(BOB, &order(FRONT, 37_660_000, 150)).unwrap();
     sandbox.act(CAROL, &order(FRONT, 30_000_000, 1)).unwrap();
-    sandbox.set_price(Price(41_000_000)).unwrap();
-    sandbox.act(CAROL, &Action::LiquidatePosition { market: FRONT, user: ALICE, size: Quantity(150) }).unwrap();
-    sandbox.mine_at(Timestamp(FIRST_EXPIRY.0 + 1)).unwrap();
-    sandbox.set_price(Price(42_000_000)).unwrap();
+    sandbox.set_price(Price::new(41_000_000)).unwrap();
+    sandbox.act(CAROL, &Action::LiquidatePosition { market: FRONT, user: ALICE, size: Quantity::new(150) }).unwrap();
+    sandbox.mine_at(Timestamp::new(FIRST_EXPIRY.get() + 1)).unwrap();
+    sandbox.set_price(Price::new(42_000_000)).unwrap();
     sandbox.act(CAROL, &Action::Settle { positions: vec![(BOB, FIRST_EXPIRY)] }).unwrap();
     sandbox.act(CAROL, &Action::RemoveOutdated { ids: vec![OrderId::numbered(3)] }).unwrap();
 
@@ -186,7 +189,7 @@ async fn candles_sum_up_ticks_and_leave_out_the_unfinished_bucket_unless_asked()
     let sandbox = empty();
     for (wait, price) in [(60, 39_000_000), (60, 36_000_000), (60, 38_000_000), (3_600, 40_000_000)] {
         sandbox.advance(wait).unwrap();
-        sandbox.set_price(Price(price)).unwrap();
+        sandbox.set_price(Price::new(price)).unwrap();
     }
     let query = r#"{
         finished: hashpriceUsdCandles(interval: "hour") { timestamp open high low close sum count }

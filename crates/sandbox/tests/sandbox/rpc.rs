@@ -149,21 +149,21 @@ async fn logs_are_found_by_address_and_topic() {
     };
     let logs: Vec<Log> = from_value(rpc(&sandbox, "eth_getLogs", filter(ALICE)).await).unwrap();
     let found: Vec<_> = logs.iter().map(|log| (log.transaction_hash, log.log_index, log.block_timestamp)).collect();
-    assert_eq!(found, [(Some(trade.hash), Some(2), Some(START.0))]);
+    assert_eq!(found, [(Some(trade.hash), Some(2), Some(START.get()))]);
     assert_eq!(rpc(&sandbox, "eth_getLogs", filter(BOB)).await, json!([]));
 }
 
 #[tokio::test]
 async fn time_moves_only_forward_and_in_seconds() {
     let sandbox = empty();
-    rpc(&sandbox, "evm_setNextBlockTimestamp", json!([U64::from(START.0 + 5)])).await;
+    rpc(&sandbox, "evm_setNextBlockTimestamp", json!([U64::from(START.get() + 5)])).await;
     assert_eq!(sandbox.exchange().unwrap().now, START);
     rpc(&sandbox, "evm_mine", json!([])).await;
-    assert_eq!(sandbox.exchange().unwrap().now.0, START.0 + 5);
-    rpc(&sandbox, "evm_mine", json!([{ "timestamp": START.0 + 9 }])).await;
-    assert!(refusal(&sandbox, "evm_mine", json!([START.0 + 8])).await.contains("cannot go back"));
-    assert!(refusal(&sandbox, "evm_mine", json!([START.0 * 1_000])).await.contains("in seconds"));
-    assert_eq!(sandbox.exchange().unwrap().now.0, START.0 + 9);
+    assert_eq!(sandbox.exchange().unwrap().now.get(), START.get() + 5);
+    rpc(&sandbox, "evm_mine", json!([{ "timestamp": START.get() + 9 }])).await;
+    assert!(refusal(&sandbox, "evm_mine", json!([START.get() + 8])).await.contains("cannot go back"));
+    assert!(refusal(&sandbox, "evm_mine", json!([START.get() * 1_000])).await.contains("in seconds"));
+    assert_eq!(sandbox.exchange().unwrap().now.get(), START.get() + 9);
 }
 
 #[tokio::test]
@@ -174,7 +174,7 @@ async fn several_blocks_are_mined_as_a_test_client_asks() {
     rpc(&sandbox, "anvil_mine", json!([])).await;
     rpc(&sandbox, "anvil_mine", json!(["0x3", "0xa"])).await;
     assert!(refusal(&sandbox, "anvil_mine", json!([10_001])).await.contains("at most"));
-    assert_eq!((head().await - before, sandbox.exchange().unwrap().now.0), (U64::from(4), START.0 + 30));
+    assert_eq!((head().await - before, sandbox.exchange().unwrap().now.get()), (U64::from(4), START.get() + 30));
 }
 
 #[tokio::test]

@@ -16,8 +16,8 @@ fn assert_liquid(exchange: &Exchange) {
         assert!(book.mid().unwrap().bps_above(index).unwrap().abs() < 500, "{market}");
         assert!(book.best(Side::Buy) < book.best(Side::Sell), "{market}");
         for side in Side::BOTH {
-            let contracts =
-                book.levels(side).map(|(_, level)| level.size.0).sum::<i128>() / market.venue().one_contract().0;
+            let contracts = book.levels(side).map(|(_, level)| level.size.get()).sum::<i128>()
+                / market.venue().one_contract().get();
             assert!((50..Venue::MAX_LEVELS).contains(&book.level_count(side)) && contracts > 3_000, "{market} {side}");
         }
     }
@@ -30,7 +30,7 @@ async fn it_starts_with_depth_history_and_a_demo_wallet() {
     assert_liquid(&exchange);
     assert_subgraphs_match_the_chain(&sandbox).await;
     assert_eq!(exchange.settlement_prices.len(), 1);
-    assert!(exchange.withdrawable(DEMO_WALLET).unwrap() > Usdc(10_000_000_000));
+    assert!(exchange.withdrawable(DEMO_WALLET).unwrap() > Usdc::new(10_000_000_000));
     for venue in Venue::ALL {
         assert!(exchange.account(DEMO_WALLET).positions().any(|(market, _)| market.venue() == venue));
         assert!(exchange.has_live_orders(DEMO_WALLET, venue));
@@ -61,10 +61,10 @@ async fn the_maker_follows_the_price_and_fills_orders_that_it_moves_through() {
     sandbox.deposit(ALICE, THOUSAND_DOLLARS).unwrap();
     sandbox.act(ALICE, &order(Market::Perps, 36_000_000, 10_000_000)).unwrap();
     for price in [35_000_000, 90_000_000, 9_000_000_000, 5_000_000] {
-        sandbox.set_price(Price(price)).unwrap();
+        sandbox.set_price(Price::new(price)).unwrap();
         let exchange = sandbox.exchange().unwrap();
         assert_liquid(&exchange);
-        assert_eq!(exchange.account(ALICE).position(Market::Perps).entry_value, Usdc(360_000_000));
+        assert_eq!(exchange.account(ALICE).position(Market::Perps).entry_value, Usdc::new(360_000_000));
     }
     assert_subgraphs_match_the_chain(&sandbox).await;
 }
@@ -73,12 +73,12 @@ async fn the_maker_follows_the_price_and_fills_orders_that_it_moves_through() {
 fn it_lists_new_expiries_and_leaves_users_to_settle_their_own() {
     let sandbox = frozen();
     let front = sandbox.exchange().unwrap().expiries()[0];
-    sandbox.mine_at(Timestamp(front.0 + 60)).unwrap();
+    sandbox.mine_at(Timestamp::new(front.get() + 60)).unwrap();
     assert_eq!(sandbox.exchange().unwrap().settlement_price(Market::Futures(front)), None);
     sandbox.advance(180 * DAY).unwrap();
     let exchange = sandbox.exchange().unwrap();
     assert_liquid(&exchange);
-    assert_eq!(exchange.settlement_price(Market::Futures(front)), Some(Price(37_660_000)));
+    assert_eq!(exchange.settlement_price(Market::Futures(front)), Some(Price::new(37_660_000)));
     let holders = exchange.accounts().filter(|(_, account)| account.holding(Market::Futures(front)).is_some());
     assert_eq!(holders.map(|(wallet, _)| wallet).collect::<Vec<_>>(), [DEMO_WALLET]);
 }
@@ -92,7 +92,7 @@ fn it_recovers_from_an_oracle_gap_and_a_halt() {
     sandbox.pause_feed(false).unwrap();
     assert_liquid(&sandbox.exchange().unwrap());
     sandbox.halt(true).unwrap();
-    sandbox.set_price(Price(50_000_000)).unwrap();
+    sandbox.set_price(Price::new(50_000_000)).unwrap();
     sandbox.halt(false).unwrap();
     assert_liquid(&sandbox.exchange().unwrap());
 }
@@ -104,9 +104,9 @@ fn unhealthy_accounts_are_liquidated_only_when_that_is_asked_for() {
         sandbox.deposit(ALICE, THOUSAND_DOLLARS).unwrap();
         sandbox.act(ALICE, &order(Market::Perps, 37_000_000, -100_000_000)).unwrap();
         sandbox.act(ALICE, &order(Market::Perps, 20_000_000, 1_000_000)).unwrap();
-        sandbox.set_price(Price(45_000_000)).unwrap();
+        sandbox.set_price(Price::new(45_000_000)).unwrap();
         let exchange = sandbox.exchange().unwrap();
-        assert_eq!(exchange.account(ALICE).position(Market::Perps).quantity, Quantity(left));
-        assert_eq!(exchange.account(BACKSTOP).position(Market::Perps).quantity, Quantity(-100_000_000 - left));
+        assert_eq!(exchange.account(ALICE).position(Market::Perps).quantity, Quantity::new(left));
+        assert_eq!(exchange.account(BACKSTOP).position(Market::Perps).quantity, Quantity::new(-100_000_000 - left));
     }
 }

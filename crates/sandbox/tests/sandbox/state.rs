@@ -53,12 +53,12 @@ fn the_stored_sample_opens_however_an_editor_saved_it() {
         [SAMPLE, SAMPLE.trim_end(), &format!("{SAMPLE}[\0\0"), &format!("\u{feff}{}\r\n", SAMPLE.replace('\n', "\r\n"))]
     {
         let (sandbox, file) = start_from(text);
-        sandbox.unwrap().deposit(BOB, Usdc(5)).unwrap();
+        sandbox.unwrap().deposit(BOB, Usdc::new(5)).unwrap();
         let exchange = Sandbox::start(saved(file.path())).unwrap().exchange().unwrap();
-        assert_eq!(exchange.index(), Ok(Price(39_000_000)));
-        assert_eq!(exchange.account(ALICE).position(FRONT).quantity, Quantity(-4));
-        assert_eq!(exchange.account(signer().address()).balance, Usdc(999_849_200));
-        assert_eq!(exchange.account(BOB).balance, Usdc(5));
+        assert_eq!(exchange.index(), Ok(Price::new(39_000_000)));
+        assert_eq!(exchange.account(ALICE).position(FRONT).quantity, Quantity::new(-4));
+        assert_eq!(exchange.account(signer().address()).balance, Usdc::new(999_849_200));
+        assert_eq!(exchange.account(BOB).balance, Usdc::new(5));
     }
 }
 
@@ -67,10 +67,10 @@ fn a_write_torn_anywhere_loses_only_itself() {
     for length in (0..SAMPLE.len()).step_by(97) {
         let torn = SAMPLE.get(..length).unwrap();
         let (sandbox, file) = start_from(torn);
-        sandbox.unwrap().deposit(BOB, Usdc(5)).unwrap();
+        sandbox.unwrap().deposit(BOB, Usdc::new(5)).unwrap();
         let whole_lines = torn.rsplit_once('\n').unwrap_or_default().0;
         assert!(std::fs::read_to_string(&file).unwrap().starts_with(whole_lines));
-        assert_eq!(Sandbox::start(saved(file.path())).unwrap().exchange().unwrap().account(BOB).balance, Usdc(5));
+        assert_eq!(Sandbox::start(saved(file.path())).unwrap().exchange().unwrap().account(BOB).balance, Usdc::new(5));
     }
 }
 

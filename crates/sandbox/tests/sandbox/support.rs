@@ -11,13 +11,13 @@ use hashpower_sandbox::{Genesis, Options, Sandbox};
 use serde_json::{Value, json};
 
 pub const CONTRACTS: Contracts = Contracts::TESTNET;
-pub const START: Timestamp = Timestamp(1_799_110_800);
-pub const FIRST_EXPIRY: Expiry = Expiry(1_800_878_400);
+pub const START: Timestamp = Timestamp::new(1_799_110_800);
+pub const FIRST_EXPIRY: Expiry = Expiry::new(1_800_878_400);
 pub const FRONT: Market = Market::Futures(FIRST_EXPIRY);
 pub const ALICE: Address = Address::repeat_byte(0xa1);
 pub const BOB: Address = Address::repeat_byte(0xb0);
 pub const CAROL: Address = Address::repeat_byte(0xca);
-pub const THOUSAND_DOLLARS: Usdc = Usdc(1_000_000_000);
+pub const THOUSAND_DOLLARS: Usdc = Usdc::new(1_000_000_000);
 
 /// Making one loads the system's certificates, so it is made once. Connections belong to one test's runtime.
 pub static HTTP: LazyLock<reqwest::Client> =
@@ -86,7 +86,12 @@ pub fn frozen() -> Sandbox {
 }
 
 pub fn order(market: Market, price: u64, quantity: i128) -> Action {
-    Action::Place(Intent { market, price: Price(price), quantity: Quantity(quantity), time_in_force: TimeInForce::Gtc })
+    Action::Place(Intent {
+        market,
+        price: Price::new(price),
+        quantity: Quantity::new(quantity),
+        time_in_force: TimeInForce::Gtc,
+    })
 }
 
 /// Every level of every open market.

@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{CurvePoint, Full};
-use crate::sources::chain::Head;
-use crate::sources::subgraphs::Integer;
-use crate::sources::subgraphs::oracle::Series;
+use crate::read::chain::Head;
+use crate::read::subgraphs::Integer;
+use crate::read::subgraphs::oracle::Series;
 use crate::tools::market::funding::Rate;
 use crate::tools::market::history::Candle;
 use crate::tools::market::orderbook::{self, Orderbook, quantity_units};

@@ -19,10 +19,10 @@ use super::stats::Stats;
 use super::status::Trading;
 use super::trades::Trades;
 use crate::args::{Count, ExpiryArg};
-use crate::sources::chain::{Batch, Confirmed, PricesSlot, Reader, Reply, confirm};
-use crate::sources::subgraphs::Window;
-use crate::sources::subgraphs::oracle::{Interval, OracleQuery, Series};
-use crate::sources::subgraphs::venue::{Tape, VenueQuery, VenueRows, coming_books};
+use crate::read::chain::{Batch, Confirmed, PricesSlot, Reader, Reply, confirm};
+use crate::read::subgraphs::Window;
+use crate::read::subgraphs::oracle::{Interval, OracleQuery, Series};
+use crate::read::subgraphs::venue::{Tape, VenueQuery, VenueRows, coming_books};
 use crate::tools::Report;
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
@@ -189,7 +189,7 @@ pub(super) async fn get_market_snapshot(cx: &Context, args: SnapshotArgs) -> Too
         ),
     };
     Ok(Snapshot {
-        scanned_at: Timestamp(cx.now()),
+        scanned_at: Timestamp::new(cx.now()),
         block_time: head.time,
         trading: Trading::under(conditions),
         summary: full.summary(),

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::Risk;
 use crate::Context;
-use crate::portfolio::Portfolio;
-use crate::tools::prose::counted;
+use crate::read::portfolio::Portfolio;
 use crate::tools::trading::Step;
 use crate::tools::trading::standing::harms;
+use crate::wording::counted;
 
 /// The exchange's own interface warns from this margin use.
 const HIGH_MARGIN_USE_BPS: u64 = 8_000;

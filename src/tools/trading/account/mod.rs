@@ -14,9 +14,9 @@ pub use self::advice::NextStep;
 use super::cancel::{Resting, WalletArg};
 use super::{MarketName, Standing};
 use crate::args::Wallet;
-use crate::portfolio::{Limit, Markets, Portfolio, Request, Sweep};
+use crate::read::portfolio::{Limit, Markets, Portfolio, Request, Sweep};
 use crate::tools::Report;
-use crate::tools::prose::counted;
+use crate::wording::counted;
 use crate::{Context, ToolResult};
 
 const CURVE_STEPS: u64 = 12;
@@ -192,9 +192,9 @@ fn margin_curve(exchange: &Exchange, wallet: Address, standing: &Standing) -> Re
         return Ok(Vec::new());
     }
     let (index, below, above) = (exchange.index()?, standing.liquidation_price_below, standing.liquidation_price_above);
-    let low = (below.unwrap_or(index).0 / 4 * 3).min(index.0 / 2);
-    let high = above.map_or(index.0 * 2, |above| (above.0 / 8 * 9).max(index.0 / 2 * 3));
-    let grid = (0..=CURVE_STEPS).map(|step| Price(low + (high - low) * step / CURVE_STEPS));
+    let low = (below.unwrap_or(index).get() / 4 * 3).min(index.get() / 2);
+    let high = above.map_or(index.get() * 2, |above| (above.get() / 8 * 9).max(index.get() / 2 * 3));
+    let grid = (0..=CURVE_STEPS).map(|step| Price::new(low + (high - low) * step / CURVE_STEPS));
     let mut prices: Vec<Price> = grid.chain([index]).chain(below).chain(above).collect();
     prices.iter_mut().for_each(|price| *price = price.nearest_tick().clamp(Price::TICK, Price::MAX));
     prices.sort_unstable();

@@ -28,7 +28,7 @@ pub(super) fn own_conditions(exchange: &Exchange, wallet: Address, proposal: &Pr
     for (place, intent) in intents.iter().enumerate() {
         let (market, side, account) = (intent.market, intent.quantity.side(), cleared.account(wallet));
         let total = totals.entry((market, side)).or_default();
-        total.0 = total.0.saturating_add(intent.quantity.0);
+        *total = Quantity::new(total.get().saturating_add(intent.quantity.get()));
         if proposal.reduce_only && !account.is_reducing(market, *total) {
             let contracts = |quantity| market.venue().contracts(quantity);
             let (held, reducible) =

@@ -12,8 +12,8 @@ use super::Proposal;
 use super::conditions::own_conditions;
 use super::rules::passive_tick;
 use crate::ToolResult;
-use crate::portfolio::Portfolio;
-use crate::tools::prose::counted;
+use crate::read::portfolio::Portfolio;
+use crate::wording::counted;
 
 /// Sets of orders tried for cancelling first.
 const MAX_CANCEL_TRIALS: usize = 8;
@@ -173,8 +173,8 @@ fn other_prices(exchange: &Exchange, intent: &Intent, post_only: bool) -> Vec<Pr
     let best = book.best(side.opposite());
     let crosses = best.is_some_and(|best| side.accepts(intent.price, best));
     let behind = |best: Price| match side {
-        Side::Buy => Price(best.0.saturating_sub(Price::TICK.0)),
-        Side::Sell => Price(best.0.saturating_add(Price::TICK.0)),
+        Side::Buy => Price::new(best.get().saturating_sub(Price::TICK.get())),
+        Side::Sell => Price::new(best.get().saturating_add(Price::TICK.get())),
     };
     let quoted = || book.levels(side).map(|(price, _)| price).find(|price| side.accepts(intent.price, *price));
     let prices = [
@@ -194,7 +194,7 @@ fn cancel_candidates(portfolio: &Portfolio, action: &Action) -> Vec<Vec<Order>> 
     let value = |order: &Order| order.market.venue().value(order.price, order.quantity.abs()).unwrap_or_default();
     let mut sides: Vec<Vec<Order>> = sides.into_values().collect();
     sides.sort_by_cached_key(|orders| {
-        std::cmp::Reverse(orders.iter().fold(0_i128, |sum, it| sum.saturating_add(value(it).0)))
+        std::cmp::Reverse(orders.iter().fold(0_i128, |sum, it| sum.saturating_add(value(it).get())))
     });
     sides.truncate(MAX_CANCEL_TRIALS / 2 - 1);
 
@@ -204,7 +204,7 @@ fn cancel_candidates(portfolio: &Portfolio, action: &Action) -> Vec<Vec<Order>> 
         .exchange
         .orders_of(portfolio.wallet)
         .filter(traded)
-        .max_by_key(|order| order.price.0.abs_diff(index.0));
+        .max_by_key(|order| order.price.get().abs_diff(index.get()));
     let largest = sides.iter().filter_map(|orders| orders.iter().max_by_key(|order| value(order)));
     let singles: Vec<Vec<Order>> = farthest.into_iter().chain(largest).map(|order| vec![*order]).collect();
     singles.into_iter().chain(sides.into_iter().filter(|orders| orders.len() > 1)).collect()

@@ -19,8 +19,8 @@ pub use self::report::{Leg, Preview};
 pub use self::rules::{BrokenRule, check_form, check_listed};
 pub(super) use self::warnings::far_from_mark;
 use crate::args::{Both, Wallet};
-use crate::portfolio::{Portfolio, Request};
-use crate::sources::chain::{Batch, PricesSlot, Quote};
+use crate::read::chain::{Batch, PricesSlot, Quote};
+use crate::read::portfolio::{Portfolio, Request};
 use crate::upstream::{CallOutcome, EthCall, Sharing};
 use crate::{Context, ToolResult};
 

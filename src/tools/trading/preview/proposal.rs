@@ -6,8 +6,8 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
 use crate::args::{self, Count, ExpiryArg, Hash32, PriceArg, QuantityArg, UsdcArg};
-use crate::portfolio::{Limit, Markets, Portfolio, Sweep};
-use crate::sources::chain::Quote;
+use crate::read::chain::Quote;
+use crate::read::portfolio::{Limit, Markets, Portfolio, Sweep};
 use crate::tools::trading::limit_list;
 use crate::{ToolError, ToolResult};
 
@@ -90,7 +90,8 @@ enum Amount {
 impl Amount {
     fn side(self) -> Side {
         match self {
-            Self::Quantity(Quantity(signed)) | Self::Notional(Usdc(signed)) => Quantity(signed).side(),
+            Self::Quantity(quantity) => quantity.side(),
+            Self::Notional(notional) => Quantity::new(notional.get()).side(),
         }
     }
 }
@@ -127,7 +128,8 @@ impl OrderArgs {
     /// The book whose best prices give the order's price, or the price at which a sale's `notional` is sized.
     pub fn derives_price_from(&self) -> Option<Market> {
         let (market, amount) = self.single().ok()??;
-        (self.price.is_none() || matches!(amount, Amount::Notional(Usdc(..0)))).then_some(market)
+        (self.price.is_none() || matches!(amount, Amount::Notional(notional) if notional < Usdc::ZERO))
+            .then_some(market)
     }
 
     pub(super) fn quote(portfolio: &Portfolio, market: Market) -> Quote {
@@ -241,7 +243,7 @@ impl OrderArgs {
 
 /// The most that `notional` buys at `price`, rounded toward zero.
 fn size_for(venue: Venue, notional: Usdc, price: Price) -> ToolResult<Quantity> {
-    let quantity: Quantity = (Wide::of(notional) * venue.one_contract() / price.max(Price(1))).get()?;
+    let quantity: Quantity = (Wide::of(notional) * venue.one_contract() / price.max(Price::new(1))).get()?;
     if !quantity.is_zero() {
         return Ok(quantity);
     }

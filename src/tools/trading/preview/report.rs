@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{BrokenRule, Fix, Proposal, Verdict, conditions, fixes, rules, warnings};
-use crate::portfolio::Portfolio;
+use crate::read::portfolio::Portfolio;
 use crate::tools::Report;
 use crate::tools::trading::activity::{Activity, Outcome};
 use crate::tools::trading::{MarketName, Standing, Step};

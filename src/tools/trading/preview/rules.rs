@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::Proposal;
 use super::conditions::own_conditions;
-use crate::portfolio::Portfolio;
+use crate::read::portfolio::Portfolio;
 use crate::tools::market::check_terms;
 use crate::{ToolError, ToolResult};
 
@@ -34,7 +34,10 @@ pub fn check_form(exchange: &Exchange, intent: &Intent) -> ToolResult<()> {
 
 /// Refuses a market that takes no orders.
 pub fn check_listed(exchange: &Exchange, market: Market) -> ToolResult<()> {
-    check_form(exchange, &Intent { market, price: Price::TICK, quantity: Quantity(1), time_in_force: TimeInForce::Gtc })
+    check_form(
+        exchange,
+        &Intent { market, price: Price::TICK, quantity: Quantity::new(1), time_in_force: TimeInForce::Gtc },
+    )
 }
 
 /// The contract's rules first, in the order that it meets them.

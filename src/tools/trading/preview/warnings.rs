@@ -23,7 +23,7 @@ pub(super) fn give(cx: &Context, before: &Exchange, run: Option<&Execution>, pro
         .for_each(|distance| cx.warn(format!("The price {distance}. Check its scale, and the book.")));
     intents.iter().filter_map(|intent| near_expiry(before, intent)).take(MAX_ORDERS_WARNED).for_each(|it| cx.warn(it));
     intents.iter().take(MAX_ORDERS_WARNED).for_each(|intent| warn_of_scale(cx, intent));
-    if let Some(dust) = proposal.dust.filter(|dust| dust.0 >= i128::from(Price::TICK.0)) {
+    if let Some(dust) = proposal.dust.filter(|dust| dust.get() >= i128::from(Price::TICK.get())) {
         cx.warn(format!("The size is rounded down, which leaves {} of the notional unused.", dust.dollars()));
     }
     if preview.legs().any(|leg| !leg.self_cancelled_quantity.is_zero()) {
@@ -70,8 +70,12 @@ pub fn far_from_mark(exchange: &Exchange, intent: &Intent) -> Option<String> {
 }
 
 fn near_expiry(exchange: &Exchange, intent: &Intent) -> Option<String> {
-    let left =
-        intent.market.expiry()?.0.checked_sub(exchange.now.0).filter(|left| (1..NEAR_EXPIRY_SECONDS).contains(left))?;
+    let left = intent
+        .market
+        .expiry()?
+        .get()
+        .checked_sub(exchange.now.get())
+        .filter(|left| (1..NEAR_EXPIRY_SECONDS).contains(left))?;
     Some(format!(
         "Trading in {} ends at its expiry, {} minutes from now, and it settles on one oracle reading.",
         intent.market,

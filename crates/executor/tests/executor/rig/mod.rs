@@ -25,15 +25,15 @@ pub const OTHER: Address = Address::repeat_byte(0x11);
 pub const PERPS: Market = Market::Perps;
 
 pub fn usdc(dollars: i128) -> Usdc {
-    Usdc(dollars * 1_000_000)
+    Usdc::new(dollars * 1_000_000)
 }
 
 pub fn price(cents: u64) -> Price {
-    Price(cents * 10_000)
+    Price::new(cents * 10_000)
 }
 
 pub fn contracts(market: Market, count: i128) -> Quantity {
-    Quantity(count * market.venue().one_contract().0)
+    Quantity::new(count * market.venue().one_contract().get())
 }
 
 /// The arguments of `place_order`.
@@ -71,7 +71,8 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 /// An empty exchange with the mark at $40, where `OTHER` has collateral.
 pub fn exchange() -> Sandbox {
     let now = (now_ms() / 1000).unsigned_abs();
-    let genesis = Genesis { hashprice: 4_000_000_000, ..Genesis::new(Timestamp(now), Expiry(now + 10 * DAY)) };
+    let genesis =
+        Genesis { hashprice: 4_000_000_000, ..Genesis::new(Timestamp::new(now), Expiry::new(now + 10 * DAY)) };
     let sandbox = Sandbox::from_genesis(genesis).unwrap();
     sandbox.deposit(OTHER, usdc(10_000_000)).unwrap();
     sandbox
@@ -163,7 +164,8 @@ impl Desk {
 
     /// In whole contracts.
     pub fn position(&self, market: Market) -> i128 {
-        self.sandbox.exchange().unwrap().account(self.wallet).position(market).quantity.0 / contracts(market, 1).0
+        self.sandbox.exchange().unwrap().account(self.wallet).position(market).quantity.get()
+            / contracts(market, 1).get()
     }
 
     pub fn orders(&self) -> Vec<Order> {

@@ -62,11 +62,11 @@ fn venue_of(event: &Event) -> Option<Venue> {
 
 /// The real indexers never update the two balances from zero, so neither does this.
 fn copy_settings(root: &mut Row, venue: Venue, chain: &Chain) {
-    let (exchange, started) = (chain.exchange(), chain.time_of(0).unwrap_or_default().0);
+    let (exchange, started) = (chain.exchange(), chain.time_of(0).unwrap_or_default().get());
     let fees = exchange.fees(venue);
     root.set("contractAddress", CONTRACTS.venue(venue)).set("collateralVault", CONTRACTS.vault);
     root.set("priceOracle", HASHPRICE_USD_FEED).set("portfolioMargin", CONTRACTS.engine);
-    root.set("quantityDecimals", i32::from(venue.quantity_decimals())).set("minimumPriceIncrement", Price::TICK.0);
+    root.set("quantityDecimals", i32::from(venue.quantity_decimals())).set("minimumPriceIncrement", Price::TICK.get());
     root.set("takerFeeBps", i32::from(fees.taker_bps)).set("makerFeeBps", i32::from(fees.maker_bps));
     root.set("liquidationFeeBps", i32::from(fees.liquidation_bps));
     root.set("liquidatorShareBps", i32::from(fees.liquidator_share_bps));
@@ -76,7 +76,7 @@ fn copy_settings(root: &mut Row, venue: Venue, chain: &Chain) {
         root.raise("lastFundingUpdateTime", started.into());
     } else {
         let (first, count) = chain.world().expiry_grid();
-        root.set("firstFutureExpirationDate", first.0).set("futureExpirationDatesCount", i32::from(count));
+        root.set("firstFutureExpirationDate", first.get()).set("futureExpirationDatesCount", i32::from(count));
         root.set("contractSizeHpsDay", HASHES_PER_CONTRACT_SECOND);
         root.set("expirationIntervalDays", i32::from(Schedule::INTERVAL_DAYS));
     }
@@ -95,7 +95,7 @@ fn expiration_id(expiry: Expiry) -> Value {
 /// Fills in whichever of a future's two fields the row has.
 fn date(row: &mut Row, market: Market) {
     if let Market::Futures(expiry) = market {
-        row.set("expirationAt", expiry.0);
+        row.set("expirationAt", expiry.get());
         if row.has("expiration") {
             row.set("expiration", expiration_id(expiry));
         }
@@ -123,7 +123,7 @@ impl Indexing<'_> {
             Event::OrderCancelled { id, owner, .. } => self.order_resized(id, owner, Default::default(), true),
             Event::OrderLiquidated { id, liquidator, fee, .. } => {
                 self.store.edit("Order", &id.0.into(), |order| {
-                    order.set("status", "LIQUIDATED").set("liquidator", liquidator).set("liquidationFee", fee.0);
+                    order.set("status", "LIQUIDATED").set("liquidator", liquidator).set("liquidationFee", fee.get());
                 });
                 self.count_liquidation(0);
             }
@@ -134,7 +134,7 @@ impl Indexing<'_> {
             Event::SettlementPriceRecorded { expiry, price, recorded_by } => {
                 let Stamp { time, block, hash } = self.stamp();
                 self.store.edit("FuturesExpiration", &expiration_id(expiry), |row| {
-                    row.set("expirationAt", expiry.0).set("settlementPrice", price.0).set("settledAt", time);
+                    row.set("expirationAt", expiry.get()).set("settlementPrice", price.get()).set("settledAt", time);
                     row.set("recordedBy", recorded_by)
                         .set("recordTransactionHash", hash)
                         .set("recordBlockNumber", block);
@@ -143,15 +143,15 @@ impl Indexing<'_> {
             Event::FundingUpdated { index, time, .. } => {
                 // Not the event's own step, so that the rows still add up once some updates are forgotten.
                 let last = self.store.edit(root_table(self.venue), &0.into(), |it| it.int("cumulativeFundingPerUnit"));
-                let index = Usdc::saturating_from_signed(index).0;
+                let index = Usdc::saturating_from_signed(index).get();
                 let delta = index.saturating_sub(last);
                 let (id, stamp) = (self.log_id(&[]), self.stamp());
                 self.store.edit("FundingUpdate", &id, |row| {
                     stamp.apply(row).set("fundingRate", delta).set("cumulativeFundingPerUnit", index);
                 });
-                self.root(|root| root.set("cumulativeFundingPerUnit", index).set("lastFundingUpdateTime", time.0));
+                self.root(|root| root.set("cumulativeFundingPerUnit", index).set("lastFundingUpdateTime", time.get()));
             }
-            Event::FundingSettled { user, amount } => self.funding_settled(user, amount.negated().0),
+            Event::FundingSettled { user, amount } => self.funding_settled(user, amount.negated().get()),
             _ => {}
         }
     }
@@ -184,12 +184,12 @@ impl Indexing<'_> {
 
     fn root(&mut self, change: impl FnOnce(&mut Row) -> &mut Row) {
         self.store.edit(root_table(self.venue), &0.into(), |root| {
-            change(root).set("lastUpdatedAt", self.mined.time.0);
+            change(root).set("lastUpdatedAt", self.mined.time.get());
         });
     }
 
     fn user<T: Default>(&mut self, address: Address, change: impl FnOnce(&mut Row) -> T) -> T {
-        let (id, time) = (Value::from(address), self.mined.time.0);
+        let (id, time) = (Value::from(address), self.mined.time.get());
         let (is_new, result) = self.store.edit("User", &id, |user| {
             if user.is_new {
                 user.set("address", &id).set("createdAt", time);
@@ -203,7 +203,7 @@ impl Indexing<'_> {
     }
 
     fn stamp(&self) -> Stamp {
-        Stamp { time: self.mined.time.0, block: self.mined.block, hash: self.hash.clone() }
+        Stamp { time: self.mined.time.get(), block: self.mined.block, hash: self.hash.clone() }
     }
 
     fn log_id(&self, suffix: &[u8]) -> Value {

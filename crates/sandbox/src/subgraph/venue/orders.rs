@@ -15,20 +15,20 @@ fn balance(order: &mut Row) {
 impl Indexing<'_> {
     /// Even an IOC joins its level here. Later logs of the transaction take it out again.
     pub(super) fn order_created(&mut self, order: &Order) {
-        let (id, stamp, size) = (Value::from(order.id.0), self.stamp(), order.quantity.abs().0);
+        let (id, stamp, size) = (Value::from(order.id.0), self.stamp(), order.quantity.abs().get());
         let is_buy = order.quantity.side() == Side::Buy;
         if let Market::Futures(expiry) = order.market {
             self.store.edit("FuturesExpiration", &expiration_id(expiry), |row| {
-                row.set("expirationAt", expiry.0);
+                row.set("expirationAt", expiry.get());
             });
         }
         self.store.edit("Order", &id, |row| {
-            row.set("user", order.owner).set("price", order.price.0).set("isBuy", is_buy).set("status", "ACTIVE");
+            row.set("user", order.owner).set("price", order.price.get()).set("isBuy", is_buy).set("status", "ACTIVE");
             row.set("quantity", size).set("originalQuantity", size).set("createdAt", stamp.time);
             row.set("updatedAt", stamp.time).set("blockNumber", stamp.block).set("transactionHash", stamp.hash);
             date(row, order.market);
         });
-        self.change_level(order.market, order.price.0.into(), is_buy, size, 1);
+        self.change_level(order.market, order.price.get().into(), is_buy, size, 1);
         self.user(order.owner, |user| {
             user.add("orderCount", 1).add("activeOrderCount", 1).set("lastCreatedOrderId", &id);
         });
@@ -37,7 +37,7 @@ impl Indexing<'_> {
     }
 
     pub(super) fn order_resized(&mut self, id: OrderId, owner: Address, left: Quantity, cancelled: bool) {
-        let (time, sender, left) = (self.mined.time.0, self.mined.transaction.signer(), left.abs().0);
+        let (time, sender, left) = (self.mined.time.get(), self.mined.transaction.signer(), left.abs().get());
         let (expiry, price, is_buy, removed) = self.store.edit("Order", &id.0.into(), |order| {
             let expiry =
                 order.has("expirationAt").then(|| Expiry::try_from(order.int("expirationAt")).unwrap_or_default());
@@ -45,7 +45,7 @@ impl Indexing<'_> {
             balance(order.set("quantity", left).set("updatedAt", time));
             if left == 0 {
                 let status = match cancelled {
-                    true if expiry.is_some_and(|expiry| expiry.0 < time) => "EXPIRED",
+                    true if expiry.is_some_and(|expiry| expiry.get() < time) => "EXPIRED",
                     false if order.int("filledQuantity") > 0 => "FILLED",
                     _ => "CANCELLED",
                 };
@@ -72,7 +72,7 @@ impl Indexing<'_> {
     pub(super) fn order_filled(&mut self, id: &Value, price: Price, size: i128) {
         self.store.edit("Order", id, |order| {
             let average =
-                running_average(order.int("averageFillPrice"), order.int("filledQuantity"), price.0.into(), size);
+                running_average(order.int("averageFillPrice"), order.int("filledQuantity"), price.get().into(), size);
             let status = if order.int("quantity") == 0 { "FILLED" } else { "PARTIALLY_FILLED" };
             balance(order.set("averageFillPrice", average).add("filledQuantity", size).set("status", status));
         });

@@ -41,26 +41,26 @@ struct Held {
 impl Indexing<'_> {
     pub(super) fn matched(&mut self, trade: &Match) {
         let (taker_order, maker_order) = (self.incoming.clone(), Value::from(trade.maker_order.0));
-        let (market, price, size) = (trade.market, trade.price.0.into(), trade.quantity.abs());
+        let (market, price, size) = (trade.market, trade.price.get().into(), trade.quantity.abs());
         let taker = (trade.taker, &taker_order, trade.quantity, trade.taker_fee, trade.taker_entry);
         let maker = (trade.maker, &maker_order, trade.quantity.negated(), trade.maker_fee, trade.maker_entry);
         for (is_taker, (user, order, quantity, fee, entry), other) in [(true, taker, maker), (false, maker, taker)] {
             let cause = Cause::Match { is_taker, order, counterparty: other.0, counterparty_order: other.1 };
-            let entry_after = Some(entry.0.into());
+            let entry_after = Some(entry.get().into());
             self.change(Change {
                 user,
                 market,
                 price,
-                quantity: quantity.0,
-                fee: fee.0,
+                quantity: quantity.get(),
+                fee: fee.get(),
                 pnl: None,
                 entry_after,
                 cause,
             });
-            self.order_filled(order, trade.price, size.0);
+            self.order_filled(order, trade.price, size.get());
         }
         let volume = self.venue.value(trade.price, size).unwrap_or_default();
-        self.root(|root| root.add("totalVolume", volume.0));
+        self.root(|root| root.add("totalVolume", volume.get()));
     }
 
     /// A liquidation, the backstop's side of one, or a settlement: each a trade with no fill.
@@ -68,24 +68,36 @@ impl Indexing<'_> {
         let (user, market, price, quantity, pnl, cause) = match *event {
             Event::PositionLiquidated { market, user, liquidator, closed, pnl, fee } => {
                 // The event has no price, so the real indexer works back to one.
-                let gain = pnl.0.saturating_mul(self.unit()).checked_div(closed.0).unwrap_or_default();
+                let gain = pnl.get().saturating_mul(self.unit()).checked_div(closed.get()).unwrap_or_default();
                 let price = self.holding(user, market, |held| held.entry.saturating_add(gain));
-                self.count_liquidation(price.saturating_mul(closed.abs().0) / self.unit());
-                (user, market, price, closed.negated(), Some(pnl.0), Cause::Liquidation { liquidator, fee: fee.0 })
+                self.count_liquidation(price.saturating_mul(closed.abs().get()) / self.unit());
+                (
+                    user,
+                    market,
+                    price,
+                    closed.negated(),
+                    Some(pnl.get()),
+                    Cause::Liquidation { liquidator, fee: fee.get() },
+                )
             }
             Event::BackstopAssigned { market, user, quantity, price } => {
-                (BACKSTOP, market, price.0.into(), quantity, None, Cause::Backstop { from: user })
+                (BACKSTOP, market, price.get().into(), quantity, None, Cause::Backstop { from: user })
             }
-            Event::PositionSettled { expiry, user, closed, pnl, price, .. } => {
-                (user, Market::Futures(expiry), price.0.into(), closed.negated(), Some(pnl.0), Cause::Settlement)
-            }
+            Event::PositionSettled { expiry, user, closed, pnl, price, .. } => (
+                user,
+                Market::Futures(expiry),
+                price.get().into(),
+                closed.negated(),
+                Some(pnl.get()),
+                Cause::Settlement,
+            ),
             _ => return,
         };
-        self.change(Change { user, market, price, quantity: quantity.0, fee: 0, pnl, entry_after: None, cause });
+        self.change(Change { user, market, price, quantity: quantity.get(), fee: 0, pnl, entry_after: None, cause });
     }
 
     fn unit(&self) -> i128 {
-        self.venue.one_contract().0
+        self.venue.one_contract().get()
     }
 
     /// A flip is two legs: one closes the session and bears the fee, and one opens the next.
@@ -196,7 +208,8 @@ impl Indexing<'_> {
         };
         let Market::Futures(expiry) = market else { return self.user(user, edit) };
         let id = Value::bytes([user.as_slice(), B256::from(expiry.uint()).as_slice()].concat());
-        self.store
-            .edit("UserDeliverySessionPointer", &id, |row| edit(row.set("user", user).set("expirationAt", expiry.0)))
+        self.store.edit("UserDeliverySessionPointer", &id, |row| {
+            edit(row.set("user", user).set("expirationAt", expiry.get()))
+        })
     }
 }

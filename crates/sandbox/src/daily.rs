@@ -1,0 +1,1 @@
+//! A daily history of hashprice, read from a CSV file.

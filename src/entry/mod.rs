@@ -1,0 +1,9 @@
+//! Where a request enters: the Cloudflare Worker, or a native process.
+
+#[cfg(not(target_arch = "wasm32"))]
+mod native;
+#[cfg(target_arch = "wasm32")]
+mod worker;
+
+#[cfg(not(target_arch = "wasm32"))]
+pub use native::{NativeHost, listen};

@@ -1,0 +1,74 @@
+//! The host for an ordinary process, on tokio.
+
+mod listener;
+mod log;
+
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
+
+use futures_util::future::BoxFuture;
+use futures_util::stream;
+use http::header::CONTENT_TYPE;
+pub use listener::listen;
+
+use self::log::Log;
+use crate::config::SecretUrl;
+use crate::host::{Fetch, FetchError, Fetched, Host, MAX_REPLY_BYTES, USER_AGENT, read_capped};
+
+/// Fetches with reqwest and logs to standard error.
+#[derive(Debug, Default)]
+pub struct NativeHost {
+    // Built on first use, since loading the system's certificates takes longer than the rest of start-up.
+    secure: OnceLock<Option<reqwest::Client>>,
+    plain: OnceLock<Option<reqwest::Client>>,
+    log: OnceLock<Log>,
+}
+
+impl NativeHost {
+    fn client(&self, url: &SecretUrl) -> Option<&reqwest::Client> {
+        let builder = || reqwest::Client::builder().user_agent(USER_AGENT);
+        if url.origin().starts_with("http://") {
+            // Plain HTTP means the sandbox or a node nearby, which a proxy could not reach.
+            self.plain.get_or_init(|| builder().no_proxy().tls_certs_only([]).build().ok()).as_ref()
+        } else {
+            self.secure.get_or_init(|| builder().build().ok()).as_ref()
+        }
+    }
+
+    async fn send(&self, request: Fetch<'_>) -> Result<Fetched, FetchError> {
+        let url = request.url.expose();
+        let client = self.client(request.url).ok_or(FetchError::Connection)?;
+        let builder = match request.body {
+            Some(body) => client.post(url).header(CONTENT_TYPE, "application/json").body(body.to_owned()),
+            None => client.get(url),
+        };
+        let failed =
+            |error: reqwest::Error| if error.is_timeout() { FetchError::Timeout } else { FetchError::Connection };
+        let response = builder.timeout(Duration::from_millis(request.timeout_ms)).send().await.map_err(failed)?;
+        let status = response.status().as_u16();
+        let chunks = stream::try_unfold(response, |mut response| async move {
+            Ok(response.chunk().await.map_err(failed)?.map(|chunk| (chunk, response)))
+        });
+        Ok(Fetched { status, body: read_capped(std::pin::pin!(chunks), MAX_REPLY_BYTES).await? })
+    }
+}
+
+impl Host for NativeHost {
+    fn fetch<'a>(&'a self, request: Fetch<'a>) -> BoxFuture<'a, Result<Fetched, FetchError>> {
+        Box::pin(self.send(request))
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "this host never runs on wasm32")]
+    fn now_ms(&self) -> u64 {
+        let elapsed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        u64::try_from(elapsed.as_millis()).unwrap_or(u64::MAX)
+    }
+
+    fn sleep(&self, ms: u64) -> BoxFuture<'_, ()> {
+        Box::pin(tokio::time::sleep(Duration::from_millis(ms)))
+    }
+
+    fn log(&self, line: &str) {
+        self.log.get_or_init(Log::start).write(line);
+    }
+}

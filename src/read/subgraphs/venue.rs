@@ -1,0 +1,333 @@
+//! A venue's subgraph: price levels, the tape, funding, expiries and totals, in one request.
+
+use alloy_primitives::{Address, Bytes};
+use hashpower_core::{Expiry, Market, OrderId, Price, Quantity, Timestamp, Usdc, Venue};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::query::{Entity, Filter, Order, Query, selected};
+use super::{Cursor, Indexed, Integer, Page, Window};
+use crate::upstream::Sharing;
+use crate::{Context, ToolResult};
+
+const LEVEL_FIELDS: &str = "price totalQuantity orderCount";
+const EXPIRATIONS: Entity = Entity("FuturesExpiration", "futuresExpirations");
+const LATEST_EXPIRY: Order = Order::Descending("expirationAt");
+
+const MAX_FILLS_OF_A_TRADE: usize = 100;
+/// A fill's id is its transaction's hash, its log's index and its leg. This is the hex of the first two.
+const MATCH_ID_CHARS: usize = 2 + 2 * (32 + 4);
+
+/// Another entity, of which only the id was selected.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Reference<T> {
+    pub id: T,
+}
+
+pub(super) fn expiry_field(venue: Venue) -> &'static str {
+    if venue == Venue::Futures { "expirationAt" } else { "" }
+}
+
+/// Reads the cursor of a list of trades, matches or funding updates.
+pub fn event_cursor(text: &str) -> Option<Cursor> {
+    Cursor::parse(text, |id| id.starts_with("0x") && id.len() <= 256 && id.parse::<Bytes>().is_ok())
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LevelRow {
+    pub price: Price,
+    pub total_quantity: Quantity,
+    pub order_count: u32,
+}
+
+/// Each side is best first.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Levels {
+    pub expiration_at: Option<Expiry>,
+    pub bids: Vec<LevelRow>,
+    pub asks: Vec<LevelRow>,
+}
+
+/// One wallet's side of a transaction or, for a list of matches, of one match.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TradeRow {
+    pub id: String,
+    #[serde(rename = "tradePrice", alias = "fillPrice")]
+    pub price: Price,
+    #[serde(rename = "tradeQuantity", alias = "fillQuantity")]
+    pub quantity: Quantity,
+    pub timestamp: Timestamp,
+    pub transaction_hash: String,
+    pub user: Reference<Address>,
+    pub expiration_at: Option<Expiry>,
+    #[serde(default)]
+    pub is_liquidation: bool,
+    /// Zero for a row that never touched the book. A match has none.
+    pub fill_count: Option<u32>,
+    pub trading_fee: Option<Usdc>,
+    pub realized_pnl: Option<Usdc>,
+    pub liquidation_fee: Option<Usdc>,
+    order: Option<Reference<OrderId>>,
+    #[serde(default)]
+    fills: Vec<FillOrder>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct FillOrder {
+    order: Reference<OrderId>,
+}
+
+impl TradeRow {
+    /// The wallet's own orders that traded, ascending. Only a wallet's rows have them.
+    pub fn order_ids(&self) -> Vec<OrderId> {
+        let orders = self.order.iter().chain(self.fills.iter().map(|fill| &fill.order));
+        orders.map(|order| order.id).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
+    pub fn has_all_order_ids(&self) -> bool {
+        self.fills.len() < MAX_FILLS_OF_A_TRADE
+    }
+
+    /// Adds the other half of a fill that flipped a position, which the subgraph splits in two.
+    fn absorb(&mut self, half: &Self) -> Option<()> {
+        self.id.get(..MATCH_ID_CHARS).filter(|id| half.id.starts_with(id))?;
+        let sum = |a: Option<Usdc>, b: Option<Usdc>| a?.checked_add(b?).ok();
+        self.quantity = self.quantity.checked_add(half.quantity).ok()?;
+        self.trading_fee = sum(self.trading_fee, half.trading_fee);
+        self.realized_pnl = sum(self.realized_pnl, half.realized_pnl);
+        self.id.clone_from(&half.id);
+        Some(())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FundingUpdate {
+    id: String,
+    /// The step in the funding index, not a rate.
+    funding_rate: Integer,
+    cumulative_funding_per_unit: Integer,
+    timestamp: Timestamp,
+    block_number: Integer,
+    transaction_hash: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FundingSettlement {
+    id: String,
+    amount: Usdc,
+    timestamp: Timestamp,
+    transaction_hash: String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Expiration {
+    pub expiration_at: Expiry,
+    pub settlement_price: Option<Price>,
+    pub settled_at: Option<Timestamp>,
+}
+
+/// What only the subgraph counts. The venue's settings are read from the chain.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Totals {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reserve_pool_balance: Option<Integer>,
+    total_users: u64,
+    total_orders: u64,
+    active_orders: u64,
+    total_trades: u64,
+    pub total_volume: Usdc,
+    total_liquidations: u64,
+    last_updated_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Tape {
+    pub window: Window,
+    pub wallet: Option<Address>,
+    pub expiry: Option<Expiry>,
+    /// One row for each match, from the wallet's side or else the taker's.
+    pub per_match: bool,
+}
+
+/// What to read. The default reads only how far the subgraph has got.
+#[derive(Clone, Debug, Default)]
+pub struct VenueQuery {
+    /// With the number of levels a side.
+    pub levels: Option<(Market, usize)>,
+    pub tape: Option<Tape>,
+    pub totals: bool,
+    /// Perps only.
+    pub funding: Option<Window>,
+    /// Perps only.
+    pub settlements: Option<(Address, Window)>,
+    /// Futures only: this many of the latest dates.
+    pub expirations: Option<usize>,
+}
+
+/// Lists that were not asked for are empty.
+#[derive(Clone, Debug)]
+pub struct VenueRows {
+    pub indexed: Indexed,
+    pub levels: Levels,
+    pub tape: Page<TradeRow>,
+    /// `None` until the venue's first event.
+    pub totals: Option<Totals>,
+    pub funding: Page<FundingUpdate>,
+    pub settlements: Page<FundingSettlement>,
+    /// The latest dates that ever had an order or a price, earliest first.
+    pub expirations: Vec<Expiration>,
+    pub has_earlier_expirations: bool,
+}
+
+#[derive(Deserialize)]
+struct Data {
+    #[serde(rename = "_meta")]
+    indexed: Indexed,
+    bids: Option<Vec<LevelRow>>,
+    asks: Option<Vec<LevelRow>>,
+    tape: Option<Vec<TradeRow>>,
+    totals: Option<Totals>,
+    funding: Option<Vec<FundingUpdate>>,
+    settlements: Option<Vec<FundingSettlement>>,
+    expirations: Option<Vec<Expiration>>,
+}
+
+impl VenueQuery {
+    pub async fn send(&self, cx: &Context, venue: Venue) -> ToolResult<VenueRows> {
+        let names_wallet = self.settlements.is_some() || self.tape.as_ref().is_some_and(|tape| tape.wallet.is_some());
+        let (from, sharing) = (venue.into(), if names_wallet { Sharing::Fresh } else { Sharing::Shared });
+        let data: Data = self.query(venue).send(cx, from, sharing).await?;
+
+        let side = |rows| selected(from, self.levels.is_some(), rows);
+        let expiration_at = self.levels.and_then(|(market, _)| market.expiry());
+        let levels = Levels { expiration_at, bids: side(data.bids)?, asks: side(data.asks)? };
+        let tape = self.tape.clone().unwrap_or_default();
+        let mut trades = selected(from, self.tape.is_some(), data.tape)?;
+        if tape.per_match {
+            trades.dedup_by(|half, kept| kept.absorb(half).is_some());
+        }
+        let updates = selected(from, self.funding.is_some(), data.funding)?;
+        let settlements = selected(from, self.settlements.is_some(), data.settlements)?;
+        let settlement_window = self.settlements.clone().unwrap_or_default().1;
+        let dates = selected(from, self.expirations.is_some(), data.expirations)?;
+        let date_count = self.expirations.unwrap_or_default();
+        let cursor = |timestamp: Timestamp, id: &str| Cursor { timestamp: timestamp.get(), id: id.to_owned() };
+        Ok(VenueRows {
+            indexed: data.indexed,
+            levels,
+            tape: tape.window.page(trades, |row| cursor(row.timestamp, &row.id)),
+            totals: data.totals,
+            funding: self.funding.clone().unwrap_or_default().page(updates, |row| cursor(row.timestamp, &row.id)),
+            settlements: settlement_window.page(settlements, |row| cursor(row.timestamp, &row.id)),
+            has_earlier_expirations: dates.len() > date_count,
+            expirations: dates.into_iter().take(date_count).rev().collect(),
+        })
+    }
+
+    fn query(&self, venue: Venue) -> Query {
+        let mut query = Query::default();
+        if let Some((market, depth)) = self.levels {
+            for (alias, order, live) in book_sides() {
+                let filter = live.maybe("expirationAt", market.expiry());
+                query.list(alias, Entity("PriceLevel", "priceLevels"), order, depth, filter, LEVEL_FIELDS);
+            }
+        }
+        if let Some(tape) = &self.tape {
+            select_tape(&mut query, venue, tape);
+        }
+        if self.totals {
+            let own = if venue == Venue::Perps { "reservePoolBalance " } else { "" };
+            query.select(format_args!(
+                "totals: {venue}(id: 0) {{ {own}totalUsers totalOrders activeOrders totalTrades totalVolume \
+                 totalLiquidations lastUpdatedAt }}"
+            ));
+        }
+        if let Some(window) = &self.funding {
+            let (entity, filter) = (Entity("FundingUpdate", "fundingUpdates"), window.narrow(Filter::default(), 1));
+            let fields = "id fundingRate cumulativeFundingPerUnit timestamp blockNumber transactionHash";
+            query.list("funding", entity, Order::NEWEST, window.first + 1, filter, fields);
+        }
+        if let Some((wallet, window)) = &self.settlements {
+            let filter = window.narrow(Filter::default().with("user", wallet), 1);
+            let (entity, fields) =
+                (Entity("FundingSettlement", "fundingSettlements"), "id amount timestamp transactionHash");
+            query.list("settlements", entity, Order::NEWEST, window.first + 1, filter, fields);
+        }
+        if let Some(count) = self.expirations {
+            let fields = "expirationAt settlementPrice settledAt";
+            query.list("expirations", EXPIRATIONS, LATEST_EXPIRY, count + 1, Filter::default(), fields);
+        }
+        query
+    }
+}
+
+/// The best levels of the next few unsettled futures dates, for guessing books before the chain has listed its dates.
+pub async fn coming_books(cx: &Context, dates: usize, depth: usize) -> ToolResult<Vec<Levels>> {
+    #[derive(Deserialize)]
+    struct Data {
+        books: Vec<Levels>,
+    }
+
+    let (mut query, mut fields) = (Query::default(), "expirationAt".to_owned());
+    for (alias, order, live) in book_sides() {
+        query.filter(alias, "PriceLevel", live);
+        fields += &format!(" {alias}: priceLevels(first: {depth}, {order}, where: ${alias}) {{ {LEVEL_FIELDS} }}");
+    }
+    // Whole hours, so that requests are equal and can be shared. A wrong clock only spoils a guess.
+    let coming =
+        Filter::default().with("settlementPrice", ()).with("expirationAt_gt", Expiry::new(cx.now() / 3_600 * 3_600));
+    query.list("books", EXPIRATIONS, Order::Ascending("expirationAt"), dates, coming, &fields);
+    Ok(query.send::<Data>(cx, Venue::Futures.into(), Sharing::Shared).await?.books)
+}
+
+/// Each side's alias, its order from the best price, and a filter that leaves out emptied levels, which are kept.
+fn book_sides() -> [(&'static str, Order, Filter); 2] {
+    let live = Filter::default().with("orderCount_gt", 0).with("price_lte", Price::new(u64::MAX));
+    [
+        ("bids", Order::Descending("price"), live.clone().with("isBid", true)),
+        ("asks", Order::Ascending("price"), live.with("isBid", false)),
+    ]
+}
+
+/// `isBackstopAssignment` is missing from older schemas and is not needed: such a row's user is the backstop.
+fn select_tape(query: &mut Query, venue: Venue, Tape { window, wallet, expiry, per_match }: &Tape) {
+    let mut fields = format!("id timestamp transactionHash user {{ id }} {}", expiry_field(venue));
+    let filter = Filter::default().maybe("user", wallet.as_ref()).maybe("expirationAt", expiry.as_ref());
+    if wallet.is_some() {
+        fields += " tradingFee realizedPnl";
+        fields += &match per_match {
+            true => " order { id }".to_owned(),
+            false => format!(" liquidationFee fills(first: {MAX_FILLS_OF_A_TRADE}) {{ order {{ id }} }}"),
+        };
+    }
+    if *per_match {
+        let filter = window.narrow(filter.maybe("side", wallet.is_none().then_some("TAKER")), 1);
+        // Every match may be two fills.
+        let first = 2 * window.first + 1;
+        query.list(
+            "tape",
+            Entity("Fill", "fills"),
+            Order::NEWEST,
+            first,
+            filter,
+            &(fields + " fillPrice fillQuantity"),
+        );
+    } else {
+        fields += " tradePrice tradeQuantity isLiquidation fillCount";
+        query.list(
+            "tape",
+            Entity("Trade", "trades"),
+            Order::NEWEST,
+            window.first + 1,
+            window.narrow(filter, 1),
+            &fields,
+        );
+    }
+}

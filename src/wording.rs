@@ -1,0 +1,40 @@
+//! How sentences name sizes, dates and markets. Money is written by the core's `Usdc::dollars` and its kin.
+
+use std::fmt::Display;
+
+use chrono::DateTime;
+use hashpower_core::{Expiry, Market, Quantity, Timestamp, Venue, decimal};
+
+/// `1 contract`, `2,000 contracts`.
+pub fn counted(count: impl Display, noun: &str) -> String {
+    let count = decimal::grouped(count);
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// A size in contracts, without its sign: `1,500` or `0.25`.
+pub fn size(venue: Venue, quantity: Quantity) -> String {
+    decimal::grouped(decimal::format(quantity.abs(), venue.quantity_decimals()))
+}
+
+/// The day in UTC: `2027-03-31`.
+pub fn date(time: Timestamp) -> String {
+    let moment = i64::try_from(time.get()).ok().and_then(|seconds| DateTime::from_timestamp(seconds, 0));
+    moment.map_or_else(|| time.to_string(), |moment| moment.date_naive().to_string())
+}
+
+/// The day on which a future expires, which tools also accept as its `expirationAt`.
+pub fn expiry_date(expiry: Expiry) -> String {
+    date(Timestamp::new(expiry.get()))
+}
+
+/// `the perpetual`, or `the 2027-03-31 expiry`.
+pub fn market(market: Market) -> String {
+    market.expiry().map_or_else(|| "the perpetual".to_owned(), |expiry| format!("the {} expiry", expiry_date(expiry)))
+}
+
+/// A length of time in the largest unit of which it holds two: `45 seconds`, `27 hours`.
+pub fn duration(seconds: u64) -> String {
+    let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
+    let (length, unit) = units.into_iter().find(|(length, _)| seconds >= 2 * length).unwrap_or((1, "second"));
+    counted(seconds / length, unit)
+}
