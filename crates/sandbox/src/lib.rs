@@ -15,6 +15,7 @@
 //! ```
 
 pub mod backtest;
+mod bitcoin;
 mod chain;
 mod clock;
 mod contracts;
@@ -24,6 +25,7 @@ mod follow;
 mod genesis;
 mod house;
 mod http;
+mod network;
 mod node;
 mod options;
 mod rpc;
@@ -33,10 +35,10 @@ pub mod trace;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use chain::CHAIN_ID;
 pub use contracts::{BTC_USD_FEED, HASHPRICE_BTC_FEED, HASHPRICE_USD_FEED, Version};
 pub use error::Error;
 pub use genesis::{DEMO_WALLET, FuturesGenesis, Genesis, PerpsGenesis, VenueFees};
+pub use network::{CHAIN_ID, LEAST_BASE_FEE};
 pub use options::{Network, Options, Origin};
 pub use sandbox::{Receipt, Sandbox};
 

@@ -15,10 +15,11 @@ use hashpower_core::{Action, Exchange, Timestamp};
 pub(crate) use journal::{Entry, Header, Journal};
 pub(crate) use transaction::{BASE_FEE, GAS_LIMIT, Mined, Transaction, Unsigned, decode_signed, gas_used};
 
+pub(crate) use crate::network::CHAIN_ID;
+
 use crate::Error;
 use crate::contracts::{CONTRACTS, Frame, Round, World};
 
-pub const CHAIN_ID: u64 = 31_337;
 /// How many of the newest blocks can be read with `eth_call`.
 const RETAINED_STATES: usize = 1_024;
 

@@ -11,8 +11,7 @@ use super::CHAIN_ID;
 use crate::Error;
 use crate::contracts::{Emitted, is_contract};
 
-/// 0.005 gwei, Base's floor.
-pub(crate) const BASE_FEE: u64 = 5_000_000;
+pub(crate) const BASE_FEE: u64 = crate::network::LEAST_BASE_FEE;
 pub(crate) const GAS_LIMIT: u64 = 1_000_000_000;
 const TRANSFER_GAS: u64 = 21_000;
 

@@ -7,8 +7,9 @@ use alloy_primitives::{Address, B256};
 use hashpower_core::{Event, Expiry, Market, Price, Schedule, Usdc, Venue};
 
 use super::engine::{Row, Store, Value};
+use crate::bitcoin::HASHES_PER_CONTRACT_SECOND;
 use crate::chain::{Chain, Mined};
-use crate::contracts::{CONTRACTS, Emitted, HASHES_PER_CONTRACT_SECOND, HASHPRICE_USD_FEED};
+use crate::contracts::{CONTRACTS, Emitted, HASHPRICE_USD_FEED};
 
 /// The writes for one log.
 struct Indexing<'a> {
