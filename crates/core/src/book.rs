@@ -56,6 +56,10 @@ impl Book {
         levels.flat_map(|(_, level)| level.queue.iter().copied())
     }
 
+    pub(crate) fn levels_better_than(&self, side: Side, price: Price) -> usize {
+        self.levels(side).take_while(|(level, _)| !side.accepts(price, *level)).count()
+    }
+
     pub(crate) fn push(&mut self, order: &Order) -> Result<(), Overflow> {
         let level = Arc::make_mut(self.ladder_mut(order.quantity.side()).entry(order.price).or_default());
         level.size = level.size.checked_add(order.quantity.abs())?;

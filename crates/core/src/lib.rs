@@ -14,6 +14,7 @@ mod event;
 mod exchange;
 pub mod exposure;
 mod funding;
+pub mod gas;
 pub mod hedge;
 mod log;
 mod margin;

@@ -3,6 +3,7 @@
 use alloy_primitives::Address;
 
 use super::Exchange;
+use super::work::Work;
 use crate::{Action, Event, Margins, Match, Revert, Usdc};
 
 /// One transaction, run on a copy of the exchange.
@@ -19,12 +20,14 @@ pub struct Execution {
     pub realized_pnl: Usdc,
     /// The sender's, if the transaction got as far as checking them.
     pub checked_margins: Option<Margins>,
+    pub(super) work: Work,
 }
 
 impl Exchange {
     /// Runs a transaction without changing this exchange.
     pub fn attempt(&self, sender: Address, action: &Action) -> Execution {
         let mut execution = self.begin(sender);
+        execution.work = Work::starting(action);
         execution.verdict = execution.run(action);
         execution.after.vault.halt_if_debt_passed_cap(self.vault.insurance_debt);
         execution
@@ -39,8 +42,15 @@ impl Exchange {
     }
 
     pub(super) fn begin(&self, sender: Address) -> Execution {
-        let (after, events) = (self.clone(), Vec::new());
-        Execution { verdict: Ok(()), after, events, sender, realized_pnl: Usdc::ZERO, checked_margins: None }
+        Execution {
+            verdict: Ok(()),
+            after: self.clone(),
+            events: Vec::new(),
+            sender,
+            realized_pnl: Usdc::ZERO,
+            checked_margins: None,
+            work: Work::default(),
+        }
     }
 }
 

@@ -63,6 +63,7 @@ impl Execution {
             } else if kept.is_zero() {
                 self.cancel(resting)?;
             } else {
+                self.work.reductions += 1;
                 self.resize(resting, kept)?;
             }
         }

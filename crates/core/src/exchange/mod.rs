@@ -9,6 +9,7 @@ mod risk;
 mod saved;
 mod settlement;
 mod valuation;
+mod work;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -20,6 +21,7 @@ pub use execution::Execution;
 pub use ledger::Vault;
 pub use matching::Simulation;
 pub use risk::LiquidationPrices;
+pub(crate) use work::gas_of_further_trade;
 
 use crate::{
     Account, Book, Caps, Contracts, Expiry, Fees, Funding, Market, Oracle, Order, OrderId, Overflow, Position, Price,

@@ -103,6 +103,7 @@ impl Execution {
         if kept.is_zero() || kept.opposes(order.quantity) || kept.abs() >= order.quantity.abs() {
             return Err(Revert::InvalidReduceQuantity);
         }
+        self.work.reductions += 1;
         self.resize(order, kept)
     }
 
@@ -136,10 +137,15 @@ impl Execution {
                 Market::Futures(_) => Revert::MaxOrdersPerParticipantPerExpirationReached,
             });
         }
-        let (book, side) = (self.after.book(order.market), order.quantity.side());
-        if book.level(side, order.price).is_none() && book.level_count(side) >= levels {
-            return Err(Revert::MaxPriceLevelsReached);
+        let book = self.after.book(order.market);
+        let side = order.quantity.side();
+        if book.level(side, order.price).is_none() {
+            if book.level_count(side) >= levels {
+                return Err(Revert::MaxPriceLevelsReached);
+            }
+            self.work.levels_passed += book.levels_better_than(side, order.price) as u64;
         }
+        self.work.orders_rested += 1;
         Ok(self.after.load_order(order)?)
     }
 

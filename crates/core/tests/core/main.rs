@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod examples;
+mod gas;
 mod invariants;
 mod planning;
 mod units;

@@ -31,7 +31,7 @@ use std::sync::Arc;
 
 use alloy_primitives::{Address, Log, U256};
 use alloy_sol_types::SolError;
-use hashpower_core::{Action, Contracts, Event, Exchange, MULTICALL3, Revert};
+use hashpower_core::{Action, Contracts, Event, Exchange, MULTICALL3, Revert, gas};
 use serde::{Deserialize, Serialize};
 
 pub use feeds::{BTC_USD_FEED, HASHPRICE_BTC_FEED, HASHPRICE_USD_FEED};
@@ -43,6 +43,8 @@ pub(crate) const CONTRACTS: Contracts = Contracts::TESTNET;
 /// The most calls in one transaction or `eth_call`, and how deep Multicall3 may nest them.
 const MAX_CALLS: u32 = 20_000;
 const MAX_DEPTH: u8 = 8;
+/// For each log of a call that the core does not run, such as a token transfer: the log and the storage behind it.
+const GAS_PER_LOG: u64 = 25_000;
 
 /// Return data, or why there is none.
 pub(crate) type Outcome = Result<Vec<u8>, Revert>;
@@ -70,6 +72,8 @@ impl Emitted {
 pub(crate) struct Frame {
     pub world: Arc<World>,
     pub logs: Vec<Emitted>,
+    /// The gas used so far, by calls that reverted too. It starts at the cost of a plain transfer.
+    pub gas: u64,
     /// The block that this runs in.
     block: u64,
     calls: u32,
@@ -84,7 +88,7 @@ pub(crate) fn is_contract(address: Address) -> bool {
 
 impl Frame {
     pub(crate) fn new(world: Arc<World>, block: u64) -> Self {
-        Self { world, logs: Vec::new(), block, calls: 0, depth: 0 }
+        Self { world, logs: Vec::new(), gas: gas::INTRINSIC, block, calls: 0, depth: 0 }
     }
 
     /// The outermost call, which alone can carry ETH. No contract accepts any.
@@ -105,7 +109,9 @@ impl Frame {
         if self.calls > MAX_CALLS || self.depth == MAX_DEPTH {
             return Err(Revert::Message(format!("over {MAX_CALLS} calls, or nested over {MAX_DEPTH} deep")));
         }
-        let (world, logs) = (self.world.clone(), self.logs.len());
+        let world_before = self.world.clone();
+        let logs_before = self.logs.len();
+        let gas_before = self.gas;
         self.depth += 1;
         let outcome = match to {
             MULTICALL3 => self.multicall(data),
@@ -118,9 +124,14 @@ impl Frame {
             _ => Ok(Vec::new()),
         };
         self.depth -= 1;
+        // Actions and Multicall3's inner calls have been charged already.
+        if self.gas == gas_before && is_contract(to) {
+            let logs = (self.logs.len() - logs_before) as u64;
+            self.gas += gas::of_view(data, outcome.as_ref().map_or(0, Vec::len)) + logs * GAS_PER_LOG;
+        }
         if outcome.is_err() {
-            self.world = world;
-            self.logs.truncate(logs);
+            self.world = world_before;
+            self.logs.truncate(logs_before);
         }
         outcome
     }
@@ -143,9 +154,12 @@ impl Frame {
 
     /// Returns how many events the action logged.
     fn act(&mut self, sender: Address, action: &Action) -> Result<usize, Revert> {
-        let events = self.world_mut().exchange.apply(sender, action)?;
-        let count = events.len();
-        self.logs.extend(events.into_iter().map(Emitted::Exchange));
+        let execution = self.exchange().attempt(sender, action);
+        self.gas += execution.gas() - gas::INTRINSIC;
+        execution.verdict?;
+        self.world_mut().exchange = execution.after;
+        let count = execution.events.len();
+        self.logs.extend(execution.events.into_iter().map(Emitted::Exchange));
         Ok(count)
     }
 }
