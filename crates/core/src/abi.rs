@@ -304,6 +304,8 @@ alloy_sol_types::sol! {
         function aggregate3(Call3[] calls) returns (CallResult[]);
         function getBlockNumber() returns (uint256);
         function getCurrentBlockTimestamp() returns (uint256);
+        function getLastBlockHash() returns (bytes32);
+        function getBlockHash(uint256 blockNumber) returns (bytes32);
         function getChainId() returns (uint256);
         function getBasefee() returns (uint256);
         function getEthBalance(address account) returns (uint256);

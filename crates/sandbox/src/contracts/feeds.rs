@@ -12,15 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::abi::{AnswerUpdated, IBitcoinFeed, ISandbox};
 use super::{Emitted, Frame, Outcome, World};
+use crate::bitcoin::{self, BLOCK_SECONDS, IRelay, KNOWN_BLOCK, Tip};
 
 pub const HASHPRICE_USD_FEED: Address = address!("0xc1B2476B81865DC292136851B322bdf89A3F2b37");
 pub const HASHPRICE_BTC_FEED: Address = address!("0x6575E5b952822a3DF09619763005371D0B95A7D6");
 pub const BTC_USD_FEED: Address = address!("0x37b5E07C59238ad3bB11AC27129387A67F3340B6");
-
-pub(crate) const HASHES_PER_CONTRACT_SECOND: u64 = 1_000_000_000_000_000;
-const BITCOIN_BLOCK_SECONDS: u64 = 600;
-/// The height and time of the fourth halving, from which other heights are estimated.
-const KNOWN_BLOCK: (u64, Timestamp) = (840_000, Timestamp::new(1_713_571_767));
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Feeds {
@@ -29,6 +25,9 @@ pub(crate) struct Feeds {
     difficulty: i128,
     /// Satoshis a block.
     average_fees: i128,
+    /// Takes the place of the three fields above, and moves only when it is relayed again.
+    #[serde(default)]
+    relayed: Option<Tip>,
     rounds: u64,
     /// When a round was last set, whatever time that round claimed.
     pub published_at: Timestamp,
@@ -48,8 +47,14 @@ pub(crate) struct Round {
 
 impl Feeds {
     pub(super) fn new(now: Timestamp) -> Self {
-        let (difficulty, average_fees) = (130_000_000_000_000, 2_500_000);
-        Self { bitcoin_block: KNOWN_BLOCK, difficulty, average_fees, rounds: 1, published_at: now }
+        Self {
+            bitcoin_block: KNOWN_BLOCK,
+            difficulty: 130_000_000_000_000,
+            average_fees: 2_500_000,
+            relayed: None,
+            rounds: 1,
+            published_at: now,
+        }
     }
 
     /// Whether no round has been set since genesis.
@@ -59,28 +64,39 @@ impl Feeds {
 }
 
 impl World {
+    /// Bitcoin's newest block, as of the last round.
+    pub(crate) fn bitcoin(&self) -> Tip {
+        let Feeds { bitcoin_block: (height, reached_at), difficulty, average_fees, relayed, .. } = self.feeds;
+        relayed.unwrap_or_else(|| {
+            let blocks = self.exchange.oracle.updated_at.seconds_since(reached_at) / BLOCK_SECONDS;
+            let time = Timestamp::new(reached_at.get() + blocks * BLOCK_SECONDS);
+            Tip::steady((height + blocks).min(u32::MAX.into()), time, difficulty, average_fees)
+        })
+    }
+
     pub(crate) fn round(&self) -> Round {
-        let Feeds { bitcoin_block: (height, reached_at), difficulty, average_fees, rounds, .. } = self.feeds;
-        let (hashprice_usd, updated_at) = (self.exchange.oracle.answer, self.exchange.oracle.updated_at);
-        let height = (height + updated_at.seconds_since(reached_at) / BITCOIN_BLOCK_SECONDS).min(u32::MAX.into());
-        Round { number: rounds, hashprice_usd, updated_at, height, difficulty, average_fees }
+        let Tip { height, difficulty, average_fees, .. } = self.bitcoin();
+        let oracle = &self.exchange.oracle;
+        Round {
+            number: self.feeds.rounds,
+            hashprice_usd: oracle.answer,
+            updated_at: oracle.updated_at,
+            height,
+            difficulty,
+            average_fees,
+        }
     }
 }
 
 impl Round {
-    fn subsidy(&self) -> u64 {
-        5_000_000_000_u64 >> (self.height / 210_000).min(63)
-    }
-
     /// The hashes that one block is expected to take.
     pub(crate) fn work(&self) -> Wide {
-        Wide::of(self.difficulty) * (1_u64 << 32)
+        bitcoin::work(self.difficulty)
     }
 
     /// With 16 decimals.
     pub(crate) fn hashprice_btc(&self) -> i128 {
-        let reward = (Wide::of(self.subsidy()) + self.average_fees) * 100_000_000;
-        (reward * 86_400 * HASHES_PER_CONTRACT_SECOND / self.work()).get().unwrap_or_default()
+        bitcoin::hashprice(self.height, self.difficulty, self.average_fees).unwrap_or_default()
     }
 
     /// With 8 decimals.
@@ -113,7 +129,8 @@ impl Frame {
                     HASHPRICE_BTC_FEED => (U80::from(round.height), round.hashprice_btc()),
                     _ => (U80::from(round.number), round.btc_usd()),
                 };
-                (id, word(answer), round.updated_at.uint(), round.updated_at.uint(), id)
+                let started_at = if btc { self.world.bitcoin().time } else { round.updated_at };
+                (id, word(answer), started_at.uint(), round.updated_at.uint(), id)
             },
             IFeed::decimalsCall => if btc { 16_u8 } else { 8 },
             IFeed::descriptionCall => match feed {
@@ -126,22 +143,34 @@ impl Frame {
             IBitcoinFeed::getRoundDataCall => Err::<U80, _>(Revert::NotImplemented)?,
             IBitcoinFeed::difficultyCall if btc => U256::saturating_from(round.difficulty),
             IBitcoinFeed::avgFeesCall if btc => U256::saturating_from(round.average_fees),
-            IBitcoinFeed::subsidyCall if btc => round.subsidy(),
+            IBitcoinFeed::subsidyCall if btc => bitcoin::subsidy(round.height),
             IBitcoinFeed::confirmedHeightCall if btc => u32::try_from(round.height).unwrap_or(u32::MAX),
+            IRelay::CONFIRMATION_DEPTHCall if btc => 0_u32,
+            IRelay::stateCall if btc => self.world.bitcoin().state(round.updated_at),
+            IRelay::relayCall[call] if btc => {
+                self.world_mut().feeds.relayed = Some(Tip::from(&call));
+                self.set_round(call.answer, self.exchange().now)
+            },
             IFeed::setRoundCall[call] if usd => {
-                let world = self.world_mut();
-                world.exchange.oracle.answer = Usdc::saturating_from_signed(call.answer).get();
-                world.exchange.oracle.updated_at = Timestamp::saturating_from(call.updatedAt);
-                world.feeds.rounds += 1;
-                world.feeds.published_at = world.exchange.now;
-                self.logs.push(Emitted::Round(self.world.round()))
+                let answer = Usdc::saturating_from_signed(call.answer).get();
+                self.set_round(answer, Timestamp::saturating_from(call.updatedAt))
             },
             ISandbox::setBitcoinCall[call] if btc => {
                 let world = self.world_mut();
+                world.feeds.relayed = None;
                 world.feeds.bitcoin_block = (call.height.into(), world.exchange.now);
                 world.feeds.difficulty = call.difficulty.saturating_to();
                 world.feeds.average_fees = call.avgFees.saturating_to()
             },
         } else Err(Revert::Empty))
+    }
+
+    fn set_round(&mut self, answer: i128, updated_at: Timestamp) {
+        let world = self.world_mut();
+        world.exchange.oracle.answer = answer;
+        world.exchange.oracle.updated_at = updated_at;
+        world.feeds.rounds += 1;
+        world.feeds.published_at = world.exchange.now;
+        self.logs.push(Emitted::Round(self.world.round()));
     }
 }

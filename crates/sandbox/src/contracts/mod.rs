@@ -29,13 +29,13 @@ mod world;
 
 use std::sync::Arc;
 
-use alloy_primitives::{Address, Log, U256};
+use alloy_primitives::{Address, B256, Log, U256};
 use alloy_sol_types::SolError;
 use hashpower_core::{Action, Contracts, Event, Exchange, MULTICALL3, Revert, gas};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use feeds::Round;
 pub use feeds::{BTC_USD_FEED, HASHPRICE_BTC_FEED, HASHPRICE_USD_FEED};
-pub(crate) use feeds::{HASHES_PER_CONTRACT_SECOND, Round};
 pub use world::Version;
 pub(crate) use world::World;
 
@@ -76,6 +76,11 @@ pub(crate) struct Frame {
     pub gas: u64,
     /// The block that this runs in.
     block: u64,
+    /// Of that block, in wei.
+    pub base_fee: u64,
+    /// The only block hashes that Multicall3 gives. They tell a reader of a reorg and of a new chain.
+    pub parent_hash: B256,
+    pub genesis_hash: B256,
     calls: u32,
     depth: u8,
 }
@@ -88,7 +93,17 @@ pub(crate) fn is_contract(address: Address) -> bool {
 
 impl Frame {
     pub(crate) fn new(world: Arc<World>, block: u64) -> Self {
-        Self { world, logs: Vec::new(), gas: gas::INTRINSIC, block, calls: 0, depth: 0 }
+        Self {
+            world,
+            logs: Vec::new(),
+            gas: gas::INTRINSIC,
+            block,
+            base_fee: crate::network::LEAST_BASE_FEE,
+            parent_hash: B256::ZERO,
+            genesis_hash: B256::ZERO,
+            calls: 0,
+            depth: 0,
+        }
     }
 
     /// The outermost call, which alone can carry ETH. No contract accepts any.

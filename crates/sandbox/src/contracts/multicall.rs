@@ -1,11 +1,11 @@
 //! Multicall3. Inner calls see it as their sender.
 
-use alloy_primitives::{Address, Bytes, U256};
+use alloy_primitives::{Address, B256, Bytes, U256};
 use hashpower_core::abi::IMulticall3::{self, CallResult};
 use hashpower_core::{MULTICALL3, Revert};
 
 use super::{Frame, Outcome};
-use crate::chain::{BASE_FEE, CHAIN_ID};
+use crate::network::CHAIN_ID;
 
 impl Frame {
     pub(super) fn multicall(&mut self, data: &[u8]) -> Outcome {
@@ -22,8 +22,14 @@ impl Frame {
             },
             IMulticall3::getBlockNumberCall => U256::from(self.block),
             IMulticall3::getCurrentBlockTimestampCall => self.exchange().now.uint(),
+            IMulticall3::getLastBlockHashCall => self.parent_hash,
+            IMulticall3::getBlockHashCall[call] => match call.blockNumber.saturating_to::<u64>() {
+                0 => self.genesis_hash,
+                number if Some(number) == self.block.checked_sub(1) => self.parent_hash,
+                _ => B256::ZERO,
+            },
             IMulticall3::getChainIdCall => U256::from(CHAIN_ID),
-            IMulticall3::getBasefeeCall => U256::from(BASE_FEE),
+            IMulticall3::getBasefeeCall => U256::from(self.base_fee),
             IMulticall3::getEthBalanceCall[call] => self.world.eth_balance(call.account),
         } else Err(Revert::Empty))
     }

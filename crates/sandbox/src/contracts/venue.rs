@@ -28,7 +28,7 @@ impl Frame {
             IVenue::liquidatorShareBpsCall => fees.liquidator_share_bps,
             IVenue::VERSIONCall => version.of_venue(venue),
             IVenue::BACKSTOPCall if version.can_halt() => BACKSTOP,
-            IVenue::CONTRACT_SIZE_HPS_DAYCall => U256::from(super::HASHES_PER_CONTRACT_SECOND),
+            IVenue::CONTRACT_SIZE_HPS_DAYCall => U256::from(crate::bitcoin::HASHES_PER_CONTRACT_SECOND),
             IVenue::MAX_ORACLE_STALENESSCall => U256::from(exchange.rules.oracle_max_age),
             IVenue::MAX_ORDER_QUANTITYCall if current => venue.max_quantity().uint(),
             IVenue::MAX_PRICECall if current => Price::MAX.uint(),
