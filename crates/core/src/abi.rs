@@ -282,6 +282,16 @@ alloy_sol_types::sol! {
         function btcUsdOracle() returns (address);
     }
 
+    /// The BTC hashprice feed's view of Bitcoin.
+    interface IBitcoinFeed {
+        function state() returns (
+            uint32 chainHeight, uint32 blockCount, uint32 epochStartTimestamp, uint32 epochStartNBits,
+            uint32 lastSubmittedAt, uint32 epochStartHeight, uint32 prevEpochStartTimestamp, uint32 prevEpochStartNBits
+        );
+        function avgFees() returns (uint256);
+        function difficulty() returns (uint256);
+    }
+
     interface IMulticall3 {
         struct Call {
             address target;
