@@ -17,6 +17,7 @@ pub mod mcp;
 mod memory;
 pub mod read;
 pub mod tools;
+pub mod trade;
 pub mod upstream;
 pub mod views;
 pub mod wording;
