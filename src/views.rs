@@ -24,9 +24,9 @@ macro_rules! source {
 }
 
 // Statics, so that the program holds one copy of each.
-static CHART_LIBRARY: &str = include_str!(concat!(env!("OUT_DIR"), "/chart.js"));
-static STYLE: &str = source!("views.css");
-static SHARED_SCRIPTS: [&str; 3] = [source!("format.js"), source!("dom.js"), source!("charts.js")];
+static STYLE: &str = concat!(source!("views.css"), source!("charts.css"));
+static SHARED_SCRIPTS: [&str; 5] =
+    [source!("format.js"), source!("dom.js"), source!("axes.js"), source!("plot.js"), source!("charts.js")];
 static HOST_SCRIPT: &str = source!("host.js");
 static MARKET_SCRIPT: &str = source!("market.js");
 static HEDGE_SCRIPT: &str = source!("hedge.js");
@@ -79,7 +79,16 @@ impl View {
 
 /// What a browser gets at `/`: the live market, a hedge calculator and client set-up.
 pub fn page() -> String {
-    let scripts = [MARKET_SCRIPT, HEDGE_SCRIPT, source!("page.js")];
+    let scripts = [
+        MARKET_SCRIPT,
+        HEDGE_SCRIPT,
+        source!("update.js"),
+        source!("panel.js"),
+        source!("form.js"),
+        source!("calculator.js"),
+        source!("connect.js"),
+        source!("page.js"),
+    ];
     document("Hashpower: fix your mining revenue", source!("page.css"), source!("page.html"), &scripts)
 }
 
@@ -97,7 +106,6 @@ fn document(title: &str, style: &str, body: &str, scripts: &[&str]) -> String {
 </head>
 <body>
 {body}
-<script>{CHART_LIBRARY}</script>
 <script type="module">{module}</script>
 </body>
 </html>

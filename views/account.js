@@ -1,10 +1,11 @@
-import { chart, lineChart, liquidationMarkers, series } from "./charts.js";
+import { lineChart, liquidationMarkers, series } from "./charts.js";
 import { box, bullets, card, emptyState, errorState, foldout, keyFigures, table, warningList } from "./dom.js";
 import { amount, dollars, marketName, percent, scaled, shortDollars } from "./format.js";
 
+/** @import { Figure } from "./format.js" */
 /** @import { Account, Holding, MarginAt } from "./results.js" */
 
-/** @param {import("./format.js").Figure} units */
+/** @param {Figure} units */
 const usdc = (units) => dollars(scaled(units));
 
 /**
@@ -39,7 +40,7 @@ export function renderAccount(account) {
 
 /**
  * @param {string} label
- * @param {import("./format.js").Figure} price null if there is no such bound, and absent if it is unknown
+ * @param {Figure} price null if there is no such bound, and absent if it is unknown
  * @param {Account} account
  */
 function bound(label, price, { indexPrice }) {
@@ -52,24 +53,26 @@ function bound(label, price, { indexPrice }) {
 function marginChart({ marginCurve: curve, balance, indexPrice, liquidationPriceBelow, liquidationPriceAbove }) {
   if (!curve) return emptyState("Margin is unknown until the oracle has a price.");
   if (curve.length === 0) return emptyState("No positions or orders, so no margin is needed.");
-  /** @param {(point: MarginAt) => string} units @returns {[unknown, unknown][]} */
+  /** @param {(point: MarginAt) => string} units @returns {[Figure, Figure][]} */
   const against = (units) => curve.map((point) => [scaled(point.price), scaled(units(point))]);
   const maintenance = against((point) => point.maintenanceMargin);
   const initial = against((point) => point.initialMargin);
   const collateral = against(() => balance);
-  const prices = [indexPrice, liquidationPriceBelow, liquidationPriceAbove].map((price) => scaled(price));
-  const markers = liquidationMarkers(...prices);
-  return chart(
-    "Margin against hashprice",
-    () =>
-      lineChart({ x: shortDollars, y: shortDollars, exact: dollars, markers, fromZero: true }, [
-        series("Maintenance", "caution", maintenance, { borderWidth: 3 }),
-        series("Initial", "muted", initial, { borderDash: [5, 4] }),
-        series("Collateral", "accent", collateral),
-      ]),
-    ["Hashprice", "Initial", "Maintenance"],
-    curve.map((point) => [point.price, point.initialMargin, point.maintenanceMargin].map(usdc)),
-  );
+  const markers = liquidationMarkers({
+    now: scaled(indexPrice),
+    below: scaled(liquidationPriceBelow),
+    above: scaled(liquidationPriceAbove),
+  });
+  const figures = {
+    description: "Margin against hashprice",
+    headings: ["Hashprice", "Initial", "Maintenance"],
+    rows: curve.map((point) => [point.price, point.initialMargin, point.maintenanceMargin].map(usdc)),
+  };
+  return lineChart(figures, { x: shortDollars, y: shortDollars, exact: dollars, markers, fromZero: true }, [
+    series("Maintenance", "caution", maintenance, "bold"),
+    series("Initial", "muted", initial, "dashed"),
+    series("Collateral", "accent", collateral),
+  ]);
 }
 
 /**

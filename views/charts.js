@@ -1,199 +1,215 @@
-import { box, element, foldout, table } from "./dom.js";
+import { bandAxis, horizontalAxis, verticalAxis } from "./axes.js";
+import { shape } from "./dom.js";
 import { dollars } from "./format.js";
+import { percentage, plot } from "./plot.js";
 
-/** @typedef {"accent" | "muted" | "danger" | "caution" | "ink" | "line" | "surface"} Colour */
-/** @typedef {(value: number) => string} Label */
-/** @typedef {import("chart.js").ChartConfiguration<"line" | "bar", unknown[]>} Config */
-/** @typedef {{at: number, label: string, colour: Colour, shade?: "left" | "right"}} Marker */
+// Line, bar and candle charts, as SVG. Their colours and strokes are in charts.css.
 
-/** @type {Map<HTMLCanvasElement, () => Config>} */
-const drawings = new Map();
+/** @import { Axis, Label } from "./axes.js" */
+/** @import { Figure } from "./format.js" */
+/** @import { Figures, Ink, Key, Reading } from "./plot.js" */
 
-/**
- * @param {Colour} name
- * @param {string} [alpha] two hex digits
- */
-export function colour(name, alpha = "") {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim() + alpha;
-}
+/** @typedef {{x: number, y: number}} Point */
+/** @typedef {Key & {points: Point[]}} Series */
+/** @typedef {{at: number, label: string, ink: Ink, liquidates?: "below" | "above"}} Marker */
 
-/** Draws the charts now in the document, in the present theme, and frees those that have left it. */
-export function drawCharts() {
-  Chart.defaults.color = colour("muted");
-  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-  for (const [canvas, configure] of drawings) {
-    Chart.getChart(canvas)?.destroy();
-    if (canvas.isConnected) new Chart(canvas, configure());
-    else drawings.delete(canvas);
-  }
-}
-
-/** @param {"light" | "dark"} theme */
-export function setTheme(theme) {
-  document.documentElement.dataset.theme = theme;
-  drawCharts();
-}
-
-/** @returns {() => void} stops following */
-export function followSystemTheme() {
-  const dark = matchMedia("(prefers-color-scheme: dark)");
-  const apply = () => setTheme(dark.matches ? "dark" : "light");
-  dark.addEventListener("change", apply);
-  apply();
-  return () => dark.removeEventListener("change", apply);
-}
-
-/**
- * A chart, with its figures in a table for keyboards and screen readers. It appears at the next `drawCharts`.
- * @param {string} description
- * @param {() => Config} configure
- * @param {string[]} headings
- * @param {string[][]} rows
- */
-export function chart(description, configure, headings, rows) {
-  const canvas = element("canvas", { role: "img", "aria-label": description });
-  drawings.set(canvas, configure);
-  return box("chart", box("plot", canvas), foldout("Show the figures", table(description, headings, rows)));
-}
+/** Of a band's width. */
+const BAR_SHARE = 0.6;
+/** In percent of the plot, as are the next two. */
+const WIDEST_BAR = 14;
+const WIDEST_CANDLE = 4;
+const FLATTEST_CANDLE = 1;
+const MARKER_ROW_PX = 17;
 
 /**
  * @param {string} label
- * @param {Colour} name
- * @param {[unknown, unknown][]} points
- * @param {Partial<import("chart.js").ChartDataset<"line", unknown[]>>} [style]
- * @returns {import("chart.js").ChartDataset<"line", unknown[]>}
+ * @param {Ink} ink
+ * @param {[Figure | number, Figure | number][]} pairs those with no y are left out
+ * @param {"bold" | "dashed" | "dotted" | "steps"} [style] `dotted` puts a dot on each point
+ * @returns {Series}
  */
-export function series(label, name, points, style) {
-  const data = points.filter(([, y]) => y != null).map(([x, y]) => ({ x: Number(x), y: Number(y) }));
-  const ink = colour(name);
-  return { label, data, borderColor: ink, backgroundColor: ink, borderWidth: 2, pointRadius: 0, ...style };
+export function series(label, ink, pairs, style) {
+  const points = pairs.filter(([, y]) => y != null).map(([x, y]) => ({ x: Number(x), y: Number(y) }));
+  return { label, ink, style, points };
 }
 
 /**
- * @param {{x: Label, y: Label, exact: Label, markers?: Marker[], fromZero?: boolean, ticks?: number[]}} axes
- *   `exact` words a value in the tooltip. The x axis is a price, unless `ticks` gives dates
- * @param {import("chart.js").ChartDataset<"line", unknown[]>[]} datasets
- * @returns {Config}
+ * @param {Figures} figures
+ * @param {{x: Label, y: Label, exact: Label, markers?: Marker[], fromZero?: boolean, dates?: number[]}} axes
+ *   `exact` words a value in the readout. The x axis is a price, unless `dates` are given
+ * @param {Series[]} allSeries
  */
-export function lineChart({ x, y, exact, markers = [], fromZero = false, ticks }, datasets) {
-  const options = commonOptions(y, fromZero, {
-    title: ([item]) => (ticks ? x : dollars)(item?.parsed.x ?? 0),
-    label: (item) => `${item.dataset.label}: ${exact(item.parsed.y ?? 0)}`,
+export function lineChart(figures, axes, allSeries) {
+  const lines = allSeries.filter(({ points }) => points.length > 0);
+  const points = lines.flatMap((line) => line.points);
+  const across = [...new Set(points.map((point) => point.x))].sort((a, b) => a - b);
+  const x = horizontalAxis(across, axes.x, axes.dates);
+  const y = verticalAxis([...points.map((point) => point.y), ...(axes.fromZero ? [0] : [])], axes.y);
+  const markers = axes.markers ?? [];
+
+  const stops = across.map((value) => {
+    /** @type {Reading[]} */
+    const readings = lines.flatMap(({ label, ink, points }) => {
+      const point = points.find((point) => point.x === value);
+      return point ? { text: `${label} ${axes.exact(point.y)}`, ink, y: y.place(point.y) } : [];
+    });
+    if (markers.some((marker) => isLiquidated(value, marker))) readings.push({ text: "Liquidated first" });
+    return { at: x.place(value), title: axes.dates ? axes.x(value) : dollars(value), readings };
   });
-  /** @type {import("chart.js").ScaleOptions<"linear">} */
-  const across = {
-    grid: { display: false },
-    ticks: { callback: (value) => x(Number(value)), maxTicksLimit: 9, maxRotation: 0, autoSkipPadding: 14 },
-    // Keeps the round ticks, but ends the axis where the data ends.
-    afterBuildTicks(scale) {
-      const { min, max } = scale.getMinMax(false);
-      const values = ticks ?? scale.ticks.map((tick) => tick.value);
-      scale.ticks = values.filter((value) => value >= min && value <= max).map((value) => ({ value }));
-      if (min < max) Object.assign(scale, { min, max });
-    },
-  };
-  return {
-    type: "line",
-    data: { datasets },
-    options: { ...options, scales: { ...options.scales, x: { ...across, type: "linear" } } },
-    plugins: [markerPlugin(markers)],
-  };
+  const marks = [...markerShapes(markers, x), ...lines.map((line) => lineShape(line, x, y))];
+  return plot(figures, { x, y, marks, stops, legend: lines });
 }
 
 /**
- * @param {{labels: string[], y: Label, stacked: boolean, tooltip: (index: number, set: number) => string}} axes
- *   bars that are not stacked are drawn over one another
- * @param {import("chart.js").ChartDataset<"bar", unknown[]>[]} datasets
- * @returns {Config}
+ * @param {Series} line
+ * @param {Axis} x
+ * @param {Axis} y
  */
-export function barChart({ labels, y, stacked, tooltip }, datasets) {
-  const options = commonOptions(y, stacked, { label: (item) => tooltip(item.dataIndex, item.datasetIndex) });
-  const x = { stacked: true, grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 14 } };
-  return {
-    type: "bar",
-    data: { labels, datasets },
-    options: { ...options, scales: { x, y: { ...options.scales.y, stacked } } },
-  };
+function lineShape({ label, ink, style = "", points }, x, y) {
+  /** @param {Point[]} path */
+  const placed = (path) => path.map((point) => `${x.place(point.x)},${y.place(point.y)}`).join(" ");
+  const path = style === "steps" ? withSteps(points) : points;
+  const floor = path.slice(-1).map((last) => ({ x: last.x, y: 0 }));
+  // A polyline takes no percentages, so it goes in a box of 100 by 100 that is stretched over the plot.
+  const stretched = shape(
+    "svg",
+    { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
+    style === "steps" && shape("polygon", { points: placed([...path, ...floor]) }),
+    shape("polyline", { "data-series": label, points: placed(path) }),
+  );
+  const dots = (style === "dotted" ? points : []).map((point) =>
+    shape("circle", { cx: percentage(x.place(point.x)), cy: percentage(y.place(point.y)), r: "3.5" }),
+  );
+  return shape("g", { class: `line ${ink} ${style}` }, stretched, ...dots);
 }
 
 /**
- * @param {Label} y
- * @param {boolean} beginAtZero
- * @param {Partial<import("chart.js").TooltipCallbacks<"line" | "bar">>} callbacks
+ * A path that rises from zero, and holds each height until the next point.
+ * @param {Point[]} points
  */
-function commonOptions(y, beginAtZero, callbacks) {
-  return /** @satisfies {Config["options"]} */ ({
-    animation: false,
-    maintainAspectRatio: false,
-    interaction: { mode: "nearest", axis: "x", intersect: false },
-    scales: {
-      y: {
-        beginAtZero,
-        border: { display: false },
-        grid: { color: colour("line"), drawTicks: false },
-        ticks: { callback: (value) => y(Number(value)), maxTicksLimit: 7, padding: 8 },
-      },
-    },
-    plugins: {
-      legend: {
-        position: "bottom",
-        align: "start",
-        labels: { boxWidth: 7, boxHeight: 7, usePointStyle: true, padding: 14, filter: (item) => Boolean(item.text) },
-      },
-      tooltip: {
-        callbacks,
-        filter: (item) => item.chart.data.datasets[item.datasetIndex]?.order !== 1,
-        backgroundColor: colour("ink"),
-        titleColor: colour("surface"),
-        bodyColor: colour("surface"),
-        displayColors: false,
-        padding: 10,
-      },
-    },
-  });
+function withSteps(points) {
+  return points.flatMap((point, index) => [{ x: point.x, y: points[index - 1]?.y ?? 0 }, point]);
 }
 
 /**
  * Marks today's price, and shades the prices at which an account is liquidated.
- * @param {...import("./format.js").Figure} prices now, then the lower and upper bounds if there are any
+ * @param {{now: Figure, below: Figure, above: Figure}} prices
  * @returns {Marker[]}
  */
-export function liquidationMarkers(...prices) {
-  const [now, below, above] = prices;
+export function liquidationMarkers({ now, below, above }) {
   /** @type {Marker[]} */
   const markers = [];
   if (above)
-    markers.push({ at: Number(above), label: `Liquidated ${dollars(above)}`, colour: "danger", shade: "right" });
+    markers.push({ at: Number(above), label: `Liquidated ${dollars(above)}`, ink: "danger", liquidates: "above" });
   if (below)
-    markers.push({ at: Number(below), label: `Liquidated ${dollars(below)}`, colour: "danger", shade: "left" });
-  if (now) markers.push({ at: Number(now), label: `Now ${dollars(now)}`, colour: "muted" });
+    markers.push({ at: Number(below), label: `Liquidated ${dollars(below)}`, ink: "danger", liquidates: "below" });
+  if (now) markers.push({ at: Number(now), label: `Now ${dollars(now)}`, ink: "muted" });
   return markers;
 }
 
 /**
- * Labelled vertical lines, each optionally shading one side of the plot.
- * @param {Marker[]} markers
- * @returns {import("chart.js").Plugin}
+ * @param {number} price
+ * @param {Marker} marker
  */
-function markerPlugin(markers) {
-  return {
-    id: "markers",
-    beforeDatasetsDraw({ ctx, chartArea: { left, right, top, bottom }, scales }) {
-      ctx.save();
-      ctx.font = `600 11px ${Chart.defaults.font.family}`;
-      let row = 0;
-      for (const marker of markers) {
-        const x = scales.x?.getPixelForValue(marker.at) ?? Number.NaN;
-        if (!(x >= left && x <= right)) continue;
-        ctx.fillStyle = colour(marker.colour, "17");
-        if (marker.shade) ctx.fillRect(x, top, (marker.shade === "left" ? left : right) - x, bottom - top);
-        ctx.fillStyle = colour(marker.colour, "99");
-        ctx.fillRect(Math.round(x), top, 1, bottom - top);
-        ctx.fillStyle = colour(marker.colour);
-        const width = ctx.measureText(marker.label).width;
-        ctx.fillText(marker.label, x - width - 6 > left ? x - width - 6 : x + 6, top + 13 + 15 * row++);
-      }
-      ctx.restore();
-    },
-  };
+function isLiquidated(price, { at, liquidates }) {
+  return (liquidates === "above" && price >= at) || (liquidates === "below" && price <= at);
+}
+
+/**
+ * Labelled vertical lines. Each starts at a row of its own, so that none crosses a label.
+ * @param {Marker[]} markers
+ * @param {Axis} x
+ */
+function markerShapes(markers, x) {
+  const visible = markers.filter(({ at }) => x.place(at) >= 0 && x.place(at) <= 100);
+  return visible.map(({ at, label, ink, liquidates }, row) => {
+    const place = x.place(at);
+    const left = percentage(place);
+    const shaded = liquidates === "below" ? { x: "0", width: left } : { x: left, width: percentage(100 - place) };
+    const side = place > 35 ? { dx: "-6", "text-anchor": "end" } : { dx: "6", "text-anchor": "start" };
+    return shape(
+      "g",
+      { class: `marker ${ink}` },
+      liquidates && shape("rect", { ...shaded, height: "100%" }),
+      shape("line", { x1: left, x2: left, y1: String(MARKER_ROW_PX * row), y2: "100%" }),
+      shape("text", { x: left, y: String(MARKER_ROW_PX * (row + 1) - 3), ...side }, label),
+    );
+  });
+}
+
+/**
+ * A rectangle centred on `at`, between two places on the y axis.
+ * @param {{at: number, width: number, from: number, to: number}} places
+ * @param {Record<string, string>} attributes
+ */
+function column({ at, width, from, to }, attributes) {
+  return shape("rect", {
+    x: percentage(at - width / 2),
+    y: percentage(Math.min(from, to)),
+    width: percentage(width),
+    height: percentage(Math.abs(to - from)),
+    ...attributes,
+  });
+}
+
+/**
+ * Stacked bars of amounts that are zero or more.
+ * @param {Figures} figures
+ * @param {{labels: string[], y: Label}} axes
+ * @param {(Key & {values: number[]})[]} parts from the bottom up, each with a value for every label
+ */
+export function barChart(figures, { labels, y: label }, parts) {
+  const x = bandAxis(labels);
+  const totals = labels.map((_, index) => parts.reduce((sum, { values }) => sum + (values[index] ?? 0), 0));
+  const y = verticalAxis([0, ...totals], label);
+  const width = Math.min((100 * BAR_SHARE) / labels.length, WIDEST_BAR);
+
+  const marks = labels.flatMap((_, index) => {
+    let height = 0;
+    return parts.map((part) => {
+      const from = y.place(height);
+      height += part.values[index] ?? 0;
+      const places = { at: x.place(index), width, from, to: y.place(height) };
+      return column(places, { class: `bar ${part.ink}`, "data-series": part.label });
+    });
+  });
+  const stops = labels.map((title, index) => ({
+    at: x.place(index),
+    title,
+    readings: parts.map((part) => ({ text: `${part.label} ${label(part.values[index] ?? 0)}` })),
+  }));
+  return plot(figures, { x, y, marks, stops, legend: parts.map((part) => ({ ...part, style: "block" })) });
+}
+
+/**
+ * @param {Figures} figures
+ * @param {{time: string, open: number, high: number, low: number, close: number}[]} candles oldest first, in dollars
+ */
+export function candleChart(figures, candles) {
+  const x = bandAxis(candles.map(({ time }) => time));
+  const extremes = candles.flatMap(({ high, low }) => [high, low]);
+  const y = verticalAxis(extremes, dollars);
+  const width = Math.min((100 * BAR_SHARE) / candles.length, WIDEST_CANDLE);
+
+  const marks = candles.map(({ open, high, low, close }, index) => {
+    const at = x.place(index);
+    const top = y.place(Math.max(open, close));
+    const bottom = Math.max(y.place(Math.min(open, close)), top + FLATTEST_CANDLE);
+    const wick = {
+      x1: percentage(at),
+      x2: percentage(at),
+      y1: percentage(y.place(high)),
+      y2: percentage(y.place(low)),
+    };
+    const body = column({ at, width, from: top, to: bottom }, { "data-series": "Candles" });
+    return shape("g", { class: close < open ? "candle danger" : "candle accent" }, shape("line", wick), body);
+  });
+  const stops = candles.map(({ time, open, high, low, close }, index) => ({
+    at: x.place(index),
+    title: time,
+    readings: Object.entries({ Open: open, High: high, Low: low, Close: close }).map(([name, price]) => ({
+      text: `${name} ${dollars(price)}`,
+    })),
+  }));
+  return plot(figures, { x, y, marks, stops });
 }

@@ -1,5 +1,8 @@
 /** @typedef {Node | string | null | undefined | false} Child */
 
+/** On a phone, a table wider than this shows each row as a block, so that no column is out of sight. */
+const PHONE_CHARACTERS = 36;
+
 /**
  * Builds an element. Strings become text nodes, so nothing that a user or an upstream wrote is read as markup.
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -9,7 +12,27 @@
  * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function element(tag, attributes, ...children) {
-  const node = document.createElement(tag);
+  return filled(document.createElement(tag), attributes, children);
+}
+
+/**
+ * As `element`, for SVG.
+ * @param {keyof SVGElementTagNameMap} tag
+ * @param {Record<string, string>} attributes
+ * @param {...Child} children
+ * @returns {SVGElement}
+ */
+export function shape(tag, attributes, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/**
+ * @template {Element} Built
+ * @param {Built} node
+ * @param {Record<string, string>} attributes
+ * @param {Child[]} children
+ */
+function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   for (const child of children) if (child) node.append(child);
   return node;
@@ -23,7 +46,9 @@ export function box(className, ...children) {
   return element("div", { class: className }, ...children);
 }
 
-/** @param {...{label: string, value: string, note?: string, tone?: "accent" | "danger"}} figures */
+/** @typedef {{label: string, value: string, note?: string, tone?: "accent" | "danger"}} KeyFigure */
+
+/** @param {...KeyFigure} figures */
 export function keyFigures(...figures) {
   const entries = figures.map(({ label, value, note, tone }) =>
     box(tone ?? "", element("dt", {}, label), element("dd", {}, value, note && element("small", {}, note))),
@@ -32,16 +57,35 @@ export function keyFigures(...figures) {
 }
 
 /**
+ * A table whose first column names each row.
  * @param {string} label
  * @param {string[]} headings
  * @param {string[][]} rows
  */
 export function table(label, headings, rows) {
   const head = element("tr", {}, ...headings.map((heading) => element("th", { scope: "col" }, heading)));
-  const body = rows.map((row) => element("tr", {}, ...row.map((cell) => element("td", {}, cell))));
+  const body = rows.map(([name, ...values]) => {
+    const cells = values.map((value, index) => element("td", { "data-heading": headings[index + 1] ?? "" }, value));
+    return element("tr", {}, element("th", { scope: "row" }, name), ...cells);
+  });
   const grid = element("table", {}, element("thead", {}, head), element("tbody", {}, ...body));
+  const layout = widthInCharacters(headings, rows) > PHONE_CHARACTERS ? "scroll stacks" : "scroll";
   // Focusable, so that a keyboard can scroll a table wider than the screen.
-  return element("div", { class: "scroll", role: "group", "aria-label": label, tabindex: "0" }, grid);
+  const attributes = { class: layout, "data-key": label, role: "group", "aria-label": label, tabindex: "0" };
+  return element("div", attributes, grid);
+}
+
+/**
+ * The least width of a table, with every cell wrapped at each space.
+ * @param {string[]} headings
+ * @param {string[][]} rows
+ */
+function widthInCharacters(headings, rows) {
+  const widths = headings.map((heading, index) => {
+    const words = [heading, ...rows.map((row) => row[index] ?? "")].flatMap((cell) => cell.split(" "));
+    return Math.max(...words.map((word) => word.length)) + 1;
+  });
+  return widths.reduce((sum, width) => sum + width);
 }
 
 /**
@@ -51,7 +95,7 @@ export function table(label, headings, rows) {
  */
 export function card(title, subtitle, ...children) {
   const header = element("header", {}, element("h3", {}, title), subtitle && element("p", {}, subtitle));
-  return element("section", { class: "card" }, header, ...children);
+  return element("section", { class: "card", "data-key": title }, header, ...children);
 }
 
 /**
@@ -59,7 +103,7 @@ export function card(title, subtitle, ...children) {
  * @param {...Child} children
  */
 export function foldout(title, ...children) {
-  return element("details", {}, element("summary", {}, title), ...children);
+  return element("details", { "data-key": title }, element("summary", {}, title), ...children);
 }
 
 /** @param {string[]} items */
@@ -88,16 +132,18 @@ export function errorState(message) {
 }
 
 /**
+ * What a failed call says, and the argument at fault if there is one. Arguments are named in backticks.
  * The server's errors are JSON with a cause and a fix. A host's or the page's own are plain text.
- * @param {string} text
- * @returns {string}
+ * @param {import("./results.js").ToolResult} result
+ * @returns {{message: string, field?: string}}
  */
-function failureMessage(text) {
+export function failureOf(result) {
+  const text = result.content?.[0]?.text;
   try {
-    const { cause, fix } = JSON.parse(text).error;
-    return `${cause} ${fix}`.replaceAll("`", "");
+    const { cause, fix, details } = JSON.parse(text ?? "").error;
+    return { message: `${cause} ${fix}`, field: details?.field };
   } catch {
-    return text || "The call failed.";
+    return { message: text || "The call failed." };
   }
 }
 
@@ -109,10 +155,9 @@ function failureMessage(text) {
  * @returns {HTMLElement}
  */
 export function present(result, render) {
-  const text = result.content?.[0]?.text ?? "";
-  if (result.isError) return errorState(failureMessage(text));
+  if (result.isError) return errorState(failureOf(result).message.replaceAll("`", ""));
   try {
-    return render(/** @type {Data} */ (result.structuredContent ?? JSON.parse(text)));
+    return render(/** @type {Data} */ (result.structuredContent ?? JSON.parse(result.content?.[0]?.text ?? "")));
   } catch (error) {
     console.error(error);
     return errorState("This result could not be drawn. Its text is complete without the picture.");

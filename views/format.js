@@ -21,10 +21,12 @@ const USD = { style: "currency", currency: "USD", signDisplay: "negative" };
 export const dollars = formatter(USD);
 export const wholeDollars = formatter({ ...USD, maximumFractionDigits: 0 });
 export const exactDollars = formatter({ ...USD, maximumFractionDigits: 6, trailingZeroDisplay: "stripIfInteger" });
+export const unsignedDollars = formatter({ ...USD, maximumFractionDigits: 0, signDisplay: "never" });
 export const dollarsToPay = formatter({ ...USD, maximumFractionDigits: 0, roundingMode: "ceil" });
 export const shortDollars = formatter({ ...USD, notation: "compact", maximumSignificantDigits: 4 });
 export const amount = formatter({ maximumFractionDigits: 6 });
 export const percent = formatter({ maximumFractionDigits: 1 }, "%");
+export const finePercent = formatter({ minimumFractionDigits: 3, maximumFractionDigits: 3, signDisplay: "never" }, "%");
 export const change = formatter({ maximumFractionDigits: 2, signDisplay: "exceptZero" }, "%");
 
 /**
@@ -49,6 +51,22 @@ function clock(options) {
 export const dayOf = clock({ day: "numeric", month: "short" });
 export const dateOf = clock({ day: "numeric", month: "short", year: "numeric" });
 export const timeOf = clock({ hour: "2-digit", minute: "2-digit" });
+
+/** Each unit is used from two of it, so that 27 hours is not rounded to a day. */
+const UNITS_OF_TIME = /** @type {const} */ ([
+  { unit: "day", length: 86_400 },
+  { unit: "hour", length: 3_600 },
+  { unit: "minute", length: 60 },
+]);
+
+/**
+ * A length of time in plain words, such as "27 hours".
+ * @param {number} seconds
+ */
+export function duration(seconds) {
+  const { unit, length } = UNITS_OF_TIME.find(({ length }) => seconds >= 2 * length) ?? { unit: "second", length: 1 };
+  return formatter({ style: "unit", unit, unitDisplay: "long" })(Math.floor(seconds / length));
+}
 
 /**
  * @param {Figure} expirationAt absent for the perpetual

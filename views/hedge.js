@@ -1,4 +1,4 @@
-import { barChart, chart, colour, lineChart, liquidationMarkers, series } from "./charts.js";
+import { barChart, lineChart, liquidationMarkers, series } from "./charts.js";
 import { box, bullets, card, element, emptyState, foldout, keyFigures, table, warningList } from "./dom.js";
 import {
   amount,
@@ -12,10 +12,12 @@ import {
   percent,
   scaled,
   shortDollars,
+  unsignedDollars,
   wholeDollars,
 } from "./format.js";
 
-/** @import { Plan } from "./results.js" */
+/** @import { Figure } from "./format.js" */
+/** @import { Alternative, Plan } from "./results.js" */
 
 /**
  * Draws the result of `plan_hedge`.
@@ -27,6 +29,7 @@ export function renderHedge(plan) {
   const resting = plan.resting === "0" ? "" : `, if ${amount(plan.resting)} resting fill`;
   return box(
     "view",
+    element("p", { class: "answer" }, plan.summary),
     keyFigures(
       {
         label: "Locked price",
@@ -58,11 +61,10 @@ export function renderHedge(plan) {
       card("The strip", "PH/s-days given to each expiry", stripChart(plan)),
       card("Collateral", "What the account must hold at each hashprice", collateralChart(plan)),
     ),
+    plan.alternatives.length > 0 && alternativesCard(plan.alternatives),
     card("Orders to sign", plan.legs.length ? `Fees come to ${dollars(plan.feesUsd)}` : "", legTable(plan)),
     box(
       "card notes",
-      plan.alternatives.length > 0 &&
-        foldout("Past the last expiry", bullets(plan.alternatives.map(({ summary }) => summary))),
       foldout("Your fleet", fleetTable(plan)),
       foldout("Forward curve", curveTable(plan)),
       foldout("One reading is not a month's average", element("p", {}, plan.basisRisk.summary)),
@@ -76,13 +78,13 @@ export function renderHedge(plan) {
  * @returns {import("./charts.js").Marker[]}
  */
 function priceMarkers({ indexUsd, collateral: { liquidationPriceUsd: above, liquidationBelowUsd: below } }) {
-  return liquidationMarkers(indexUsd, below, above);
+  return liquidationMarkers({ now: indexUsd, below, above });
 }
 
 /**
  * @param {Plan} plan
  * @param {"hedgedUsd" | "unhedgedUsd" | "collateralUsd"} key
- * @returns {[unknown, unknown][]}
+ * @returns {[Figure, Figure][]}
  */
 function byPrice(plan, key) {
   return plan.payoff.rows.map((row) => [row.hashpriceUsd, row[key]]);
@@ -98,70 +100,88 @@ function payoffSubtitle({ withDifficultyGrowth: row }) {
 
 /** @param {Plan} plan */
 function payoffChart(plan) {
-  return chart(
-    `Hedged and unhedged ${plan.payoff.measure} against hashprice`,
-    () =>
-      lineChart({ x: shortDollars, y: shortDollars, exact: wholeDollars, markers: priceMarkers(plan) }, [
-        series("Hedged", "accent", byPrice(plan, "hedgedUsd"), { borderWidth: 3 }),
-        series("Unhedged", "muted", byPrice(plan, "unhedgedUsd"), { borderDash: [5, 4] }),
-      ]),
-    ["Hashprice", "Move", "Unhedged", "Hedged"],
-    plan.payoff.rows.map((row) => [
+  const figures = {
+    description: `Hedged and unhedged ${plan.payoff.measure} against hashprice`,
+    headings: ["Hashprice", "Move", "Unhedged", "Hedged"],
+    rows: plan.payoff.rows.map((row) => [
       dollars(row.hashpriceUsd),
       change(row.changePercent),
       wholeDollars(row.unhedgedUsd),
       row.liquidated ? "liquidated first" : wholeDollars(row.hedgedUsd),
     ]),
-  );
+  };
+  return lineChart(figures, { x: shortDollars, y: shortDollars, exact: wholeDollars, markers: priceMarkers(plan) }, [
+    series("Hedged", "accent", byPrice(plan, "hedgedUsd"), "bold"),
+    series("Unhedged", "muted", byPrice(plan, "unhedgedUsd"), "dashed"),
+  ]);
 }
 
 /** @param {Plan} plan */
 function stripChart({ strip }) {
   const parts = /** @type {const} */ ([
-    { label: "Sell now", key: "sell", name: "accent", alpha: "" },
-    { label: "Already hedged", key: "held", name: "accent", alpha: "66" },
-    { label: "Uncovered", key: "uncovered", name: "caution", alpha: "99" },
-  ]).filter(({ key }) => strip.some((month) => Number(month[key]) !== 0));
-  const labels = strip.map(({ expirationAt }) => (expirationAt ? dayOf(expirationAt) : "Later"));
-  const rows = strip.map((month) => parts.map(({ key }) => amount(month[key])));
-  return chart(
-    "Contracts for each expiry",
-    () =>
-      barChart(
-        { labels, y: amount, stacked: true, tooltip: (index, set) => `${parts[set]?.label}: ${rows[index]?.[set]}` },
-        parts.map(({ label, key, name, alpha }) => ({
-          label,
-          data: strip.map((month) => Number(month[key])),
-          backgroundColor: colour(name, alpha),
-          maxBarThickness: 44,
-          borderRadius: 3,
-        })),
-      ),
-    ["Expiry", "Days", ...parts.map(({ label }) => label)],
-    strip.map((month, index) => [labels[index] ?? "", String(month.days), ...(rows[index] ?? [])]),
-  );
+    { label: "Sell now", key: "sell", ink: "accent" },
+    { label: "Already hedged", key: "held", ink: "faint" },
+    { label: "Uncovered", key: "uncovered", ink: "caution" },
+  ])
+    .map((part) => ({ ...part, values: strip.map((month) => Number(month[part.key])) }))
+    .filter(({ values }) => values.some(Boolean));
+  /** @param {Plan["strip"][number]} month */
+  const nameOf = ({ expirationAt }) => (expirationAt ? dayOf(expirationAt) : "Later");
+  const figures = {
+    description: "Contracts for each expiry",
+    headings: ["Expiry", "Days", ...parts.map(({ label }) => label)],
+    rows: strip.map((month) => [nameOf(month), String(month.days), ...parts.map(({ key }) => amount(month[key]))]),
+  };
+  return barChart(figures, { labels: strip.map(nameOf), y: amount }, parts);
 }
 
 /** @param {Plan} plan */
 function collateralChart(plan) {
-  /** @type {[unknown, unknown][]} */
+  /** @type {[Figure, Figure][]} */
   const held = plan.payoff.rows.map((row) => [row.hashpriceUsd, plan.collateral.afterDepositUsd]);
+  const figures = {
+    description: "Collateral needed against hashprice",
+    headings: ["Hashprice", "Collateral needed"],
+    rows: plan.payoff.rows.map((row) => [dollars(row.hashpriceUsd), wholeDollars(row.collateralUsd)]),
+  };
   const axes = { x: shortDollars, y: shortDollars, exact: wholeDollars, markers: priceMarkers(plan), fromZero: true };
-  return chart(
-    "Collateral needed against hashprice",
-    () =>
-      lineChart(axes, [
-        series("Needed", "caution", byPrice(plan, "collateralUsd")),
-        series("Held after the deposit", "accent", held),
-      ]),
-    ["Hashprice", "Collateral needed"],
-    plan.payoff.rows.map((row) => [dollars(row.hashpriceUsd), wholeDollars(row.collateralUsd)]),
+  return lineChart(figures, axes, [
+    series("Needed", "caution", byPrice(plan, "collateralUsd")),
+    series("Held after the deposit", "accent", held),
+  ]);
+}
+
+/** @param {Alternative[]} alternatives */
+function alternativesCard(alternatives) {
+  const title = "Past the last expiry";
+  const names = { stack: "Stack", perp: "Perpetual" };
+  /** @type {Record<string, (alternative: Alternative) => string>} */
+  const measures = {
+    Contracts: (it) => amount(it.pricedContracts),
+    "Of those, sold now": (it) => amount(it.contracts),
+    "Later spread and fees": (it) => wholeDollars(it.laterCostUsd),
+    "Carry at today's rates": (it) => carry(it.carryUsd),
+    "Deposit for the whole hedge": (it) => dollarsToPay(it.depositUsd),
+  };
+  const headings = ["Figure", ...alternatives.map(({ extend, chosen }) => names[extend] + (chosen ? ", chosen" : ""))];
+  const rows = Object.entries(measures).map(([name, measure]) => [name, ...alternatives.map(measure)]);
+  return card(
+    title,
+    "Two ways to hedge the days that no listed expiry reaches",
+    table(title, headings, rows),
+    box("notes", foldout("How each works", bullets(alternatives.map(({ summary }) => summary)))),
   );
 }
 
+/** @param {Figure} usd received, or paid if negative */
+function carry(usd) {
+  if (usd == null) return "unknown";
+  return `${usd.startsWith("-") ? "pay" : "receive"} ${unsignedDollars(usd)}`;
+}
+
 /** @param {Plan} plan */
-function legTable({ legs, summary }) {
-  if (legs.length === 0) return emptyState(summary);
+function legTable({ legs }) {
+  if (legs.length === 0) return emptyState("There is nothing to sign.");
   return table(
     "Orders to sign",
     ["Expiry", "Sell", "Average", "Limit", "Fee", "Order"],

@@ -1,4 +1,3 @@
-import { drawCharts, followSystemTheme, setTheme } from "./charts.js";
 import { emptyState, errorState, loadingState, present } from "./dom.js";
 
 const HANDSHAKE_ID = 1;
@@ -16,19 +15,15 @@ function tellHost(message) {
  */
 export function showToolResults(render) {
   const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-  const stopFollowingSystem = followSystemTheme();
 
   /** @param {HTMLElement} content */
   function show(content) {
     main.replaceChildren(content);
-    drawCharts();
   }
 
   /** @param {{theme?: "light" | "dark"}} [context] */
   function adopt(context) {
-    if (!context?.theme) return;
-    stopFollowingSystem();
-    setTheme(context.theme);
+    if (context?.theme) document.documentElement.dataset.theme = context.theme;
   }
 
   /** @param {{hostContext?: {theme?: "light" | "dark"}}} [host] absent if the host refused */

@@ -1,9 +1,5 @@
 // The parts of each tool's result that the views draw. Names ending in Usd are dollars; other prices are base units.
 
-declare global {
-  const Chart: typeof import("chart.js").Chart;
-}
-
 type Maybe = string | null;
 
 export interface ToolResult {
@@ -43,9 +39,21 @@ export interface CurvePoint {
 }
 
 export interface Snapshot extends Envelope {
-  hashprice: Section<{ scaled: string; updatedAt: string }>;
-  perps: { book: Section<Book> };
-  futures: { nearestExpirationAt: Maybe; book: Section<Book | null>; curve: Section<CurvePoint[]> };
+  trading: "open" | "halted" | "blocked" | "unknown";
+  scannedAt: string;
+  blockTime: string;
+  hashprice: Section<{ scaled: string; ageSeconds: number; stale: boolean }>;
+  perps: {
+    book: Section<Book>;
+    funding: Section<{ currentRate: { percentPerDay: string } | null }>;
+    trades: Section<unknown>;
+  };
+  futures: {
+    nearestExpirationAt: Maybe;
+    book: Section<Book | null>;
+    curve: Section<CurvePoint[]>;
+    trades: Section<unknown>;
+  };
   oracleHourly: Section<{ candles: Candle[] }>;
 }
 
@@ -79,6 +87,17 @@ type PayoffRow = Record<"hashpriceUsd" | "changePercent" | "unhedgedUsd" | "hedg
   liquidated: boolean;
 };
 
+export interface Alternative {
+  extend: "stack" | "perp";
+  chosen: boolean;
+  summary: string;
+  pricedContracts: string;
+  contracts: string;
+  laterCostUsd: Maybe;
+  carryUsd: Maybe;
+  depositUsd: Maybe;
+}
+
 export interface Plan extends Envelope {
   fleet: { hashratePhs: string; powerPerKwhUsd: Maybe };
   period: { days: number };
@@ -100,7 +119,7 @@ export interface Plan extends Envelope {
     rows: PayoffRow[];
     withDifficultyGrowth?: PayoffRow;
   };
-  alternatives: { summary: string }[];
+  alternatives: Alternative[];
   forwardCurve: { expirationAt: string; bidUsd: Maybe; askUsd: Maybe; premiumPercent: Maybe }[];
   basisRisk: { summary: string };
   assumptions: string[];

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after } from "node:test";
+import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { connect } from "../rig/clients.mjs";
 import { startHttpServer, startSandbox } from "../rig/programs.mjs";
@@ -13,7 +14,8 @@ export const MARKUP = `<img src=x onerror="document.title='ran'"><b>bold</b>`;
 
 export async function startRig() {
   const sandbox = await startSandbox();
-  const server = await startHttpServer(sandbox.variables);
+  // Unshared reads, so that a test sees at once what it did to the market.
+  const server = await startHttpServer({ ...sandbox.variables, HASHPOWER_SHARE_MS: "0" });
   const client = await connect(server);
   const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
   // No name resolves, so the browser's own background requests go nowhere.
@@ -22,12 +24,12 @@ export async function startRig() {
   after(() => Promise.all([browser.close(), client.close(), server.stop(), sandbox.stop()]));
 
   /** A page that fails its test on a script error, a breach of its policy or a request to another origin. */
-  async function openPage(t, options = {}) {
+  async function openPage(t, { origin = server.url, ...options } = {}) {
     const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, ...options });
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
-    page.on("request", (request) => request.url().startsWith(`${server.url}/`) || faults.push(request.url()));
+    page.on("request", (request) => request.url().startsWith(`${origin}/`) || faults.push(request.url()));
     t.after(async () => {
       await page.close();
       assert.deepEqual(faults, []);
@@ -35,19 +37,49 @@ export async function startRig() {
     return page;
   }
 
-  return { sandbox, server, client, openPage };
+  /** The page at `/`, once it has drawn the plan and the market. `refresh` moves its clock on. */
+  async function visit(t, { path = "/", ...options } = {}) {
+    const page = await openPage(t, options);
+    await page.clock.install();
+    await page.goto((options.origin ?? server.url) + path);
+    await loaded(page);
+    return page;
+  }
+
+  return { sandbox, server, client, openPage, visit };
+}
+
+export async function loaded(page) {
+  await page.locator("#plan .view").waitFor();
+  await page.locator("#snapshot .view").waitFor();
+}
+
+/** Lets the time pass after which the page reads again. */
+export const refresh = (page) => page.clock.fastForward(30_000);
+
+export const submit = (page) => page.getByRole("button", { name: "Plan the hedge" }).click();
+
+export const isOnScreen = (locator) =>
+  locator.evaluate((node) => {
+    const { top, bottom, height } = node.getBoundingClientRect();
+    return height > 1 && top >= 0 && bottom <= innerHeight;
+  });
+
+export const unfoldAll = (scope) =>
+  scope.locator("details").evaluateAll((folds) => folds.map((fold) => fold.toggleAttribute("open", true)));
+
+/** What axe-core finds against WCAG 2.2 AA and its own best practices, as "rule: element". */
+export async function accessibilityFaults(scope, disabledRules = []) {
+  await scope.evaluate(axe.source);
+  const runOnly = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
+  const rules = Object.fromEntries(disabledRules.map((rule) => [rule, { enabled: false }]));
+  const { violations } = await scope.evaluate((options) => globalThis.axe.run(options), { runOnly, rules });
+  return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
 }
 
 /** The value under a key figure's label. */
 export const figure = (scope, label) =>
   scope.locator(`.figures > div:has(dt:text-is("${label}")) dd`).evaluate((value) => value.firstChild.textContent);
-
-/** The datasets of the chart with this description, or null if its canvas is blank. */
-export const drawn = (scope, name) =>
-  scope.getByRole("img", { name }).evaluate((canvas) => {
-    const inked = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
-    return inked ? globalThis.Chart.getChart(canvas).data.datasets.map(({ label, data }) => ({ label, data })) : null;
-  });
 
 export const isDark = (scope) =>
   scope.locator("body").evaluate((body) => Number(getComputedStyle(body).backgroundColor.match(/\d+/)[0]) < 128);

@@ -1,12 +1,22 @@
 // Each view inside a host frame, showing real results from the sandbox.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { buildSync } from "esbuild";
 import { call } from "../rig/clients.mjs";
-import { demoWallet, root, rpc } from "../rig/programs.mjs";
-import { dollars, drawn, figure, isDark, MARKUP, PHONE, scrollsSideways, startRig } from "./rig.mjs";
+import { demoWallet, rpc } from "../rig/programs.mjs";
+import { assertDrawnAs, plotted } from "./charts.mjs";
+import {
+  accessibilityFaults,
+  dollars,
+  figure,
+  isDark,
+  MARKUP,
+  PHONE,
+  scrollsSideways,
+  startRig,
+  unfoldAll,
+} from "./rig.mjs";
 
 const { sandbox, client, openPage } = await startRig();
 const { tools } = await client.listTools();
@@ -22,6 +32,8 @@ const CALLS = {
   plan_hedge: { hashrate: "2.4 PH/s", days: 400, efficiency: "21", powerPrice: "5.5 cents", target: "costs" },
 };
 const resultOf = (name, args = CALLS[name]) => client.callTool({ name, arguments: args });
+
+const heights = (marks) => marks.map(({ y }) => y);
 
 async function viewOf(name) {
   const { contents } = await client.readResource({
@@ -52,18 +64,21 @@ test("the market view draws candles, depth and the forward curve", async (t) => 
   const { view, show } = await mount(t, "get_market_snapshot");
   const snapshot = await show(await resultOf("get_market_snapshot"));
   assert.equal(await figure(view, "Hashprice"), dollars(snapshot.hashprice.value.scaled));
-  const [bodies] = await drawn(view, "Hourly hashprice candles");
-  assert.equal(bodies.data.length, snapshot.oracleHourly.value.candles.length);
-  const [curve] = await drawn(view, "Bid and ask of each expiry");
-  assert.equal(curve.data.length, snapshot.futures.curve.value.length);
-  const [bids] = await drawn(view, "Perpetual depth");
-  assert.equal(bids.data.at(-1).y.toFixed(6), (snapshot.perps.book.value.bidDepth / 1e6).toFixed(6));
+  const { Candles: bodies } = await plotted(view, "Hourly hashprice candles");
+  assert.equal(bodies.length, snapshot.oracleHourly.value.candles.length);
+  const { Bid: curve } = await plotted(view, "Bid and ask of each expiry");
+  assertDrawnAs(
+    heights(curve),
+    snapshot.futures.curve.value.map((point) => point.bestBid / 1e6),
+  );
+  const { Bids: bids } = await plotted(view, "Perpetual depth");
+  assertDrawnAs([bids.at(-1).y], [snapshot.perps.book.value.bidDepth / 1e6]);
 });
 
 test("a brief snapshot still shows its curve", async (t) => {
   const { view, show } = await mount(t, "get_market_snapshot");
   await show(await resultOf("get_market_snapshot", { detail: "brief" }));
-  assert.ok(await drawn(view, "Bid and ask of each expiry"));
+  assert.ok((await plotted(view, "Bid and ask of each expiry")).Ask.length > 1);
 });
 
 test("a failed or empty section of the snapshot leaves the others whole", async (t) => {
@@ -72,9 +87,37 @@ test("a failed or empty section of the snapshot leaves the others whole", async 
   result.structuredContent.oracleHourly = { ok: false, error: MARKUP };
   Object.assign(result.structuredContent.perps.book.value, { bids: [], asks: [] });
   await show(result);
-  assert.equal(await view.getByRole("alert").textContent(), `Unavailable. ${MARKUP}`);
+  await view.getByText("Unavailable just now.", { exact: true }).waitFor();
+  assert.match(await view.getByRole("note").textContent(), /History is unavailable/);
+  assert.equal(await view.locator("main img, main b").count(), 0);
   await view.getByText("This book is empty.").waitFor();
-  assert.ok(await drawn(view, "Futures depth"));
+  assert.ok((await plotted(view, "Futures depth")).Bids.length > 1);
+});
+
+test("a thin market is drawn: one order, one quoted expiry and one flat candle", async (t) => {
+  const { view, show } = await mount(t, "get_market_snapshot");
+  const result = await resultOf("get_market_snapshot");
+  const { perps, futures, oracleHourly } = result.structuredContent;
+  Object.assign(perps.book.value, { bids: [{ price: "37000000", quantity: "3000000" }], asks: [] });
+  futures.curve.value = [{ ...futures.curve.value[0], bestBid: "36000000", bestAsk: null }];
+  const flat = "3700000000";
+  oracleHourly.value.candles = [{ timestampUnix: "1800000000", open: flat, high: flat, low: flat, close: flat }];
+  await show(result);
+
+  assertDrawnAs(heights((await plotted(view, "Perpetual depth")).Bids), [0, 3]);
+  assertDrawnAs(heights((await plotted(view, "Bid and ask of each expiry")).Bid), [36]);
+  assert.ok((await plotted(view, "Hourly hashprice candles")).Candles[0].y > 0);
+  assert.doesNotMatch(await view.locator("main").innerHTML(), /NaN|Infinity/);
+});
+
+test("a node that has fallen behind is named, even when history is down too", async (t) => {
+  const { view, show } = await mount(t, "get_market_snapshot");
+  const result = await resultOf("get_market_snapshot");
+  const snapshot = result.structuredContent;
+  snapshot.scannedAt = String(Number(snapshot.blockTime) + 600);
+  snapshot.oracleHourly = { ok: false, error: "down" };
+  await show(result);
+  assert.match(await view.getByRole("note").innerText(), /a block 10 minutes old.*History is unavailable/);
 });
 
 test("the account view draws margin against price, with both liquidation bounds", async (t) => {
@@ -91,8 +134,8 @@ test("the account view draws margin against price, with both liquidation bounds"
   const account = await show(await resultOf("get_account", { wallet }));
   assert.equal(await figure(view, "Lower liquidation"), dollars(account.liquidationPriceBelow / 1e6));
   assert.equal(await figure(view, "Upper liquidation"), dollars(account.liquidationPriceAbove / 1e6));
-  const [maintenance] = await drawn(view, "Margin against hashprice");
-  assert.ok(maintenance.data.at(0).y > 200 && maintenance.data.at(-1).y > 200, "the curve passes both bounds");
+  const { Maintenance: maintenance } = await plotted(view, "Margin against hashprice");
+  assert.ok(maintenance.at(0).y > 200 && maintenance.at(-1).y > 200, "the curve passes both bounds");
   await view.getByRole("cell", { name: "Long 10" }).waitFor();
 
   await show(await resultOf("get_account", { wallet: `0x${"43".repeat(20)}` }));
@@ -104,14 +147,42 @@ test("the plan view draws the payoff, the strip and the collateral", async (t) =
   const plan = await show(await resultOf("plan_hedge"));
   assert.equal(await figure(view, "Locked price"), dollars(plan.lockedPriceUsd));
   assert.equal(await figure(view, "Liquidated at"), dollars(plan.collateral.liquidationPriceUsd));
-  const [hedged] = await drawn(view, "Hedged and unhedged profit");
-  const payoff = plan.payoff.rows.map((row) => ({ x: Number(row.hashpriceUsd), y: Number(row.hedgedUsd) }));
-  assert.deepEqual(hedged.data, payoff);
-  const strip = await drawn(view, "Contracts for each expiry");
-  assert.equal(strip.find(({ label }) => label === "Uncovered").data.at(-1), Number(plan.uncoveredBy.calendar));
-  assert.ok(await drawn(view, "Collateral needed"));
+  const { Hedged: hedged } = await plotted(view, "Hedged and unhedged profit");
+  const column = (key) => plan.payoff.rows.map((row) => Number(row[key]));
+  assertDrawnAs(heights(hedged), column("hedgedUsd"));
+  assertDrawnAs(
+    hedged.map(({ x }) => x),
+    column("hashpriceUsd"),
+  );
+  const { Uncovered: uncovered } = await plotted(view, "Contracts for each expiry");
+  assertDrawnAs([uncovered.at(-1).y], [Number(plan.uncoveredBy.calendar)]);
+  assertDrawnAs(heights((await plotted(view, "Collateral needed")).Needed), column("collateralUsd"));
   assert.equal(await view.getByRole("group", { name: "Orders to sign" }).locator("tbody tr").count(), plan.legs.length);
   await view.getByText("A correct hedge can be liquidated").waitFor();
+});
+
+test("a chart gives its values to the pointer and to the arrow keys", async (t) => {
+  const { page, view, show } = await mount(t, "plan_hedge", { viewport: PHONE });
+  const { rows } = (await show(await resultOf("plan_hedge"))).payoff;
+  const stops = view.getByRole("listbox", { name: "Hedged and unhedged profit" }).getByRole("option");
+  const shown = view.locator(".values:visible");
+  async function assertShows({ hashpriceUsd, hedgedUsd, unhedgedUsd, liquidated }) {
+    const values = [dollars(hashpriceUsd), `Hedged ${dollars(hedgedUsd, 0)}`, `Unhedged ${dollars(unhedgedUsd, 0)}`];
+    const expected = [...values, ...(liquidated ? ["Liquidated first"] : [])].join("\n").replaceAll("-", "−");
+    assert.equal(await shown.innerText(), expected);
+    const { x, width } = await shown.boundingBox();
+    assert.ok(x >= 0 && x + width <= PHONE.width);
+  }
+  assert.equal(await shown.count(), 0);
+  await stops.nth(2).hover();
+  await assertShows(rows[2]);
+
+  await page.mouse.move(0, 0);
+  await stops.first().focus();
+  await page.keyboard.press("ArrowRight");
+  await assertShows(rows[1]);
+  await page.keyboard.press("End");
+  await assertShows(rows.at(-1));
 });
 
 test("a plan with nothing to sell says why", async (t) => {
@@ -151,6 +222,18 @@ for (const name of Object.keys(CALLS)) {
     assert.deepEqual(await host("teardownResource", {}), {});
   });
 
+  test(`${name}: the view is accessible on a phone, in light and dark`, async (t) => {
+    const { page, view, host, show } = await mount(t, name, { viewport: PHONE });
+    await show(await resultOf(name));
+    await unfoldAll(view);
+    for (const theme of ["dark", "light"]) {
+      await host("setHostContext", { theme });
+      await view.locator(`html[data-theme=${theme}]`).waitFor();
+      // A view is a part of the chat's page, which has the first heading.
+      assert.deepEqual(await accessibilityFaults(page.frames()[1], ["page-has-heading-one"]), []);
+    }
+  });
+
   test(`${name}: text stays text, and an error or a cancellation is put in words`, async (t) => {
     const { view, host, show } = await mount(t, name);
     const { structuredContent } = await resultOf(name);
@@ -166,8 +249,3 @@ for (const name of Object.keys(CALLS)) {
     await view.getByText("The call was cancelled.").waitFor();
   });
 }
-
-test("the chart library that comes through cargo is the official release, byte for byte", async () => {
-  const official = readFileSync(join(root, "node_modules/chart.js/dist/chart.umd.js"), "utf8");
-  assert.ok((await viewOf("plan_hedge")).includes(`<script>${official}</script>`));
-});

@@ -1,0 +1,56 @@
+import { card, element } from "./dom.js";
+import { ENDPOINT } from "./panel.js";
+
+// How to add this server to each client.
+
+/** @param {object} settings */
+const indented = (settings) => JSON.stringify(settings, null, 2);
+
+/** A hosted assistant calls from its maker's servers, so it needs a public HTTPS address. */
+function isPublic() {
+  const privateHost = /(^|\.)(localhost|local|internal)$|^(127|10|192\.168|172\.(1[6-9]|2\d|3[01]))\.[\d.]+$|^\[::1]$/;
+  return ENDPOINT.protocol === "https:" && !privateHost.test(ENDPOINT.hostname);
+}
+
+/** @param {string} network the server's `HASHPOWER_ENV` */
+export function setupCards(network) {
+  const url = ENDPOINT.href;
+  const editors = [
+    setupCard("Claude Code", "Run in a terminal", `claude mcp add --transport http hashpower ${url}`),
+    setupCard("Codex", "Add to ~/.codex/config.toml", `[mcp_servers.hashpower]\nurl = "${url}"`),
+    setupCard("Cursor", "Add to .cursor/mcp.json", indented({ mcpServers: { hashpower: { url } } })),
+    setupCard("VS Code", "Add to .vscode/mcp.json", indented({ servers: { hashpower: { type: "http", url } } })),
+  ];
+  if (isPublic()) {
+    return [
+      setupCard("Claude or ChatGPT", "Add a custom connector with this address", url),
+      setupCard("Claude Desktop", "In Settings, Connectors, add a custom connector with this address", url),
+      ...editors,
+    ];
+  }
+  const program = { command: "/path/to/hashpower-mcp", env: { HASHPOWER_ENV: network } };
+  const where =
+    "It cannot call a local address, so it starts the program. Add to claude_desktop_config.json, with your path";
+  return [...editors, setupCard("Claude Desktop", where, indented({ mcpServers: { hashpower: program } }))];
+}
+
+/**
+ * @param {string} client
+ * @param {string} where
+ * @param {string} text
+ */
+function setupCard(client, where, text) {
+  const code = element("pre", {}, text);
+  const copy = element("button", { type: "button", "aria-label": `Copy the set-up for ${client}` }, "Copy");
+  copy.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      copy.textContent = "Copied";
+    } catch {
+      getSelection()?.selectAllChildren(code);
+      copy.textContent = "Selected";
+    }
+  });
+  copy.addEventListener("blur", () => copy.replaceChildren("Copy"));
+  return card(client, where, code, copy);
+}

@@ -1,0 +1,117 @@
+import { element } from "./dom.js";
+
+// The calculator's form: its inputs in the address, and refusals at its fields.
+
+/** @typedef {HTMLInputElement | HTMLSelectElement} Field */
+
+/** No input is longer than a wallet's address. Longer text may be a key pasted by mistake, and is never stored. */
+const LONGEST_INPUT = 42;
+const REFUSAL_ID = "refusal";
+
+/** @param {HTMLFormElement} form */
+function fieldsOf(form) {
+  return /** @type {Field[]} */ ([...form.querySelectorAll("[name]")]);
+}
+
+/** @param {Field} field */
+function defaultOf(field) {
+  return field instanceof HTMLInputElement ? field.defaultValue : (field.options[0]?.value ?? "");
+}
+
+/**
+ * A field's label, without the unit or hint after its comma.
+ * @param {Field} field
+ */
+function labelOf(field) {
+  return field.labels?.[0]?.firstChild?.textContent?.split(",")[0]?.trim() ?? field.name;
+}
+
+/** @param {HTMLFormElement} form */
+export function inputsOf(form) {
+  return Object.fromEntries(fieldsOf(form).map(({ name, value }) => [name, value]));
+}
+
+/** @param {HTMLFormElement} form */
+export function saveInAddress(form) {
+  const inUse = fieldsOf(form).filter((field) => field.value || defaultOf(field));
+  const address = new URL(location.href);
+  const pairs = inUse.map(({ name, value }) => [name, value.length > LONGEST_INPUT ? "" : value]);
+  address.search = String(new URLSearchParams(pairs));
+  history.replaceState(null, "", address);
+}
+
+/** @param {HTMLFormElement} form */
+export function fillFromAddress(form) {
+  const saved = new URLSearchParams(location.search);
+  for (const field of fieldsOf(form)) {
+    const value = saved.get(field.name) ?? defaultOf(field);
+    if (field instanceof HTMLSelectElement && ![...field.options].some((option) => option.value === value)) {
+      field.add(new Option(value, value));
+    }
+    field.value = value;
+    if (value !== defaultOf(field)) unfold(field);
+  }
+}
+
+/** @param {Field} field */
+function unfold(field) {
+  field.closest("details")?.setAttribute("open", "");
+}
+
+/**
+ * Replaces the names of the tool's arguments by the form's labels.
+ * A name that is also a word, such as `days`, counts only in backticks or after a bracket.
+ * @param {HTMLFormElement} form
+ * @param {string} text
+ */
+export function inFormWords(form, text) {
+  const labels = new Map(fieldsOf(form).map((field) => [field.name, labelOf(field)]));
+  const names = /`(\w+)`|(?<=\()(\w+)|\b([a-z]+[A-Z]\w*)/g;
+  return text.replace(names, (_, ...groups) => {
+    const name = groups.find(Boolean);
+    return labels.get(name) ?? name;
+  });
+}
+
+/**
+ * The first required field that is empty, with what to say about it.
+ * @param {HTMLFormElement} form
+ */
+export function missingInput(form) {
+  const field = fieldsOf(form).find(({ required, value }) => required && !value.trim());
+  return field && { field: field.name, message: `\`${field.name}\` is needed.` };
+}
+
+/**
+ * Puts a refusal under its field, and gives that field. A refusal that names no field of the form gives nothing.
+ * @param {HTMLFormElement} form
+ * @param {{field?: string, message: string}} refusal
+ */
+export function showRefusal(form, { field: name, message }) {
+  const field = fieldsOf(form).find((field) => field.name === name);
+  if (!field) return null;
+  field.ariaInvalid = "true";
+  field.setAttribute("aria-describedby", REFUSAL_ID);
+  const text = element("p", { id: REFUSAL_ID, class: "wide", role: "alert" }, inFormWords(form, message));
+  field.closest("label")?.after(text);
+  unfold(field);
+  return { label: labelOf(field), focus: () => focusWithMessage(field, text) };
+}
+
+/**
+ * @param {Field} field
+ * @param {HTMLElement} message
+ */
+function focusWithMessage(field, message) {
+  field.focus();
+  message.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {HTMLFormElement} form */
+export function clearRefusal(form) {
+  document.getElementById(REFUSAL_ID)?.remove();
+  for (const field of fieldsOf(form)) {
+    field.removeAttribute("aria-invalid");
+    field.removeAttribute("aria-describedby");
+  }
+}
