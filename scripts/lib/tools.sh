@@ -3,6 +3,7 @@
 
 TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/hashpower-mcp
 RUST_TO_INSTALL=1.96.0
+CARGO_DENY_TO_INSTALL=0.19.0
 WASM_TARGET=wasm32-unknown-unknown
 
 # micromamba's installer defines a shell function, which scripts do not inherit, and exports this path.
@@ -112,6 +113,11 @@ need_python() {
 
 need_shellcheck() {
   have shellcheck || conda_env shellcheck shellcheck || die "Install shellcheck or micromamba, and run this again."
+}
+
+need_cargo_deny() {
+  have cargo-deny || conda_env cargo-deny cargo-deny=$CARGO_DENY_TO_INSTALL ||
+    die "Install cargo-deny or micromamba, and run this again."
 }
 
 # Sets $CHROMIUM to a browser for the page tests, or fails.
