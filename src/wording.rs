@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use chrono::DateTime;
-use hashpower_core::{Expiry, Market, Quantity, Timestamp, Venue, decimal};
+use hashpower_core::{Expiry, Market, Quantity, Side, Timestamp, Venue, decimal};
 
 /// `1 contract`, `2,000 contracts`.
 pub fn counted(count: impl Display, noun: &str) -> String {
@@ -16,6 +16,20 @@ pub fn size(venue: Venue, quantity: Quantity) -> String {
     decimal::grouped(decimal::format(quantity.abs(), venue.quantity_decimals()))
 }
 
+/// A size with its unit, without its sign: `1 contract` or `1,500 contracts`.
+pub fn contracts(venue: Venue, quantity: Quantity) -> String {
+    counted(decimal::format(quantity.abs(), venue.quantity_decimals()), "contract")
+}
+
+/// A position: `long 16`, `short 0.25` or `flat`.
+pub fn position(venue: Venue, quantity: Quantity) -> String {
+    match quantity.side() {
+        _ if quantity.is_zero() => "flat".to_owned(),
+        Side::Buy => format!("long {}", size(venue, quantity)),
+        Side::Sell => format!("short {}", size(venue, quantity)),
+    }
+}
+
 /// The day in UTC: `2027-03-31`.
 pub fn date(time: Timestamp) -> String {
     let moment = i64::try_from(time.get()).ok().and_then(|seconds| DateTime::from_timestamp(seconds, 0));
@@ -25,6 +39,11 @@ pub fn date(time: Timestamp) -> String {
 /// The day on which a future expires, which tools also accept as its `expirationAt`.
 pub fn expiry_date(expiry: Expiry) -> String {
     date(Timestamp::new(expiry.get()))
+}
+
+/// The days on which several futures expire, for a list of choices.
+pub fn expiry_dates(expiries: impl IntoIterator<Item = Expiry>) -> String {
+    expiries.into_iter().map(expiry_date).collect::<Vec<_>>().join(", ")
 }
 
 /// `the perpetual`, or `the 2027-03-31 expiry`.

@@ -1,5 +1,33 @@
-//! What to ask the chain and the subgraphs, how to read the answers, and a portfolio loaded into the core.
+//! What to ask the chain and the subgraphs, and how to read the answers.
+//!
+//! Contract views are read at one block in one Multicall3 call, a [`Batch`]. Some depend on others: sizes need prices,
+//! and orders need ids. A [`Reader`] guesses the first from the last answer and asks for both, so a right guess costs
+//! one round. A wrong one costs another round, never a wrong answer. A [`Portfolio`] is all the readers together,
+//! loaded into the core.
 
-pub mod chain;
+mod book;
+mod conditions;
+mod errors;
+mod expiries;
+mod holdings;
+mod multicall;
+mod parameters;
 pub mod portfolio;
+mod rounds;
 pub mod subgraphs;
+mod wallet;
+
+pub use book::{BookReader, BookSlots, Depth, Ladder, Level, Limit, Markets, Prices, PricesSlot, Quote, Sweep};
+pub use conditions::{Conditions, ConditionsReader, ConditionsSlots, Feed};
+pub use errors::oracle_fault_code;
+pub use expiries::{ExpiriesSlot, Listed};
+pub use holdings::{Holdings, HoldingsReader, HoldingsSlots};
+pub use multicall::{Batch, Head, Reply, ViewError, ViewFault, ViewSlot};
+pub use portfolio::{Portfolio, Request, last_seen_orders};
+pub use rounds::{Confirmed, Plain, Reader, confirm, confirm_beside};
+pub use wallet::{Funds, FundsSlots};
+
+/// The former paths, until their users have moved.
+pub mod chain {
+    pub use super::{ViewSlot as Slot, *};
+}

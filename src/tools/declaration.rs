@@ -50,6 +50,8 @@ pub struct Tool {
     pub effect: Effect,
     /// The `ui://` resource that draws the result.
     pub view: Option<&'static str>,
+    /// Whether the listing lets a client leave `wallet` out.
+    pub has_default_wallet: bool,
     call: Box<Call>,
     // The Worker serves the stored catalogue, so it carries no schema code.
     #[cfg(not(target_arch = "wasm32"))]
@@ -74,6 +76,7 @@ impl Tool {
             description,
             effect: Effect::Read,
             view: None,
+            has_default_wallet: false,
             call,
             #[cfg(not(target_arch = "wasm32"))]
             schemas: super::schema::Schemas::of::<A, O>,
@@ -88,6 +91,12 @@ impl Tool {
     #[must_use]
     pub fn view(self, uri: &'static str) -> Self {
         Self { view: Some(uri), ..self }
+    }
+
+    /// For a program that gives every call a [`DefaultWallet`](crate::trade::DefaultWallet).
+    #[must_use]
+    pub fn with_default_wallet(self) -> Self {
+        Self { has_default_wallet: true, ..self }
     }
 
     /// Parses `arguments` (null for none), runs the tool and serialises its result.

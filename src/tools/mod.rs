@@ -1,15 +1,24 @@
-//! The tools. Each is declared once, as a [`Tool`]; its schemas, dispatch and reference page derive from that.
+//! The tools. Each is declared once, as a [`Tool`] beside its handler; its schemas, dispatch and reference page derive from that.
 
+mod account;
 mod declaration;
+mod freshness;
+mod funds;
 pub mod hedge;
 pub mod market;
+mod orders;
 mod output;
 #[cfg(not(target_arch = "wasm32"))]
 mod schema;
 pub mod trading;
+mod venues;
+
+use hashpower_core::Overflow;
 
 pub use declaration::{Effect, Handler, Tool};
 pub use output::{Markdown, Output, Rendered, Report};
+
+use crate::ToolError;
 
 /// Every tool's [`Tool::listing`], one a line. A test holds it to the declarations, and says how to rewrite it.
 pub(crate) const CATALOG: &str = include_str!("catalog.jsonl");
@@ -38,7 +47,18 @@ const ORIGINAL: [&str; 18] = [
 
 /// Every tool of the server, in the order it is listed.
 pub fn all() -> Vec<Tool> {
-    let mut tools: Vec<Tool> = [market::tools(), trading::tools(), hedge::tools()].into_iter().flatten().collect();
+    let groups = [market::tools(), account::tools(), orders::tools(), funds::tools(), hedge::tools()];
+    let mut tools: Vec<Tool> = groups.into_iter().flatten().collect();
     tools.sort_by_key(|tool| ORIGINAL.iter().position(|name| *name == tool.name).unwrap_or(ORIGINAL.len()));
     tools
+}
+
+/// Every tool but the builders of unsigned transactions, for a program that signs its own.
+pub fn without_builders() -> impl Iterator<Item = Tool> {
+    all().into_iter().filter(|tool| !tool.name.starts_with("build_"))
+}
+
+/// For arithmetic on figures from the chain, which no true state can overflow.
+fn out_of_range(_: Overflow) -> ToolError {
+    ToolError::bad_rpc_reply("its figures are too large to be true")
 }

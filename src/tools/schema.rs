@@ -76,7 +76,12 @@ struct Listing {
 impl Tool {
     /// This tool's entry in `tools/list`, as one line of JSON.
     pub fn listing(&self) -> String {
-        let Schemas { input, output } = (self.schemas)();
+        let Schemas { mut input, output } = (self.schemas)();
+        if self.has_default_wallet {
+            let mut required = take_list(&mut input, "required");
+            required.retain(|name| name != "wallet");
+            put_list(&mut input, "required", required);
+        }
         let listing = Listing {
             name: self.name,
             title: self.title,

@@ -1,1 +1,32 @@
 //! The arguments and results of trading, which the tools here share with a program that signs.
+//!
+//! What decides a transaction is a plain function of a [`Portfolio`](crate::read::Portfolio), so that the executor signs
+//! exactly what the tools show.
+
+mod activity;
+mod cancel;
+mod close;
+mod embedding;
+mod funds;
+mod margin;
+mod modify;
+mod order;
+mod preview;
+mod scope;
+mod step;
+mod terms;
+mod verdict;
+
+pub use activity::{activity_in_words, outcome_in_words};
+pub use cancel::{CancelArgs, Resting};
+pub use close::CloseArgs;
+pub use embedding::{DefaultWallet, OptionalWallet, WalletArg, WriteTools};
+pub use funds::{WithdrawalError, amount_or_max, deposit_actions, warn_of_small_amount, withdrawal_amount};
+pub use margin::{MarginSummary, harms};
+pub use modify::ModifyArgs;
+pub use order::OrderArgs;
+pub use preview::{FixReport, Leg, Preview, RuleReport, far_from_mark};
+pub use scope::{check_scope, scope};
+pub use step::{Step, UNSIGNED, explorer_url};
+pub use terms::{MAX_BATCH, check_form, check_listed, check_terms, limit_list, oracle_scale_advice, warn_of_scale};
+pub use verdict::{Verdict, ask_chain};

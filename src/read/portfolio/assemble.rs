@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::{Address, B256};
 use hashpower_core::{Exchange, Margins, Market, Order, OrderId, Overflow, Price, Quantity, Revert, Rules, Side, Usdc};
 
-use super::books::BookRead;
-use super::queues::Queues;
 use super::reader::Reading;
-use super::wallet::WalletRead;
 use super::{NOBODY, Portfolio, UNKNOWN_MAKER};
-use crate::read::chain::{Conditions, Level};
+use crate::read::book::{BookRead, Queues};
+use crate::read::wallet::WalletRead;
+use crate::read::{Conditions, Level};
 use crate::{Context, ToolError, ToolResult};
 
 /// Lets makers, whose accounts are not read, pay the fees that fund a taker's rebate.

@@ -4,25 +4,20 @@
 //! and a [`Portfolio`] carries the reasons, if any, why its figures may not be exact.
 
 mod assemble;
-mod books;
-mod parameters;
-mod queues;
 mod reader;
-mod sweep;
-mod wallet;
 
 use std::collections::BTreeMap;
 
 use alloy_primitives::Address;
 use futures_util::future::join4;
-use hashpower_core::{Exchange, Execution, Intent, Market, OrderId, Overflow, Price, Revert, Side, Timestamp, Usdc};
+use hashpower_core::{Exchange, Execution, Intent, Market, OrderId, Price, Revert, Side, Timestamp, Usdc};
 
-pub use self::sweep::{Limit, Markets, Sweep};
-pub use self::wallet::{Funds, FundsSlots};
-use self::{queues::Queues, reader::PortfolioReader};
-use crate::read::chain::{Conditions, Head, Holdings, confirm_beside};
+use self::reader::PortfolioReader;
+use super::book::Queues;
+pub use super::{Funds, Limit, Markets, Sweep};
+use crate::read::{Conditions, Head, Holdings, confirm_beside};
 use crate::upstream::Sharing;
-use crate::{Context, ToolError, ToolResult};
+use crate::{Context, ToolResult};
 
 /// Stands in for the owners of a level whose queue is not known.
 const UNKNOWN_MAKER: Address = Address::repeat_byte(0xfe);
@@ -158,36 +153,3 @@ impl Portfolio {
         self.doubts.iter().cloned().chain(unknown_queue).collect()
     }
 }
-
-impl From<Overflow> for ToolError {
-    fn from(_: Overflow) -> Self {
-        Self::new("overflow", "An amount is too large to compute with.", "Check the scale of the arguments.")
-    }
-}
-
-/// For a revert in the model where a figure was needed.
-impl From<Revert> for ToolError {
-    fn from(revert: Revert) -> Self {
-        let cause = format!("{}: {revert}.", revert.name());
-        let error = match revert {
-            Revert::Overflow => return Overflow.into(),
-            Revert::OracleStale => Self::new("oracle_stale", cause, ORACLE_FIX).retryable(),
-            _ if revert.is_oracle_fault() => Self::new("oracle_invalid", cause, ORACLE_FIX).retryable(),
-            Revert::Halted | Revert::TradingHalted => {
-                Self::new("halted", cause, "Wait for the exchange to resume; get_status shows when it has.").retryable()
-            }
-            Revert::MaxOrdersPerParticipantReached | Revert::MaxOrdersPerParticipantPerExpirationReached => Self::new(
-                "would_revert",
-                cause,
-                "Cancel one with build_cancel_tx, or use FOK or IOC, which never rest.",
-            ),
-            Revert::MaxPriceLevelsReached => {
-                Self::new("would_revert", cause, "Rest at a price that is quoted, or use FOK or IOC, which never rest.")
-            }
-            _ => Self::new("would_revert", cause, "Check the account with get_account."),
-        };
-        error.with_detail("revert", revert.name())
-    }
-}
-
-const ORACLE_FIX: &str = "Retry once the oracle updates; get_status shows its age.";

@@ -7,16 +7,16 @@ use std::sync::Arc;
 use futures_util::future::join;
 use hashpower_core::{Exchange, Market, Order, OrderId, Quantity, Schedule, Side, Venue};
 
-use super::books::{BookProbe, BookRead, BookSide, ProbeSlots, Reach};
-use super::parameters::ParameterSlots;
-use super::wallet::{WalletRead, WalletSlots};
 use super::{Limit, Markets, Request};
-use crate::read::chain::{
+use crate::read::book::{BookProbe, BookRead, BookSide, ProbeSlots, Reach};
+use crate::read::parameters::ParameterSlots;
+use crate::read::subgraphs::venue::{LevelRow, Levels, coming_books};
+use crate::read::subgraphs::wallet::{futures_order_hints, wallet_rows};
+use crate::read::wallet::{WalletRead, WalletSlots};
+use crate::read::{
     Batch, Conditions, ConditionsReader, ConditionsSlots, ExpiriesSlot, Holdings, HoldingsReader, HoldingsSlots, Level,
     Listed, Reader, Reply,
 };
-use crate::read::subgraphs::venue::{LevelRow, Levels, coming_books};
-use crate::read::subgraphs::wallet::{futures_order_hints, wallet_rows};
 use crate::{Context, ToolResult};
 
 /// Prices a side that cover the usual slippage, for the first look at a book.

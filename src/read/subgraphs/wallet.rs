@@ -77,7 +77,7 @@ pub async fn resting_orders(
     Ok(Queue { indexed, orders, is_whole })
 }
 
-/// A wallet's resting futures orders, to suggest to a [`HoldingsReader`](crate::read::chain::HoldingsReader).
+/// A wallet's resting futures orders, to suggest to a [`HoldingsReader`](crate::read::HoldingsReader).
 /// They save it a round when it is cold, and name the expired dates that the chain cannot list.
 pub async fn futures_order_hints(cx: &Context, wallet: Address) -> ToolResult<Vec<(Market, OrderId)>> {
     #[derive(Deserialize)]

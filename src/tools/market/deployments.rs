@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::args::NoArgs;
 use crate::config::ABI_PACKAGES;
-use crate::tools::Report;
+use crate::tools::{Effect, Report, Tool};
 use crate::{Context, Subgraph, ToolResult};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -36,7 +36,17 @@ struct Environment {
     subgraphs: BTreeMap<&'static str, String>,
 }
 
-pub(super) async fn get_deployments(cx: &Context, _: NoArgs) -> ToolResult<Deployments> {
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "get_deployments",
+        "Deployments",
+        "This network's chain id, contract addresses and subgraph URLs.",
+        get_deployments,
+    )
+    .effect(Effect::Local)
+}
+
+async fn get_deployments(cx: &Context, _: NoArgs) -> ToolResult<Deployments> {
     let config = cx.config();
     let (core, others) = (&config.contracts, &config.addresses);
     let contracts = [

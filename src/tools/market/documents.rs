@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::args::{NoArgs, Slug};
 use crate::documents::{DOCUMENTS, Document};
-use crate::tools::{Markdown, Report};
+use crate::tools::{Effect, Markdown, Report, Tool};
 use crate::upstream::Sharing;
 use crate::{Context, ToolError, ToolResult, VERSION};
 
@@ -44,7 +44,16 @@ pub(super) enum Rules {
     },
 }
 
-pub(super) async fn get_market_rules(cx: &Context, args: RulesArgs) -> ToolResult<Rules> {
+pub(super) fn market_rules_tool() -> Tool {
+    Tool::new(
+        "get_market_rules",
+        "Market rules",
+        "List the exchange's rule documents, or read one as Markdown.",
+        get_market_rules,
+    )
+}
+
+async fn get_market_rules(cx: &Context, args: RulesArgs) -> ToolResult<Rules> {
     let Some(Slug(slug)) = args.slug else {
         return Ok(Rules::Index {
             docs_url: cx.config().docs_url.clone(),
@@ -106,11 +115,31 @@ impl Report for Rules {
     }
 }
 
-pub(super) async fn get_margin_model(_: &Context, _: NoArgs) -> ToolResult<Markdown> {
+pub(super) fn margin_model_tool() -> Tool {
+    Tool::new(
+        "get_margin_model",
+        "Margin model",
+        "How portfolio margin and liquidation work, as Markdown.",
+        get_margin_model,
+    )
+    .effect(Effect::Local)
+}
+
+async fn get_margin_model(_: &Context, _: NoArgs) -> ToolResult<Markdown> {
     Ok(bundle("Margin model", &["perps-margin-and-liquidation", "futures-margin"]))
 }
 
-pub(super) async fn get_units_and_scaling(_: &Context, _: NoArgs) -> ToolResult<Markdown> {
+pub(super) fn units_and_scaling_tool() -> Tool {
+    Tool::new(
+        "get_units_and_scaling",
+        "Units and scaling",
+        "Contract size and the scale of every price and quantity, as Markdown.",
+        get_units_and_scaling,
+    )
+    .effect(Effect::Local)
+}
+
+async fn get_units_and_scaling(_: &Context, _: NoArgs) -> ToolResult<Markdown> {
     Ok(bundle("Units and scaling", &["oracle-reading", "futures-contract-specs", "perps-trading"]))
 }
 

@@ -1,15 +1,15 @@
 //! `get_expirations`.
 
 use futures_util::future::join;
-use hashpower_core::{Expiry, Market, Price, Timestamp, Venue, decimal};
+use hashpower_core::{Expiry, Price, Timestamp, Venue, decimal};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::freshness::{Freshness, or_gap, read_chain};
 use crate::args::NoArgs;
-use crate::read::chain::{Head, Listed, Plain};
 use crate::read::subgraphs::venue::{Expiration, VenueQuery, VenueRows};
-use crate::tools::Report;
+use crate::read::{Head, Listed, Plain};
+use crate::tools::freshness::{Freshness, or_gap, read_chain};
+use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
 use crate::wording::counted;
 use crate::{Context, ToolResult};
@@ -43,7 +43,16 @@ struct Date {
     settled_at: Option<Timestamp>,
 }
 
-pub(super) async fn get_expirations(cx: &Context, _: NoArgs) -> ToolResult<Expirations> {
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "get_expirations",
+        "Futures expiries",
+        "Tradable futures dates, to pass as expirationAt, and past settlement prices.",
+        get_expirations,
+    )
+}
+
+async fn get_expirations(cx: &Context, _: NoArgs) -> ToolResult<Expirations> {
     let query = VenueQuery { expirations: Some(HISTORY), ..VenueQuery::default() };
     let chain = read_chain(cx, Sharing::Shared, Plain::new(|batch| Listed::plan(cx, batch)));
     let (chain, rows) = join(chain, query.send(cx, Venue::Futures)).await;
@@ -75,16 +84,6 @@ impl Expirations {
             note: "The contract drops a date as it expires, so past settlements are in subgraphExpirations.",
         }
     }
-}
-
-/// An expired or unlisted date has a book all the same, and it takes no orders.
-pub(super) fn warn_unless_tradable(cx: &Context, market: Market, listed: &Listed, head: Head) {
-    let Some(expiry) = market.expiry().filter(|expiry| !listed.tradable(head.time).any(|it| it == *expiry)) else {
-        return;
-    };
-    let why = if expiry.has_passed(head.time) { "has passed" } else { "is not a listed date" };
-    let dates: Vec<String> = listed.tradable(head.time).map(|expiry| expiry.to_string()).collect();
-    cx.warn(format!("expirationAt {expiry} {why}, so no order can trade there. Tradable: {}.", dates.join(", ")));
 }
 
 impl Report for Expirations {

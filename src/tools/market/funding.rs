@@ -6,14 +6,13 @@ use hashpower_core::{Market, Price, Timestamp, Usdc, Venue, WAD, Wide, decimal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::freshness::{Freshness, or_gap, read_chain};
-use super::out_of_range;
 use super::paging::Paging;
 use crate::args::{Both, Count, Wallet};
-use crate::read::chain::{Batch, Plain, PricesSlot, Reply, Slot, ViewError};
 use crate::read::subgraphs::venue::{FundingSettlement, FundingUpdate, VenueQuery, VenueRows, event_cursor};
 use crate::read::subgraphs::{Integer, Window};
-use crate::tools::Report;
+use crate::read::{Batch, Plain, PricesSlot, Reply, ViewError, ViewSlot};
+use crate::tools::freshness::{Freshness, or_gap, read_chain};
+use crate::tools::{Report, Tool, out_of_range};
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
@@ -78,20 +77,29 @@ struct WalletFunding {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ParameterSlots {
-    period: Slot<IPerps::fundingPeriodCall>,
-    max_rate: Slot<IPerps::fundingRateMaxBpsCall>,
-    index: Slot<IPerps::cumulativeFundingPerUnitCall>,
-    updated_at: Slot<IPerps::lastFundingUpdateTimeCall>,
+    period: ViewSlot<IPerps::fundingPeriodCall>,
+    max_rate: ViewSlot<IPerps::fundingRateMaxBpsCall>,
+    index: ViewSlot<IPerps::cumulativeFundingPerUnitCall>,
+    updated_at: ViewSlot<IPerps::lastFundingUpdateTimeCall>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct FundingSlots {
     parameters: ParameterSlots,
-    mark: Slot<IVenue::getMarketPriceCall>,
+    mark: ViewSlot<IVenue::getMarketPriceCall>,
     best: PricesSlot,
 }
 
-pub(super) async fn get_funding(cx: &Context, Both(args, paging): Both<FundingArgs, Paging>) -> ToolResult<Funding> {
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "get_funding",
+        "Funding",
+        "The perpetual's current funding rate per day, its history, and what a wallet owes.",
+        get_funding,
+    )
+}
+
+async fn get_funding(cx: &Context, Both(args, paging): Both<FundingArgs, Paging>) -> ToolResult<Funding> {
     let pages_wallet = args.wallet.is_some() && paging.cursor.as_ref().is_some_and(|it| it.starts_with(WALLET_CURSOR));
     let prefix = if pages_wallet { WALLET_CURSOR } else { "" };
     let mut updates = paging.window(args.first.get(), |text| event_cursor(text.strip_prefix(prefix)?))?;
@@ -172,7 +180,7 @@ impl FundingSlots {
 /// A venue's mark, or `None` with a warning while its oracle gives none.
 pub(super) fn read_mark(
     cx: &Context,
-    slot: Slot<IVenue::getMarketPriceCall>,
+    slot: ViewSlot<IVenue::getMarketPriceCall>,
     reply: &Reply,
 ) -> ToolResult<Option<Price>> {
     match reply.number(slot) {

@@ -5,11 +5,11 @@ use hashpower_core::{Timestamp, decimal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::freshness::{Freshness, or_gap};
-use crate::read::chain::{Conditions, ConditionsReader, confirm};
 use crate::read::subgraphs::oracle::{OracleQuery, OracleRows, RawTime};
 use crate::read::subgraphs::{Integer, Window};
-use crate::tools::Report;
+use crate::read::{Conditions, ConditionsReader, confirm};
+use crate::tools::freshness::{Freshness, or_gap};
+use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
 use crate::{Context, Subgraph, ToolResult};
 
@@ -65,7 +65,16 @@ struct LatestTick {
     block_number: Integer,
 }
 
-pub(super) async fn get_hashprice(cx: &Context, args: HashpriceArgs) -> ToolResult<Hashprice> {
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "get_hashprice",
+        "Hashprice",
+        "The oracle's revenue per PH/s-day and its age. The usd pair is the trading index.",
+        get_hashprice,
+    )
+}
+
+async fn get_hashprice(cx: &Context, args: HashpriceArgs) -> ToolResult<Hashprice> {
     let (reader, query) = (ConditionsReader::new(cx), OracleQuery { ticks: Some(Window::newest(1)), ..<_>::default() });
     let (chain, rows) = match args.pair {
         Pair::Usd => join(confirm(cx, Sharing::Shared, reader), async { Some(query.send(cx).await) }).await,

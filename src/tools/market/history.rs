@@ -5,13 +5,13 @@ use hashpower_core::{Timestamp, decimal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::freshness::{Freshness, chain_head};
 use super::paging::{Paging, more};
 use crate::args::{Both, Count};
-use crate::read::chain::Head;
+use crate::read::Head;
 use crate::read::subgraphs::Integer;
 use crate::read::subgraphs::oracle::{self, Interval, LatestRates, OracleQuery, OracleRows, RawTime, Series};
-use crate::tools::Report;
+use crate::tools::freshness::{Freshness, chain_head};
+use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
 use crate::wording::counted;
 use crate::{Context, Subgraph, ToolResult};
@@ -73,10 +73,16 @@ pub(super) struct Candle {
     timestamp_raw: RawTime,
 }
 
-pub(super) async fn get_oracle_history(
-    cx: &Context,
-    Both(args, paging): Both<HistoryArgs, Paging>,
-) -> ToolResult<History> {
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "get_oracle_history",
+        "Oracle history",
+        "Candles or ticks of hashprice, BTC/USD or network hashrate, newest first.",
+        get_oracle_history,
+    )
+}
+
+async fn get_oracle_history(cx: &Context, Both(args, paging): Both<HistoryArgs, Paging>) -> ToolResult<History> {
     let HistoryArgs { series, interval, first } = args;
     let window = paging.window(first.get(), |text| interval.cursor(text))?;
     let (ticks, candles) =

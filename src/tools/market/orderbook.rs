@@ -5,13 +5,11 @@ use hashpower_core::{Expiry, Market, Price, Quantity, Venue, Wide};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::expirations::warn_unless_tradable;
-use super::freshness::{Freshness, or_gap, read_chain};
-use super::out_of_range;
 use crate::args::{self, Count, ExpiryArg};
-use crate::read::chain::{BookReader, Depth, Head, Ladder, Listed, Plain};
 use crate::read::subgraphs::venue::{LevelRow, VenueQuery, VenueRows};
-use crate::tools::Report;
+use crate::read::{BookReader, Depth, Head, Ladder, Listed, Plain};
+use crate::tools::freshness::{Freshness, or_gap, read_chain};
+use crate::tools::{Report, Tool, out_of_range};
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
@@ -73,7 +71,11 @@ struct Extra {
     asks: Vec<Level>,
 }
 
-pub(super) async fn get_orderbook(cx: &Context, args: OrderbookArgs) -> ToolResult<Orderbook> {
+pub(super) fn tool() -> Tool {
+    Tool::new("get_orderbook", "Order book", "One market's bids and asks from the chain, best first.", get_orderbook)
+}
+
+async fn get_orderbook(cx: &Context, args: OrderbookArgs) -> ToolResult<Orderbook> {
     let (market, depth) = (args::market(args.venue, args.expiration_at)?, args.max_levels.get());
     let dates = Plain::new(move |batch| market.expiry().map(|_| Listed::plan(cx, batch)));
     let chain = read_chain(cx, Sharing::Shared, (BookReader::new(cx, market, depth), dates));
@@ -81,7 +83,7 @@ pub(super) async fn get_orderbook(cx: &Context, args: OrderbookArgs) -> ToolResu
     let chain = chain?;
     let (conditions, (book, dates)) = chain.value;
     if let Some(dates) = dates {
-        warn_unless_tradable(cx, market, &dates.read(cx, &chain.reply)?, conditions.head);
+        dates.read(cx, &chain.reply)?.warn_unless_tradable(cx, market, conditions.head.time);
     }
     Orderbook::new(cx, conditions.head, &book, depth, &rows)
 }

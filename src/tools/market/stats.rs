@@ -6,13 +6,13 @@ use hashpower_core::{Price, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Venues;
-use super::freshness::{Freshness, or_gap, read_chain};
 use super::funding::{ParameterSlots, Parameters, read_mark};
-use crate::read::chain::{Batch, Plain, Reply, Slot};
 use crate::read::subgraphs::Integer;
 use crate::read::subgraphs::venue::{Totals, VenueQuery, VenueRows};
-use crate::tools::Report;
+use crate::read::{Batch, Plain, Reply, ViewSlot};
+use crate::tools::freshness::{Freshness, or_gap, read_chain};
+use crate::tools::venues::Venues;
+use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
@@ -71,25 +71,34 @@ enum OwnSettings {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct StatsSlots {
     venue: Venue,
-    mark: Slot<IVenue::getMarketPriceCall>,
-    maker_fee: Slot<IVenue::makerFeeBpsCall>,
-    taker_fee: Slot<IVenue::takerFeeBpsCall>,
-    fee_pot: Slot<IVenue::collectedFeesBalanceCall>,
+    mark: ViewSlot<IVenue::getMarketPriceCall>,
+    maker_fee: ViewSlot<IVenue::makerFeeBpsCall>,
+    taker_fee: ViewSlot<IVenue::takerFeeBpsCall>,
+    fee_pot: ViewSlot<IVenue::collectedFeesBalanceCall>,
     own: OwnSlots,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum OwnSlots {
-    Perps(ParameterSlots, Slot<IPerps::minimumMarginPerOrderCall>),
+    Perps(ParameterSlots, ViewSlot<IPerps::minimumMarginPerOrderCall>),
     Futures {
-        size: Slot<IVenue::CONTRACT_SIZE_HPS_DAYCall>,
-        interval: Slot<IFutures::expirationIntervalDaysCall>,
-        count: Slot<IFutures::futureExpirationDatesCountCall>,
-        first: Slot<IFutures::firstFutureExpirationDateCall>,
+        size: ViewSlot<IVenue::CONTRACT_SIZE_HPS_DAYCall>,
+        interval: ViewSlot<IFutures::expirationIntervalDaysCall>,
+        count: ViewSlot<IFutures::futureExpirationDatesCountCall>,
+        first: ViewSlot<IFutures::firstFutureExpirationDateCall>,
     },
 }
 
-pub(super) async fn get_market_stats(cx: &Context, args: StatsArgs) -> ToolResult<Stats> {
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "get_market_stats",
+        "Market statistics",
+        "Each venue's mark price, fees, tick and lifetime totals.",
+        get_market_stats,
+    )
+}
+
+async fn get_market_stats(cx: &Context, args: StatsArgs) -> ToolResult<Stats> {
     let (venues, query) = (args.venue.list(), VenueQuery { totals: true, ..VenueQuery::default() });
     let views = Plain::new(|batch| venues.iter().map(|venue| StatsSlots::plan(cx, batch, *venue)).collect::<Vec<_>>());
     let totals: Vec<_> = venues.iter().map(|venue| query.send(cx, *venue)).collect();

@@ -8,13 +8,13 @@ use hashpower_core::{Timestamp, Venue, decimal};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::freshness::{Freshness, read_chain};
 use crate::args::NoArgs;
-use crate::read::chain::{Conditions, Head, Plain};
 use crate::read::subgraphs::oracle::OracleQuery;
 use crate::read::subgraphs::venue::VenueQuery;
 use crate::read::subgraphs::{Indexed, Integer};
-use crate::tools::Report;
+use crate::read::{Conditions, Head, Plain};
+use crate::tools::freshness::{Freshness, read_chain};
+use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
 use crate::{Context, Subgraph, ToolError, ToolResult};
 
@@ -88,7 +88,16 @@ struct SubgraphState {
     error: Option<String>,
 }
 
-pub(super) async fn get_status(cx: &Context, _: NoArgs) -> ToolResult<Health> {
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "get_status",
+        "Exchange status",
+        "Whether trading is open: chain, halt, oracle age, contract versions and subgraph lag.",
+        get_status,
+    )
+}
+
+async fn get_status(cx: &Context, _: NoArgs) -> ToolResult<Health> {
     Ok(health(cx).await)
 }
 
@@ -152,7 +161,7 @@ pub async fn health(cx: &Context) -> Health {
 fn outage(conditions: &Conditions) -> Option<Cow<'static, str>> {
     let code = match &conditions.oracle_fault {
         _ if conditions.halted => Some("halted"),
-        fault => fault.as_ref().map(crate::read::chain::oracle_fault_code),
+        fault => fault.as_ref().map(crate::read::oracle_fault_code),
     };
     code.map(Cow::Borrowed)
 }

@@ -5,12 +5,12 @@ use hashpower_core::{BACKSTOP, Expiry, OrderId, Price, Quantity, Side, Timestamp
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::freshness::{Freshness, chain_head};
 use super::paging::{Paging, more};
 use crate::args::{Both, Count, ExpiryArg, Wallet};
-use crate::read::chain::Head;
+use crate::read::Head;
 use crate::read::subgraphs::venue::{Tape, TradeRow, VenueQuery, VenueRows, event_cursor};
-use crate::tools::Report;
+use crate::tools::freshness::{Freshness, chain_head};
+use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
 use crate::wording::counted;
 use crate::{Context, ToolResult};
@@ -77,7 +77,16 @@ enum Tag {
     Liquidation,
 }
 
-pub(super) async fn get_trades(cx: &Context, Both(args, paging): Both<TradesArgs, Paging>) -> ToolResult<Trades> {
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "get_trades",
+        "Trades",
+        "Trades, newest first. A wallet's add fees, realised PnL and order ids.",
+        get_trades,
+    )
+}
+
+async fn get_trades(cx: &Context, Both(args, paging): Both<TradesArgs, Paging>) -> ToolResult<Trades> {
     let tape = Tape {
         window: paging.window(args.first.get(), event_cursor)?,
         wallet: args.wallet.map(|wallet| wallet.0),

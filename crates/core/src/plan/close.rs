@@ -3,7 +3,7 @@
 use alloy_primitives::Address;
 
 use super::sizing::{AMPLE, trial_of};
-use super::{cancel, deposit_needed, largest_quantity};
+use super::{cancel, crosses, deposit_needed, largest_quantity};
 use crate::{
     Action, BPS, Exchange, Execution, Intent, Market, Order, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue,
     Wide,
@@ -15,12 +15,16 @@ const MAX_SLICES: usize = 16;
 /// Which markets a request is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Scope {
+    /// Every market.
     Account,
+    /// The perpetual, or every future.
     Venue(Venue),
+    /// One book.
     Market(Market),
 }
 
 impl Scope {
+    /// Whether `market` is among these.
     pub fn covers(self, market: Market) -> bool {
         match self {
             Self::Account => true,
@@ -30,17 +34,21 @@ impl Scope {
     }
 }
 
+/// What to close.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct CloseRequest {
+    /// Where the positions are.
     pub scope: Scope,
     /// The share of each position to close, rounded down. Closing all also cancels every order in scope.
     pub fraction_bps: u16,
 }
 
+/// The transactions that close, and what they leave.
 #[derive(Debug, Clone)]
 pub struct ClosePlan {
     /// Cancels, then settlement, then IOC orders. Each succeeds after those before it.
     pub steps: Vec<Action>,
+    /// The exchange once every step has run.
     pub after: Exchange,
     /// What was to be closed and is not, signed like the position.
     pub unclosed: Vec<(Market, Quantity)>,
@@ -68,7 +76,11 @@ pub fn close(
     let mut cleared = Walk::from(exchange, wallet);
     cleared.take_all(cancel(in_scope.iter().copied()))?;
 
-    let (mut goals, mut legs, mut matured, mut too_small) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    // The size that each position should have afterwards.
+    let mut goals = Vec::new();
+    let mut legs = Vec::new();
+    let mut matured = Vec::new();
+    let mut too_small = Vec::new();
     for (market, position) in exchange.account(wallet).positions().filter(|(market, _)| request.scope.covers(*market)) {
         let held = position.quantity;
         if let Some(expiry) = market.expiry().filter(|expiry| expiry.has_passed(exchange.now)) {
@@ -124,7 +136,7 @@ pub fn close(
 fn is_in_the_way(exchange: &Exchange, order: &Order, legs: &[Intent]) -> bool {
     legs.iter().filter(|leg| leg.market == order.market).any(|leg| {
         if order.quantity.opposes(leg.quantity) {
-            leg.quantity.side().accepts(leg.price, order.price)
+            crosses(leg, *order)
         } else {
             !exchange.account(order.owner).is_reducing(leg.market, leg.quantity)
         }

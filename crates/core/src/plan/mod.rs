@@ -1,11 +1,13 @@
 //! From a goal to actions, each checked by running it on a copy of the exchange.
 
 mod close;
+mod limits;
 mod orders;
 mod sizing;
 mod stress;
 
 pub use close::{ClosePlan, CloseRequest, Scope, close};
-pub use orders::{Change, ChangeError, cancel, modify};
+pub use limits::limit_from_mid;
+pub use orders::{Change, ChangeError, cancel, crosses, modify};
 pub use sizing::{AMPLE, deposit_needed, largest_quantity};
 pub use stress::{Scenario, Stressed, stress};

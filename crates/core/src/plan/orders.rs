@@ -22,35 +22,60 @@ pub fn cancel<'a>(orders: impl IntoIterator<Item = &'a Order>) -> Vec<Action> {
     actions
 }
 
+/// Whether `incoming` would meet `resting`, which is an order or an earlier intent: the same book, the other side, and
+/// a price within its limit.
+pub fn crosses(incoming: &Intent, resting: impl Into<Intent>) -> bool {
+    let resting = resting.into();
+    incoming.market == resting.market
+        && incoming.quantity.opposes(resting.quantity)
+        && incoming.quantity.side().accepts(incoming.price, resting.price)
+}
+
+impl From<Order> for Intent {
+    fn from(Order { market, price, quantity, .. }: Order) -> Self {
+        Self { market, price, quantity, time_in_force: TimeInForce::Gtc }
+    }
+}
+
 /// What one resting order should become. What is not given stays.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Change {
+    /// The order.
     pub id: OrderId,
+    /// Its new limit.
     pub price: Option<Price>,
     /// The signed size to rest. Zero cancels.
     pub quantity: Option<Quantity>,
 }
 
+/// Why changes make no transaction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum ChangeError {
+    /// The order has filled, was cancelled, or is someone else's.
     #[error("order {0} is not one of this wallet's resting orders on that venue")]
     NotResting(OrderId),
+    /// Two changes name one order.
     #[error("order {0} is named twice")]
     Repeated(OrderId),
+    /// A bid cannot become an ask, nor an ask a bid.
     #[error("order {} rests as a {}, and its new quantity has the other sign", .0.id, .0.quantity.side())]
     OtherSide(Order),
+    /// No change differs from the order that it names.
     #[error("every order is already as asked")]
     NothingToDo,
 }
 
 /// One transaction that shrinks orders in place where it can, keeping their turn, and otherwise replaces them.
 pub fn modify(exchange: &Exchange, wallet: Address, venue: Venue, changes: &[Change]) -> Result<Action, ChangeError> {
-    let (mut cancels, mut reductions, mut intents) = (Vec::new(), Vec::new(), Vec::new());
+    let mut cancels = Vec::new();
+    let mut reductions = Vec::new();
+    let mut intents = Vec::new();
     let mut seen = std::collections::BTreeSet::new();
     for &Change { id, price, quantity } in changes {
         let order =
             exchange.order(venue, id).filter(|order| order.owner == wallet).ok_or(ChangeError::NotResting(id))?;
-        let (price, quantity) = (price.unwrap_or(order.price), quantity.unwrap_or(order.quantity));
+        let price = price.unwrap_or(order.price);
+        let quantity = quantity.unwrap_or(order.quantity);
         if !seen.insert(id) {
             return Err(ChangeError::Repeated(id));
         } else if quantity.opposes(order.quantity) {

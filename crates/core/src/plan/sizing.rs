@@ -5,12 +5,15 @@ use alloy_primitives::Address;
 use crate::search::{Trial, last_with_slack};
 use crate::{Action, Exchange, Execution, Intent, Quantity, Revert, Usdc, Venue, Wide};
 
-/// More than any order can need: the largest size at the highest price is 10^22.
+/// A balance to lend a wallet for a trial, so that no order fails for want of margin.
+///
+/// The largest size at the highest price is worth 10^22, so this covers ten thousand such orders.
 pub const AMPLE: Usdc = Usdc::new(10_i128.pow(26));
 
 /// The largest part of `intent` that would succeed, signed like it, or zero. One unit more fails.
 pub fn largest_quantity(exchange: &Exchange, wallet: Address, intent: &Intent) -> Result<Quantity, Revert> {
-    let (side, wanted) = (intent.quantity.side(), intent.quantity.abs());
+    let side = intent.quantity.side();
+    let wanted = intent.quantity.abs();
     let trial = |size: i128| -> Result<Trial, Revert> {
         let action = Action::Place(Intent { quantity: Quantity::new(size).on(side), ..*intent });
         Ok(trial_of(&exchange.attempt(wallet, &action)))

@@ -4,21 +4,29 @@ use alloy_primitives::Address;
 
 use crate::{BPS, Exchange, Funding, Margins, Market, Price, Revert, Shocks, Usdc, Wide};
 
+/// A change in the market. The default changes nothing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Scenario {
+    /// Of the index: -2000 is a fall of 20%.
     pub price_move_bps: i64,
     /// Hashprice moves by the inverse of a difficulty step, on top of the price move.
     pub difficulty_bps: i64,
+    /// The margin engine's shocks, in place of today's.
     pub shocks: Option<Shocks>,
     /// Seconds more of funding, at today's rate on the moved mark.
     pub funding_seconds: u64,
 }
 
+/// An account under a [`Scenario`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Stressed {
+    /// The moved index.
     pub index: Price,
+    /// The collateral in the vault, which no price move changes.
     pub balance: Usdc,
+    /// What the engine would then ask.
     pub margins: Margins,
+    /// The balance with unrealised PnL and funding.
     pub equity: Usdc,
     /// Paid over the scenario's time. Negative is received.
     pub funding: Usdc,

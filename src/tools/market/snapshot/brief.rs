@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{CurvePoint, Full};
-use crate::read::chain::Head;
+use crate::read::Head;
 use crate::read::subgraphs::Integer;
 use crate::read::subgraphs::oracle::Series;
 use crate::tools::market::funding::Rate;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use self::brief::Brief;
 use self::reader::{Scan, SnapshotReader};
-use super::expirations::{Expirations, warn_unless_tradable};
+use super::expirations::Expirations;
 use super::funding::Funding;
 use super::hashprice::Hashprice;
 use super::history::History;
@@ -19,13 +19,13 @@ use super::stats::Stats;
 use super::status::Trading;
 use super::trades::Trades;
 use crate::args::{Count, ExpiryArg};
-use crate::read::chain::{Batch, Confirmed, PricesSlot, Reader, Reply, confirm};
 use crate::read::subgraphs::Window;
 use crate::read::subgraphs::oracle::{Interval, OracleQuery, Series};
 use crate::read::subgraphs::venue::{Tape, VenueQuery, VenueRows, coming_books};
-use crate::tools::Report;
+use crate::read::{Batch, Confirmed, PricesSlot, Reader, Reply, confirm};
+use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
-use crate::{Context, ToolResult};
+use crate::{Context, ToolResult, views};
 
 const FUNDING_UPDATES: usize = 5;
 const HOURS: usize = 24;
@@ -126,7 +126,17 @@ struct CurvePoint {
     premium_bps: Option<i64>,
 }
 
-pub(super) async fn get_market_snapshot(cx: &Context, args: SnapshotArgs) -> ToolResult<Snapshot> {
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "get_market_snapshot",
+        "Market snapshot",
+        "Start here: hashprice, both books, forward curve, trades, funding, fees and hourly candles in one call.",
+        get_market_snapshot,
+    )
+    .view(views::MARKET)
+}
+
+async fn get_market_snapshot(cx: &Context, args: SnapshotArgs) -> ToolResult<Snapshot> {
     let depth = args.max_levels.get();
     let tape = Tape { window: Window::newest(args.trades.get()), ..Tape::default() };
     let perps_query = VenueQuery {
@@ -151,7 +161,7 @@ pub(super) async fn get_market_snapshot(cx: &Context, args: SnapshotArgs) -> Too
     let head = reply.head;
     conditions.warn(cx);
     if let Some(expiry) = expiry {
-        warn_unless_tradable(cx, Market::Futures(expiry), listed, head);
+        listed.warn_unless_tradable(cx, Market::Futures(expiry), head.time);
     }
     let book = |book, rows| Orderbook::new(cx, head, &book, depth, rows).map(Orderbook::trimmed);
     let futures_book = scan.futures.and_then(|depth| depth.map(|depth| book(depth, &futures)).transpose());

@@ -2,11 +2,11 @@
 
 use hashpower_core::{Expiry, Market, Venue};
 
-use crate::read::chain::{
+use crate::read::subgraphs::venue::{LevelRow, Levels};
+use crate::read::{
     Batch, BookReader, BookSlots, Conditions, ConditionsReader, ConditionsSlots, Depth, ExpiriesSlot, Listed,
     PricesSlot, Reader, Reply,
 };
-use crate::read::subgraphs::venue::{LevelRow, Levels};
 use crate::tools::market::funding::FundingSlots;
 use crate::tools::market::stats::StatsSlots;
 use crate::{Context, ToolResult};

@@ -1,0 +1,265 @@
+//! Every rule that a proposal breaks. A contract stops at the first, so each is set aside in turn to find the next.
+
+use alloy_primitives::Address;
+
+use super::{Proposal, unmet_conditions};
+use crate::{
+    Action, Event, Exchange, Execution, Intent, Market, Price, Quantity, Revert, Side, TimeInForce, Usdc, plan,
+};
+
+/// More than there are kinds of rule, so that a batch can break one several times.
+pub(super) const MAX_RULES: usize = 12;
+
+/// One reason why a proposal would not succeed, with the figures behind it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum BrokenRule {
+    /// A revert of which no more is known, such as a halt or a stale oracle.
+    Other(Revert),
+    /// A batch cancels an order that does not rest, or names it twice.
+    Cancel {
+        /// Its place among the cancels, from zero.
+        entry: usize,
+        /// The contract's error.
+        revert: Revert,
+    },
+    /// A batch shrinks an order that does not rest, or to a size that is not smaller.
+    Reduction {
+        /// Its place among the reductions, from zero.
+        entry: usize,
+        /// The signed size that it would keep.
+        kept: Quantity,
+        /// The order's size, if it rests.
+        resting: Option<Quantity>,
+        /// The contract's error.
+        revert: Revert,
+    },
+    /// An order has a price, size or expiry that no order may have.
+    Malformed {
+        /// The order.
+        intent: Intent,
+        /// The contract's error.
+        revert: Revert,
+    },
+    /// The balance is too small.
+    Margin(MarginShortfall),
+    /// An IOC finds nothing, or a FOK not enough.
+    Unfilled {
+        /// The order.
+        intent: Intent,
+        /// The unsigned size on offer within its limit.
+        available: Quantity,
+        /// The best price on the other side.
+        best: Option<Price>,
+    },
+    /// An order would rest at a new price on a side that has no room for one.
+    TooManyLevels {
+        /// The order.
+        intent: Intent,
+        /// The prices that a side may have.
+        most: usize,
+    },
+    /// The wallet would have too many orders in one market.
+    TooManyOrders {
+        /// That market.
+        market: Market,
+        /// The orders that a wallet may have there.
+        most: usize,
+        /// The contract's error.
+        revert: Revert,
+    },
+    /// Reduce-only orders would grow or flip a position.
+    NotReducing {
+        /// Where the position is.
+        market: Market,
+        /// Its signed size.
+        held: Quantity,
+        /// The signed size that would reduce it, after the orders that already rest.
+        reducible: Quantity,
+        /// The signed size asked for.
+        asked: Quantity,
+    },
+    /// A post-only order would meet the other side.
+    WouldTake {
+        /// The order.
+        intent: Intent,
+        /// The price that it would meet.
+        at: Price,
+    },
+    /// A post-only order is an IOC or a FOK.
+    NeverRests(TimeInForce),
+}
+
+/// How an account falls short of what its orders need.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct MarginShortfall {
+    /// The balance before the orders.
+    pub balance_before: Usdc,
+    /// The balance after their fees and realised losses.
+    pub balance_after: Usdc,
+    /// Initial margin before the orders.
+    pub initial_before: Usdc,
+    /// Initial margin after them.
+    pub initial_after: Usdc,
+    /// Whether a loss that the orders realise takes the whole balance.
+    pub loss_exceeds_balance: bool,
+    /// The least deposit that lets them pass, if one would.
+    pub deposit: Option<Usdc>,
+}
+
+impl BrokenRule {
+    /// The contract's word for the error, or `ReduceOnly` or `PostOnly`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Other(revert)
+            | Self::Cancel { revert, .. }
+            | Self::Reduction { revert, .. }
+            | Self::Malformed { revert, .. }
+            | Self::TooManyOrders { revert, .. } => revert.name(),
+            Self::Margin(_) => Revert::InsufficientMarginBalance.name(),
+            Self::Unfilled { .. } => Revert::TimeInForceNotFilled.name(),
+            Self::TooManyLevels { .. } => Revert::MaxPriceLevelsReached.name(),
+            Self::NotReducing { .. } => "ReduceOnly",
+            Self::WouldTake { .. } | Self::NeverRests(_) => "PostOnly",
+        }
+    }
+}
+
+/// The contract's rules in the order that it meets them, and then the proposal's own conditions. Empty if it passes.
+pub fn broken_rules(exchange: &Exchange, wallet: Address, proposal: &Proposal) -> Result<Vec<BrokenRule>, Revert> {
+    let mut search = Search { exchange: exchange.clone(), action: proposal.action.clone(), original: &proposal.action };
+    let mut rules = Vec::new();
+    while rules.len() < MAX_RULES {
+        let run = search.exchange.attempt(wallet, &search.action);
+        let Err(revert) = run.verdict.clone() else { break };
+        let finding = match search.drop_refused_change(&run, &revert) {
+            Some(rule) => Finding::SetAside(rule),
+            None => search.explain(&run, revert)?,
+        };
+        match finding {
+            Finding::SetAside(rule) => rules.push(rule),
+            Finding::Last(rule) => {
+                rules.push(rule);
+                break;
+            }
+        }
+    }
+    rules.dedup();
+    rules.extend(unmet_conditions(exchange, wallet, proposal));
+    Ok(rules)
+}
+
+/// The nearest tick that is no worse for the sender than the order's price.
+pub(super) fn passive_tick(intent: &Intent) -> Price {
+    match intent.quantity.side() {
+        Side::Buy => intent.price.tick_below(),
+        Side::Sell => intent.price.tick_above(),
+    }
+}
+
+/// Copies of the exchange and the action, changed so that the rules found so far no longer apply.
+struct Search<'a> {
+    exchange: Exchange,
+    action: Action,
+    original: &'a Action,
+}
+
+enum Finding {
+    /// The search can go on without this rule.
+    SetAside(BrokenRule),
+    /// Nothing can be learned beyond this one.
+    Last(BrokenRule),
+}
+
+impl Search<'_> {
+    /// If `run` stopped at a cancel or a reduction, takes that out of the batch.
+    fn drop_refused_change(&mut self, run: &Execution, revert: &Revert) -> Option<BrokenRule> {
+        let Action::Update { venue, cancels, reductions, .. } = &mut self.action else { return None };
+        let Action::Update { cancels: all_cancels, reductions: all_reductions, .. } = self.original else {
+            return None;
+        };
+        if !matches!(revert, Revert::OrderNotBelongToSender | Revert::OrderNotExists | Revert::InvalidReduceQuantity) {
+            return None;
+        }
+        // Each cancel and reduction that passed has logged once.
+        let is_change = |event: &&Event| matches!(event, Event::OrderCancelled { .. } | Event::OrderUpdated { .. });
+        let passed = run.events.iter().filter(is_change).count();
+        let Some(place) = passed.checked_sub(cancels.len()) else {
+            let entry = passed + all_cancels.len() - cancels.len();
+            cancels.remove(passed);
+            return Some(BrokenRule::Cancel { entry, revert: revert.clone() });
+        };
+        let entry = place + all_reductions.len() - reductions.len();
+        let reduction = *reductions.get(place)?;
+        reductions.remove(place);
+        let order = self.exchange.order(*venue, reduction.id).filter(|_| *revert == Revert::InvalidReduceQuantity);
+        let resting = order.map(|order| order.quantity);
+        Some(BrokenRule::Reduction { entry, kept: reduction.quantity, resting, revert: revert.clone() })
+    }
+
+    /// Says why `run` reverted, and sets that rule aside if it can.
+    fn explain(&mut self, run: &Execution, revert: Revert) -> Result<Finding, Revert> {
+        let Self { exchange, action, .. } = self;
+        // An order fails on the book after it is logged, and fails validation before.
+        let placed = run.events.iter().filter(|event| matches!(event, Event::OrderCreated(_))).count();
+        let last_placed = placed.checked_sub(1).and_then(|index| action.intents_mut().get_mut(index));
+        Ok(match (&revert, last_placed) {
+            (Revert::TradingHalted, _) => {
+                exchange.vault.halted = false;
+                Finding::SetAside(BrokenRule::Other(revert))
+            }
+            (Revert::OracleStale, _) => {
+                exchange.oracle.updated_at = exchange.now;
+                Finding::SetAside(BrokenRule::Other(revert))
+            }
+            (Revert::InsufficientMarginBalance, _) => {
+                Finding::Last(BrokenRule::Margin(MarginShortfall::of(exchange, action, run)?))
+            }
+            (Revert::TimeInForceNotFilled, Some(intent)) => {
+                let available = exchange.simulate(run.sender, intent.market, intent.price, intent.quantity)?.filled;
+                let best = exchange.book(intent.market).best(intent.quantity.side().opposite());
+                let rule = BrokenRule::Unfilled { intent: *intent, available: available.abs(), best };
+                intent.time_in_force = TimeInForce::Gtc;
+                Finding::SetAside(rule)
+            }
+            (Revert::MaxPriceLevelsReached, Some(intent)) => {
+                let most = std::mem::replace(&mut exchange.caps.levels, usize::MAX);
+                Finding::SetAside(BrokenRule::TooManyLevels { intent: *intent, most })
+            }
+            (
+                Revert::MaxOrdersPerParticipantReached | Revert::MaxOrdersPerParticipantPerExpirationReached,
+                Some(intent),
+            ) => {
+                let most = std::mem::replace(&mut exchange.caps.orders, usize::MAX);
+                Finding::SetAside(BrokenRule::TooManyOrders { market: intent.market, most, revert })
+            }
+            _ => self.explain_malformed(revert),
+        })
+    }
+
+    fn explain_malformed(&mut self, revert: Revert) -> Finding {
+        let is_culprit = |intent: &&mut Intent| self.exchange.validate(intent).as_ref() == Err(&revert);
+        let Some(intent) = self.action.intents_mut().iter_mut().find(is_culprit) else {
+            return Finding::Last(BrokenRule::Other(revert));
+        };
+        let is_off_tick = revert == Revert::InvalidPrice && passive_tick(intent).is_valid();
+        let rule = BrokenRule::Malformed { intent: *intent, revert };
+        // Only the passive tick can stand in, since books are read no further than an order's own limit.
+        intent.price = passive_tick(intent);
+        if is_off_tick { Finding::SetAside(rule) } else { Finding::Last(rule) }
+    }
+}
+
+impl MarginShortfall {
+    fn of(exchange: &Exchange, action: &Action, run: &Execution) -> Result<Self, Revert> {
+        let wallet = run.sender;
+        let balance_after = run.after.account(wallet).balance;
+        Ok(Self {
+            balance_before: exchange.account(wallet).balance,
+            balance_after,
+            initial_before: exchange.margins(wallet)?.initial,
+            initial_after: run.after.margins(wallet)?.initial,
+            loss_exceeds_balance: run.realized_pnl < Usdc::ZERO && balance_after.is_zero(),
+            deposit: plan::deposit_needed(exchange, wallet, std::slice::from_ref(action))?,
+        })
+    }
+}

@@ -1,0 +1,22 @@
+//! Tools that explain one wallet: its positions, its margin and its transactions.
+
+mod margin;
+mod next_steps;
+mod order_fate;
+mod overview;
+mod positions;
+mod stress;
+mod transaction;
+
+use super::Tool;
+
+pub(super) fn tools() -> Vec<Tool> {
+    vec![
+        positions::tool(),
+        margin::margin_status_tool(),
+        margin::can_place_order_tool(),
+        overview::tool(),
+        transaction::tool(),
+        stress::tool(),
+    ]
+}

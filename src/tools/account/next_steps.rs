@@ -1,0 +1,104 @@
+//! What an account's owner should do next, most urgent first.
+
+use hashpower_core::{Action, Market, Usdc};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::overview::Risk;
+use crate::Context;
+use crate::read::Portfolio;
+use crate::trade::{Step, WriteTools, harms};
+use crate::wording::counted;
+
+/// The exchange's own interface warns from this margin use.
+const HIGH_MARGIN_USE_BPS: u64 = 8_000;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NextStep {
+    pub action: &'static str,
+    pub description: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub amount: Option<Usdc>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transaction: Option<Step>,
+}
+
+impl NextStep {
+    fn new(action: &'static str, description: impl Into<String>) -> Self {
+        Self { action, description: description.into(), amount: None, transaction: None }
+    }
+}
+
+pub(super) fn next_steps(cx: &Context, portfolio: &Portfolio, risk: Option<&Risk>) -> Vec<NextStep> {
+    let (exchange, wallet) = (&portfolio.exchange, portfolio.wallet);
+    let tools = WriteTools::of(cx);
+    let passed = |market: Market| market.expiry().filter(|expiry| expiry.has_passed(exchange.now));
+    let mut steps = Vec::from_iter(risk.and_then(|risk| top_up(portfolio.balance(), risk)));
+
+    for expiry in exchange.account(wallet).positions().filter_map(|(market, _)| passed(market)) {
+        let price = match exchange.settlement_prices.get(&expiry) {
+            Some(price) => format!("It settles at {}", price.dollars()),
+            None => "Its price keeps moving until the first settlement call".to_owned(),
+        };
+        let description = format!("Settle matured futures {expiry}. {price}, and a gain cannot be withdrawn before.");
+        let settle = Action::Settle { positions: vec![(wallet, expiry)] };
+        let run = exchange.attempt(wallet, &settle);
+        steps.push(match run.verdict {
+            Ok(()) => {
+                let harms = harms(exchange, &run.after, wallet).join(" ");
+                let description = if harms.is_empty() {
+                    description
+                } else {
+                    cx.warn(format!("Anyone may settle the matured futures {expiry} at any time. {harms}"));
+                    format!("{description} {harms}")
+                };
+                NextStep { transaction: Some(Step::new(cx, &settle)), ..NextStep::new("settle", description) }
+            }
+            Err(revert) => NextStep::new("settle", format!("{description} That must wait: {revert}.")),
+        });
+    }
+    let expired = exchange.orders_of(wallet).filter(|order| passed(order.market).is_some()).count();
+    if expired > 0 {
+        let orders = counted(expired, "order");
+        let description =
+            format!("Cancel {orders} past expiry with {}: a liquidator could charge a fee on each.", tools.cancel);
+        steps.push(NextStep::new("cancel", description));
+    }
+    if portfolio.funds.eth.is_zero() {
+        steps.push(NextStep::new("fund", "Send the wallet some ETH on this network: every transaction needs gas."));
+    }
+    if portfolio.balance().is_zero() && steps.iter().all(|step| step.action != "deposit") {
+        steps.push(match portfolio.funds.usdc {
+            Usdc::ZERO => {
+                NextStep::new("fund", "Send the wallet USDC (the CollateralToken of get_deployments), then deposit it.")
+            }
+            held => NextStep::new(
+                "deposit",
+                format!(
+                    "Deposit some of the wallet's {} with {} to trade.",
+                    held.dollars_rounded_down(),
+                    tools.deposit
+                ),
+            ),
+        });
+    }
+    steps
+}
+
+fn top_up(balance: Usdc, risk: &Risk) -> Option<NextStep> {
+    let shortfall = risk.initial_margin.checked_sub(balance).ok().filter(|shortfall| *shortfall > Usdc::ZERO);
+    let description = match shortfall.map(Usdc::dollars_rounded_up) {
+        Some(amount) if risk.liquidatable => {
+            format!("The account can be liquidated now. Deposit {amount} to restore initial margin, or reduce.")
+        }
+        Some(amount) => {
+            format!("The account is under initial margin, so it can only reduce. Deposit {amount} to restore it.")
+        }
+        None if risk.margin_use_bps? >= HIGH_MARGIN_USE_BPS => {
+            format!("Margin use is high, with {}. Deposit or reduce.", risk.liquidation)
+        }
+        None => return None,
+    };
+    Some(NextStep { amount: shortfall, ..NextStep::new("deposit", description) })
+}

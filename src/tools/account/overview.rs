@@ -1,0 +1,256 @@
+//! `get_account`: everything about one wallet, from one block.
+
+use alloy_primitives::Address;
+use hashpower_core::plan::{self, Scope};
+use hashpower_core::preview::MarketName;
+use hashpower_core::{
+    BPS, Exchange, Intent, Market, Position, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue, Wide,
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::next_steps::{NextStep, next_steps};
+use crate::args::Wallet;
+use crate::read::{Limit, Markets, Portfolio, Request, Sweep};
+use crate::tools::{Report, Tool};
+use crate::trade::{MarginSummary, Resting, WalletArg};
+use crate::wording::counted;
+use crate::{Context, ToolResult, views};
+
+const CURVE_STEPS: u64 = 12;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Account {
+    pub wallet: Wallet,
+    /// In wei.
+    pub eth_balance: String,
+    pub usdc_balance: Usdc,
+    pub allowance: String,
+    /// The collateral in the vault.
+    pub balance: Usdc,
+    pub debt: Usdc,
+    pub withdrawable: Usdc,
+    pub halted: bool,
+    /// If so, every price and margin here is at the oracle's last answer.
+    pub oracle_stale: bool,
+    pub oracle_age_seconds: Option<u64>,
+    pub index_price: Option<Price>,
+    /// Absent only if the oracle has no usable answer at all.
+    #[serde(flatten)]
+    pub risk: Option<Risk>,
+    pub positions: Vec<OpenPosition>,
+    pub orders: Vec<Resting>,
+    /// Empty while trading is blocked.
+    pub largest: Vec<Largest>,
+    pub next_steps: Vec<NextStep>,
+    pub exact: bool,
+    pub chain_head: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Risk {
+    pub equity: Usdc,
+    pub initial_margin: Usdc,
+    pub maintenance_margin: Usdc,
+    /// The part of initial margin that resting orders cause.
+    pub order_margin: Usdc,
+    /// Maintenance margin over the balance. Above 10000 the account can be liquidated.
+    pub margin_use_bps: Option<u64>,
+    pub liquidatable: bool,
+    pub liquidation_price_below: Option<Price>,
+    pub liquidation_price_above: Option<Price>,
+    /// Margin against the index, wide enough to show the liquidation prices.
+    pub margin_curve: Vec<MarginAt>,
+    #[serde(skip)]
+    pub liquidation: String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MarginAt {
+    pub price: Price,
+    pub initial_margin: Usdc,
+    pub maintenance_margin: Usdc,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OpenPosition {
+    #[serde(flatten)]
+    pub market: MarketName,
+    pub quantity: Quantity,
+    pub entry_price: Price,
+    /// The settlement price, once that is recorded.
+    pub mark_price: Option<Price>,
+    /// Before funding.
+    pub unrealized_pnl: Option<Usdc>,
+    /// Positive is owed.
+    pub pending_funding: Usdc,
+    pub matured: bool,
+}
+
+/// The largest GTC orders that would pass now, at the best price that they could take, or else at the mark.
+/// Books are not read deep enough to tell that one has no room for another price.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Largest {
+    #[serde(flatten)]
+    pub market: MarketName,
+    pub long: Size,
+    pub short: Size,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct Size {
+    pub price: Price,
+    pub quantity: Quantity,
+}
+
+impl Report for Account {
+    fn summary(&self) -> String {
+        let holdings =
+            format!("{} and {}", counted(self.positions.len(), "position"), counted(self.orders.len(), "order"));
+        let (balance, free) = (self.balance.dollars(), self.withdrawable.dollars_rounded_down());
+        let risk = self.risk.as_ref().map_or("margin is unknown without an oracle", |risk| &risk.liquidation);
+        let caveat = match (self.oracle_stale, self.halted) {
+            (true, _) => ", at the stale oracle's last price",
+            (false, true) => ", and the exchange is halted",
+            (false, false) => "",
+        };
+        let debt = if self.debt.is_zero() { String::new() } else { format!("{} of debt, ", self.debt.dollars()) };
+        format!("{balance} of collateral, {free} of it withdrawable, with {debt}{holdings}; {risk}{caveat}.")
+    }
+}
+
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "get_account",
+        "Account and risk",
+        "A wallet's funds, positions with PnL, orders, margin, liquidation prices, largest sizes and next steps, \
+             from one block.",
+        get_account,
+    )
+    .view(views::ACCOUNT)
+}
+
+async fn get_account(cx: &Context, args: WalletArg) -> ToolResult<Account> {
+    // Only the perpetual's fees round per resting order, so only its queue can move a largest size.
+    let books = |side| [Markets::Open(Scope::Venue(Venue::Futures), side), Markets::One(Market::Perps, side)];
+    let top = |markets| Sweep { markets, limit: Limit::TOP, size: None };
+    let sweeps = Side::BOTH.into_iter().flat_map(books).map(top).collect();
+    let request = Request { sweeps, expired_orders: true, ..Request::wallet(args.address(cx)?) };
+    let portfolio = request.load(cx).await?;
+    let exact = portfolio.warn_of_estimates(cx);
+
+    let (wallet, exchange) = (portfolio.wallet, portfolio.at_last_price());
+    let account = exchange.account(wallet);
+    let can_trade = !portfolio.conditions.halted && portfolio.conditions.oracle_fault.is_none();
+    let markets = if can_trade { exchange.open_markets() } else { Vec::new() };
+    if can_trade && portfolio.has_unknown_queue(Market::Perps) {
+        cx.warn("The perpetual's queue could not be checked, so its largest sizes may be off by a few base units.");
+    }
+    let risk = unless_unpriced(Risk::of(&exchange, wallet))?;
+    Ok(Account {
+        wallet: Wallet(wallet),
+        eth_balance: portfolio.funds.eth.to_string(),
+        usdc_balance: portfolio.funds.usdc,
+        allowance: portfolio.funds.allowance.to_string(),
+        balance: account.balance,
+        debt: account.debt,
+        withdrawable: if can_trade { exchange.withdrawable(wallet)? } else { Usdc::ZERO },
+        halted: portfolio.conditions.halted,
+        oracle_stale: portfolio.is_stale(),
+        oracle_age_seconds: portfolio.conditions.oracle_age(),
+        index_price: exchange.index().ok(),
+        positions: account
+            .positions()
+            .map(|held| open_position(&portfolio, &exchange, held))
+            .collect::<Result<_, _>>()?,
+        orders: exchange.orders_of(wallet).map(Resting::from).collect(),
+        largest: markets.into_iter().map(|market| largest(&exchange, wallet, market)).collect::<Result<_, _>>()?,
+        next_steps: next_steps(cx, &portfolio, risk.as_ref()),
+        risk,
+        exact,
+        chain_head: portfolio.head.number.to_string(),
+    })
+}
+
+impl Risk {
+    fn of(exchange: &Exchange, wallet: Address) -> Result<Self, Revert> {
+        let standing = MarginSummary::of(exchange, wallet)?;
+        Ok(Self {
+            equity: exchange.equity(wallet)?,
+            initial_margin: standing.initial_margin,
+            maintenance_margin: standing.maintenance_margin,
+            order_margin: exchange.order_margin(wallet)?,
+            margin_use_bps: (Wide::of(standing.maintenance_margin) * BPS / standing.balance).get().ok(),
+            liquidatable: standing.liquidatable,
+            liquidation_price_below: standing.liquidation_price_below,
+            liquidation_price_above: standing.liquidation_price_above,
+            margin_curve: margin_curve(exchange, wallet, &standing)?,
+            liquidation: standing.liquidation(),
+        })
+    }
+}
+
+/// From below the lower liquidation price to above the upper, or to twice the index where there is none.
+fn margin_curve(exchange: &Exchange, wallet: Address, standing: &MarginSummary) -> Result<Vec<MarginAt>, Revert> {
+    if exchange.account(wallet).holdings().next().is_none() {
+        return Ok(Vec::new());
+    }
+    let (index, below, above) = (exchange.index()?, standing.liquidation_price_below, standing.liquidation_price_above);
+    let low = (below.unwrap_or(index).get() / 4 * 3).min(index.get() / 2);
+    let high = above.map_or(index.get() * 2, |above| (above.get() / 8 * 9).max(index.get() / 2 * 3));
+    let grid = (0..=CURVE_STEPS).map(|step| Price::new(low + (high - low) * step / CURVE_STEPS));
+    let mut prices: Vec<Price> = grid.chain([index]).chain(below).chain(above).collect();
+    prices.iter_mut().for_each(|price| *price = price.nearest_tick().clamp(Price::TICK, Price::MAX));
+    prices.sort_unstable();
+    prices.dedup();
+    let point = |price| {
+        let margins = exchange.at_index(price)?.margins(wallet)?;
+        Ok(MarginAt { price, initial_margin: margins.initial, maintenance_margin: margins.maintenance })
+    };
+    prices.into_iter().map(point).collect()
+}
+
+fn open_position(
+    portfolio: &Portfolio,
+    exchange: &Exchange,
+    (market, position): (Market, Position),
+) -> Result<OpenPosition, Revert> {
+    let (venue, wallet) = (market.venue(), portfolio.wallet);
+    let mark_price = unless_unpriced(exchange.position_mark(market, position.quantity.side()))?;
+    let (drift, pending_funding) = match venue {
+        Venue::Perps => (exchange.account(wallet).pending_drift, portfolio.exchange.pending_funding(wallet)?),
+        Venue::Futures => (Usdc::ZERO, Usdc::ZERO),
+    };
+    Ok(OpenPosition {
+        market: market.into(),
+        quantity: position.quantity,
+        entry_price: position.entry_price(venue)?,
+        mark_price,
+        unrealized_pnl: mark_price.map(|mark| position.pnl_at(venue, mark)?.checked_add(drift)).transpose()?,
+        pending_funding,
+        matured: market.expiry().is_some_and(|expiry| expiry.has_passed(exchange.now)),
+    })
+}
+
+fn largest(exchange: &Exchange, wallet: Address, market: Market) -> Result<Largest, Revert> {
+    let size = |side: Side| -> Result<Size, Revert> {
+        let best = exchange.book(market).best(side.opposite());
+        let price = best.unwrap_or(exchange.mark(market)?.for_side(side));
+        let most =
+            Intent { market, price, quantity: market.venue().max_quantity().on(side), time_in_force: TimeInForce::Gtc };
+        Ok(Size { price, quantity: plan::largest_quantity(exchange, wallet, &most)? })
+    };
+    Ok(Largest { market: market.into(), long: size(Side::Buy)?, short: size(Side::Sell)? })
+}
+
+fn unless_unpriced<T>(figure: Result<T, Revert>) -> Result<Option<T>, Revert> {
+    match figure {
+        Err(revert) if revert.is_oracle_fault() => Ok(None),
+        figure => figure.map(Some),
+    }
+}

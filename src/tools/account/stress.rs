@@ -1,0 +1,175 @@
+//! `stress_account`.
+
+use hashpower_core::plan::{self, Scenario};
+use hashpower_core::{BPS, Exchange, Intent, Price, Shocks, TimeInForce, Usdc, Venue, WAD};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::args::{self, Both, Count, ExpiryArg, PriceArg, QuantityArg, Wallet};
+use crate::read::Request;
+use crate::tools::{Report, Tool};
+use crate::trade::{MAX_BATCH, MarginSummary, WalletArg, check_form, limit_list};
+use crate::{Context, ToolError, ToolResult};
+
+const USUAL_MOVES_BPS: [i64; 7] = [-5_000, -2_500, -1_000, 0, 1_000, 2_500, 5_000];
+const MAX_MOVES: usize = 50;
+const MOVE_RANGE_BPS: std::ops::RangeInclusive<i64> = -9_999..=1_000_000;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StressArgs {
+    /// One row each; -2000 is a 20% fall. Default: 0 and 10, 25, 50% each way.
+    pub price_moves_bps: Option<Vec<i64>>,
+    /// A difficulty step; a rise lowers hashprice.
+    pub difficulty_bps: Option<i64>,
+    /// Margin shocks; 1500 is 15%.
+    pub im_shock_bps: Option<Count<0, 10_000>>,
+    pub mm_shock_bps: Option<Count<0, 10_000>>,
+    pub funding_days: Option<Count<0, 3_650>>,
+    /// Taken as filled at their price (default: the mark).
+    #[serde(default)]
+    pub orders: Vec<Hypothetical>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Hypothetical {
+    pub venue: Venue,
+    pub expiration_at: Option<ExpiryArg>,
+    pub price: Option<PriceArg>,
+    pub quantity: QuantityArg,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Stress {
+    pub wallet: Wallet,
+    pub index_price: Price,
+    /// With the hypothetical orders and the shocks, at today's price.
+    pub base: MarginSummary,
+    pub scenarios: Vec<Row>,
+    pub exact: bool,
+    pub note: &'static str,
+    pub chain_head: String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Row {
+    pub price_move_bps: i64,
+    pub index_price: Price,
+    /// The change in equity from now, with fees and funding.
+    pub pnl: Usdc,
+    pub funding_paid: Usdc,
+    pub initial_margin: Usdc,
+    pub maintenance_margin: Usdc,
+    pub liquidatable: bool,
+    /// To escape liquidation.
+    pub top_up: Usdc,
+    /// To be able to trade and withdraw.
+    pub top_up_to_initial: Usdc,
+}
+
+impl Report for Stress {
+    fn summary(&self) -> String {
+        let fatal = self.scenarios.iter().filter(|row| row.liquidatable).count();
+        match self.scenarios.iter().max_by_key(|row| row.top_up).filter(|_| fatal > 0) {
+            Some(worst) => format!(
+                "Liquidatable in {fatal} of {} scenarios; the worst, at {}, needs {} more collateral.",
+                self.scenarios.len(),
+                worst.index_price.dollars(),
+                worst.top_up.dollars_rounded_up()
+            ),
+            None => format!(
+                "Survives every scenario with {} of collateral; {}.",
+                self.base.balance.dollars(),
+                self.base.liquidation()
+            ),
+        }
+    }
+}
+
+pub(super) fn tool() -> Tool {
+    Tool::new(
+        "stress_account",
+        "Stress an account",
+        "Margin, PnL and the top-up needed under price moves, a difficulty step, raised shocks, funding and \
+             hypothetical trades.",
+        stress_account,
+    )
+}
+
+async fn stress_account(cx: &Context, Both(who, args): Both<WalletArg, StressArgs>) -> ToolResult<Stress> {
+    let moves = args.price_moves_bps.as_deref().filter(|moves| !moves.is_empty()).unwrap_or(&USUAL_MOVES_BPS);
+    limit_list("priceMovesBps", moves, MAX_MOVES)?;
+    limit_list("orders", &args.orders, MAX_BATCH)?;
+    moves.iter().try_for_each(|bps| check_move("priceMovesBps", *bps))?;
+    let difficulty_bps = args.difficulty_bps.unwrap_or_default();
+    check_move("difficultyBps", difficulty_bps)?;
+
+    let wallet = who.address(cx)?;
+    let portfolio = Request::wallet(wallet).load(cx).await?;
+    let exact = portfolio.warn_of_estimates(cx);
+    let mut exchange = portfolio.at_last_price();
+    let equity = exchange.equity(wallet)?;
+    // A fee takes no more than the balance, so the trades run on a loan, and the top-up then covers all that they cost.
+    exchange.credit(wallet, plan::AMPLE)?;
+    for order in &args.orders {
+        let intent = order.intent(&exchange)?;
+        exchange.assume_fill(wallet, intent.market, intent.price, intent.quantity)?;
+    }
+    exchange.credit(wallet, plan::AMPLE.negated())?;
+    let shock = |bps: Option<Count<0, 10_000>>| bps.map(|bps| i128::from(bps.0) * (WAD / BPS));
+    let maintenance = shock(args.mm_shock_bps).unwrap_or(exchange.shocks.maintenance);
+    exchange.shocks =
+        Shocks { initial: shock(args.im_shock_bps).unwrap_or(exchange.shocks.initial.max(maintenance)), maintenance };
+
+    let funding_seconds = args.funding_days.map_or(0, |days| u64::from(days.0) * 86_400);
+    let row = |&price_move_bps: &i64| -> ToolResult<Row> {
+        let stressed = plan::stress(
+            &exchange,
+            wallet,
+            &Scenario { price_move_bps, difficulty_bps, shocks: None, funding_seconds },
+        )?;
+        let top_up = stressed.top_up(stressed.margins.maintenance);
+        Ok(Row {
+            price_move_bps,
+            index_price: stressed.index,
+            pnl: stressed.equity.checked_sub(equity)?,
+            funding_paid: stressed.funding,
+            initial_margin: stressed.margins.initial,
+            maintenance_margin: stressed.margins.maintenance,
+            liquidatable: !top_up.is_zero(),
+            top_up,
+            top_up_to_initial: stressed.top_up(stressed.margins.initial),
+        })
+    };
+    Ok(Stress {
+        wallet: Wallet(wallet),
+        index_price: exchange.index()?,
+        base: MarginSummary::of(&exchange, wallet)?,
+        scenarios: moves.iter().map(row).collect::<ToolResult<_>>()?,
+        exact,
+        note: "Resting orders are margined but do not fill, no future expires, and funding runs at today's rate.",
+        chain_head: portfolio.head.number.to_string(),
+    })
+}
+
+impl Hypothetical {
+    fn intent(&self, exchange: &Exchange) -> ToolResult<Intent> {
+        let (market, quantity) = (args::market(self.venue, self.expiration_at)?, self.quantity.0);
+        let mark = exchange.mark(market)?.for_side(quantity.side());
+        let price = self.price.map_or(mark, |price| price.0);
+        let intent = Intent { market, price, quantity, time_in_force: TimeInForce::Gtc };
+        check_form(exchange, &intent)?;
+        Ok(intent)
+    }
+}
+
+fn check_move(field: &str, bps: i64) -> ToolResult<()> {
+    if MOVE_RANGE_BPS.contains(&bps) {
+        return Ok(());
+    }
+    let problem = format!("must be from {} to {}.", MOVE_RANGE_BPS.start(), MOVE_RANGE_BPS.end());
+    Err(ToolError::argument(field, problem, "Use basis points: -2000 is a fall of 20%."))
+}

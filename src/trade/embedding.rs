@@ -1,0 +1,74 @@
+//! What a program that serves these tools beside its own can tell them, through [`Context::with`].
+
+use alloy_primitives::Address;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::args::Wallet;
+use crate::{Context, ToolError, ToolResult};
+
+/// The wallet that a call means when it names none.
+#[derive(Clone, Copy, Debug)]
+pub struct DefaultWallet(pub Address);
+
+impl DefaultWallet {
+    /// The wallet that was `named`, or else the default, if there is one.
+    pub fn or_named(cx: &Context, named: Option<Wallet>) -> Option<Address> {
+        named.map(|wallet| wallet.0).or(cx.extension::<Self>().map(|default| default.0))
+    }
+}
+
+/// The `wallet` of a tool that needs one.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+pub struct WalletArg {
+    #[schemars(required)]
+    wallet: Option<Wallet>,
+}
+
+impl WalletArg {
+    pub fn address(self, cx: &Context) -> ToolResult<Address> {
+        DefaultWallet::or_named(cx, self.wallet).ok_or_else(|| {
+            ToolError::argument("wallet", "is required.", "Add the wallet's public address: 0x and 40 hex digits.")
+        })
+    }
+}
+
+/// The `wallet` of a tool that says less without one.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+pub struct OptionalWallet {
+    wallet: Option<Wallet>,
+}
+
+impl OptionalWallet {
+    pub fn address(self, cx: &Context) -> Option<Address> {
+        DefaultWallet::or_named(cx, self.wallet)
+    }
+}
+
+/// The tools that advice names for changing an account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WriteTools {
+    pub place: &'static str,
+    pub modify: &'static str,
+    pub cancel: &'static str,
+    pub close: &'static str,
+    pub deposit: &'static str,
+    pub withdraw: &'static str,
+}
+
+impl WriteTools {
+    /// This server's, which build unsigned transactions.
+    pub const KEYLESS: Self = Self {
+        place: "preview_order",
+        modify: "build_modify_tx",
+        cancel: "build_cancel_tx",
+        close: "build_close_tx",
+        deposit: "build_deposit_tx",
+        withdraw: "build_withdraw_tx",
+    };
+
+    /// Those of the program that serves this call.
+    pub fn of(cx: &Context) -> Self {
+        cx.extension().copied().unwrap_or(Self::KEYLESS)
+    }
+}
