@@ -5,6 +5,8 @@ mod declaration;
 mod freshness;
 mod funds;
 pub mod hedge;
+#[cfg(not(target_arch = "wasm32"))]
+mod listing;
 pub mod market;
 mod orders;
 mod output;

@@ -1,14 +1,13 @@
-//! A tool's entry in `tools/list`, with schemas in the plain style that every model vendor accepts: no references,
-//! combinators or formats, and for arguments one type per property.
+//! A tool's schemas, in the plain style that every model vendor accepts: no references, combinators or formats,
+//! and for arguments one type per property.
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{Effect, Output, Tool};
+use super::Output;
 
-type Object = Map<String, Value>;
+pub(super) type Object = Map<String, Value>;
 
 /// Levels of objects that a result's schema spells out. Deeper ones mostly repeat another tool's whole result.
 const OUTPUT_DEPTH: usize = 3;
@@ -42,8 +41,8 @@ impl Side {
 
 #[derive(Debug)]
 pub(super) struct Schemas {
-    input: Object,
-    output: Option<Object>,
+    pub(super) input: Object,
+    pub(super) output: Option<Object>,
 }
 
 impl Schemas {
@@ -57,46 +56,11 @@ impl Schemas {
         output.iter_mut().for_each(|schema| prune(schema, OUTPUT_DEPTH));
         Self { input, output }
     }
-}
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Listing {
-    name: &'static str,
-    title: &'static str,
-    description: &'static str,
-    input_schema: Object,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    output_schema: Option<Object>,
-    annotations: Value,
-    #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
-    meta: Option<Value>,
-}
-
-impl Tool {
-    /// This tool's entry in `tools/list`, as one line of JSON.
-    pub fn listing(&self) -> String {
-        let Schemas { mut input, output } = (self.schemas)();
-        if self.has_default_wallet {
-            let mut required = take_list(&mut input, "required");
-            required.retain(|name| name != "wallet");
-            put_list(&mut input, "required", required);
-        }
-        let listing = Listing {
-            name: self.name,
-            title: self.title,
-            description: self.description,
-            input_schema: input,
-            output_schema: output,
-            annotations: json!({
-                "readOnlyHint": !matches!(self.effect, Effect::Write { .. }),
-                "destructiveHint": self.effect == Effect::Write { destructive: true },
-                "idempotentHint": true,
-                "openWorldHint": self.effect != Effect::Local,
-            }),
-            meta: self.view.map(|uri| json!({ "ui": { "resourceUri": uri }, "ui/resourceUri": uri })),
-        };
-        serde_json::to_string(&listing).unwrap_or_default()
+    pub(super) fn make_optional(&mut self, argument: &str) {
+        let mut required = take_list(&mut self.input, "required");
+        required.retain(|name| name != argument);
+        put_list(&mut self.input, "required", required);
     }
 }
 

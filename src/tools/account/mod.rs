@@ -5,6 +5,7 @@ mod next_steps;
 mod order_fate;
 mod overview;
 mod positions;
+mod risk;
 mod stress;
 mod transaction;
 

@@ -4,7 +4,7 @@ use hashpower_core::{Action, Market, Usdc};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::overview::Risk;
+use super::risk::Risk;
 use crate::Context;
 use crate::read::Portfolio;
 use crate::trade::{Step, WriteTools, harms};

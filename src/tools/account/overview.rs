@@ -3,21 +3,18 @@
 use alloy_primitives::Address;
 use hashpower_core::plan::{self, Scope};
 use hashpower_core::preview::MarketName;
-use hashpower_core::{
-    BPS, Exchange, Intent, Market, Position, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue, Wide,
-};
+use hashpower_core::{Exchange, Intent, Market, Position, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::next_steps::{NextStep, next_steps};
+use super::risk::Risk;
 use crate::args::Wallet;
 use crate::read::{Limit, Markets, Portfolio, Request, Sweep};
 use crate::tools::{Report, Tool};
-use crate::trade::{MarginSummary, Resting, WalletArg};
+use crate::trade::{Resting, WalletArg};
 use crate::wording::counted;
 use crate::{Context, ToolResult, views};
-
-const CURVE_STEPS: u64 = 12;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -46,33 +43,6 @@ pub struct Account {
     pub next_steps: Vec<NextStep>,
     pub exact: bool,
     pub chain_head: String,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Risk {
-    pub equity: Usdc,
-    pub initial_margin: Usdc,
-    pub maintenance_margin: Usdc,
-    /// The part of initial margin that resting orders cause.
-    pub order_margin: Usdc,
-    /// Maintenance margin over the balance. Above 10000 the account can be liquidated.
-    pub margin_use_bps: Option<u64>,
-    pub liquidatable: bool,
-    pub liquidation_price_below: Option<Price>,
-    pub liquidation_price_above: Option<Price>,
-    /// Margin against the index, wide enough to show the liquidation prices.
-    pub margin_curve: Vec<MarginAt>,
-    #[serde(skip)]
-    pub liquidation: String,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct MarginAt {
-    pub price: Price,
-    pub initial_margin: Usdc,
-    pub maintenance_margin: Usdc,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
@@ -175,44 +145,6 @@ async fn get_account(cx: &Context, args: WalletArg) -> ToolResult<Account> {
         exact,
         chain_head: portfolio.head.number.to_string(),
     })
-}
-
-impl Risk {
-    fn of(exchange: &Exchange, wallet: Address) -> Result<Self, Revert> {
-        let standing = MarginSummary::of(exchange, wallet)?;
-        Ok(Self {
-            equity: exchange.equity(wallet)?,
-            initial_margin: standing.initial_margin,
-            maintenance_margin: standing.maintenance_margin,
-            order_margin: exchange.order_margin(wallet)?,
-            margin_use_bps: (Wide::of(standing.maintenance_margin) * BPS / standing.balance).get().ok(),
-            liquidatable: standing.liquidatable,
-            liquidation_price_below: standing.liquidation_price_below,
-            liquidation_price_above: standing.liquidation_price_above,
-            margin_curve: margin_curve(exchange, wallet, &standing)?,
-            liquidation: standing.liquidation(),
-        })
-    }
-}
-
-/// From below the lower liquidation price to above the upper, or to twice the index where there is none.
-fn margin_curve(exchange: &Exchange, wallet: Address, standing: &MarginSummary) -> Result<Vec<MarginAt>, Revert> {
-    if exchange.account(wallet).holdings().next().is_none() {
-        return Ok(Vec::new());
-    }
-    let (index, below, above) = (exchange.index()?, standing.liquidation_price_below, standing.liquidation_price_above);
-    let low = (below.unwrap_or(index).get() / 4 * 3).min(index.get() / 2);
-    let high = above.map_or(index.get() * 2, |above| (above.get() / 8 * 9).max(index.get() / 2 * 3));
-    let grid = (0..=CURVE_STEPS).map(|step| Price::new(low + (high - low) * step / CURVE_STEPS));
-    let mut prices: Vec<Price> = grid.chain([index]).chain(below).chain(above).collect();
-    prices.iter_mut().for_each(|price| *price = price.nearest_tick().clamp(Price::TICK, Price::MAX));
-    prices.sort_unstable();
-    prices.dedup();
-    let point = |price| {
-        let margins = exchange.at_index(price)?.margins(wallet)?;
-        Ok(MarginAt { price, initial_margin: margins.initial, maintenance_margin: margins.maintenance })
-    };
-    prices.into_iter().map(point).collect()
 }
 
 fn open_position(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use alloy_primitives::Address;
 
-use super::rules::MAX_RULES;
+use super::broken_rule::MAX_RULES;
 use super::{BrokenRule, Proposal};
 use crate::{Action, Exchange, Market, Quantity, Side, TimeInForce, plan};
 
