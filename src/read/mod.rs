@@ -13,6 +13,7 @@ mod holdings;
 mod multicall;
 mod parameters;
 pub mod portfolio;
+mod receipt;
 mod rounds;
 pub mod subgraphs;
 mod wallet;
@@ -24,6 +25,7 @@ pub use expiries::{ExpiriesSlot, Listed};
 pub use holdings::{Holdings, HoldingsReader, HoldingsSlots};
 pub use multicall::{Batch, Head, Reply, ViewError, ViewFault, ViewSlot};
 pub use portfolio::{Portfolio, Request, last_seen_orders};
+pub use receipt::{FailureCause, MinedLog, Receipt};
 pub use rounds::{Confirmed, Plain, Reader, confirm, confirm_beside};
 pub use wallet::{Funds, FundsSlots};
 
