@@ -3,7 +3,6 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use hashpower_executor::clock::{now_ms, utc};
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -93,7 +92,7 @@ fn an_agent_keeps_to_its_venues_actions_and_hours() {
     assert_eq!(office.bid(&futures_only, "1", 3_900), "policy_refused");
     assert_eq!(office.outcome(&futures_only, "withdraw", "2", json!({ "amount": "1" })), "out_of_scope");
 
-    let hour = |ahead: i64| utc(now_ms() / 1000 + ahead * 3_600).chars().skip(11).take(5).collect::<String>();
+    let hour = |ahead: i64| utc(now().strict_add_signed(ahead * 3_600)).chars().skip(11).take(5).collect::<String>();
     let later = office.hire("b", &["--hours", &format!("{}-{}", hour(2), hour(3))]);
     assert_eq!(office.bid(&later, "1", 3_900), "out_of_scope");
     office.desk.run(&["agent", "set", "b", "--hours", &format!("{}-{}", hour(-1), hour(-2))]).unwrap();
@@ -129,7 +128,7 @@ fn an_agent_cannot_approve_its_own_order() {
     assert_eq!(office.bid(&token, "1", 3_900), "awaiting_approval");
 
     // Even with the secret that only the journal holds.
-    let challenge = office.desk.journal().live_operations().unwrap().remove(0).challenge;
+    let challenge = office.desk.journal().challenges().remove(0);
     let meta = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": { "elicitation": {} },

@@ -77,9 +77,8 @@ fn kills_and_dropped_replies_duplicate_lose_and_overspend_nothing() {
         });
         std::thread::sleep(Duration::from_micros(random.u64(..4_000)));
         drop(victim);
-        let journaled =
-            desk.journal().live_operations().unwrap().into_iter().find(|live| live.request.id == n.to_string());
-        let stage = journaled.map_or("not journaled".to_owned(), |live| live.status(0).name());
+        let next_step = desk.journal().next_steps().remove(&n.to_string());
+        let stage = next_step.map_or("not journaled".to_owned(), |step| format!("before step {step}"));
         *statuses.entry(format!("killed while {stage}")).or_insert(0) += 1;
 
         // Some requests are left for later, so that their nonces are in the way of others.

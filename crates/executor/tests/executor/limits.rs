@@ -1,8 +1,6 @@
 //! Each limit at its boundary, with the mark at $40.
 
 use hashpower_core::{Action, Usdc};
-use hashpower_executor::clock::utc;
-use hashpower_executor::policy::assessment::{after, liquidation_distance_bps};
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -248,8 +246,9 @@ fn liquidation_distance_bounds_orders_and_withdrawals() {
     let mut client = desk.client();
     desk.open(&mut client, PERPS, -20, 4_000);
     let amount = usdc(700);
-    let left = after(&desk.sandbox.exchange().unwrap(), desk.wallet, &[Action::Withdraw { amount }]);
-    let distance = liquidation_distance_bps(&left, desk.wallet).unwrap().unwrap();
+    let mut left = desk.sandbox.exchange().unwrap();
+    left.apply(desk.wallet, &Action::Withdraw { amount }).unwrap();
+    let distance = liquidation_distance_bps(&left, desk.wallet).unwrap();
     // (299.60 + 800) / (20 * 1.1) = 49.98, and the first tick past that is 24.975% above the mark.
     assert_eq!(distance, 2_497);
     desk.set("min_liquidation_distance_bps", "2498");
@@ -270,7 +269,7 @@ fn the_most_that_can_be_withdrawn_is_the_most_that_the_policy_allows() {
     }
     client.ok("withdraw", json!({ "amount": "max" }));
     // The first tick that is at least 2,010 bps above $40.
-    assert_eq!(liquidation_distance_bps(&desk.sandbox.exchange().unwrap(), desk.wallet), Ok(Some(2_010)));
+    assert_eq!(liquidation_distance_bps(&desk.sandbox.exchange().unwrap(), desk.wallet), Some(2_010));
     client.refused_by("min_liquidation_distance_bps", "withdraw", json!({ "amount": "max" }));
 }
 
@@ -336,7 +335,7 @@ fn a_day_before_expiry_only_the_way_out_is_open() {
     let mut client = desk.client();
     desk.pass(DAY);
     let now = desk.sandbox.exchange().unwrap().now.get();
-    desk.set("expires", &utc((now + DAY + 1).cast_signed()));
+    desk.set("expires", &utc(now + DAY + 1));
     desk.open(&mut client, PERPS, 1, 4_000);
     desk.pass(1);
     client.refused_by("expires", PLACE, bid_worth(1_000_000));

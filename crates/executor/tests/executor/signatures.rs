@@ -95,8 +95,7 @@ fn simultaneous_deposits_do_not_overwrite_each_others_approval() {
         clients[0].begin("deposit", json!({ "amount": usdc(amounts[0]) }));
         eventually("the first is approved", || desk.mined() == 1);
         clients[1].begin("deposit", json!({ "amount": usdc(amounts[1]) }));
-        let journal = desk.journal();
-        eventually("the second has begun", || journal.live_operations().unwrap().len() == 2);
+        eventually("the second has begun", || desk.journal().next_steps().len() == 2);
         desk.proxy.heal();
         clients.iter_mut().for_each(|client| assert_eq!(client.finish().unwrap()["status"], "confirmed"));
         assert_eq!((desk.mined(), desk.collateral()), (4, usdc(1_130)));

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hashpower_core::{Market, Price, Side, Usdc};
-use hashpower_executor::clock::utc;
 use hashpower_sandbox::{Options, Origin, Sandbox};
 use serde_json::json;
 
@@ -24,7 +23,7 @@ impl Trader {
     fn on(sandbox: &Arc<Sandbox>, collateral: i128, days: u64) -> Self {
         let desk = Desk::on(Arc::clone(sandbox));
         sandbox.deposit(desk.wallet, usdc(collateral)).unwrap();
-        desk.set("expires", &utc((sandbox.exchange().unwrap().now.get() + (days + 5) * DAY).cast_signed()));
+        desk.set("expires", &utc(sandbox.exchange().unwrap().now.get() + (days + 5) * DAY));
         desk.set("max_order_usdc", "5000");
         desk.set("max_orders_per_minute", "1000");
         desk.set("max_daily_usdc", &MAX_DAILY_NOTIONAL.to_string());

@@ -4,7 +4,6 @@ use std::io::{Read, Write};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 
 use hashpower_core::{Action, Market, Usdc, Venue};
-use hashpower_executor::policy::assessment::liquidation_distance_bps;
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -27,7 +26,7 @@ fn long() -> (Desk, Client, Process) {
 }
 
 fn distance(desk: &Desk) -> u64 {
-    liquidation_distance_bps(&desk.sandbox.exchange().unwrap(), desk.wallet).unwrap().unwrap()
+    liquidation_distance_bps(&desk.sandbox.exchange().unwrap(), desk.wallet).unwrap()
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A wallet with its home, on a sandbox whose books the test makes.
 
 mod client;
+mod journal;
 mod proxy;
 
 use std::path::PathBuf;
@@ -9,15 +10,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use alloy_primitives::Address;
-use hashpower_core::{Action, Expiry, Intent, Market, Order, Price, Quantity, TimeInForce, Timestamp, Usdc};
-use hashpower_executor::clock::now_ms;
-use hashpower_executor::journal::{Journal, Ledger};
-use hashpower_executor::watcher::Pulse;
+use hashpower_core::{Action, Exchange, Expiry, Intent, Market, Order, Price, Quantity, TimeInForce, Timestamp, Usdc};
 use hashpower_sandbox::{Genesis, Sandbox};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub use self::client::{Client, Process, program, run};
+pub use self::journal::Journal;
 pub use self::proxy::{Proxy, post, rpc};
 
 pub const DAY: u64 = 86_400;
@@ -54,6 +53,21 @@ pub fn bid(id: &str) -> Value {
     with(order(PERPS, 1, 3_900, "GTC"), "requestId", id)
 }
 
+/// The wall clock, in Unix seconds.
+pub fn now() -> u64 {
+    jiff::Timestamp::now().as_second().unsigned_abs()
+}
+
+/// Unix seconds as a policy writes them, such as `2027-01-31T12:00:00Z`.
+pub fn utc(seconds: u64) -> String {
+    jiff::Timestamp::from_second(seconds.cast_signed()).unwrap().to_string()
+}
+
+/// How far the nearer liquidation price is from the mark, if there is one.
+pub fn liquidation_distance_bps(exchange: &Exchange, wallet: Address) -> Option<u64> {
+    exchange.liquidation_prices(wallet).unwrap().distance_bps(exchange.index().unwrap()).unwrap()
+}
+
 /// The size of a long run: `variable`, or what CI runs.
 pub fn setting(variable: &str, usual: u64) -> u64 {
     std::env::var(variable).map_or(usual, |text| text.parse().unwrap())
@@ -70,7 +84,7 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// An empty exchange with the mark at $40, where `OTHER` has collateral.
 pub fn exchange() -> Sandbox {
-    let now = (now_ms() / 1000).unsigned_abs();
+    let now = now();
     let genesis =
         Genesis { hashprice: 4_000_000_000, ..Genesis::new(Timestamp::new(now), Expiry::new(now + 10 * DAY)) };
     let sandbox = Sandbox::from_genesis(genesis).unwrap();
@@ -182,12 +196,12 @@ impl Desk {
     }
 
     pub fn journal(&self) -> Journal {
-        Journal::open(&self.home().join("journal.sqlite")).unwrap()
+        Journal::in_home(&self.home())
     }
 
     /// The messages of the watcher's events of one kind.
     pub fn events(&self, kind: &str) -> Vec<String> {
-        let events = self.journal().latest_events(u32::MAX).unwrap().into_iter().rev();
+        let events = self.journal().events().into_iter();
         events.filter(|event| event.kind == kind).map(|event| event.message).collect()
     }
 
@@ -204,11 +218,9 @@ impl Desk {
     /// Waits until the watcher has done what the chain's present state calls for.
     #[track_caller]
     pub fn let_watcher_act(&self) {
-        let (journal, head) = (self.journal(), || number(&rpc(self.sandbox.url(), "eth_blockNumber", json!([]))));
+        let head = || number(&rpc(self.sandbox.url(), "eth_blockNumber", json!([])));
         self.sandbox.advance(0).unwrap();
-        eventually("the watcher has caught up", || {
-            journal.fact::<Pulse>(Ledger::HOME, "watcher").unwrap().is_some_and(|pulse| pulse.block >= head())
-        });
+        eventually("the watcher has caught up", || self.journal().watched_block().is_some_and(|block| block >= head()));
     }
 }
 
