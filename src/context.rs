@@ -2,34 +2,99 @@
 
 use std::any::Any;
 use std::hash::Hash;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use alloy_primitives::B256;
 use http::Extensions;
 
-use crate::memory::Memory;
-use crate::upstream::{Endpoints, SharedReads};
-use crate::{Config, Host, ToolError, ToolResult, lock};
+use crate::config::SecretUrl;
+use crate::memory::{Endpoint, Guesses, Head, Lane, SharedReads, lock};
+use crate::{Config, Host, ToolError, ToolResult, UpstreamFailure};
 
 /// Time for a call's reads. It leaves room to write the answer within ten seconds.
 const DEADLINE_MS: u64 = 9_500;
 /// Cloudflare's free plan allows this many subrequests, Cache API calls included.
 const MAX_SUBREQUESTS: u32 = 50;
 
-/// Configuration, the host, and the state that calls share. That state only ever saves work.
+/// Configuration, the host, and the state that calls share.
 #[derive(Debug)]
 pub struct App {
     pub config: Config,
     pub host: Arc<dyn Host>,
-    pub(crate) endpoints: Endpoints,
+    /// In the operator's order.
+    pub(crate) rpcs: Vec<Rpc>,
+    pub(crate) head: Mutex<Head>,
     pub(crate) shared_reads: SharedReads,
-    memory: Mutex<Memory>,
+    guesses: Mutex<Guesses>,
+    rpc_calls: AtomicU64,
+}
+
+/// One RPC of the list, and what is known of it.
+#[derive(Debug)]
+pub(crate) struct Rpc {
+    pub(crate) url: SecretUrl,
+    pub(crate) is_fallback: bool,
+    pub(crate) endpoint: Mutex<Endpoint>,
 }
 
 impl App {
     pub fn new(config: Config, host: Arc<dyn Host>) -> Arc<Self> {
-        let endpoints = Endpoints::new(config.rpc_urls.len());
-        Arc::new(Self { config, host, endpoints, shared_reads: SharedReads::default(), memory: Mutex::default() })
+        let rpcs = (config.rpc_urls.iter().enumerate())
+            .map(|(index, url)| Rpc { url: url.clone(), is_fallback: index > 0, endpoint: Mutex::default() })
+            .collect();
+        Arc::new(Self {
+            rpcs,
+            head: Mutex::new(Head::new(config.network)),
+            shared_reads: SharedReads::default(),
+            guesses: Mutex::default(),
+            rpc_calls: AtomicU64::new(0),
+            config,
+            host,
+        })
+    }
+
+    /// The newest block seen, or the floor if that is higher. No later read of the latest block is older.
+    pub fn newest_block(&self) -> Option<u64> {
+        lock(&self.head).number()
+    }
+
+    /// Says that this block is mined, as a receipt shows. One that is known to have left the chain is ignored.
+    pub fn raise_floor(&self, number: u64, hash: B256) {
+        lock(&self.head).raise_floor(number, hash);
+    }
+
+    /// Forgets every block above `number`, for a caller with proof that they have left the chain.
+    pub fn rewind_to(&self, number: u64) {
+        lock(&self.head).rewind_to(number);
+    }
+
+    /// JSON-RPC calls sent since this instance started, refused ones included.
+    pub fn rpc_calls(&self) -> u64 {
+        self.rpc_calls.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn count_rpc_call(&self) {
+        self.rpc_calls.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// The origins of the RPCs whose quota was spent when they were last asked.
+    pub fn spent_quotas(&self) -> Vec<&str> {
+        self.rpcs.iter().filter(|rpc| lock(&rpc.endpoint).is_quota_spent()).map(|rpc| rpc.url.origin()).collect()
+    }
+}
+
+/// Set when the caller no longer wants a call's answer. Clones share the flag.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
     }
 }
 
@@ -38,6 +103,8 @@ impl App {
 pub struct Context {
     app: Arc<App>,
     deadline_ms: u64,
+    lane: Lane,
+    cancellations: Vec<Cancellation>,
     subrequests: Arc<AtomicU32>,
     used_fallback_rpc: AtomicBool,
     warnings: Mutex<Vec<String>>,
@@ -50,6 +117,8 @@ impl Context {
         Self {
             app: Arc::clone(app),
             deadline_ms: app.host.now_ms().saturating_add(DEADLINE_MS),
+            lane: Lane::Ordinary,
+            cancellations: Vec::new(),
             subrequests: Arc::default(),
             used_fallback_rpc: AtomicBool::new(false),
             warnings: Mutex::default(),
@@ -64,7 +133,35 @@ impl Context {
 
     /// A new deadline, budget and warnings for the same caller, for work that outlasts one round of reads.
     pub fn renewed(&self) -> Self {
-        Self { extensions: self.extensions.clone(), ..Self::new(&self.app) }
+        Self {
+            lane: self.lane,
+            cancellations: self.cancellations.clone(),
+            extensions: self.extensions.clone(),
+            ..Self::new(&self.app)
+        }
+    }
+
+    /// For getting out of a position. On a rationed RPC its requests go first, and are retried until the deadline.
+    #[must_use]
+    pub fn urgent(self) -> Self {
+        Self { lane: Lane::Urgent, ..self }
+    }
+
+    pub(crate) fn lane(&self) -> Lane {
+        self.lane
+    }
+
+    /// Adds a way for the call to be cancelled.
+    #[must_use]
+    pub fn cancelled_by(mut self, cancellation: Cancellation) -> Self {
+        self.cancellations.push(cancellation);
+        self
+    }
+
+    /// Whether the client has cancelled the call or dropped its connection. Nothing stops the tool: one that signs must
+    /// look here first.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancellations.iter().any(Cancellation::is_cancelled)
     }
 
     /// Attaches a value that an embedding program's tools can get back by type, such as the caller's identity.
@@ -101,7 +198,8 @@ impl Context {
 
     /// Adds a sentence to the result's `warnings`, once.
     pub fn warn(&self, warning: impl Into<String>) {
-        let (warning, mut warnings) = (warning.into(), lock(&self.warnings));
+        let warning = warning.into();
+        let mut warnings = lock(&self.warnings);
         if !warnings.contains(&warning) {
             warnings.push(warning);
         }
@@ -113,12 +211,12 @@ impl Context {
 
     /// What [`Context::remember`] last stored for this type and key. It may be of any age, so confirm it.
     pub fn recall<T: Any + Send + Sync>(&self, key: impl Hash) -> Option<Arc<T>> {
-        lock(&self.app.memory).get(key)
+        lock(&self.app.guesses).get(key)
     }
 
     /// Keeps a small value as a guess for later calls.
     pub fn remember<T: Any + Send + Sync>(&self, key: impl Hash, value: T) {
-        lock(&self.app.memory).insert(key, value);
+        lock(&self.app.guesses).insert(key, value);
     }
 
     /// Whether an RPC other than the first in the list answered one of this call's requests.
@@ -140,6 +238,8 @@ impl Context {
             return Ok(());
         }
         let cause = format!("This request needs more than {MAX_SUBREQUESTS} upstream reads.");
-        Err(ToolError::new(ToolError::TOO_MANY_READS, cause, "Send calls one at a time, or ask for less.").retryable())
+        Err(ToolError::new(ToolError::TOO_MANY_READS, cause, "Send calls one at a time, or ask for less.")
+            .retryable()
+            .caused_by(UpstreamFailure::TooManyReads))
     }
 }

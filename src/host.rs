@@ -61,6 +61,8 @@ pub struct Fetch<'a> {
 #[derive(Clone, Debug)]
 pub struct Fetched {
     pub status: u16,
+    /// The `Retry-After` header, if it gives a number of seconds.
+    pub retry_after_seconds: Option<u64>,
     pub body: Vec<u8>,
 }
 

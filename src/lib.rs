@@ -23,14 +23,10 @@ pub mod views;
 pub mod wording;
 
 pub use config::{Config, Network, Subgraph};
-pub use context::{App, Context};
-pub use error::{ToolError, ToolResult};
+pub use context::{App, Cancellation, Context};
+pub use error::{Rejection, ToolError, ToolResult, UpstreamFailure};
 pub use host::Host;
+pub(crate) use memory::lock;
 
 /// This release.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// Locks plain data that stays valid even if another holder panicked.
-pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -25,7 +25,8 @@ Environment:
   HASHPOWER_DOCS_URL         The exchange's docs site
   HASHPOWER_ALLOWED_ORIGINS  Web origins that may call over HTTP, separated by commas
   HASHPOWER_SHARE_MS         How long market reads are shared (default 1000)
-  HASHPOWER_ORACLES_SUBGRAPH_URL, HASHPOWER_PERPS_SUBGRAPH_URL, HASHPOWER_FUTURES_SUBGRAPH_URL";
+  HASHPOWER_ORACLES_SUBGRAPH_URL, HASHPOWER_PERPS_SUBGRAPH_URL, HASHPOWER_FUTURES_SUBGRAPH_URL,
+  HASHPOWER_VAULT_SUBGRAPH_URL, HASHPOWER_POINTS_SUBGRAPH_URL";
 
 #[derive(Debug, Parser)]
 #[command(version, about, after_help = ENVIRONMENT, args_conflicts_with_subcommands = true)]

@@ -16,7 +16,7 @@ pub enum Network {
     Sandbox,
 }
 
-/// A subgraph of the exchange. Tools read the first three.
+/// A subgraph of the exchange.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subgraph {
     Oracles,
@@ -101,6 +101,11 @@ impl Network {
         // Base makes several blocks a second. The rest allows for a host whose clock is a little off.
         const MAX_AGE_SECONDS: u64 = 120;
         !matches!(self, Self::Sandbox) && block_age_seconds > MAX_AGE_SECONDS
+    }
+
+    /// Whether a latest block this old is reason to ask another node.
+    pub const fn is_late(self, block_age_seconds: u64) -> bool {
+        !matches!(self, Self::Sandbox) && block_age_seconds > 10
     }
 
     /// The block explorer's origin.

@@ -29,7 +29,11 @@ pub(super) fn failure(error: &ToolError) -> Response<String> {
             StatusCode::BAD_REQUEST
         }
         ToolError::UNKNOWN_TOOL | ToolError::NOT_FOUND => StatusCode::NOT_FOUND,
-        ToolError::WRONG_CHAIN | ToolError::RPC_REJECTED | ToolError::SUBGRAPH_REJECTED => StatusCode::BAD_GATEWAY,
+        ToolError::WRONG_CHAIN
+        | ToolError::QUOTA_SPENT
+        | ToolError::LOGS_UNAVAILABLE
+        | ToolError::RPC_REJECTED
+        | ToolError::SUBGRAPH_REJECTED => StatusCode::BAD_GATEWAY,
         ToolError::INTERNAL => StatusCode::INTERNAL_SERVER_ERROR,
         _ if error.retryable => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::UNPROCESSABLE_ENTITY,

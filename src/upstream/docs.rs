@@ -2,7 +2,7 @@
 
 use super::{Accepted, Sharing};
 use crate::config::SecretUrl;
-use crate::{Context, ToolError, ToolResult};
+use crate::{Context, ToolError, ToolResult, UpstreamFailure};
 
 impl Context {
     /// The page at `path`, which starts with a slash, or `None` if the site has no such page.
@@ -12,11 +12,12 @@ impl Context {
             let cause = format!("The docs site at {url} is unavailable: {reason}.");
             ToolError::new(ToolError::DOCS_UNAVAILABLE, cause, "Retry shortly, or read one of the built-in documents.")
                 .retryable()
+                .caused_by(UpstreamFailure::Unreachable)
         };
         let decode = |body: &[u8]| Ok(Some(String::from_utf8_lossy(body).into_owned()).filter(|page| !page.is_empty()));
         let fetch = self.send_with_retry(&url, None, |reply| match reply {
-            Ok(reply) if reply.status == 200 => decode(&reply.body).map(|value| Accepted { value, body: reply.body }),
-            Ok(reply) if matches!(reply.status, 404 | 410) => Ok(Accepted { value: None, body: Vec::new() }),
+            Ok(reply) if reply.status == 200 => decode(&reply.body).map(|value| Accepted::undated(value, reply.body)),
+            Ok(reply) if matches!(reply.status, 404 | 410) => Ok(Accepted::undated(None, Vec::new())),
             Ok(reply) => Err(unavailable(&format!("it answered HTTP {}", reply.status))),
             Err(error) => Err(unavailable(&error.to_string())),
         });

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Accepted, Sharing, mentions, mentions_throttling, quote};
 use crate::config::SecretUrl;
 use crate::host::{FetchError, Fetched};
-use crate::{Context, Subgraph, ToolError, ToolResult};
+use crate::{Context, Subgraph, ToolError, ToolResult, UpstreamFailure};
 
 /// How graph-node and other GraphQL servers say that a query does not fit their schema.
 const SCHEMA_MISMATCH: &[&str] = &[
@@ -42,8 +42,8 @@ struct Problem {
 impl Context {
     /// The `data` of a query. Any entry in `errors` fails it, so that part of an answer is never taken for the whole.
     ///
-    /// The error's code is `subgraph_rejected` if the query does not fit this deployment's schema, with the subgraph's
-    /// words in its cause; otherwise `rate_limited` or `subgraph_unavailable`.
+    /// A query that does not fit this deployment's schema fails with [`UpstreamFailure::SchemaMismatch`], and the
+    /// subgraph's words in its cause.
     pub async fn graphql<T: DeserializeOwned>(
         &self,
         subgraph: Subgraph,
@@ -66,9 +66,9 @@ struct Source<'a> {
 
 impl Source<'_> {
     fn read<T: DeserializeOwned>(&self, reply: Result<Fetched, FetchError>) -> ToolResult<Accepted<T>> {
-        let Fetched { status, body } = reply.map_err(|error| self.unavailable(&error.to_string()))?;
+        let Fetched { status, body, .. } = reply.map_err(|error| self.unavailable(&error.to_string()))?;
         match status {
-            200..300 => self.decode(&body).map(|value| Accepted { value, body }),
+            200..300 => self.decode(&body).map(|value| Accepted::undated(value, body)),
             429 => Err(self.throttled()),
             _ => Err(self.complaint(&body).unwrap_or_else(|| self.unavailable(&format!("it answered HTTP {status}")))),
         }
@@ -96,6 +96,7 @@ impl Source<'_> {
                 ),
                 "Its schema differs from the one expected. Report this to the server's operator.",
             )
+            .caused_by(UpstreamFailure::SchemaMismatch)
         } else if mentions_throttling(&message) || mentions(&message, &["is overloaded"]) {
             self.throttled()
         } else {
@@ -107,10 +108,13 @@ impl Source<'_> {
         let cause = format!("The {} subgraph is unavailable: {reason}.", self.subgraph.name());
         ToolError::new(ToolError::SUBGRAPH_UNAVAILABLE, cause, "Retry shortly. Reads from the chain are not affected.")
             .retryable()
+            .caused_by(UpstreamFailure::Unreachable)
     }
 
     fn throttled(&self) -> ToolError {
         let cause = format!("The {} subgraph is unavailable: it is rate limiting this server.", self.subgraph.name());
-        ToolError::new(ToolError::RATE_LIMITED, cause, "Retry in 10 seconds.").retryable()
+        ToolError::new(ToolError::RATE_LIMITED, cause, "Retry in 10 seconds.")
+            .retryable()
+            .caused_by(UpstreamFailure::Busy { retry_after_ms: None })
     }
 }

@@ -4,22 +4,19 @@
 //! holds more of a URL than its origin.
 
 mod docs;
-mod endpoints;
 mod graphql;
 mod rpc;
 mod sharing;
 
-pub(crate) use endpoints::Endpoints;
-pub use rpc::{CallOutcome, EthCall};
-pub(crate) use sharing::SharedReads;
+pub use rpc::{CallOutcome, EthCall, LogQuery};
 pub use sharing::Sharing;
 
 use crate::config::SecretUrl;
 use crate::host::{Fetch, FetchError, Fetched};
-use crate::{Context, ToolError, ToolResult};
+pub use crate::memory::BlockStamp;
+use crate::{Context, ToolResult, UpstreamFailure};
 
 const FIRST_TIMEOUT_MS: u64 = 3_000;
-const RETRY_TIMEOUT_MS: u64 = 4_000;
 /// All the time that a subgraph or the docs site gets, so that a stalled one leaves room for more reads of the chain.
 const SIDE_READ_MS: u64 = 5_000;
 const BACKOFF_MS: u64 = 100;
@@ -29,6 +26,14 @@ const MAX_QUOTE_CHARS: usize = 200;
 struct Accepted<T> {
     value: T,
     body: Vec<u8>,
+    /// The latest block, if the reply names it.
+    block: Option<u64>,
+}
+
+impl<T> Accepted<T> {
+    fn undated(value: T, body: Vec<u8>) -> Self {
+        Self { value, body, block: None }
+    }
 }
 
 impl Context {
@@ -68,7 +73,7 @@ impl Context {
     ) -> ToolResult<T> {
         let give_up_ms = self.host().now_ms().saturating_add(SIDE_READ_MS);
         let error = match read(self.send(url, body, FIRST_TIMEOUT_MS).await?) {
-            Err(error) if error.retryable && error.code != ToolError::RATE_LIMITED => error,
+            Err(error) if error.upstream() == Some(&UpstreamFailure::Unreachable) => error,
             settled => return settled,
         };
         if !self.back_off(1).await {
@@ -89,5 +94,17 @@ fn mentions(message: &str, phrases: &[&str]) -> bool {
 }
 
 fn mentions_throttling(message: &str) -> bool {
-    mentions(message, &["rate limit", "rate-limit", "request limit", "too many requests", "quota", "capacity"])
+    mentions(
+        message,
+        &[
+            "rate limit",
+            "rate-limit",
+            "rate exceeded",
+            "request limit",
+            "too many requests",
+            "credits limited",
+            "quota",
+            "capacity",
+        ],
+    )
 }

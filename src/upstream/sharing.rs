@@ -3,109 +3,34 @@
 //! On Workers a request may not await another request's future, so callers share plain data: the first marks the read
 //! as in flight, and the rest poll for its reply.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use alloy_primitives::{Keccak256, hex};
 
 use super::Accepted;
 use crate::config::SecretUrl;
 use crate::host::{CacheEntry, SharedCache};
-use crate::{Context, ToolError, ToolResult, lock};
+use crate::memory::{Claim, ReadKey, ReadState};
+use crate::{Context, ToolResult, UpstreamFailure};
 
-/// A Worker that ends a request, as at its CPU limit, runs no destructors, so a claim has to lapse by itself.
-const CLAIM_MS: u64 = super::SIDE_READ_MS + 500;
 const POLL_MS: u64 = 5;
 const MAX_POLL_MS: u64 = 50;
 /// How long after an entry lapses the instance that stored it is expected to renew it.
 const RENEWAL_MS: u64 = 300;
 const RENEWAL_POLL_MS: u64 = 100;
-/// Limits on what is held at once. Reads past them go upstream unshared.
-const MAX_READS: usize = 256;
-const MAX_BYTES: usize = 16 << 20;
 
 /// Whether a read may be answered with another caller's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sharing {
-    /// Market-wide data, which may be up to a second old.
+    /// Market-wide data, which may be up to a second old, but is never from a block older than the newest seen.
     Shared,
     /// Wallet and pre-trade data, which is always asked for anew.
     Fresh,
 }
 
-type Key = (&'static str, Arc<str>);
-
-#[derive(Debug, Default)]
-pub(crate) struct SharedReads(Mutex<HashMap<Key, Read>>);
-
-#[derive(Clone, Debug)]
-struct Read {
-    state: State,
-    until_ms: u64,
-}
-
-#[derive(Clone, Debug)]
-enum State {
-    InFlight,
-    Answered(Arc<Vec<u8>>),
-    Failed(ToolError),
-}
-
-impl Read {
-    fn bytes(&self) -> usize {
-        if let State::Answered(body) = &self.state { body.len() } else { 0 }
-    }
-}
-
-impl SharedReads {
-    /// The read's state, or `None` if it now falls to the caller.
-    fn join(&self, key: &Key, now_ms: u64, has_waited: bool) -> Option<State> {
-        let mut reads = lock(&self.0);
-        match reads.get(key).filter(|read| now_ms < read.until_ms).map(|read| &read.state) {
-            // A failure goes to those who waited for it. Newcomers ask again, unless that would only add to a throttle.
-            Some(State::Failed(error))
-                if !has_waited && !matches!(&*error.code, ToolError::RATE_LIMITED | ToolError::SUBGRAPH_REJECTED) => {}
-            Some(state) => return Some(state.clone()),
-            None => {}
-        }
-        reads.retain(|_, read| now_ms < read.until_ms);
-        if reads.len() < MAX_READS {
-            reads.insert(key.clone(), Read { state: State::InFlight, until_ms: now_ms.saturating_add(CLAIM_MS) });
-        }
-        None
-    }
-}
-
 /// The entry that this instance last put in the cache across instances.
 struct OwnEntry {
     stored_at_ms: u64,
-}
-
-/// The duty to make a read. Dropping it unsettled lets the next caller take over.
-struct Claim<'a> {
-    reads: &'a SharedReads,
-    key: &'a Key,
-    share_ms: u64,
-}
-
-impl Claim<'_> {
-    fn settle(self, state: State, at_ms: u64) {
-        let read = Read { state, until_ms: at_ms.saturating_add(self.share_ms) };
-        let mut reads = lock(&self.reads.0);
-        let has_room = reads.values().map(Read::bytes).sum::<usize>() + read.bytes() <= MAX_BYTES;
-        if let Some(slot) = reads.get_mut(self.key).filter(|_| has_room) {
-            *slot = read;
-        }
-    }
-}
-
-impl Drop for Claim<'_> {
-    fn drop(&mut self) {
-        let mut reads = lock(&self.reads.0);
-        if reads.get(self.key).is_some_and(|read| matches!(read.state, State::InFlight)) {
-            reads.remove(self.key);
-        }
-    }
 }
 
 impl Context {
@@ -125,11 +50,11 @@ impl Context {
         if sharing == Sharing::Fresh || share_ms == 0 {
             return fetch.await.map(|accepted| accepted.value);
         }
-        let (reads, key) = (&self.app().shared_reads, (upstream, Arc::from(request)));
+        let key = (upstream, Arc::from(request));
         if let Some(body) = self.await_turn(&key).await? {
             return decode(&body);
         }
-        let claim = Claim { reads, key: &key, share_ms };
+        let claim = Claim { reads: &self.app().shared_reads, key: &key, share_ms };
 
         let cache =
             self.host().shared_cache().zip(across_instances).map(|(cache, url)| (cache, cache_key(url, request)));
@@ -137,27 +62,30 @@ impl Context {
             && let Some(entry) = self.read_cache(*cache, cache_key).await
             && let Ok(value) = decode(&entry.body)
         {
-            claim.settle(State::Answered(Arc::new(entry.body)), entry.stored_at_ms.min(self.host().now_ms()));
+            claim.settle(
+                ReadState::Answered { body: Arc::new(entry.body), block: None },
+                entry.stored_at_ms.min(self.host().now_ms()),
+            );
             return Ok(value);
         }
 
         let fetched = fetch.await;
         let now_ms = self.host().now_ms();
         match fetched {
-            Ok(Accepted { value, body }) => {
+            Ok(Accepted { value, body, block }) => {
                 if let Some((cache, cache_key)) = &cache
                     && self.spend_subrequest().is_ok()
                 {
                     cache.put(cache_key, now_ms, &body);
                     self.remember(cache_key, OwnEntry { stored_at_ms: now_ms });
                 }
-                claim.settle(State::Answered(Arc::new(body)), now_ms);
+                claim.settle(ReadState::Answered { body: Arc::new(body), block }, now_ms);
                 Ok(value)
             }
             // This caller's budget says nothing about the upstream.
-            Err(error) if error.code == ToolError::TOO_MANY_READS => Err(error),
+            Err(error) if error.upstream() == Some(&UpstreamFailure::TooManyReads) => Err(error),
             Err(error) => {
-                claim.settle(State::Failed(error.clone()), now_ms);
+                claim.settle(ReadState::Failed(error.clone()), now_ms);
                 Err(error)
             }
         }
@@ -183,18 +111,19 @@ impl Context {
     }
 
     /// Another caller's reply, or `None` once this caller has to ask.
-    async fn await_turn(&self, key: &Key) -> ToolResult<Option<Arc<Vec<u8>>>> {
+    async fn await_turn(&self, key: &ReadKey) -> ToolResult<Option<Arc<Vec<u8>>>> {
+        let oldest_block = self.app().newest_block();
         let mut waited_ms = 0;
         loop {
-            match self.app().shared_reads.join(key, self.host().now_ms(), waited_ms > 0) {
-                Some(State::Answered(body)) => return Ok(Some(body)),
-                Some(State::Failed(error)) => return Err(error),
-                Some(State::InFlight) if self.remaining_ms() > 0 => {
+            match self.app().shared_reads.join(key, oldest_block, waited_ms > 0, self.host().now_ms()) {
+                Some(ReadState::Answered { body, .. }) => return Ok(Some(body)),
+                Some(ReadState::Failed(error)) => return Err(error),
+                Some(ReadState::InFlight) if self.remaining_ms() > 0 => {
                     let pause_ms = (waited_ms / 8).clamp(POLL_MS, MAX_POLL_MS);
                     self.host().sleep(pause_ms).await;
                     waited_ms += pause_ms;
                 }
-                Some(State::InFlight) | None => return Ok(None),
+                Some(ReadState::InFlight) | None => return Ok(None),
             }
         }
     }

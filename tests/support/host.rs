@@ -22,6 +22,8 @@ pub struct Seen {
     pub body: Value,
     /// One more than the deepest request that had ended when this one began.
     pub round: u32,
+    /// When it was sent, in simulated time.
+    pub at_ms: u64,
 }
 
 impl Seen {
@@ -42,6 +44,8 @@ type Rule = dyn Fn(&Seen) -> Option<Fault> + Send + Sync;
 #[derive(Clone)]
 pub enum Fault {
     Reply(u16, String),
+    /// HTTP 429, with a `Retry-After` of this many seconds.
+    RetryAfter(u64),
     /// Nothing comes before the timeout.
     Stall,
     /// The connection fails.
@@ -157,7 +161,12 @@ impl TestHost {
     async fn answer(&self, request: Fetch<'_>, fault: Option<Fault>) -> Result<Fetched, FetchError> {
         match fault {
             None => self.send(request).await,
-            Some(Fault::Reply(status, body)) => Ok(Fetched { status, body: body.into_bytes() }),
+            Some(Fault::Reply(status, body)) => {
+                Ok(Fetched { status, retry_after_seconds: None, body: body.into_bytes() })
+            }
+            Some(Fault::RetryAfter(seconds)) => {
+                Ok(Fetched { status: 429, retry_after_seconds: Some(seconds), body: Vec::new() })
+            }
             Some(Fault::Refuse) => Err(FetchError::Connection),
             Some(Fault::Delay(ms)) if ms < request.timeout_ms => {
                 self.sleep(ms).await;
@@ -180,7 +189,8 @@ impl Host for TestHost {
     fn fetch<'a>(&'a self, request: Fetch<'a>) -> BoxFuture<'a, Result<Fetched, FetchError>> {
         Box::pin(async move {
             let body = request.body.map_or(Value::Null, |body| serde_json::from_str(body).unwrap());
-            let seen = Seen { url: request.url.expose().to_owned(), body, round: self.state().deepest_ended + 1 };
+            let round = self.state().deepest_ended + 1;
+            let seen = Seen { url: request.url.expose().to_owned(), body, round, at_ms: self.now_ms() };
             self.state().requests.push(seen.clone());
             {
                 // Lets the requests that start with this one be seen before an injected reply ends it.

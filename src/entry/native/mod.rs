@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use futures_util::future::BoxFuture;
 use futures_util::stream;
-use http::header::CONTENT_TYPE;
+use http::header::{CONTENT_TYPE, RETRY_AFTER};
 pub use listener::listen;
 
 use self::log::Log;
@@ -46,10 +46,12 @@ impl NativeHost {
             |error: reqwest::Error| if error.is_timeout() { FetchError::Timeout } else { FetchError::Connection };
         let response = builder.timeout(Duration::from_millis(request.timeout_ms)).send().await.map_err(failed)?;
         let status = response.status().as_u16();
+        let retry_after_seconds =
+            response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         let chunks = stream::try_unfold(response, |mut response| async move {
             Ok(response.chunk().await.map_err(failed)?.map(|chunk| (chunk, response)))
         });
-        Ok(Fetched { status, body: read_capped(std::pin::pin!(chunks), MAX_REPLY_BYTES).await? })
+        Ok(Fetched { status, retry_after_seconds, body: read_capped(std::pin::pin!(chunks), MAX_REPLY_BYTES).await? })
     }
 }
 

@@ -64,7 +64,8 @@ async fn send(request: Fetch<'_>) -> Result<Fetched, FetchError> {
     let response: web_sys::Response =
         JsFuture::from(global.fetch_with_str_and_init(&url, &init)).await?.unchecked_into();
     let body = body::read(&response.headers(), || response.array_buffer(), || response.body(), MAX_REPLY_BYTES).await?;
-    Ok(Fetched { status: response.status(), body })
+    let retry_after_seconds = response.headers().get("retry-after")?.and_then(|value| value.parse().ok());
+    Ok(Fetched { status: response.status(), retry_after_seconds, body })
 }
 
 /// Moves a URL's `user:password@` into a header, as native HTTP clients do and the platform's fetch does not.

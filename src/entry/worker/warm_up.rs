@@ -21,7 +21,13 @@ struct Offline;
 
 impl Host for Offline {
     fn fetch<'a>(&'a self, _: Fetch<'a>) -> BoxFuture<'a, Result<Fetched, FetchError>> {
-        Box::pin(async { Ok(Fetched { status: 200, body: br#"{"id":1,"result":"0x","data":{}}"#.to_vec() }) })
+        Box::pin(async {
+            Ok(Fetched {
+                status: 200,
+                retry_after_seconds: None,
+                body: br#"{"id":1,"result":"0x","data":{}}"#.to_vec(),
+            })
+        })
     }
 
     fn now_ms(&self) -> u64 {

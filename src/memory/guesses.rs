@@ -11,13 +11,13 @@ type Entry = Arc<dyn Any + Send + Sync>;
 
 /// A bounded map by type and key. When the young generation fills, whatever was not used during it is dropped.
 #[derive(Debug, Default)]
-pub(crate) struct Memory {
+pub(crate) struct Guesses {
     hasher: RandomState,
     young: HashMap<u64, Entry>,
     old: HashMap<u64, Entry>,
 }
 
-impl Memory {
+impl Guesses {
     pub(crate) fn get<T: Any + Send + Sync>(&mut self, key: impl Hash) -> Option<Arc<T>> {
         let slot = self.slot::<T>(key);
         if let Some(entry) = self.old.remove(&slot) {
@@ -50,14 +50,14 @@ mod tests {
 
     #[test]
     fn stays_bounded_and_keeps_what_is_used() {
-        let mut memory = Memory::default();
-        memory.insert("book", 7_u8);
+        let mut guesses = Guesses::default();
+        guesses.insert("book", 7_u8);
         for wallet in 0..10 * GENERATION_SIZE {
-            memory.insert(wallet, wallet);
-            assert_eq!(memory.get::<u8>("book").as_deref(), Some(&7));
+            guesses.insert(wallet, wallet);
+            assert_eq!(guesses.get::<u8>("book").as_deref(), Some(&7));
         }
-        assert!(memory.young.len() + memory.old.len() <= 2 * GENERATION_SIZE);
-        assert_eq!(memory.get::<usize>(0_usize), None);
-        assert_eq!(memory.get::<u16>("book"), None);
+        assert!(guesses.young.len() + guesses.old.len() <= 2 * GENERATION_SIZE);
+        assert_eq!(guesses.get::<usize>(0_usize), None);
+        assert_eq!(guesses.get::<u16>("book"), None);
     }
 }

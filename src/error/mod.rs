@@ -1,9 +1,14 @@
 //! The one error a tool returns.
 
+mod upstream;
+
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+pub use upstream::{Rejection, UpstreamFailure};
+
+use crate::config::Network;
 
 pub type ToolResult<T> = Result<T, ToolError>;
 
@@ -22,6 +27,9 @@ pub struct ToolError {
     /// Further facts for programs.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub details: Box<Map<String, Value>>,
+    /// For [`ToolError::upstream`]. It is neither shown nor stored.
+    #[serde(skip)]
+    pub upstream: Option<Box<UpstreamFailure>>,
 }
 
 impl ToolError {
@@ -37,17 +45,27 @@ impl ToolError {
     pub const SUBGRAPH_REJECTED: &'static str = "subgraph_rejected";
     pub const DOCS_UNAVAILABLE: &'static str = "docs_unavailable";
     pub const RATE_LIMITED: &'static str = "rate_limited";
+    pub const QUOTA_SPENT: &'static str = "quota_spent";
+    pub const OUT_OF_GAS: &'static str = "out_of_gas";
+    pub const LOGS_UNAVAILABLE: &'static str = "logs_unavailable";
     pub const TOO_MANY_READS: &'static str = "too_many_reads";
     pub const INTERNAL: &'static str = "internal_error";
 
     /// An error that repeating the call will not cure.
     pub fn new(code: &'static str, cause: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { code: code.into(), cause: cause.into(), fix: fix.into(), retryable: false, details: Box::default() }
+        Self {
+            code: code.into(),
+            cause: cause.into(),
+            fix: fix.into(),
+            retryable: false,
+            details: Box::default(),
+            upstream: None,
+        }
     }
 
     /// A bad value for `field`. `problem` continues the sentence that the field's name begins.
     pub fn argument(field: &str, problem: impl AsRef<str>, fix: impl Into<String>) -> Self {
-        Self::new(Self::INVALID_ARGUMENT, format!("`{field}` {}", problem.as_ref()), fix)
+        Self::new(Self::INVALID_ARGUMENT, format!("`{field}` {}", problem.as_ref()), fix).with_detail("field", field)
     }
 
     /// An RPC reply that cannot be decoded. `problem` is a phrase, such as "ABI data cut short".
@@ -59,16 +77,24 @@ impl ToolError {
             "Retry shortly. If it persists, the operator should check HASHPOWER_RPC_URL.",
         )
         .retryable()
+        .caused_by(UpstreamFailure::Unreachable)
+    }
+
+    /// A call that needs more gas than the node allows it. It is never retried.
+    pub fn out_of_gas() -> Self {
+        Self::new(Self::OUT_OF_GAS, "The call needs more gas than the RPC allows it.", "Ask for less in one call.")
+            .caused_by(UpstreamFailure::OutOfGas)
     }
 
     /// The RPC serves chain `actual`, not the configured one.
-    pub fn wrong_chain(network: crate::Network, actual: impl std::fmt::Display) -> Self {
+    pub fn wrong_chain(network: Network, actual: impl std::fmt::Display) -> Self {
         let (name, expected) = (network.chain_name(), network.chain_id());
         Self::new(
             Self::WRONG_CHAIN,
             format!("The RPC is on chain {actual}, but this server is configured for chain {expected} ({name})."),
             "The operator must make HASHPOWER_RPC_URL and HASHPOWER_ENV agree.",
         )
+        .caused_by(UpstreamFailure::WrongChain)
     }
 
     /// A fault in this program.
@@ -86,6 +112,17 @@ impl ToolError {
     pub fn with_detail(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.details.insert(key.to_owned(), value.into());
         self
+    }
+
+    #[must_use]
+    pub fn caused_by(mut self, failure: UpstreamFailure) -> Self {
+        self.upstream = Some(Box::new(failure));
+        self
+    }
+
+    /// What went wrong upstream, if that is the cause.
+    pub fn upstream(&self) -> Option<&UpstreamFailure> {
+        self.upstream.as_deref()
     }
 
     /// The form that callers see: `{"error": {"code", "cause", "fix", "retryable"}}`.
