@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use alloy_primitives::hex;
 use hashpower_core::MULTICALL3;
 use hashpower_mcp::upstream::{CallOutcome, EthCall, Sharing};
-use hashpower_mcp::{Host, ToolError, ToolResult};
+use hashpower_mcp::{Host, Rejection, ToolError, ToolResult, UpstreamFailure};
 use serde_json::{Value, json};
 
 use crate::client::{MARKET, WALLET, rig, rig_with};
@@ -15,7 +15,7 @@ const GET_CHAIN_ID: [u8; 4] = hex!("3408e470");
 const API_KEY: &str = "s3cr3tApiKey";
 
 fn rpc_error(code: i64, message: &str) -> Fault {
-    Fault::json(json!({ "jsonrpc": "2.0", "id": 1, "error": { "code": code, "message": message } }))
+    Fault::rpc_error(200, code, message)
 }
 
 /// Each way for an RPC to fail, and the code that it should lead to.
@@ -187,5 +187,72 @@ async fn another_chain_is_refused_naming_both() {
     for error in [margin_status(&rig).await.unwrap_err(), plain_call(&rig).await.unwrap_err(), receipt.unwrap_err()] {
         assert!(error.code == ToolError::WRONG_CHAIN && !error.retryable, "{error}");
         assert!(error.cause.contains("31337") && error.cause.contains("84532"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_spent_quota_says_so_and_is_not_asked_again() {
+    for fault in [
+        Fault::rpc_error(429, 429, "Monthly capacity limit exceeded. Visit the dashboard to upgrade."),
+        Fault::Reply(429, "Monthly capacity limit exceeded.".to_owned()),
+        Fault::Reply(402, "Payment Required".to_owned()),
+        rpc_error(-32005, "daily request count exceeded, request rate limited"),
+    ] {
+        let rig = rig();
+        rig.host.intercept(move |_| Some(fault.clone()));
+        let error = margin_status(&rig).await.unwrap_err();
+        assert_eq!(error.upstream(), Some(&UpstreamFailure::QuotaSpent), "{error}");
+        assert!(error.cause.contains("quota") && !error.retryable && !error.fix.contains("seconds"), "{error}");
+        assert_eq!(rig.host.take_requests().len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_spent_quota_is_known_even_while_a_fallback_answers() {
+    let rig = rig_with(&[("HASHPOWER_RPC_URL", &format!("{},{}", keyed_url(), MARKET.url()))]);
+    rig.host.intercept(|seen| seen.url.contains(API_KEY).then(|| Fault::Reply(402, String::new())));
+    margin_status(&rig).await.unwrap();
+    assert_eq!(rig.app.spent_quotas(), [MARKET.url()]);
+    rig.host.heal();
+    rig.host.advance_ms(60_000);
+    margin_status(&rig).await.unwrap();
+    assert!(rig.app.spent_quotas().is_empty());
+}
+
+#[tokio::test]
+async fn running_out_of_gas_is_an_outcome_and_is_not_retried() {
+    for (code, message) in [
+        (-32000, "out of gas"),
+        (-32003, "out of gas: gas required exceeds: 25000000"),
+        (-32603, "EVM error OutOfGas"),
+        (3, "execution reverted: out of gas"),
+    ] {
+        let rig = rig_with(&[("HASHPOWER_RPC_URL", &format!("{},{}", keyed_url(), MARKET.url()))]);
+        rig.host.intercept(move |seen| (seen.body["method"] == "eth_call").then(|| rpc_error(code, message)));
+        assert_eq!(plain_call(&rig).await.unwrap_err().upstream(), Some(&UpstreamFailure::OutOfGas), "{message}");
+        assert_eq!(rig.host.take_cost(), (2, 1), "the call, with the chain id beside it");
+        rig.host.heal();
+        plain_call(&rig).await.unwrap();
+        assert!(rig.host.take_requests().iter().all(|seen| seen.url.contains(API_KEY)), "the RPC keeps its place");
+    }
+}
+
+#[tokio::test]
+async fn a_refused_transaction_has_a_reason_and_the_nodes_words_without_the_key() {
+    for (said, expected) in [
+        ("already known", Rejection::AlreadyKnown),
+        ("nonce too low: next nonce 5, tx nonce 4", Rejection::NonceTooLow),
+        ("replacement transaction underpriced", Rejection::Underpriced),
+        ("max fee per gas less than block base fee", Rejection::Underpriced),
+        ("insufficient funds for gas * price + value", Rejection::InsufficientFunds),
+        ("intrinsic gas too low", Rejection::GasLimit),
+        ("missing trie node", Rejection::NoHistory),
+    ] {
+        let rig = rig_with(&[("HASHPOWER_RPC_URL", &keyed_url())]);
+        let fault = rpc_error(-32000, &format!("{said} {API_KEY}"));
+        rig.host.intercept(move |seen| (seen.body["method"] != "eth_chainId").then(|| fault.clone()));
+        let error = rig.context().rpc::<Value>("eth_sendRawTransaction", ["0x"], Sharing::Fresh).await.unwrap_err();
+        let rejected = UpstreamFailure::Rejected { reason: expected, code: -32000, message: format!("{said} …") };
+        assert_eq!(error.upstream(), Some(&rejected));
     }
 }

@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use hashpower_mcp::Host;
+use hashpower_mcp::config::SecretUrl;
 use hashpower_mcp::entry::NativeHost;
 use hashpower_mcp::host::{CacheEntry, Fetch, FetchError, Fetched, SharedCache};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const REAL_TIMEOUT_MS: u64 = 120_000;
 
@@ -52,6 +53,8 @@ pub enum Fault {
     Refuse,
     /// The real answer, after this many simulated milliseconds.
     Delay(u64),
+    /// The answer of the server at this URL.
+    Reroute(String),
     /// The real answer, altered.
     Edit(Arc<Edit>),
 }
@@ -59,6 +62,17 @@ pub enum Fault {
 impl Fault {
     pub fn json(body: Value) -> Self {
         Self::Reply(200, body.to_string())
+    }
+
+    pub fn rpc_result(result: Value) -> Self {
+        Self::json(json!({ "jsonrpc": "2.0", "id": 1, "result": result }))
+    }
+
+    pub fn rpc_error(status: u16, code: i64, message: &str) -> Self {
+        Self::Reply(
+            status,
+            json!({ "jsonrpc": "2.0", "id": 1, "error": { "code": code, "message": message } }).to_string(),
+        )
     }
 
     pub fn edit_json(edit: impl Fn(&mut Value) + Send + Sync + 'static) -> Self {
@@ -176,6 +190,7 @@ impl TestHost {
                 self.sleep(request.timeout_ms).await;
                 Err(FetchError::Timeout)
             }
+            Some(Fault::Reroute(url)) => self.send(Fetch { url: &SecretUrl::parse(&url).unwrap(), ..request }).await,
             Some(Fault::Edit(edit)) => {
                 let mut reply = self.send(request).await?;
                 edit(&mut reply.body);

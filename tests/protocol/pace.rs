@@ -1,0 +1,110 @@
+//! Keeping to a provider's rate.
+
+use std::sync::Mutex;
+
+use futures_util::future::{join, join_all};
+use hashpower_mcp::upstream::Sharing;
+use hashpower_mcp::{Context, Host, ToolResult, UpstreamFailure};
+use serde_json::{Value, json};
+
+use crate::client::rig;
+use crate::support::{Fault, Rig};
+
+/// A rig whose RPC takes `rate` requests in any second, and gives `refusal` to the rest.
+fn rationed(rate: usize, refusal: Fault) -> Rig {
+    let rig = rig();
+    let taken_ms = Mutex::new(Vec::<u64>::new());
+    rig.host.intercept(move |seen| {
+        let mut taken_ms = taken_ms.lock().unwrap();
+        taken_ms.retain(|at_ms| seen.at_ms < at_ms + 1_000);
+        if taken_ms.len() == rate {
+            return Some(refusal.clone());
+        }
+        taken_ms.push(seen.at_ms);
+        Some(Fault::rpc_result(json!("0x7a69")))
+    });
+    rig
+}
+
+async fn ask(cx: Context) -> ToolResult<Value> {
+    cx.rpc("eth_gasPrice", [(); 0], Sharing::Fresh).await
+}
+
+async fn burst(rig: &Rig, size: usize) -> Vec<ToolResult<Value>> {
+    join_all((0..size).map(|_| ask(rig.context()))).await
+}
+
+#[tokio::test]
+async fn a_burst_above_the_rate_succeeds_and_the_next_is_not_refused() {
+    for (rate, size) in [(5, 10), (25, 40), (2, 4)] {
+        let rig = rationed(rate, Fault::rpc_error(200, -32016, "over rate limit"));
+        ask(rig.context()).await.unwrap();
+        assert!(burst(&rig, size).await.iter().all(Result::is_ok), "at {rate} a second");
+        let calls = rig.app.rpc_calls();
+        assert_eq!(calls, rig.host.take_requests().len() as u64);
+        assert!(burst(&rig, size).await.iter().all(Result::is_ok), "at {rate} a second");
+        assert_eq!(rig.app.rpc_calls() - calls, size as u64, "at {rate} a second");
+    }
+}
+
+#[tokio::test]
+async fn an_exit_goes_ahead_of_a_queue_at_five_requests_a_second() {
+    let rig = rationed(5, Fault::RetryAfter(1));
+    ask(rig.context()).await.unwrap();
+    let started_ms = rig.host.now_ms();
+    // More than any close asks: a reading, a burst before signing, the send and two looks for the receipt.
+    let exit = async {
+        rig.host.sleep(50).await;
+        for size in [1, 8, 1, 1, 1] {
+            for answer in join_all((0..size).map(|_| ask(rig.context().urgent()))).await {
+                answer.unwrap();
+            }
+        }
+        rig.host.now_ms() - started_ms
+    };
+    let (_, exit_ms) = join(burst(&rig, 60), exit).await;
+    assert!(exit_ms <= 4_000, "the exit took {exit_ms} simulated ms");
+}
+
+#[tokio::test]
+async fn retry_after_is_honoured_by_every_caller() {
+    let rig = rationed(2, Fault::RetryAfter(3));
+    ask(rig.context()).await.unwrap();
+    rig.host.take_requests();
+    let latecomer = async {
+        rig.host.sleep(1_500).await;
+        ask(rig.context().urgent()).await
+    };
+    let (first, second) = join(ask(rig.context()), latecomer).await;
+    assert!(first.is_ok() && second.is_ok());
+    let times: Vec<u64> = rig.host.take_requests().iter().map(|seen| seen.at_ms).collect();
+    assert!(times.len() == 3 && times[1] >= times[0] + 3_000, "{times:?}");
+}
+
+#[tokio::test]
+async fn a_pause_beyond_the_deadline_fails_at_once_and_says_how_long() {
+    let rig = rationed(2, Fault::RetryAfter(30));
+    ask(rig.context()).await.unwrap();
+    rig.host.take_requests();
+    let started_ms = rig.host.now_ms();
+    for _ in 0..2 {
+        let error = ask(rig.context()).await.unwrap_err();
+        assert_eq!(error.upstream(), Some(&UpstreamFailure::Busy { retry_after_ms: Some(30_000) }));
+        assert!(error.retryable && error.fix.contains("30 seconds"), "{error}");
+    }
+    assert_eq!(rig.host.now_ms(), started_ms);
+    assert_eq!(rig.host.take_requests().len(), 1);
+    rig.host.advance_ms(10_000);
+    ask(rig.context().urgent()).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_limit_that_has_gone_is_forgotten() {
+    let rig = rationed(5, Fault::Reply(429, String::new()));
+    burst(&rig, 6).await;
+    rig.host.intercept(|_| Some(Fault::rpc_result(json!("0x7a69"))));
+    rig.host.advance_ms(60_000);
+    let started_ms = rig.host.now_ms();
+    assert!(burst(&rig, 100).await.iter().all(Result::is_ok));
+    assert_eq!(rig.host.now_ms(), started_ms);
+}
