@@ -5,17 +5,18 @@ use std::sync::{Arc, Mutex};
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, Request, State};
 use axum::http::header::{
-    ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_TYPE, HeaderValue, ORIGIN, VARY,
+    ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_TYPE, HeaderValue, ORIGIN, RETRY_AFTER, VARY,
 };
 use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
+use serde::Deserialize;
 
-use crate::node::Node;
-use crate::rpc;
-use crate::subgraph::Subgraphs;
+use crate::node::{Node, SUBGRAPH_NAMES};
+use crate::subgraph::{Outage, Subgraphs};
+use crate::{MAIN_NODE, rpc};
 
 const MAX_RPC_BYTES: usize = 4 << 20;
 const MAX_GRAPHQL_BYTES: usize = 256 << 10;
@@ -26,45 +27,61 @@ pub(crate) struct Shared {
     pub subgraphs: Subgraphs,
 }
 
+#[derive(Deserialize)]
+struct SubgraphPath {
+    subgraph: String,
+}
+
+/// A node's URL has the subgraphs under it too, so that it can stand for the sandbox's.
 pub(crate) fn router(shared: Arc<Shared>) -> Router {
+    let rpc_route = post(json_rpc).layer(DefaultBodyLimit::max(MAX_RPC_BYTES));
+    let graphql_route = post(graphql).layer(DefaultBodyLimit::max(MAX_GRAPHQL_BYTES));
     Router::new()
-        .route("/", post(json_rpc).layer(DefaultBodyLimit::max(MAX_RPC_BYTES)))
-        .route("/subgraphs/{name}", post(graphql).layer(DefaultBodyLimit::max(MAX_GRAPHQL_BYTES)))
+        .route("/", rpc_route.clone())
+        .route("/nodes/{node}", rpc_route.clone())
+        .route("/nodes/{node}/", rpc_route)
+        .route("/subgraphs/{subgraph}", graphql_route.clone())
+        .route("/nodes/{node}/subgraphs/{subgraph}", graphql_route)
         .fallback(|| async { not_found() })
         .layer(from_fn(admit_local_pages))
         .with_state(shared)
 }
 
-async fn json_rpc(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
-    off_the_runtime(move || match rpc::answer(&shared.node, &body) {
-        Some(reply) => Json(reply).into_response(),
+async fn json_rpc(State(shared): State<Arc<Shared>>, node: Option<Path<String>>, body: Bytes) -> Response {
+    let name = node.map_or_else(|| MAIN_NODE.to_owned(), |Path(name)| name);
+    // Requests wait on locks and on the disk.
+    let Ok(reply) = tokio::task::spawn_blocking(move || rpc::answer(&shared.node, &name, &body)).await else {
+        return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+    };
+    if !reply.stall.is_zero() {
+        tokio::time::sleep(reply.stall).await;
+    }
+    let retry_after = reply.retry_after_seconds.map(|seconds| [(RETRY_AFTER, seconds)]);
+    match reply.body {
+        Some(body) => (reply.status, retry_after, Json(body)).into_response(),
         None => StatusCode::NO_CONTENT.into_response(),
-    })
-    .await
+    }
 }
 
-async fn graphql(State(shared): State<Arc<Shared>>, Path(name): Path<String>, body: Bytes) -> Response {
-    off_the_runtime(move || {
-        let Some(subgraph) = shared.subgraphs.named(&name) else { return not_found() };
+async fn graphql(State(shared): State<Arc<Shared>>, Path(path): Path<SubgraphPath>, body: Bytes) -> Response {
+    let answer = move || {
+        let Some(subgraph) = shared.subgraphs.named(&path.subgraph) else { return not_found() };
         let failure = |status, message: String| {
             (status, Json(serde_json::json!({ "errors": [{ "message": message }] }))).into_response()
         };
         match serde_json::from_slice(&body).map(|request| subgraph.answer(&shared.node, request)) {
             Ok(Ok(reply)) => ([(CONTENT_TYPE, "application/json")], reply).into_response(),
-            Ok(Err(message)) => failure(StatusCode::INTERNAL_SERVER_ERROR, message),
+            Ok(Err(Outage::Down)) => (StatusCode::SERVICE_UNAVAILABLE, "Service Unavailable\n").into_response(),
+            Ok(Err(Outage::Broken(message))) => failure(StatusCode::INTERNAL_SERVER_ERROR, message),
             Err(error) => failure(StatusCode::BAD_REQUEST, format!("the body is not a GraphQL request: {error}")),
         }
-    })
-    .await
-}
-
-/// Requests wait on locks and on the disk.
-async fn off_the_runtime(work: impl FnOnce() -> Response + Send + 'static) -> Response {
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+    };
+    tokio::task::spawn_blocking(answer).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }
 
 fn not_found() -> Response {
-    let routes = "POST JSON-RPC to /, or GraphQL to /subgraphs/oracles, /subgraphs/perps or /subgraphs/futures\n";
+    let subgraphs = SUBGRAPH_NAMES.map(|name| format!("/subgraphs/{name}")).join(", ");
+    let routes = format!("POST JSON-RPC to / or /nodes/NAME, or GraphQL to one of {subgraphs}\n");
     (StatusCode::NOT_FOUND, routes).into_response()
 }
 

@@ -16,14 +16,16 @@
 
 pub mod backtest;
 mod bitcoin;
+mod bots;
 mod chain;
 mod clock;
 mod contracts;
 pub mod daily;
 mod error;
+mod faults;
 mod follow;
+mod follower;
 mod genesis;
-mod house;
 mod http;
 mod network;
 mod node;
@@ -37,6 +39,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use contracts::{BTC_USD_FEED, HASHPRICE_BTC_FEED, HASHPRICE_USD_FEED, Version};
 pub use error::Error;
+pub use faults::{Faults, Lag, MAIN_NODE, Provider, Reorg, SubgraphFaults, Traffic};
 pub use genesis::{DEMO_WALLET, FuturesGenesis, Genesis, PerpsGenesis, VenueFees};
 pub use network::{CHAIN_ID, LEAST_BASE_FEE};
 pub use options::{Network, Options, Origin};

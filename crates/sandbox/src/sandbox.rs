@@ -16,7 +16,7 @@ use crate::follow::Source;
 use crate::http::{self, Shared};
 use crate::node::Node;
 use crate::subgraph::Subgraphs;
-use crate::{Error, Genesis, Options, Origin, lock};
+use crate::{Error, Faults, Genesis, Options, Origin, Reorg, SubgraphFaults, Traffic, follower, lock};
 
 /// Serves on loopback from its own thread until it is dropped. Its methods block briefly and need no runtime.
 #[derive(Debug)]
@@ -76,6 +76,16 @@ impl Sandbox {
         &self.url
     }
 
+    /// Another RPC URL onto the same chain, with its own faults. Any name of letters, digits, `-` and `_` will do.
+    pub fn node_url(&self, name: &str) -> String {
+        format!("{}/nodes/{name}", self.url)
+    }
+
+    /// The number of the newest block.
+    pub fn head(&self) -> Result<u64, Error> {
+        self.with_node(|node| Ok(node.chain.head()))
+    }
+
     /// The exchange at the newest block.
     pub fn exchange(&self) -> Result<Exchange, Error> {
         self.with_node(|node| Ok(node.chain.exchange().clone()))
@@ -132,9 +142,52 @@ impl Sandbox {
         self.with_node(|node| node.halt(halted))
     }
 
+    /// Has a seeded market's makers withdraw every quote, or quote again.
+    pub fn empty_books(&self, emptied: bool) -> Result<(), Error> {
+        self.with_node(|node| node.empty_books(emptied))
+    }
+
+    /// Leaves the insurance fund with `amount` and no debt.
+    pub fn set_insurance_fund(&self, amount: Usdc) -> Result<(), Error> {
+        self.with_node(|node| node.set_insurance_fund(amount))
+    }
+
+    /// Replaces the faults of the node at [`Self::node_url`], or of [`MAIN_NODE`](crate::MAIN_NODE).
+    pub fn set_faults(&self, name: &str, faults: Faults) -> Result<(), Error> {
+        self.with_node(|node| node.endpoints.set_faults(name, faults, &node.chain))
+    }
+
+    pub fn traffic(&self, name: &str) -> Result<Traffic, Error> {
+        Ok(lock(&self.shared.node).endpoints.node(name)?.traffic.clone())
+    }
+
+    /// Replaces the faults of one subgraph, such as `perps`, or of them all.
+    pub fn set_subgraph_faults(&self, name: Option<&str>, faults: SubgraphFaults) -> Result<(), Error> {
+        self.with_node(|node| node.endpoints.set_subgraph_faults(name, faults, &node.chain))
+    }
+
+    pub fn reorg(&self, reorg: Reorg) -> Result<(), Error> {
+        self.with_node(|node| node.reorg(reorg))
+    }
+
+    /// Signed transactions that offer less than `wei` wait until it falls, or until they are replaced.
+    pub fn set_base_fee(&self, wei: u64) -> Result<(), Error> {
+        self.with_node(|node| node.set_base_fee(wei))
+    }
+
+    /// Keeps signed transactions in the pool whatever they offer, or mines them.
+    pub fn hold_transactions(&self, held: bool) -> Result<(), Error> {
+        self.with_node(|node| node.hold_transactions(held))
+    }
+
+    /// The hashes of the transactions in the pool, oldest first.
+    pub fn pending_transactions(&self) -> Result<Vec<B256>, Error> {
+        self.with_node(|node| Ok(node.pool.hashes()))
+    }
+
     /// Indexes the history now, so that the first query to each subgraph does not have to.
     pub fn index_subgraphs(&self) -> Result<(), Error> {
-        self.shared.subgraphs.index(&self.shared.node).map_err(Error::Refused)
+        self.shared.subgraphs.index(&self.shared.node).map_err(|outage| Error::refused(outage.to_string()))
     }
 
     fn with_node<T>(&self, work: impl FnOnce(&mut Node) -> Result<T, Error>) -> Result<T, Error> {
@@ -162,9 +215,10 @@ async fn launch(options: &Options, listener: TcpListener) -> Result<Arc<Shared>,
     if let Some(mut source) = source {
         // A resumed chain may hold futures that settled meanwhile. They must have their prices before anyone is served.
         if options.state.is_some() {
-            source.mirror_onto(&shared.node).await?;
+            follower::mirror_once(&mut source, &shared.node).await?;
         }
-        tokio::spawn(source.follow(shared.clone()));
+        let shared = shared.clone();
+        tokio::spawn(async move { follower::run(source, &shared.node).await });
     }
     let listener = tokio::net::TcpListener::from_std(listener);
     let listener = listener.map_err(|source| Error::Listen { port: options.port, source })?;

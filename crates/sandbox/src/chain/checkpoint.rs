@@ -30,6 +30,10 @@ pub(crate) struct Checkpoint {
     times: Vec<Timestamp>,
     forgotten: BTreeMap<Address, u64>,
     kept: Vec<Kept>,
+    #[serde(default)]
+    base_fees: BTreeMap<u64, u64>,
+    #[serde(default)]
+    forks: Vec<u64>,
 }
 
 /// A transaction with its outcome, since it is not run again.
@@ -63,10 +67,9 @@ impl From<&Mined> for Kept {
     }
 }
 
-impl TryFrom<Kept> for Mined {
-    type Error = Error;
-
-    fn try_from(Kept { block, time, sent, gas_used, logs }: Kept) -> Result<Self, Error> {
+impl Kept {
+    fn into_mined(self, base_fee: u64) -> Result<Mined, Error> {
+        let Self { block, time, sent, gas_used, logs } = self;
         let transaction = match sent {
             Sent::Unsigned { call, nonce, hash } => call.into_transaction(nonce, hash),
             Sent::Signed { from, raw } => {
@@ -75,8 +78,16 @@ impl TryFrom<Kept> for Mined {
             }
         };
         let (log_indexes, logs) = logs.map(|logs| logs.into_iter().unzip()).unzip();
-        let (verdict, log_indexes) = (logs.ok_or(Revert::Empty), log_indexes.unwrap_or_default());
-        Ok(Self { block, time, transaction, verdict, gas_used, log_indexes })
+        let verdict = logs.ok_or(Revert::Empty);
+        Ok(Mined {
+            block,
+            time,
+            transaction,
+            verdict,
+            gas_used,
+            base_fee,
+            log_indexes: log_indexes.unwrap_or_default(),
+        })
     }
 }
 
@@ -103,16 +114,27 @@ impl Chain {
             times: self.times.clone(),
             forgotten: self.forgotten.clone(),
             kept: self.mined.iter().map(Kept::from).collect(),
+            base_fees: self.base_fees.clone(),
+            forks: self.hashes.forks.clone(),
         }
     }
 
     pub(crate) fn restore(&mut self, checkpoint: Checkpoint) -> Result<(), Error> {
-        let Checkpoint { world, whole_from, times, forgotten, kept } = checkpoint;
+        let Checkpoint { world, whole_from, times, forgotten, kept, base_fees, forks } = checkpoint;
         if times.is_empty() || forgotten.values().chain([&whole_from]).any(|count| *count > MAX_COUNT) {
             return Err(Error::refused("the checkpoint's blocks or nonces are out of range"));
         }
-        self.mined = kept.into_iter().map(Mined::try_from).collect::<Result<_, _>>()?;
-        (self.world, self.whole_from, self.times, self.forgotten) = (Arc::new(world), whole_from, times, forgotten);
+        self.base_fees = base_fees;
+        self.hashes.forks = forks;
+        let restored = |kept: Kept| {
+            let base_fee = self.base_fee_at(kept.block);
+            kept.into_mined(base_fee)
+        };
+        self.mined = kept.into_iter().map(restored).collect::<Result<_, _>>()?;
+        self.world = Arc::new(world);
+        self.whole_from = whole_from;
+        self.times = times;
+        self.forgotten = forgotten;
         self.past.clear();
         self.index_transactions();
         Ok(())
@@ -124,6 +146,7 @@ impl Chain {
         for mined in &self.mined {
             self.sent_in.entry(mined.transaction.signer()).or_default().push(mined.block);
         }
-        (self.kept, self.grown) = (self.mined.iter().map(|mined| 1 + mined.logs().len()).sum(), 0);
+        self.kept = self.mined.iter().map(|mined| 1 + mined.logs().len()).sum();
+        self.grown = 0;
     }
 }

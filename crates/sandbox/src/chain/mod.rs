@@ -1,24 +1,32 @@
 //! Blocks, transactions and the state after each. A block holds one transaction or none.
 
 mod checkpoint;
+mod entry;
+mod hashes;
 mod journal;
+mod reorg;
 mod transaction;
+mod view;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
+use std::time::Instant;
 
 use alloy_consensus::Transaction as _;
 use alloy_primitives::{Address, B256, Bytes, U256, keccak256};
 use alloy_sol_types::SolCall;
-use hashpower_core::{Action, Exchange, Timestamp};
+use hashpower_core::{Action, Exchange, Revert, Timestamp};
 
-pub(crate) use journal::{Entry, Header, Journal};
-pub(crate) use transaction::{BASE_FEE, GAS_LIMIT, Mined, Transaction, Unsigned, decode_signed, gas_used};
+pub(crate) use entry::{Entry, Header};
+pub(crate) use hashes::BlockHashes;
+pub(crate) use journal::{Journal, Saved};
+pub(crate) use transaction::{
+    GAS_LIMIT, Gas, Mined, Transaction, Unsigned, admit, check_gas_cap, decode_signed, is_signed,
+};
+pub(crate) use view::{Delay, View};
 
-pub(crate) use crate::network::CHAIN_ID;
-
-use crate::Error;
 use crate::contracts::{CONTRACTS, Frame, Round, World};
+use crate::{Error, LEAST_BASE_FEE};
 
 /// How many of the newest blocks can be read with `eth_call`.
 const RETAINED_STATES: usize = 1_024;
@@ -26,10 +34,13 @@ const RETAINED_STATES: usize = 1_024;
 #[derive(Debug)]
 pub(crate) struct Chain {
     pub header: Header,
+    pub hashes: BlockHashes,
     /// The first block from which nothing has been forgotten.
     pub whole_from: u64,
     /// The time of that block and each later one.
     times: Vec<Timestamp>,
+    /// Each base fee that was set, by the first block that had it.
+    base_fees: BTreeMap<u64, u64>,
     mined: Vec<Mined>,
     by_hash: HashMap<B256, usize>,
     /// The blocks in which each account sent a transaction.
@@ -41,15 +52,16 @@ pub(crate) struct Chain {
     grown: usize,
     world: Arc<World>,
     /// The states before the head's, newest first.
-    past: VecDeque<Arc<World>>,
+    past: VecDeque<PastState>,
     pub first_round: Round,
     pub journal: Option<Journal>,
 }
 
-/// The number of the block with this hash, if it is of the same chain as `known`.
-pub(crate) fn block_number_in(known: B256, hash: B256) -> Option<u64> {
-    let (salt, number) = hash.split_last_chunk()?;
-    known.starts_with(salt).then(|| u64::from_be_bytes(*number))
+#[derive(Debug)]
+struct PastState {
+    world: Arc<World>,
+    /// When the next block was mined.
+    replaced_at: Instant,
 }
 
 impl Chain {
@@ -57,7 +69,9 @@ impl Chain {
         let world = World::new(&header.genesis, header.version);
         Self {
             header: header.clone(),
+            hashes: BlockHashes { salt: header.salt, forks: Vec::new() },
             whole_from: 0,
+            base_fees: BTreeMap::new(),
             times: vec![world.exchange.now],
             mined: Vec::new(),
             by_hash: HashMap::new(),
@@ -97,27 +111,30 @@ impl Chain {
         }
     }
 
-    /// The salt with the number in its last eight bytes, so that no table of hashes is needed.
-    pub(crate) fn hash_of(&self, block: u64) -> B256 {
-        let mut hash = self.header.salt;
-        if let Some(tail) = hash.last_chunk_mut() {
-            *tail = block.to_be_bytes();
-        }
-        hash
+    /// In wei.
+    pub(crate) fn base_fee_at(&self, block: u64) -> u64 {
+        self.base_fees.range(..=block).next_back().map_or(LEAST_BASE_FEE, |(_, wei)| *wei)
     }
 
-    pub(crate) fn parent_hash_of(&self, block: u64) -> B256 {
-        block.checked_sub(1).map(|parent| self.hash_of(parent)).unwrap_or_default()
+    pub(crate) fn next_base_fee(&self) -> u64 {
+        self.base_fee_at(self.head() + 1)
     }
 
-    pub(crate) fn number_of(&self, hash: B256) -> Option<u64> {
-        block_number_in(self.header.salt, hash).filter(|number| *number <= self.head())
+    /// From the next block on.
+    pub(crate) fn set_base_fee(&mut self, wei: u64) {
+        self.record(|| Entry::BaseFee(wei));
+        self.base_fees.insert(self.head() + 1, wei);
+    }
+
+    /// The first block whose state is kept.
+    pub(crate) fn oldest_state(&self) -> u64 {
+        self.head() - self.past.len() as u64
     }
 
     pub(crate) fn world_at(&self, block: u64) -> Result<&Arc<World>, Error> {
         match self.head().checked_sub(block).ok_or_else(|| Error::refused("header not found"))? {
             0 => Ok(&self.world),
-            age => usize::try_from(age - 1).ok().and_then(|age| self.past.get(age)).ok_or_else(|| {
+            age => usize::try_from(age - 1).ok().and_then(|age| Some(&self.past.get(age)?.world)).ok_or_else(|| {
                 Error::refused(format!("missing trie node: only the last {RETAINED_STATES} blocks' state is kept"))
             }),
         }
@@ -149,28 +166,63 @@ impl Chain {
         Arc::make_mut(&mut self.world).eth.insert(account, wei);
     }
 
+    /// For a state file of an earlier format, whose transactions ran under other rules.
+    pub(crate) fn world_mut(&mut self) -> &mut World {
+        Arc::make_mut(&mut self.world)
+    }
+
+    /// Where a call in `block` runs.
+    pub(crate) fn frame(&self, world: Arc<World>, block: u64) -> Frame {
+        let mut frame = Frame::new(world, block);
+        frame.base_fee = self.base_fee_at(block);
+        frame.parent_hash = self.hashes.of_parent(block);
+        frame.genesis_hash = self.hashes.of(0);
+        frame
+    }
+
+    /// Gives the call its sender's next nonce, and `hash` or else a new one.
+    pub(crate) fn complete(&self, call: Unsigned, hash: Option<B256>) -> Transaction {
+        let nonce = self.nonce(call.from, self.head());
+        let hash = hash.unwrap_or_else(|| {
+            let mut identity = [self.header.salt.as_slice(), call.from.as_slice(), &nonce.to_be_bytes()].concat();
+            // After a reorg, another transaction may take a dropped one's nonce.
+            if !self.hashes.forks.is_empty() {
+                identity.extend(self.hashes.forks.len().to_string().bytes());
+            }
+            keccak256(identity)
+        });
+        call.into_transaction(nonce, hash)
+    }
+
     /// Mines a transaction in anyone's name, free of charge.
     pub(crate) fn mine_unsigned(&mut self, call: Unsigned, time: Timestamp) -> Result<&Mined, Error> {
-        let nonce = self.nonce(call.from, self.head());
-        let hash = keccak256([self.header.salt.as_slice(), call.from.as_slice(), &nonce.to_be_bytes()].concat());
-        self.mine(call.into_transaction(nonce, hash), time)
+        self.mine(self.complete(call, None), time, Gas::Metered)
     }
 
     /// Mines a transaction whose nonce is next. One that reverts still takes its block, nonce and gas.
-    pub(crate) fn mine(&mut self, transaction: Transaction, time: Timestamp) -> Result<&Mined, Error> {
-        let (sender, block) = (transaction.signer(), self.head() + 1);
-        let to = transaction::admit(&transaction, self.world.eth_balance(sender))?;
+    pub(crate) fn mine(&mut self, transaction: Transaction, time: Timestamp, gas: Gas) -> Result<&Mined, Error> {
+        let sender = transaction.signer();
+        let block = self.head() + 1;
+        let to = admit(&transaction, self.world.eth_balance(sender))?;
         let before = self.world_moved_to(time);
-        let mut frame = Frame::new(before.clone(), block);
+        let mut frame = self.frame(before.clone(), block);
         let verdict = frame.run(sender, to, transaction.value(), transaction.input()).map(drop);
-        let needed = gas_used(to, transaction.input(), frame.logs.len());
+        let needed = gas.needed(&transaction, &frame);
         let (mut world, verdict) = match verdict {
-            Ok(()) if needed > transaction.gas_limit() => (before, Err(hashpower_core::Revert::Empty)),
+            Ok(()) if needed > transaction.gas_limit() => (before, Err(Revert::Empty)),
             Ok(()) => (frame.world, Ok(frame.logs)),
             Err(revert) => (before, Err(revert)),
         };
         let gas_used = needed.min(transaction.gas_limit());
-        let mined = Mined { block, time: world.exchange.now, transaction, verdict, gas_used, log_indexes: Vec::new() };
+        let mined = Mined {
+            block,
+            time: world.exchange.now,
+            transaction,
+            verdict,
+            gas_used,
+            base_fee: frame.base_fee,
+            log_indexes: Vec::new(),
+        };
         let fee = U256::from(gas_used) * U256::from(mined.gas_price());
         if !fee.is_zero() {
             let world = Arc::make_mut(&mut world);
@@ -216,7 +268,8 @@ impl Chain {
     fn seal(&mut self, world: Arc<World>) {
         self.times.push(world.exchange.now);
         self.grown += 1;
-        self.past.push_front(std::mem::replace(&mut self.world, world));
+        let world = std::mem::replace(&mut self.world, world);
+        self.past.push_front(PastState { world, replaced_at: Instant::now() });
         self.past.truncate(RETAINED_STATES);
     }
 }

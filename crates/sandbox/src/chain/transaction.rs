@@ -4,14 +4,14 @@ use alloy_consensus::transaction::{Recovered, SignerRecoverable};
 use alloy_consensus::{Signed, Transaction as _, TxEip1559, TxEnvelope};
 use alloy_eips::Decodable2718;
 use alloy_primitives::{Address, B256, Bytes, Signature, U256};
+use hashpower_core::gas::TRANSACTION_CAP;
 use hashpower_core::{Revert, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::CHAIN_ID;
-use crate::Error;
-use crate::contracts::{Emitted, is_contract};
+use crate::contracts::{Emitted, Frame, is_contract};
+use crate::{CHAIN_ID, Error, LEAST_BASE_FEE};
 
-pub(crate) const BASE_FEE: u64 = crate::network::LEAST_BASE_FEE;
+/// Of a block, and of the sandbox's own transactions, which the cap on others does not bind.
 pub(crate) const GAS_LIMIT: u64 = 1_000_000_000;
 const TRANSFER_GAS: u64 = 21_000;
 
@@ -34,14 +34,48 @@ pub(crate) struct Mined {
     pub transaction: Transaction,
     pub verdict: Result<Vec<Emitted>, Revert>,
     pub gas_used: u64,
+    /// Of its block.
+    pub(super) base_fee: u64,
     /// Each log's index, once others have been forgotten.
     pub(super) log_indexes: Vec<u32>,
 }
 
+/// Where a transaction's gas figure comes from.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Gas {
+    /// The core's model.
+    Metered,
+    /// The state file, so that a change to the model changes no saved receipt or balance.
+    Saved { used: u64, reverted: bool },
+    /// The formula behind state files of format 1, which hold no figure.
+    FirstFormat,
+}
+
+impl Gas {
+    /// What the transaction needed, now that `frame` has run it. More than its limit means that it ran out.
+    pub(super) fn needed(self, transaction: &Transaction, frame: &Frame) -> u64 {
+        match self {
+            Self::Metered => frame.gas,
+            Self::Saved { used, reverted: true } if used == transaction.gas_limit() => u64::MAX,
+            Self::Saved { used, .. } => used,
+            Self::FirstFormat => {
+                let calls_contract = transaction.to().is_some_and(is_contract);
+                let execution = if calls_contract { 20_000 + 8_000 * frame.logs.len() as u64 } else { 0 };
+                TRANSFER_GAS + 16 * transaction.input().len() as u64 + execution
+            }
+        }
+    }
+}
+
 impl From<&Transaction> for Unsigned {
     fn from(sent: &Transaction) -> Self {
-        let (from, to, data) = (sent.signer(), sent.to().unwrap_or_default(), sent.input().clone());
-        Self { from, to, data, value: sent.value(), gas: sent.gas_limit() }
+        Self {
+            from: sent.signer(),
+            to: sent.to().unwrap_or_default(),
+            data: sent.input().clone(),
+            value: sent.value(),
+            gas: sent.gas_limit(),
+        }
     }
 }
 
@@ -77,7 +111,8 @@ impl Mined {
     pub(crate) fn keep_only(&mut self, is_kept: impl Fn(u32, &Emitted) -> bool) {
         let kept = self.indexed_logs().filter(|(index, log)| is_kept(*index, log));
         let (indexes, logs) = kept.map(|(index, log)| (index, log.clone())).unzip();
-        (self.log_indexes, self.verdict) = (indexes, Ok(logs));
+        self.log_indexes = indexes;
+        self.verdict = Ok(logs);
         let call = Unsigned { data: Bytes::new(), ..Unsigned::from(&self.transaction) };
         self.transaction = call.into_transaction(self.transaction.nonce(), self.hash());
     }
@@ -87,11 +122,11 @@ impl Mined {
     }
 
     pub(crate) fn is_signed(&self) -> bool {
-        self.transaction.max_fee_per_gas() != 0
+        is_signed(&self.transaction)
     }
 
     pub(crate) fn gas_price(&self) -> u128 {
-        self.transaction.effective_gas_price(Some(BASE_FEE))
+        self.transaction.effective_gas_price(Some(self.base_fee))
     }
 
     pub(crate) fn succeeded(&self) -> Result<&Self, Error> {
@@ -99,10 +134,9 @@ impl Mined {
     }
 }
 
-/// There is no EVM to meter, so gas is a simple function of what went in and what came out.
-pub(crate) fn gas_used(to: Address, data: &[u8], logs: usize) -> u64 {
-    let execution = if is_contract(to) { 20_000 + 8_000 * logs as u64 } else { 0 };
-    TRANSFER_GAS + 16 * data.len() as u64 + execution
+/// Only an unsigned transaction offers no fee.
+pub(crate) fn is_signed(transaction: &Transaction) -> bool {
+    transaction.max_fee_per_gas() != 0
 }
 
 /// The refusals here and below are in geth's words, which wallet libraries match on.
@@ -116,8 +150,9 @@ pub(crate) fn decode_signed(raw: &[u8]) -> Result<Transaction, Error> {
         return Err(Error::refused(format!("invalid chain id for signer: have {chain} want {CHAIN_ID}")));
     }
     let most = envelope.max_fee_per_gas();
-    if most < BASE_FEE.into() {
-        return Err(Error::refused(format!("max fee per gas less than block base fee: have {most} want {BASE_FEE}")));
+    if most < LEAST_BASE_FEE.into() {
+        let refusal = format!("max fee per gas less than block base fee: have {most} want {LEAST_BASE_FEE}");
+        return Err(Error::refused(refusal));
     }
     if envelope.max_priority_fee_per_gas() > Some(most) {
         return Err(Error::refused("max priority fee per gas higher than max fee per gas"));
@@ -125,8 +160,16 @@ pub(crate) fn decode_signed(raw: &[u8]) -> Result<Transaction, Error> {
     envelope.try_into_recovered().map_err(|_| Error::refused("invalid sender: the signature is not valid"))
 }
 
+/// Refuses a new signed transaction that asks for more gas than one may use.
+pub(crate) fn check_gas_cap(gas: u64) -> Result<(), Error> {
+    if gas > TRANSACTION_CAP {
+        return Err(Error::refused(format!("transaction gas limit too high (cap: {TRANSACTION_CAP}, tx: {gas})")));
+    }
+    Ok(())
+}
+
 /// Returns the recipient if a sender with `balance` may send this.
-pub(super) fn admit(transaction: &Transaction, balance: U256) -> Result<Address, Error> {
+pub(crate) fn admit(transaction: &Transaction, balance: U256) -> Result<Address, Error> {
     let to = transaction.to().ok_or_else(|| Error::refused("the sandbox has no EVM, so it cannot create contracts"))?;
     let gas = transaction.gas_limit();
     if gas < TRANSFER_GAS {

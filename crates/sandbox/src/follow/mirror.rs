@@ -8,10 +8,10 @@ use hashpower_core::{Action, Event, Fees, Intent, MarkRange, Market, Match, Quan
 
 use super::source::{Levels, Snapshot};
 use crate::Error;
+use crate::bots::{self, KEEPER, Quote, TAKERS, is_bot, is_maker};
 use crate::chain::{Chain, Entry, Mined};
 use crate::contracts::abi::ISandbox;
 use crate::contracts::{CONTRACTS, Emitted, HASHPRICE_BTC_FEED};
-use crate::house::{self, KEEPER, Quote, TAKERS, is_house, is_maker};
 
 /// New orders are refused once the books are older than this.
 const MAX_BOOK_AGE: Duration = Duration::from_secs(30);
@@ -30,7 +30,7 @@ impl Mirror {
     pub(crate) fn apply(&mut self, chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
         copy_settings(chain, snapshot)?;
         copy_oracle(chain, snapshot)?;
-        house::clear_expired(chain)?;
+        bots::clear_expired(chain)?;
         repeat_trades(chain, snapshot)?;
         let saved = self.taken.clone();
         self.count_taken(chain);
@@ -46,7 +46,7 @@ impl Mirror {
             |level, size: Quantity| Quantity::new(size.get() - self.taken.get(level).map_or(0, |taken| taken.get()));
         let quotes =
             snapshot.levels.iter().map(|(level, size)| (*level, Quote { size: left(level, *size), orders: 1 }));
-        house::quote(chain, &quotes.collect())?;
+        bots::quote(chain, &quotes.collect())?;
         self.seen_at = Some(Instant::now());
         Ok(())
     }
@@ -86,7 +86,7 @@ impl Mirror {
             };
             let side = trade.quantity.side();
             let level = match incoming {
-                _ if is_maker(trade.maker) && !is_house(trade.taker) => (trade.market, side.opposite(), trade.price),
+                _ if is_maker(trade.maker) && !is_bot(trade.taker) => (trade.market, side.opposite(), trade.price),
                 Some(order) if is_maker(trade.taker) => (trade.market, side, order.price),
                 _ => continue,
             };
@@ -101,7 +101,7 @@ fn repeat_trades(chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
     let [taker, ..] = TAKERS;
     for &Match { market, price, quantity, .. } in &snapshot.trades {
         let intent = Intent { market, price, quantity, time_in_force: TimeInForce::Ioc };
-        house::try_act(chain, taker, &Action::Place(intent))?;
+        bots::try_act(chain, taker, &Action::Place(intent))?;
     }
     Ok(())
 }
@@ -158,7 +158,7 @@ fn copy_oracle(chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
     }
     if (ours.answer, ours.updated_at) != (theirs.answer, theirs.updated_at) || chain.world().feeds.is_untouched() {
         snapshot.bitcoin.iter().try_for_each(|call| chain.call(KEEPER, HASHPRICE_BTC_FEED, call))?;
-        house::publish(chain, theirs.answer, theirs.updated_at)?;
+        bots::publish(chain, theirs.answer, theirs.updated_at)?;
     }
     Ok(())
 }

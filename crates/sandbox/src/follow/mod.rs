@@ -5,4 +5,4 @@ mod reads;
 mod source;
 
 pub(crate) use mirror::Mirror;
-pub(crate) use source::{Snapshot, Source};
+pub(crate) use source::{PASSING_FAILURES, POLL_INTERVAL, Snapshot, Source};

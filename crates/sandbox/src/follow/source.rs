@@ -1,7 +1,6 @@
 //! Reads the followed network, all at one block.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use alloy_primitives::{Address, U64, U256};
@@ -17,13 +16,11 @@ use serde_json::json;
 use super::reads::{Reads, Rpc};
 use crate::contracts::CONTRACTS;
 use crate::contracts::abi::{IBitcoinFeed, ISandbox};
-use crate::http::Shared;
-use crate::node::Node;
-use crate::{CHAIN_ID, Error, Genesis, Network, Version, lock};
+use crate::{CHAIN_ID, Error, Genesis, Network, Version};
 
-const POLL_INTERVAL: Duration = Duration::from_secs(1);
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// Nodes behind one URL lag each other, so this many failed reads in a row are not yet an outage.
-const PASSING_FAILURES: u64 = 3;
+pub(crate) const PASSING_FAILURES: u64 = 3;
 /// The widest `eth_getLogs` range that Base's public node serves.
 const MAX_LOG_BLOCKS: u64 = 2_000;
 
@@ -91,32 +88,8 @@ impl Source {
         }
     }
 
-    /// Mirrors the network for as long as the runtime lives, and reports each outage once.
-    pub(crate) async fn follow(mut self, shared: Arc<Shared>) {
-        let mut failures = 0_u64;
-        loop {
-            tokio::time::sleep(POLL_INTERVAL).await;
-            let outcome = self.mirror_onto(&shared.node).await;
-            match &outcome {
-                Err(error) if failures == PASSING_FAILURES => eprintln!("hashpower-sandbox: {error}. Still trying"),
-                Ok(()) if failures > PASSING_FAILURES => eprintln!("hashpower-sandbox: following again"),
-                _ => {}
-            }
-            failures = if outcome.is_ok() { 0 } else { failures + 1 };
-        }
-    }
-
-    /// Reads the network once, and copies it.
-    pub(crate) async fn mirror_onto(&mut self, node: &Mutex<Node>) -> Result<(), Error> {
-        let exchange = lock(node).chain.exchange().clone();
-        let held = exchange.accounts().flat_map(|(_, account)| account.active_expiries().iter().copied());
-        let unsettled: BTreeSet<_> = held.filter(|expiry| !exchange.settlement_prices.contains_key(expiry)).collect();
-        let snapshot = self.read(&unsettled).await?;
-        lock(node).serve(|node| node.mirror(&snapshot))?
-    }
-
     /// `unsettled` are the dates whose settlement prices are wanted.
-    async fn read(&mut self, unsettled: &BTreeSet<Expiry>) -> Result<Snapshot, Error> {
+    pub(crate) async fn read(&mut self, unsettled: &BTreeSet<Expiry>) -> Result<Snapshot, Error> {
         let contracts = self.contracts;
         let (block, feed, mut snapshot) = self.settings(&contracts, unsettled).await?;
         if self.block.is_some_and(|last| block < last) {
@@ -126,7 +99,7 @@ impl Source {
         if let Some(last) = self.block.replace(block).filter(|last| *last < block) {
             let trades = self.trades(&contracts, (last + 1).max(block.saturating_sub(MAX_LOG_BLOCKS - 1)), block).await;
             if let (Err(error), true) = (&trades, std::mem::replace(&mut self.has_trades, trades.is_ok())) {
-                eprintln!("hashpower-sandbox: {error}. Meanwhile resting orders fill only when the book crosses them");
+                tracing::warn!("{error}. Meanwhile resting orders fill only when the book crosses them");
             }
             snapshot.trades = trades.unwrap_or_default();
         }

@@ -3,23 +3,23 @@
 //! Nothing runs between requests. Each first lets the node catch up with the time that has passed.
 
 mod commands;
+mod endpoints;
+mod pool;
 mod start;
-
-use std::collections::BTreeMap;
 
 use alloy_consensus::Transaction as _;
 use alloy_primitives::{Address, B256};
 use hashpower_core::{Action, Timestamp};
 
+pub(crate) use endpoints::{Denial, Endpoints, SUBGRAPH_NAMES};
+pub(crate) use pool::Pool;
+
 use crate::Error;
-use crate::chain::{Chain, Entry, Mined, Transaction, Unsigned};
+use crate::bots::{self, Keeper};
+use crate::chain::{Chain, Entry, Gas, Mined, Transaction, Unsigned, admit, check_gas_cap};
 use crate::clock::{Clock, LATEST_TIME};
 use crate::contracts::CONTRACTS;
 use crate::follow::{Mirror, Snapshot};
-use crate::house::{self, Keeper};
-
-/// The most transactions that may wait for an earlier nonce.
-const MAX_QUEUED: usize = 256;
 
 #[derive(Debug)]
 pub(crate) struct Node {
@@ -29,8 +29,8 @@ pub(crate) struct Node {
     next_time: Option<Timestamp>,
     driver: Driver,
     liquidates: bool,
-    /// Signed transactions that wait for an earlier nonce.
-    queued: BTreeMap<(Address, u64), Transaction>,
+    pub pool: Pool,
+    pub endpoints: Endpoints,
 }
 
 /// Who moves the market.
@@ -47,28 +47,38 @@ impl Node {
         self.pass_time_until(self.clock.now(self.chain.now()))?;
         let result = work(self);
         self.chain.journal.as_mut().map_or(Ok(()), |journal| journal.commit())?;
-        if self.chain.has_outgrown_checkpoint() {
-            self.checkpoint();
+        if self.chain.has_outgrown_checkpoint() && self.is_left_running() {
+            self.chain.forget(bots::thin);
+            if let Err(error) = self.save_checkpoint() {
+                tracing::warn!("{error}. Nothing is lost, but the file goes on growing");
+            }
         }
         Ok(result)
     }
 
-    /// Thins a chain that is meant to be left running, and starts its state file over from what is left.
-    fn checkpoint(&mut self) {
-        let driver = match &mut self.driver {
-            Driver::Mirror(mirror) => vec![mirror.save(&self.chain)],
-            Driver::Keeper(keeper) if self.chain.journal.is_some() => {
-                vec![Entry::FeedPaused(keeper.feed_paused), Entry::ClockOffset(self.clock.offset)]
-            }
-            _ => return,
-        };
-        self.chain.forget(house::thin);
-        let Some(mut journal) = self.chain.journal.take() else { return };
-        let entries: Vec<_> = [Entry::Checkpoint(self.chain.checkpoint().into())].into_iter().chain(driver).collect();
-        if let Err(error) = journal.start_over(&self.chain.header, &entries) {
-            eprintln!("hashpower-sandbox: {error}. Nothing is lost, but it goes on growing");
+    /// Whether the chain is one that may run for months, and so must forget some of its past.
+    fn is_left_running(&self) -> bool {
+        match self.driver {
+            Driver::Nobody => false,
+            Driver::Keeper(_) => self.chain.journal.is_some(),
+            Driver::Mirror(_) => true,
         }
+    }
+
+    /// Replaces the state file, if there is one, with the chain as it stands.
+    fn save_checkpoint(&mut self) -> Result<(), Error> {
+        let driver = match &mut self.driver {
+            Driver::Nobody => Vec::new(),
+            Driver::Keeper(keeper) => {
+                [Entry::ClockOffset(self.clock.offset)].into_iter().chain(keeper.save()).collect()
+            }
+            Driver::Mirror(mirror) => vec![mirror.save(&self.chain)],
+        };
+        let Some(mut journal) = self.chain.journal.take() else { return Ok(()) };
+        let entries: Vec<_> = [Entry::Checkpoint(self.chain.checkpoint().into())].into_iter().chain(driver).collect();
+        let outcome = journal.start_over(&self.chain.header, &entries);
         self.chain.journal = Some(journal);
+        outcome
     }
 
     /// Mines an empty block, at `time` if one is given.
@@ -101,33 +111,30 @@ impl Node {
         self.chain.mine_unsigned(call, time)
     }
 
-    /// Mines the transaction and any that waited for it, or queues it if its nonce is ahead.
+    /// Puts the transaction in the pool, and mines whatever can then be mined.
     pub(crate) fn send_signed(&mut self, transaction: Transaction) -> Result<B256, Error> {
-        let (sender, hash, nonce) = (transaction.signer(), *transaction.tx_hash(), transaction.nonce());
-        let next = self.chain.nonce(sender, self.chain.head());
+        let hash = *transaction.tx_hash();
+        let nonce = transaction.nonce();
+        let next = self.chain.nonce(transaction.signer(), self.chain.head());
         if nonce < next {
             return Err(Error::refused(format!("nonce too low: next nonce {next}, tx nonce {nonce}")));
         }
+        check_gas_cap(transaction.gas_limit())?;
+        admit(&transaction, self.chain.world().eth_balance(transaction.signer()))?;
         self.require_live_books(transaction.to(), transaction.input())?;
-        if nonce > next {
-            if self.queued.len() >= MAX_QUEUED {
-                return Err(Error::refused(format!("txpool is full: {MAX_QUEUED} transactions wait for a nonce")));
-            }
-            self.queued.insert((sender, nonce), transaction);
-            return Ok(hash);
-        }
-        let time = self.jump_for_transaction()?;
-        self.chain.mine(transaction, time)?;
-        self.queued.retain(|(from, waiting), _| *from != sender || *waiting > nonce);
-        // One that can no longer pay is dropped, as a node drops it.
-        while let Some(waiting) = self.queued.remove(&(sender, self.chain.nonce(sender, self.chain.head())))
-            && self.chain.mine(waiting, time).is_ok()
-        {}
+        self.pool.add(transaction)?;
+        self.mine_pool()?;
+        self.pool.enforce_limit(hash)?;
         Ok(hash)
     }
 
-    pub(crate) fn queued(&self, hash: B256) -> Option<&Transaction> {
-        self.queued.values().find(|transaction| *transaction.tx_hash() == hash)
+    fn mine_pool(&mut self) -> Result<(), Error> {
+        while let Some(transaction) = self.pool.take_next(&self.chain) {
+            let time = self.jump_for_transaction()?;
+            // One that can no longer pay is dropped, as a node drops it.
+            self.chain.mine(transaction, time, Gas::Metered).ok();
+        }
+        Ok(())
     }
 
     /// Brings the market into line with the followed network.
@@ -179,7 +186,7 @@ impl Node {
         if let Driver::Keeper(keeper) = &mut self.driver {
             keeper.tend(&mut self.chain)?;
         }
-        if self.liquidates { house::liquidate(&mut self.chain) } else { Ok(()) }
+        if self.liquidates { bots::liquidate(&mut self.chain) } else { Ok(()) }
     }
 
     fn require_own_market(&self) -> Result<(), Error> {

@@ -1,15 +1,13 @@
 //! Making a node, anew or from its state file.
 
-use std::collections::BTreeMap;
-
 use alloy_primitives::B256;
 use hashpower_core::Timestamp;
 
-use super::{Driver, Node};
-use crate::chain::{Chain, Entry, Header, Journal, Mined, decode_signed};
+use super::{Driver, Endpoints, Node, Pool};
+use crate::bots::{self, Keeper, Seed};
+use crate::chain::{Chain, Entry, Gas, Header, Journal, Saved, Transaction, decode_signed};
 use crate::clock::Clock;
 use crate::follow::{Mirror, Snapshot};
-use crate::house::{self, Keeper, Seed};
 use crate::{Error, Options, Origin};
 
 impl Node {
@@ -17,11 +15,16 @@ impl Node {
     pub(crate) fn start(options: &Options, followed: Option<&Snapshot>) -> Result<Self, Error> {
         let mut journal = options.state.as_deref().map(Journal::open).transpose()?;
         let saved = journal.as_mut().map(Journal::read_opening).transpose()?.flatten();
+        let needs_upgrade = saved.as_ref().is_some_and(|saved| saved.is_first_format);
         let mut node = match saved.zip(journal.as_mut()) {
-            Some(((header, entries), journal)) => Self::resume(options, &header, entries, journal)?,
+            Some((saved, journal)) => Self::resume(options, saved, journal)?,
             None => Self::create(options, followed, &mut journal)?,
         };
         node.chain.journal = node.chain.journal.take().or(journal);
+        if needs_upgrade {
+            // A checkpoint holds outcomes, so the old transactions need never run again.
+            node.save_checkpoint()?;
+        }
         followed.map(|snapshot| node.mirror(snapshot)).transpose()?;
         node.serve(|_| ())?;
         Ok(node)
@@ -39,7 +42,8 @@ impl Node {
             next_time: None,
             liquidates: options.liquidate || matches!(driver, Driver::Mirror(_)),
             driver,
-            queued: BTreeMap::new(),
+            pool: Pool::default(),
+            endpoints: Endpoints::default(),
         }
     }
 
@@ -68,13 +72,14 @@ impl Node {
             journal.header = Some(header);
         }
         if !matches!(node.driver, Driver::Nobody) {
-            house::open_accounts(&mut node.chain)?;
+            bots::open_accounts(&mut node.chain)?;
         }
         seed.map(|seed| seed.grow(&mut node.chain)).transpose()?;
         Ok(node)
     }
 
-    fn resume(options: &Options, header: &Header, first: Vec<Entry>, journal: &mut Journal) -> Result<Self, Error> {
+    fn resume(options: &Options, saved: Saved, journal: &mut Journal) -> Result<Self, Error> {
+        let Saved { is_first_format, header, entries } = saved;
         let path = options.state.clone().unwrap_or_default();
         if header.origin != options.origin {
             let flags = header.origin.flags();
@@ -83,10 +88,12 @@ impl Node {
         if header.version != options.version && !matches!(header.origin, Origin::Follow(_)) {
             return Err(Error::file(path, "it was made with another --contracts. Give the same, or name a new file"));
         }
-        let mut node = Self::new(options, header);
-        let mut line = Some(first);
+        let mut node = Self::new(options, &header);
+        let mut line = Some(entries);
         while let Some(entries) = line {
-            entries.into_iter().try_for_each(|entry| node.redo(entry)).map_err(|error| journal.damaged(error))?;
+            for entry in entries {
+                node.redo(entry).map_err(|error| journal.damaged(error))?;
+            }
             line = journal.read_line()?;
         }
         // A frozen clock may have been moved, which leaves no offset behind.
@@ -95,29 +102,42 @@ impl Node {
     }
 
     fn redo(&mut self, entry: Entry) -> Result<(), Error> {
-        let check = |mined: &Mined, logs: Option<usize>| {
-            let same = mined.verdict.as_ref().ok().map(Vec::len) == logs;
-            if same { Ok(()) } else { Err(Error::refused(format!("block {} came out differently", mined.block))) }
-        };
         match entry {
             Entry::Checkpoint(checkpoint) => self.chain.restore(*checkpoint)?,
             Entry::Block(time) => self.chain.mine_empty(Timestamp::new(time)),
-            Entry::Unsigned { time, call, logs } => check(self.chain.mine_unsigned(call, Timestamp::new(time))?, logs)?,
-            Entry::Signed { time, raw, logs } => {
-                check(self.chain.mine(decode_signed(&raw)?, Timestamp::new(time))?, logs)?
+            Entry::Unsigned { time, call, hash, logs, gas_used } => {
+                self.mine_again(self.chain.complete(call, hash), time, logs, gas_used)?;
             }
+            Entry::Signed { time, raw, logs, gas_used } => {
+                self.mine_again(decode_signed(&raw)?, time, logs, gas_used)?
+            }
+            Entry::BaseFee(wei) => self.chain.set_base_fee(wei),
+            Entry::Rewind { head, world } => drop(self.chain.rewind_to(head, world.into())?),
             Entry::Balance { account, wei } => self.chain.set_eth_balance(account, wei),
             Entry::ClockOffset(offset) => self.clock.offset = offset,
-            Entry::FeedPaused(paused) => {
-                if let Driver::Keeper(keeper) = &mut self.driver {
-                    keeper.feed_paused = paused;
-                }
-            }
+            Entry::FeedPaused(paused) => self.keeper()?.feed_paused = paused,
+            Entry::BooksEmptied(emptied) => self.keeper()?.books_emptied = emptied,
             Entry::Taken(levels) => {
                 if let Driver::Mirror(mirror) = &mut self.driver {
                     mirror.resume(&self.chain, levels.into_iter().collect());
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// `logs` and `gas_used` are as the file has them.
+    fn mine_again(
+        &mut self,
+        transaction: Transaction,
+        time: u64,
+        logs: Option<usize>,
+        gas_used: Option<u64>,
+    ) -> Result<(), Error> {
+        let gas = gas_used.map_or(Gas::FirstFormat, |used| Gas::Saved { used, reverted: logs.is_none() });
+        let mined = self.chain.mine(transaction, Timestamp::new(time), gas)?;
+        if mined.verdict.as_ref().ok().map(Vec::len) != logs {
+            return Err(Error::refused(format!("block {} came out differently", mined.block)));
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use alloy_consensus::{Receipt, ReceiptEnvelope, Transaction as _};
 use alloy_primitives::{U256, logs_bloom};
 use alloy_rpc_types_eth::{Block, BlockTransactions, Header, Log, Transaction, TransactionReceipt};
 
-use crate::chain::{self, BASE_FEE, Chain, GAS_LIMIT, Mined};
+use crate::chain::{self, Chain, GAS_LIMIT, Mined};
 use crate::contracts::Emitted;
 
 pub(super) fn block(chain: &Chain, number: u64, full: bool) -> Block {
@@ -12,16 +12,16 @@ pub(super) fn block(chain: &Chain, number: u64, full: bool) -> Block {
     let logs: Vec<_> = mined.iter().flat_map(Mined::logs).map(Emitted::log).collect();
     let inner = alloy_consensus::Header {
         number,
-        parent_hash: chain.parent_hash_of(number),
+        parent_hash: chain.hashes.of_parent(number),
         timestamp: chain.time_of(number).unwrap_or_default().get(),
         gas_limit: GAS_LIMIT,
         gas_used: mined.iter().map(|mined| mined.gas_used).sum(),
-        base_fee_per_gas: Some(BASE_FEE),
+        base_fee_per_gas: Some(chain.base_fee_at(number)),
         logs_bloom: logs_bloom(&logs),
         ..Default::default()
     };
     let header =
-        Header { hash: chain.hash_of(number), inner, total_difficulty: Some(U256::ZERO), size: Some(U256::ZERO) };
+        Header { hash: chain.hashes.of(number), inner, total_difficulty: Some(U256::ZERO), size: Some(U256::ZERO) };
     let transactions = match full {
         true => BlockTransactions::Full(mined.iter().map(|mined| transaction(chain, mined)).collect()),
         false => BlockTransactions::Hashes(mined.iter().map(Mined::hash).collect()),
@@ -43,7 +43,7 @@ pub(super) fn unmined(transaction: &chain::Transaction) -> Transaction {
 pub(super) fn transaction(chain: &Chain, mined: &Mined) -> Transaction {
     Transaction {
         inner: mined.transaction.clone(),
-        block_hash: Some(chain.hash_of(mined.block)),
+        block_hash: Some(chain.hashes.of(mined.block)),
         block_number: Some(mined.block),
         block_timestamp: Some(mined.time.get()),
         transaction_index: Some(0),
@@ -54,7 +54,7 @@ pub(super) fn transaction(chain: &Chain, mined: &Mined) -> Transaction {
 pub(super) fn logs<'a>(chain: &'a Chain, mined: &'a Mined) -> impl Iterator<Item = Log> + 'a {
     mined.indexed_logs().map(|(index, emitted)| Log {
         inner: emitted.log(),
-        block_hash: Some(chain.hash_of(mined.block)),
+        block_hash: Some(chain.hashes.of(mined.block)),
         block_number: Some(mined.block),
         block_timestamp: Some(mined.time.get()),
         transaction_hash: Some(mined.hash()),
@@ -71,7 +71,7 @@ pub(super) fn receipt(chain: &Chain, mined: &Mined) -> TransactionReceipt {
         inner: ReceiptEnvelope::from_typed(mined.transaction.tx_type(), receipt.with_bloom()),
         transaction_hash: mined.hash(),
         transaction_index: Some(0),
-        block_hash: Some(chain.hash_of(mined.block)),
+        block_hash: Some(chain.hashes.of(mined.block)),
         block_number: Some(mined.block),
         gas_used: mined.gas_used,
         effective_gas_price: mined.gas_price(),

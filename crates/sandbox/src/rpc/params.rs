@@ -5,9 +5,9 @@ use alloy_primitives::U64;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Failure;
+use super::answer::Failure;
 use crate::Error;
-use crate::chain::Chain;
+use crate::chain::View;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Params<'a>(&'a [Value]);
@@ -33,28 +33,28 @@ impl<'a> Params<'a> {
     }
 
     /// The block named, or `None` if it does not exist or has been forgotten.
-    pub(super) fn find_block(self, position: usize, chain: &Chain) -> Result<Option<u64>, Failure> {
-        Ok(self.past_block(position, chain)?.filter(|number| chain.time_of(*number).is_some()))
+    pub(super) fn find_block(self, position: usize, view: View<'_>) -> Result<Option<u64>, Failure> {
+        Ok(self.past_block(position, view)?.filter(|number| view.chain.time_of(*number).is_some()))
     }
 
     /// The newest by default.
-    fn past_block(self, position: usize, chain: &Chain) -> Result<Option<u64>, Failure> {
+    fn past_block(self, position: usize, view: View<'_>) -> Result<Option<u64>, Failure> {
         Ok(match self.get::<Option<BlockId>>(position)?.unwrap_or_default() {
-            BlockId::Hash(hash) => chain.number_of(hash.block_hash),
-            BlockId::Number(tag) => Some(block_number(tag, chain)).filter(|number| *number <= chain.head()),
+            BlockId::Hash(hash) => view.number_of(hash.block_hash),
+            BlockId::Number(tag) => Some(block_number(tag, view)).filter(|number| *number <= view.head),
         })
     }
 
-    pub(super) fn block(self, position: usize, chain: &Chain) -> Result<u64, Failure> {
-        Ok(self.past_block(position, chain)?.ok_or_else(|| Error::refused("header not found"))?)
+    pub(super) fn block(self, position: usize, view: View<'_>) -> Result<u64, Failure> {
+        Ok(self.past_block(position, view)?.ok_or_else(|| Error::refused("header not found"))?)
     }
 }
 
-/// Every block is final at once, and none is ever pending.
-pub(super) fn block_number(tag: BlockNumberOrTag, chain: &Chain) -> u64 {
+/// `safe`, `finalized` and `pending` all mean the newest block.
+pub(super) fn block_number(tag: BlockNumberOrTag, view: View<'_>) -> u64 {
     match tag {
         BlockNumberOrTag::Number(number) => number,
         BlockNumberOrTag::Earliest => 0,
-        _ => chain.head(),
+        _ => view.head,
     }
 }

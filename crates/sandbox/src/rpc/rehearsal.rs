@@ -1,12 +1,12 @@
 //! The methods that no real node has: anvil's, and the sandbox's own.
 
 use alloy_primitives::U64;
-use hashpower_core::{Timestamp, Usdc};
+use hashpower_core::{INSURANCE_FUND, Timestamp, Usdc};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::answer::{Answer, Failure, result};
 use super::params::Params;
-use super::{Answer, Failure, result};
 use crate::node::Node;
 
 const MAX_BLOCKS_MINED: u64 = 10_000;
@@ -16,6 +16,11 @@ const MAX_BLOCKS_MINED: u64 = 10_000;
 enum MineAt {
     Time(U64),
     Options { timestamp: Option<U64> },
+}
+
+/// These are answered whatever is wrong with the node, and are not counted.
+pub(super) fn handles(method: &str) -> bool {
+    ["sandbox_", "evm_", "anvil_", "hardhat_"].iter().any(|prefix| method.starts_with(prefix))
 }
 
 pub(super) fn answer(node: &mut Node, method: &str, params: Params<'_>) -> Answer {
@@ -29,9 +34,8 @@ pub(super) fn answer(node: &mut Node, method: &str, params: Params<'_>) -> Answe
             result("0x0")
         }
         "anvil_mine" | "hardhat_mine" => {
-            let or =
-                |position, default| Ok::<_, Failure>(params.get::<Option<U64>>(position)?.map_or(default, |n| n.to()));
-            let (blocks, interval) = (or(0, 1)?, or(1, 0)?);
+            let blocks = params.get::<Option<U64>>(0)?.map_or(1, |blocks| blocks.to());
+            let interval = params.get::<Option<U64>>(1)?.map_or(0, |seconds| seconds.to());
             if blocks > MAX_BLOCKS_MINED {
                 return Err(Failure::invalid_params(format!("at most {MAX_BLOCKS_MINED} blocks can be mined at once")));
             }
@@ -54,6 +58,7 @@ pub(super) fn answer(node: &mut Node, method: &str, params: Params<'_>) -> Answe
         "anvil_impersonateAccount" | "anvil_stopImpersonatingAccount" | "anvil_autoImpersonateAccount" => {
             Ok(Value::Null)
         }
+        "sandbox_traffic" => result(&node.endpoints.node(params.get(0)?)?.traffic),
         _ => command(node, method, params),
     }
 }
@@ -68,7 +73,14 @@ fn command(node: &mut Node, method: &str, params: Params<'_>) -> Answer {
         "sandbox_advance" => node.advance(params.number(0)?),
         "sandbox_pauseFeed" => node.pause_feed(params.get(0)?),
         "sandbox_halt" => node.halt(params.get(0)?),
-        _ => return Err(Failure::new(-32601, format!("the method {method} does not exist/is not available"))),
+        "sandbox_setInsuranceFund" => node.set_insurance_fund(params.get(0)?),
+        "sandbox_emptyBooks" => node.empty_books(params.get(0)?),
+        "sandbox_setFaults" => node.endpoints.set_faults(params.get(0)?, params.get(1)?, &node.chain),
+        "sandbox_setSubgraphFaults" => node.endpoints.set_subgraph_faults(params.get(0)?, params.get(1)?, &node.chain),
+        "sandbox_reorg" => node.reorg(params.get(0)?),
+        "sandbox_setBaseFee" => node.set_base_fee(params.number(0)?),
+        "sandbox_holdTransactions" => node.hold_transactions(params.get(0)?),
+        _ => return Err(Failure::no_such_method(method)),
     }?;
     let exchange = node.chain.exchange();
     Ok(json!({
@@ -78,5 +90,8 @@ fn command(node: &mut Node, method: &str, params: Params<'_>) -> Answer {
         "oracleAge": exchange.now.seconds_since(exchange.oracle.updated_at),
         "halted": exchange.vault.halted,
         "expiries": exchange.expiries(),
+        "insuranceFund": exchange.account(INSURANCE_FUND).balance,
+        "baseFee": node.chain.next_base_fee(),
+        "pending": node.pool.hashes(),
     }))
 }

@@ -1,7 +1,5 @@
 //! Turns the feeds' rounds into ticks and candles.
 
-use std::collections::HashMap;
-
 use hashpower_core::Timestamp;
 
 use super::engine::{INTERVALS, Row, Store, Value};
@@ -29,12 +27,11 @@ const HASHRATES: [(Series, &str, i128, i128); 2] = [
 pub(super) struct OracleIndexer {
     ticks: i128,
     height: u64,
-    /// By table, the start and the id of its newest candle.
-    candles: HashMap<&'static str, (u64, Value)>,
 }
 
 impl OracleIndexer {
     pub(super) fn begin(&mut self, store: &mut Store, chain: &Chain) {
+        *self = Self::default();
         for table in ["HashpriceMeta", "HashpriceMetaV2"] {
             store.edit(table, &0.into(), |meta| {
                 meta.set("hashpriceUsdAddress", HASHPRICE_USD_FEED).set("hashpriceUsdDecimals", 8);
@@ -43,6 +40,11 @@ impl OracleIndexer {
             });
         }
         self.round(store, &chain.first_round, chain.time_of(0).unwrap_or_default());
+    }
+
+    /// Has the next round tick Bitcoin's series too, whose last ticks may have been undone.
+    pub(super) fn forget_height(&mut self) {
+        self.height = 0;
     }
 
     pub(super) fn index(&mut self, store: &mut Store, mined: &Mined) {
@@ -117,16 +119,12 @@ impl OracleIndexer {
         });
         for (table, (_, seconds)) in candle_tables.iter().zip(INTERVALS) {
             let start = time.get() / seconds * seconds;
-            let newest = self.candles.entry(table).or_insert((start, id.clone()));
-            if newest.0 != start {
-                *newest = (start, id.clone());
-            }
-            store.edit(table, &newest.1, |candle| {
+            store.edit(table, &start.into(), |candle| {
                 if candle.is_new {
                     candle.set("timestamp", i128::from(start) * MICROSECONDS).set("open", value).set("low", value);
                 }
-                let (high, low) = (candle.int("high").max(value), candle.int("low").min(value));
-                candle.set("high", high).set("low", low).set("close", value).add("sum", value).add("count", 1);
+                let low = candle.int("low").min(value);
+                candle.raise("high", value).set("low", low).set("close", value).add("sum", value).add("count", 1);
             });
         }
         id

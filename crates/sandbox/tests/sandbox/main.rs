@@ -3,6 +3,7 @@
 
 mod checkpoint;
 mod contracts;
+mod faults;
 mod follow;
 mod graphql;
 mod indexing;

@@ -51,7 +51,7 @@ fn commands_rehearse_a_crash_and_an_expiry_and_outlast_a_kill() {
     let expiries = |status: String| status.lines().last().unwrap().to_owned();
     let listed = expiries(command(&sandbox, "status").unwrap());
     for (line, printed) in [
-        (format!("fund {ALICE} 2500.50 --deposit").as_str(), "Added $2500.50 to the vault balance"),
+        (format!("fund {ALICE} 2500.50 --deposit").as_str(), "Added $2,500.50 to the vault balance"),
         ("price $40", "hashprice is $40,"),
         ("shock -30%", "hashprice is $28,"),
         ("advance expiry", "hashprice is $28,"),

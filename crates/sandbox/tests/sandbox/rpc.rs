@@ -22,7 +22,7 @@ pub fn transaction(nonce: u64, action: &Action) -> TxEip1559 {
     TxEip1559 {
         chain_id: CHAIN_ID,
         nonce,
-        gas_limit: 500_000,
+        gas_limit: 2_000_000,
         max_fee_per_gas: 10_000_000,
         max_priority_fee_per_gas: 1_000_000,
         to: action.to(&CONTRACTS).into(),

@@ -11,7 +11,6 @@ use super::model::{Column, DerivedList, Entity, INTERVALS};
 use super::store::Store;
 use super::table::{Cells, Page, cell};
 use super::value::{Scalar, Value};
-use crate::chain::block_number_in;
 use crate::lock;
 
 pub(super) const DEFAULT_FIRST: i64 = 100;
@@ -70,10 +69,11 @@ fn child<'a>(cells: &Cells, block: Option<u64>) -> FieldValue<'a> {
 fn pinned_block(context: &ResolverContext<'_>, store: &Store) -> Result<Option<u64>, String> {
     let Json::Object(pin) = argument(context, "block") else { return Ok(None) };
     let number = |name| if let Some(Json::Number(number)) = pin.get(name) { number.as_u64() } else { None };
-    let (head, oldest) = (store.head.number, store.oldest_block());
+    let head = store.head().number;
+    let oldest = store.oldest_block();
     let exact = match pin.get("hash").and_then(word) {
         Some(hash) => {
-            let number = hash.parse().ok().and_then(|hash| block_number_in(store.head.hash, hash));
+            let number = hash.parse().ok().and_then(|hash| store.head().hashes.number_of(hash));
             Some(number.ok_or("no block with that hash found")?)
         }
         None => number("number"),
@@ -147,7 +147,7 @@ pub(super) fn collection<'a>(context: &ResolverContext<'a>, entity: &Entity) -> 
     let Some((interval, seconds)) = INTERVALS.into_iter().find(|(name, _)| Some(*name) == interval) else {
         return page(context, &store, &entity.name, block, None);
     };
-    let current_bucket = Value::Int(i128::from(store.head.time / seconds * seconds) * 1_000_000);
+    let current_bucket = Value::Int(i128::from(store.head().time / seconds * seconds) * 1_000_000);
     let finished = (entity.column("timestamp"))
         .filter(|_| word(argument(context, "current")) != Some("include"))
         .map(|(position, _)| Filter::Compare(position, Comparison::Lt, current_bucket));
@@ -155,7 +155,8 @@ pub(super) fn collection<'a>(context: &ResolverContext<'a>, entity: &Entity) -> 
 }
 
 pub(super) fn derived<'a>(context: &ResolverContext<'a>, list: &DerivedList) -> Resolved<'a> {
-    let (store, parent) = (store(context)?, parent(context)?);
+    let store = store(context)?;
+    let parent = parent(context)?;
     let column = store.table(&list.entity)?.entity.column(&list.column);
     let owned = column.map(|(position, _)| Filter::equals(position, cell(&parent.cells, 0).clone()));
     page(context, &store, &list.entity, parent.block, owned)
@@ -172,15 +173,15 @@ pub(super) fn stored<'a>(context: &ResolverContext<'a>, position: usize, column:
 
 pub(super) fn meta<'a>(context: &ResolverContext<'a>) -> Resolved<'a> {
     let store = store(context)?;
-    let head = store.head;
+    let head = store.head();
     // graph-node knows the hash and time of its head only.
     let block = match pinned_block(context, &store)? {
         Some(number) => value!({ "number": number }),
         None => value!({
             "number": head.number,
             "timestamp": head.time,
-            "hash": head.hash.to_string(),
-            "parentHash": head.parent_hash.to_string(),
+            "hash": head.hashes.of(head.number).to_string(),
+            "parentHash": head.hashes.of_parent(head.number).to_string(),
         }),
     };
     Ok(Some(FieldValue::value(value!({ "block": block, "deployment": "sandbox", "hasIndexingErrors": false }))))

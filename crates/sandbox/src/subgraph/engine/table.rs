@@ -71,15 +71,32 @@ impl Table {
     /// Stores a row written in `block`, and forgets how rows stood before `oldest`.
     pub(super) fn put(&mut self, cells: Cells, block: u64, oldest: u64) {
         let id = cell(&cells, 0).clone();
-        let before = self.rows.insert(id.clone(), cells.clone());
+        let before = self.replace(&id, Some(cells));
+        self.undo.push_back((block, id, before));
+        while self.undo.pop_front_if(|(written, ..)| *written <= oldest).is_some() {}
+    }
+
+    pub(super) fn rewind_to(&mut self, block: u64) {
+        while let Some((_, id, before)) = self.undo.pop_back_if(|(written, ..)| *written > block) {
+            self.replace(&id, before);
+        }
+    }
+
+    /// Sets or removes a row, and returns what it was.
+    fn replace(&mut self, id: &Value, cells: Option<Cells>) -> Option<Cells> {
+        let before = match &cells {
+            Some(cells) => self.rows.insert(id.clone(), cells.clone()),
+            None => self.rows.remove(id),
+        };
         for index in self.indexes.get_mut() {
             if let Some(before) = &before {
                 index.rows.remove(&key(&index.columns, before));
             }
-            index.rows.insert(key(&index.columns, &cells), cells.clone());
+            if let Some(cells) = &cells {
+                index.rows.insert(key(&index.columns, cells), cells.clone());
+            }
         }
-        self.undo.push_back((block, id, before));
-        while self.undo.pop_front_if(|(written, ..)| *written <= oldest).is_some() {}
+        before
     }
 
     /// Every row as it stood at `block`, in no order.

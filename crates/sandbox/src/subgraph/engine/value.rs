@@ -22,6 +22,10 @@ impl Value {
         hex::encode_prefixed(bytes).into()
     }
 
+    pub(crate) fn int(&self) -> i128 {
+        if let Self::Int(number) = self { *number } else { 0 }
+    }
+
     pub(crate) fn text(&self) -> &str {
         if let Self::Text(text) = self { text } else { "" }
     }

@@ -7,6 +7,7 @@ use alloy_primitives::{Address, B256};
 use hashpower_core::{Event, Expiry, Market, Price, Schedule, Usdc, Venue};
 
 use super::engine::{Row, Store, Value};
+use super::stamp::Stamp;
 use crate::bitcoin::HASHES_PER_CONTRACT_SECOND;
 use crate::chain::{Chain, Mined};
 use crate::contracts::{CONTRACTS, Emitted, HASHPRICE_USD_FEED};
@@ -43,7 +44,7 @@ pub(super) fn index(store: &mut Store, venue: Venue, chain: &Chain, transactions
             }
         }
     }
-    store.block = store.head.number;
+    store.block = store.head().number;
     store.edit(root_table(venue), &0.into(), |root| copy_settings(root, venue, chain));
 }
 
@@ -103,19 +104,6 @@ fn date(row: &mut Row, market: Market) {
     }
 }
 
-/// Where and when something happened.
-struct Stamp {
-    time: u64,
-    block: u64,
-    hash: Value,
-}
-
-impl Stamp {
-    fn apply<'r>(&self, row: &'r mut Row) -> &'r mut Row {
-        row.set("timestamp", self.time).set("blockNumber", self.block).set("transactionHash", &self.hash)
-    }
-}
-
 impl Indexing<'_> {
     fn event(&mut self, event: &Event) {
         match *event {
@@ -133,7 +121,7 @@ impl Indexing<'_> {
                 self.moved_off_book(event);
             }
             Event::SettlementPriceRecorded { expiry, price, recorded_by } => {
-                let Stamp { time, block, hash } = self.stamp();
+                let Stamp { time, block, hash, .. } = self.stamp();
                 self.store.edit("FuturesExpiration", &expiration_id(expiry), |row| {
                     row.set("expirationAt", expiry.get()).set("settlementPrice", price.get()).set("settledAt", time);
                     row.set("recordedBy", recorded_by)
@@ -146,8 +134,8 @@ impl Indexing<'_> {
                 let last = self.store.edit(root_table(self.venue), &0.into(), |it| it.int("cumulativeFundingPerUnit"));
                 let index = Usdc::saturating_from_signed(index).get();
                 let delta = index.saturating_sub(last);
-                let (id, stamp) = (self.log_id(&[]), self.stamp());
-                self.store.edit("FundingUpdate", &id, |row| {
+                let stamp = self.stamp();
+                self.store.edit("FundingUpdate", &stamp.id(&[]), |row| {
                     stamp.apply(row).set("fundingRate", delta).set("cumulativeFundingPerUnit", index);
                 });
                 self.root(|root| root.set("cumulativeFundingPerUnit", index).set("lastFundingUpdateTime", time.get()));
@@ -169,8 +157,8 @@ impl Indexing<'_> {
                 row.add("fundingFees", received);
             });
         }
-        let (id, stamp) = (self.log_id(&[]), self.stamp());
-        self.store.edit("FundingSettlement", &id, |row| {
+        let stamp = self.stamp();
+        self.store.edit("FundingSettlement", &stamp.id(&[]), |row| {
             stamp.apply(row).set("user", user).set("amount", received);
             row.set("positionSession", session.unwrap_or(Value::Null));
             row.set("cumulativeFundingPaid", paid_total).set("cumulativeFundingReceived", received_total);
@@ -204,10 +192,6 @@ impl Indexing<'_> {
     }
 
     fn stamp(&self) -> Stamp {
-        Stamp { time: self.mined.time.get(), block: self.mined.block, hash: self.hash.clone() }
-    }
-
-    fn log_id(&self, suffix: &[u8]) -> Value {
-        Value::bytes([self.mined.hash().as_slice(), &self.log_index.to_le_bytes(), suffix].concat())
+        Stamp::new(self.mined, self.log_index)
     }
 }

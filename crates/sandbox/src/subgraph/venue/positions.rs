@@ -178,7 +178,7 @@ impl Indexing<'_> {
             row.is_new
         });
         if let Cause::Match { is_taker, order, counterparty, counterparty_order } = cause {
-            self.store.edit("Fill", &self.log_id(&leg.to_le_bytes()), |row| {
+            self.store.edit("Fill", &stamp.id(&leg.to_le_bytes()), |row| {
                 outcome(row);
                 row.set("trade", &trade_id).set("side", if is_taker { "TAKER" } else { "MAKER" });
                 row.set("order", order).set("counterparty", counterparty).set("counterpartyOrder", counterparty_order);

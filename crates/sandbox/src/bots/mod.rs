@@ -47,7 +47,7 @@ pub(crate) fn is_maker(account: Address) -> bool {
     MAKERS.contains(&account)
 }
 
-pub(crate) fn is_house(account: Address) -> bool {
+pub(crate) fn is_bot(account: Address) -> bool {
     traders().any(|trader| trader == account)
 }
 
@@ -114,7 +114,7 @@ pub(crate) fn clear_expired(chain: &mut Chain) -> Result<(), Error> {
 pub(crate) fn liquidate(chain: &mut Chain) -> Result<(), Error> {
     let unhealthy = |exchange: &Exchange, user| exchange.is_healthy(user) == Ok(false);
     let exchange = chain.exchange().clone();
-    let users = exchange.accounts().map(|(user, _)| user).filter(|user| *user != BACKSTOP && !is_house(*user));
+    let users = exchange.accounts().map(|(user, _)| user).filter(|user| *user != BACKSTOP && !is_bot(*user));
     for user in users.filter(|user| unhealthy(&exchange, *user)) {
         for venue in Venue::ALL {
             let orders = exchange.orders_of(user).filter(|order| order.market.venue() == venue);

@@ -7,7 +7,7 @@ use hashpower_core::{Action, Market, Price, Timestamp};
 use super::ladder::Ladder;
 use super::{KEEPER, clear_expired, publish, quote, traders, try_act};
 use crate::Error;
-use crate::chain::Chain;
+use crate::chain::{Chain, Entry};
 
 /// How often the feed is refreshed, funding checkpointed and the books refilled.
 const HEARTBEAT_SECONDS: u64 = 300;
@@ -22,6 +22,7 @@ const SETTLEMENT_GRACE_SECONDS: u64 = 3_600;
 pub(crate) struct Keeper {
     ladder: Ladder,
     pub feed_paused: bool,
+    pub books_emptied: bool,
     /// The index and the markets that the quotes were made for, and when.
     quoted: Option<(Price, Vec<Market>)>,
     quoted_at: Timestamp,
@@ -29,7 +30,23 @@ pub(crate) struct Keeper {
 
 impl Keeper {
     pub(crate) fn new(seed: u64, scale: u8) -> Self {
-        Self { ladder: Ladder::new(seed, scale), feed_paused: false, quoted: None, quoted_at: Timestamp::ZERO }
+        Self {
+            ladder: Ladder::new(seed, scale),
+            feed_paused: false,
+            books_emptied: false,
+            quoted: None,
+            quoted_at: Timestamp::ZERO,
+        }
+    }
+
+    /// What a state file needs beside a checkpoint.
+    pub(crate) fn save(&self) -> Vec<Entry> {
+        vec![Entry::FeedPaused(self.feed_paused), Entry::BooksEmptied(self.books_emptied)]
+    }
+
+    /// Has the makers look at the books again at the next chance.
+    pub(crate) fn forget_quotes(&mut self) {
+        self.quoted = None;
     }
 
     /// Fills in the feed's history up to a little before `time`.
@@ -56,13 +73,14 @@ impl Keeper {
         if self.quoted == wanted && now.seconds_since(self.quoted_at) < HEARTBEAT_SECONDS {
             return Ok(());
         }
-        (self.quoted, self.quoted_at) = (wanted, now);
+        self.quoted = wanted;
+        self.quoted_at = now;
         if chain.exchange().funding.updated_at < now {
             try_act(chain, KEEPER, &Action::UpdateFunding)?;
         }
         record_overdue_prices(chain)?;
         clear_expired(chain)?;
-        let quotes = self.ladder.around(chain.exchange(), index, |_| true);
+        let quotes = self.ladder.around(chain.exchange(), index, |_| !self.books_emptied);
         quote(chain, &quotes)
     }
 }

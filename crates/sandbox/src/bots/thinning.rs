@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use alloy_primitives::Address;
 use hashpower_core::{Event, OrderId, Venue};
 
-use super::{KEEPER, is_house, traders};
+use super::{KEEPER, is_bot, traders};
 use crate::chain::Mined;
 use crate::contracts::{Emitted, World};
 
@@ -57,19 +57,19 @@ pub(crate) fn thin(history: &mut Vec<Mined>, world: &World, whole_from: u64) {
 fn is_upkeep(mined: &Mined, owner: Address) -> bool {
     let sender = mined.transaction.signer();
     let is_setting = sender == owner && mined.verdict.as_ref().is_ok_and(Vec::is_empty) && !mined.is_transfer();
-    !mined.is_signed() && (is_house(sender) || sender == KEEPER || is_setting)
+    !mined.is_signed() && (is_bot(sender) || sender == KEEPER || is_setting)
 }
 
 fn concerns_a_wallet(log: &Emitted) -> bool {
     let Emitted::Exchange(event) = log else { return matches!(log, Emitted::Token(_)) };
     match *event {
-        Event::OrderCreated(order) => !is_house(order.owner),
-        Event::OrderMatched(trade) => !is_house(trade.maker) || !is_house(trade.taker),
+        Event::OrderCreated(order) => !is_bot(order.owner),
+        Event::OrderMatched(trade) => !is_bot(trade.maker) || !is_bot(trade.taker),
         Event::OrderUpdated { owner: user, .. }
         | Event::OrderCancelled { owner: user, .. }
         | Event::FundingSettled { user, .. }
         | Event::DriftSettled { user, .. }
-        | Event::PositionSettled { user, .. } => !is_house(user),
+        | Event::PositionSettled { user, .. } => !is_bot(user),
         Event::FundingUpdated { .. } => false,
         _ => true,
     }
