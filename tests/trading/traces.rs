@@ -3,8 +3,8 @@
 use alloy_sol_types::SolCall;
 use hashpower_core::abi::{IEngine, IVault};
 use hashpower_core::{Action, Contracts, Timestamp};
-use hashpower_sandbox::Sandbox;
 use hashpower_sandbox::trace::{Step, Trace};
+use hashpower_sandbox::{Options, Origin, Sandbox, Version};
 
 use crate::support::Rig;
 use crate::world::{order_arguments, standing};
@@ -14,9 +14,11 @@ fn recorded<C: SolCall>(step: &Step, to: alloy_primitives::Address, call: &C) ->
     Some(C::abi_decode_returns(view.returns.as_ref()?).unwrap())
 }
 
-async fn previews_agree(name: &str) {
+async fn previews_agree(name: &str, version: Version) {
     let trace = Trace::read(format!("{}/tests/traces/{name}.jsonl.gz", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    let (rig, contracts) = (Rig::on(Sandbox::from_genesis(trace.genesis.clone()).unwrap()), Contracts::TESTNET);
+    let origin = Origin::Genesis(Box::new(trace.genesis.clone()));
+    let rig = Rig::on(Sandbox::start(Options { origin, version, ..Options::default() }).unwrap());
+    let contracts = Contracts::TESTNET;
     let mut figures_compared = 0;
     for step in &trace.steps {
         rig.sandbox.mine_at(Timestamp::new(step.time)).unwrap();
@@ -48,11 +50,24 @@ async fn previews_agree(name: &str) {
 }
 
 macro_rules! traces {
-    ($($name:ident)*) => {$(
+    ($($test:ident: $file:literal on $version:ident,)*) => {$(
         #[tokio::test]
-        async fn $name() {
-            previews_agree(stringify!($name)).await;
+        async fn $test() {
+            previews_agree($file, Version::$version).await;
         }
     )*};
 }
-traces!(expiry futures limits liquidation perps portfolio refusals);
+
+traces! {
+    expiry: "expiry" on V6_19,
+    futures: "futures" on V6_19,
+    limits: "limits" on V6_19,
+    liquidation: "liquidation" on V6_19,
+    perps: "perps" on V6_19,
+    portfolio: "portfolio" on V6_19,
+    refusals: "refusals" on V6_19,
+    on_6_5: "older/v6.5-seed3" on V6_5,
+    on_6_5_with_an_empty_fund: "older/v6.5-seed5" on V6_5,
+    on_6_7: "older/v6.7-seed1" on V6_7,
+    on_6_7_with_a_stale_oracle: "older/v6.7-seed4" on V6_7,
+}

@@ -60,6 +60,8 @@ alloy_sol_types::sol! {
         event OrderUpdated(bytes32 indexed orderId, address indexed participant, int256 newQuantity);
         event OrderCancelled(bytes32 indexed orderId, address indexed participant);
         event OrderLiquidated(bytes32 indexed orderId, address indexed user, address indexed liquidator, uint256 fee);
+        /// Only on 6.5. Later, the vault logs its own.
+        event BadDebt(address indexed user, uint256 amount);
 
         function cancelOrder(bytes32 orderId);
         function reduceOrderSize(bytes32 orderId, int256 newQuantity);

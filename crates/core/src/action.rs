@@ -119,9 +119,9 @@ impl fmt::Display for Action {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let placed = self.intents().iter().map(Intent::to_string);
         let clauses: Vec<String> = match self {
-            Self::Approve { amount } => vec![format!("let the vault take {} of USDC", amount.dollars())],
-            Self::Deposit { amount } => vec![format!("deposit {} into the vault", amount.dollars())],
-            Self::Withdraw { amount } => vec![format!("withdraw {} from the vault", amount.dollars())],
+            Self::Approve { amount } => vec![format!("let the vault take {} of USDC", amount.exact_dollars())],
+            Self::Deposit { amount } => vec![format!("deposit {} into the vault", amount.exact_dollars())],
+            Self::Withdraw { amount } => vec![format!("withdraw {} from the vault", amount.exact_dollars())],
             Self::Place(_) | Self::PlaceBatch { .. } => placed.collect(),
             Self::Update { venue, cancels, reductions, .. } => {
                 let cancelled = (!cancels.is_empty()).then(|| format!("cancel {}", orders(*venue, cancels.len())));
@@ -132,9 +132,12 @@ impl fmt::Display for Action {
             Self::Reduce { venue, reduction } => vec![shrink(*venue, reduction)],
             Self::UpdateFunding => vec!["update the funding index".to_owned()],
             Self::RemoveOutdated { ids } => vec![format!("clear {} past expiry", orders(Venue::Futures, ids.len()))],
-            Self::RecordSettlementPrice { expiry } => vec![format!("fix the settlement price of futures {expiry}")],
+            Self::RecordSettlementPrice { expiry } => {
+                vec![format!("fix the settlement price of {}", Market::Futures(*expiry))]
+            }
             Self::Settle { positions } => {
-                positions.iter().map(|(_, expiry)| format!("settle matured futures {expiry}")).collect()
+                let runs = positions.chunk_by(|(_, one), (_, next)| one == next);
+                runs.filter_map(|run| Some(settle(run.first()?.1, run.len()))).collect()
             }
             Self::LiquidateOrder { user, .. } | Self::LiquidateOrders { user, .. } => {
                 vec![format!("liquidate orders of {user:#x}")]
@@ -149,6 +152,11 @@ impl fmt::Display for Action {
 
 fn orders(venue: Venue, count: usize) -> String {
     format!("{count} {venue} order{}", if count == 1 { "" } else { "s" })
+}
+
+fn settle(expiry: Expiry, wallets: usize) -> String {
+    let whose = if wallets == 1 { String::new() } else { format!(" for {wallets} wallets") };
+    format!("settle matured {}{whose}", Market::Futures(expiry))
 }
 
 fn shrink(venue: Venue, reduction: &Reduction) -> String {

@@ -47,7 +47,7 @@ impl Book {
 
     /// Halfway between the best prices, rounded down, if both sides are quoted.
     pub fn mid(&self) -> Option<Price> {
-        Some(Price::new(self.best(Side::Buy)?.get().midpoint(self.best(Side::Sell)?.get())))
+        Some(self.best(Side::Buy)?.midpoint(self.best(Side::Sell)?))
     }
 
     /// The resting orders that an order on `side` would meet, in turn.

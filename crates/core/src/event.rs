@@ -83,10 +83,11 @@ pub enum Event {
         amount: Usdc,
         recipient: Address,
     },
-    /// What `payer` owed `receiver` and could not pay.
+    /// What `payer` owed `receiver` and could not pay. If the insurance fund is the payer, a winner lost this much.
     BadDebt {
         payer: Address,
-        receiver: Address,
+        /// `None` on 6.5, where the venue logs this and not the vault.
+        receiver: Option<Address>,
         amount: Usdc,
         venue: Address,
     },

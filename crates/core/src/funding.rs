@@ -25,7 +25,9 @@ impl Funding {
     /// The rate per period, 10^18 being 100%. Longs pay when it is positive.
     pub fn rate(&self, mid: Price, mark: Price) -> Result<i128, Overflow> {
         let cap: i128 = (Wide::of(self.max_rate_bps) * WAD / BPS).get()?;
-        Ok(((Wide::of(mid) - mark) * WAD / mark).get::<i128>()?.clamp(-cap, cap))
+        let premium = ((Wide::of(mid) - mark) * WAD / mark).full()?;
+        // Only a mid far above the mark can be too large, since no price is negative.
+        Ok(i128::try_from(premium).unwrap_or(cap).clamp(-cap, cap))
     }
 
     /// The rate per day, in the scale of [`Self::rate`]. It is zero while funding is off.

@@ -1,6 +1,6 @@
 //! An [`Event`] to a log and back.
 
-use alloy_primitives::{Log, LogData};
+use alloy_primitives::{Address, Log, LogData};
 use alloy_sol_types::SolEvent;
 
 use crate::abi::{IFutures, IPerps, IVault, IVenue};
@@ -35,7 +35,8 @@ macro_rules! decode_per_venue {
 
 impl Event {
     pub fn encode(&self, contracts: &Contracts) -> Log {
-        let (perps, futures) = (Some(Venue::Perps), Some(Venue::Futures));
+        let perps = Some(Venue::Perps);
+        let futures = Some(Venue::Futures);
         let (venue, data) = match *self {
             Self::OrderCreated(Order { id, owner, market, price, quantity }) => per_venue!(
                 market,
@@ -117,7 +118,10 @@ impl Event {
             Self::Withdrawn { user, amount, recipient } => {
                 (None, IVault::Withdrawn { user, amount: amount.uint(), recipient }.encode_log_data())
             }
-            Self::BadDebt { payer, receiver, amount, venue } => {
+            Self::BadDebt { payer, receiver: None, amount, venue } => {
+                (contracts.venue_at(venue), IVenue::BadDebt { user: payer, amount: amount.uint() }.encode_log_data())
+            }
+            Self::BadDebt { payer, receiver: Some(receiver), amount, venue } => {
                 (None, IVault::BadDebt { payer, receiver, amount: amount.uint(), venue }.encode_log_data())
             }
         };
@@ -127,7 +131,7 @@ impl Event {
     /// Reads a log, giving `None` for one that is not an [`Event`] of these contracts.
     pub fn decode(contracts: &Contracts, log: &Log) -> Result<Option<Self>, MalformedLog> {
         match contracts.venue_at(log.address) {
-            Some(venue) => decode_venue(venue, &log.data),
+            Some(venue) => decode_venue(venue, log.address, &log.data),
             None if log.address == contracts.vault => decode_vault(&log.data),
             None => Ok(None),
         }
@@ -145,7 +149,7 @@ impl From<Overflow> for MalformedLog {
     }
 }
 
-fn decode_venue(venue: Venue, data: &LogData) -> Result<Option<Event>, MalformedLog> {
+fn decode_venue(venue: Venue, address: Address, data: &LogData) -> Result<Option<Event>, MalformedLog> {
     decode_per_venue!(data, OrderCreated, |market, log| Event::OrderCreated(Order {
         id: OrderId(log.orderId),
         owner: log.participant,
@@ -187,8 +191,10 @@ fn decode_venue(venue: Venue, data: &LogData) -> Result<Option<Event>, Malformed
     } else if let Some(log) = read::<IVenue::OrderCancelled>(data)? {
         Event::OrderCancelled { venue, id: OrderId(log.orderId), owner: log.participant }
     } else if let Some(log) = read::<IVenue::OrderLiquidated>(data)? {
-        let (id, fee) = (OrderId(log.orderId), log.fee.try_into()?);
-        Event::OrderLiquidated { venue, id, user: log.user, liquidator: log.liquidator, fee }
+        let fee = log.fee.try_into()?;
+        Event::OrderLiquidated { venue, id: OrderId(log.orderId), user: log.user, liquidator: log.liquidator, fee }
+    } else if let Some(log) = read::<IVenue::BadDebt>(data)? {
+        Event::BadDebt { payer: log.user, receiver: None, amount: log.amount.try_into()?, venue: address }
     } else if let Some(log) = read::<IPerps::FundingUpdated>(data)? {
         let time = log.timestamp.try_into()?;
         Event::FundingUpdated { delta: log.fundingRate, index: log.cumulativeFundingPerUnit, time }
@@ -206,8 +212,8 @@ fn decode_venue(venue: Venue, data: &LogData) -> Result<Option<Event>, Malformed
             settled_by: log.settledBy,
         }
     } else if let Some(log) = read::<IFutures::SettlementPriceRecorded>(data)? {
-        let (expiry, price) = (log.expirationAt.try_into()?, log.price.try_into()?);
-        Event::SettlementPriceRecorded { expiry, price, recorded_by: log.recordedBy }
+        let expiry = log.expirationAt.try_into()?;
+        Event::SettlementPriceRecorded { expiry, price: log.price.try_into()?, recorded_by: log.recordedBy }
     } else {
         return Ok(None);
     }))
@@ -219,7 +225,12 @@ fn decode_vault(data: &LogData) -> Result<Option<Event>, MalformedLog> {
     } else if let Some(log) = read::<IVault::Withdrawn>(data)? {
         Event::Withdrawn { user: log.user, amount: log.amount.try_into()?, recipient: log.recipient }
     } else if let Some(log) = read::<IVault::BadDebt>(data)? {
-        Event::BadDebt { payer: log.payer, receiver: log.receiver, amount: log.amount.try_into()?, venue: log.venue }
+        Event::BadDebt {
+            payer: log.payer,
+            receiver: Some(log.receiver),
+            amount: log.amount.try_into()?,
+            venue: log.venue,
+        }
     } else {
         return Ok(None);
     }))

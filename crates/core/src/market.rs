@@ -95,7 +95,7 @@ impl Market {
 impl fmt::Display for Market {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Futures(expiry) => write!(formatter, "futures {expiry}"),
+            Self::Futures(expiry) => write!(formatter, "futures {}", expiry.date()),
             Self::Perps => formatter.write_str("perps"),
         }
     }

@@ -76,7 +76,7 @@ impl fmt::Display for Intent {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { market, price, quantity, time_in_force } = self;
         let size = market.venue().contracts(quantity.abs());
-        write!(formatter, "{} {size} of {market} at {} {time_in_force}", quantity.side(), price.dollars())
+        write!(formatter, "{} {size} of {market} at {} {time_in_force}", quantity.side(), price.exact_dollars())
     }
 }
 

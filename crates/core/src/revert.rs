@@ -3,7 +3,7 @@
 use alloy_primitives::{Bytes, U256, keccak256};
 use alloy_sol_types::{Panic, PanicKind, SolError};
 
-use crate::{Overflow, abi::IToken};
+use crate::{Overflow, Usdc, abi::IToken};
 
 macro_rules! reverts {
     ($($name:ident => $meaning:literal,)*) => {
@@ -11,9 +11,9 @@ macro_rules! reverts {
         #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
         pub enum Revert {
             $(#[error($meaning)] $name,)*
-            #[error("the balance is {balance} base units and {needed} are needed")]
+            #[error("the balance is {} and {} is needed", exact_dollars(.balance), exact_dollars(.needed))]
             InsufficientBalance { sender: alloy_primitives::Address, balance: U256, needed: U256 },
-            #[error("the USDC allowance is {allowance} base units and {needed} are needed")]
+            #[error("the USDC allowance is {} and {} is needed", exact_dollars(.allowance), exact_dollars(.needed))]
             InsufficientAllowance { spender: alloy_primitives::Address, allowance: U256, needed: U256 },
             #[error("an amount overflowed")]
             Overflow,
@@ -53,8 +53,8 @@ reverts! {
     OracleNotSet => "the margin engine has no oracle",
     TradingHalted => "the vault is halted, which blocks every new order, closing ones included",
     Halted => "the vault is halted, which blocks withdrawals",
-    InvalidPrice => "the price is zero, above $10,000 or off the one-cent tick",
-    InvalidQty => "the quantity is zero or above 10^12 contracts",
+    InvalidPrice => "the price is zero, off the one-cent tick or above the venue's limit, which is $10,000 on the newest",
+    InvalidQty => "the quantity is zero or above a trillion contracts",
     InvalidReduceQuantity => "the new size must be smaller than the order, of the same sign and not zero",
     EmptyBatch => "the batch holds no orders",
     ExpirationDateNotAvailable => "the expiry is not one of the listed dates",
@@ -125,6 +125,11 @@ impl Revert {
     pub fn is_oracle_fault(&self) -> bool {
         matches!(self, Self::OracleStale | Self::InvalidOracle | Self::OracleNotSet)
     }
+}
+
+/// Every digit, since the two amounts of an error may differ by less than a cent.
+fn exact_dollars(amount: &U256) -> String {
+    Usdc::saturating_from(*amount).exact_dollars()
 }
 
 impl From<Overflow> for Revert {

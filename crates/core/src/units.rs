@@ -5,6 +5,7 @@
 use std::fmt;
 
 use alloy_primitives::{I256, U256};
+use chrono::DateTime;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{Overflow, Side, Wide, decimal};
@@ -17,16 +18,6 @@ macro_rules! unit {
 
         impl $name {
             pub const ZERO: Self = Self(0);
-
-            /// Takes an integer that is already in this unit's scale.
-            pub const fn new(value: $integer) -> Self {
-                Self(value)
-            }
-
-            /// The integer, in this unit's scale.
-            pub const fn get(self) -> $integer {
-                self.0
-            }
 
             pub fn is_zero(self) -> bool {
                 self.0 == 0
@@ -108,6 +99,22 @@ macro_rules! unit {
     };
 }
 
+macro_rules! same_integer {
+    ($($name:ident($integer:ty)),*) => {$(
+        impl $name {
+            /// Takes an integer that is already in this unit's scale.
+            pub const fn new(value: $integer) -> Self {
+                Self(value)
+            }
+
+            /// The integer, in this unit's scale.
+            pub const fn get(self) -> $integer {
+                self.0
+            }
+        }
+    )*};
+}
+
 macro_rules! signed {
     ($name:ident) => {
         impl $name {
@@ -151,7 +158,9 @@ unit! {
 }
 unit! {
     /// USDC base units per contract, which is 1 PH/s for one day.
-    Price(u64)
+    ///
+    /// Venues before 6.12 accept any price, so a book can hold one far above 64 bits.
+    Price(u128)
 }
 unit! {
     /// A size in its venue's scale: whole futures contracts, or millionths of a perpetual one. Negative sells.
@@ -165,6 +174,7 @@ unit! {
     /// The Unix second at which a future expires, which also names its book.
     Expiry(u64)
 }
+same_integer!(Usdc(i128), Quantity(i128), Timestamp(u64), Expiry(u64));
 signed!(Usdc);
 signed!(Quantity);
 
@@ -211,7 +221,26 @@ impl Price {
     /// $10,000, the most that an order or a mark may be.
     pub const MAX: Self = Self(10_000_000_000);
 
-    /// Whether an order may carry this price.
+    /// The highest price that can be computed with, for venues that set no limit.
+    pub const UNCAPPED: Self = Self(i128::MAX as u128);
+
+    /// Takes an integer that is already in base units. For a wider one, use `try_from`.
+    pub const fn new(value: u64) -> Self {
+        Self(value as u128)
+    }
+
+    /// The integer, which stops at `u64::MAX`, about $18 trillion. [`Wide`], [`Self::uint`] and text keep every digit.
+    pub const fn get(self) -> u64 {
+        if self.0 > u64::MAX as u128 { u64::MAX } else { self.0 as u64 }
+    }
+
+    /// Halfway to `other`, rounded down.
+    #[must_use]
+    pub fn midpoint(self, other: Self) -> Self {
+        Self(self.0.midpoint(other.0))
+    }
+
+    /// Whether this price is on the tick, above zero and at most [`Self::MAX`], which every version accepts.
     pub fn is_valid(self) -> bool {
         !self.is_zero() && self <= Self::MAX && self == self.tick_below()
     }
@@ -237,7 +266,7 @@ impl Price {
     /// The price that slippage is measured from: the mid, or the only side that an order on `side` could take.
     pub fn reference(side: Side, bid: Option<Self>, ask: Option<Self>) -> Option<Self> {
         match (bid, ask, side) {
-            (Some(bid), Some(ask), _) => Some(Self(bid.0.midpoint(ask.0))),
+            (Some(bid), Some(ask), _) => Some(bid.midpoint(ask)),
             (_, _, Side::Buy) => ask,
             (_, _, Side::Sell) => bid,
         }
@@ -252,19 +281,20 @@ impl Price {
         })
     }
 
-    /// How far above `reference` this price is, in basis points, truncated.
+    /// How far above `reference` this price is, in basis points, truncated. It stops at `i64::MAX`.
     pub fn bps_above(self, reference: Self) -> Result<i64, Overflow> {
-        ((Wide::of(self) - reference) * crate::BPS / reference).get()
+        let bps = ((Wide::of(self) - reference) * crate::BPS / reference).full()?;
+        Ok(bps.try_into().unwrap_or(i64::MAX))
     }
 
     /// For prose, as [`Usdc::dollars`].
     pub fn dollars(self) -> String {
-        Usdc(self.0.into()).dollars()
+        Usdc::saturating_from(self.uint()).dollars()
     }
 
     /// Every digit, for a price that is wrong for being off the tick.
     pub fn exact_dollars(self) -> String {
-        Usdc(self.0.into()).exact_dollars()
+        Usdc::saturating_from(self.uint()).exact_dollars()
     }
 }
 
@@ -290,6 +320,12 @@ impl Quantity {
 }
 
 impl Timestamp {
+    /// For prose, the day in UTC: `2027-03-31`. A time beyond the calendar stays in seconds.
+    pub fn date(self) -> String {
+        let moment = i64::try_from(self.0).ok().and_then(|seconds| DateTime::from_timestamp(seconds, 0));
+        moment.map_or_else(|| self.to_string(), |moment| moment.date_naive().to_string())
+    }
+
     /// Seconds from `earlier` to this time, or zero if `earlier` is later.
     pub fn seconds_since(self, earlier: Self) -> u64 {
         self.0.saturating_sub(earlier.0)
@@ -297,6 +333,16 @@ impl Timestamp {
 }
 
 impl Expiry {
+    /// For prose, the day in UTC on which it falls.
+    ///
+    /// ```
+    /// # use hashpower_core::Expiry;
+    /// assert_eq!(Expiry::new(1_800_878_400).date(), "2027-01-25");
+    /// ```
+    pub fn date(self) -> String {
+        Timestamp(self.0).date()
+    }
+
     /// Whether trading has ended and settlement may begin.
     pub fn has_passed(self, now: Timestamp) -> bool {
         now.0 >= self.0

@@ -116,6 +116,12 @@ macro_rules! from_integers {
 }
 from_integers!(i16, u16, i32, u32, i64, u64, i128);
 
+impl From<u128> for Wide {
+    fn from(value: u128) -> Self {
+        i128::try_from(value).map_or_else(|_| U256::from(value).into(), Self::from)
+    }
+}
+
 impl From<I256> for Wide {
     fn from(value: I256) -> Self {
         Self(i128::try_from(value).map_or(Repr::Full(value), Repr::Narrow))

@@ -21,6 +21,8 @@ pub struct Execution {
     /// The sender's, if the transaction got as far as checking them.
     pub checked_margins: Option<Margins>,
     pub(super) work: Work,
+    pub(super) unpaid_gain: Usdc,
+    was_halted: bool,
 }
 
 impl Exchange {
@@ -50,6 +52,8 @@ impl Exchange {
             realized_pnl: Usdc::ZERO,
             checked_margins: None,
             work: Work::default(),
+            unpaid_gain: Usdc::ZERO,
+            was_halted: self.vault.halted,
         }
     }
 }
@@ -61,6 +65,18 @@ impl Execution {
             Event::OrderMatched(trade) => Some(trade),
             _ => None,
         })
+    }
+
+    /// How much of the sender's gains and funding the insurance fund could not pay. It is lost for good.
+    ///
+    /// [`Self::realized_pnl`] includes it and the balance does not. It is zero except under [`Shortfall::Lost`](crate::Shortfall::Lost).
+    pub fn unpaid_gain(&self) -> Usdc {
+        self.unpaid_gain
+    }
+
+    /// Whether this takes the insurance fund's debt over its cap, which stops everyone's orders and withdrawals.
+    pub fn halts_vault(&self) -> bool {
+        self.after.vault.halted && !self.was_halted
     }
 
     fn run(&mut self, action: &Action) -> Result<(), Revert> {

@@ -3,7 +3,7 @@
 use alloy_primitives::Address;
 
 use super::{Exchange, Execution};
-use crate::{BACKSTOP, Event, INSURANCE_FUND, Overflow, Revert, Usdc, Venue};
+use crate::{BACKSTOP, Event, INSURANCE_FUND, Overflow, Revert, Shortfall, Usdc, Venue};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Vault {
@@ -11,7 +11,7 @@ pub struct Vault {
     pub halted: bool,
     /// Minted to pay winners when the insurance fund was empty.
     pub insurance_debt: Usdc,
-    /// The debt above which the vault halts itself. `None` where the fund is not modelled.
+    /// The debt above which the vault halts itself. `None` where there is no cap, or it was not read.
     pub insurance_debt_cap: Option<Usdc>,
 }
 
@@ -39,14 +39,18 @@ impl Exchange {
         Ok(moved)
     }
 
-    fn pay_from_fund(&mut self, wallet: Address, amount: Usdc) -> Result<(), Overflow> {
+    /// Pays a gain, which first repays the wallet's own debt. Returns the part that is lost.
+    fn pay_from_fund(&mut self, wallet: Address, amount: Usdc) -> Result<Usdc, Overflow> {
         let due = amount.checked_sub(take(&mut self.account_mut(wallet).debt, amount)?)?;
         let unfunded = due.checked_sub(self.transfer_available(INSURANCE_FUND, wallet, due)?)?;
+        if self.rules.shortfall == Shortfall::Lost {
+            return Ok(unfunded);
+        }
         if wallet != BACKSTOP {
             self.vault.insurance_debt = self.vault.insurance_debt.checked_add(unfunded)?;
             self.credit(wallet, unfunded)?;
         }
-        Ok(())
+        Ok(Usdc::ZERO)
     }
 }
 
@@ -81,7 +85,8 @@ impl Execution {
     /// Settles a gain or a loss against the insurance fund. An unpaid loss is a debt, or is written off.
     pub(super) fn settle_gain(&mut self, venue: Venue, wallet: Address, gain: Usdc) -> Result<(), Overflow> {
         if gain > Usdc::ZERO {
-            self.after.pay_from_fund(wallet, gain)?;
+            let lost = self.pay_gain(wallet, gain)?;
+            self.log_bad_debt(venue, INSURANCE_FUND, wallet, lost);
         } else if gain < Usdc::ZERO {
             let unpaid = self.collect(venue, wallet, INSURANCE_FUND, gain.abs())?;
             if self.after.rules.account_debt {
@@ -90,6 +95,15 @@ impl Execution {
             }
         }
         Ok(())
+    }
+
+    /// Pays from the insurance fund, and returns the part that is lost.
+    pub(super) fn pay_gain(&mut self, wallet: Address, gain: Usdc) -> Result<Usdc, Overflow> {
+        let lost = self.after.pay_from_fund(wallet, gain)?;
+        if wallet == self.sender {
+            self.unpaid_gain = self.unpaid_gain.checked_add(lost)?;
+        }
+        Ok(lost)
     }
 
     /// Charges a fee as far as the wallet can pay it, or pays a rebate as far as the fee pot can.
@@ -106,11 +120,15 @@ impl Execution {
     /// Returns what `payer` could not pay.
     fn collect(&mut self, venue: Venue, payer: Address, receiver: Address, amount: Usdc) -> Result<Usdc, Overflow> {
         let unpaid = amount.checked_sub(self.after.transfer_available(payer, receiver, amount)?)?;
-        if !unpaid.is_zero() {
-            let venue = self.after.contracts.venue(venue);
-            self.events.push(Event::BadDebt { payer, receiver, amount: unpaid, venue });
-        }
+        self.log_bad_debt(venue, payer, receiver, unpaid);
         Ok(unpaid)
+    }
+
+    fn log_bad_debt(&mut self, venue: Venue, payer: Address, receiver: Address, amount: Usdc) {
+        if !amount.is_zero() {
+            let receiver = (self.after.rules.shortfall == Shortfall::Borrowed).then_some(receiver);
+            self.events.push(Event::BadDebt { payer, receiver, amount, venue: self.after.contracts.venue(venue) });
+        }
     }
 }
 

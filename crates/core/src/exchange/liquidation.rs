@@ -1,4 +1,4 @@
-//! Liquidation: orders first, then positions, which pass to the backstop at the mark.
+//! Liquidation: orders first, then positions, which close at the mark and pass to the backstop if there is one.
 
 use alloy_primitives::Address;
 
@@ -7,7 +7,7 @@ use crate::{BACKSTOP, Event, Expiry, Fees, Market, Order, OrderId, Quantity, Rev
 
 impl Execution {
     pub(super) fn liquidate_order(&mut self, venue: Venue, user: Address, id: OrderId) -> Result<(), Revert> {
-        refuse_backstop(user)?;
+        self.refuse_backstop(user)?;
         let order = self.order_of(venue, user, id).ok_or(Revert::OrderNotBelongToUser);
         // Perps looks at the order before the account's health, and futures after.
         if venue == Venue::Perps {
@@ -19,7 +19,7 @@ impl Execution {
     }
 
     pub(super) fn liquidate_orders(&mut self, venue: Venue, user: Address, ids: &[OrderId]) -> Result<(), Revert> {
-        refuse_backstop(user)?;
+        self.refuse_backstop(user)?;
         if venue == Venue::Perps {
             self.checkpoint_funding()?;
         }
@@ -44,7 +44,7 @@ impl Execution {
         if size.is_zero() {
             return Err(Revert::InvalidQty);
         }
-        if market.expiry().is_some_and(|expiry| expiry.has_passed(self.after.now)) {
+        if self.is_past_liquidation(market) {
             return Err(Revert::PositionMatured);
         }
         if self.after.account(user).position(market).quantity.is_zero() {
@@ -67,7 +67,7 @@ impl Execution {
                 break;
             }
             let held = self.after.account(user).position(Market::Futures(expiry)).quantity;
-            if !(size.is_zero() || held.is_zero() || expiry.has_passed(self.after.now)) {
+            if !(size.is_zero() || held.is_zero() || self.is_past_liquidation(Market::Futures(expiry))) {
                 self.seize_position(Market::Futures(expiry), user, size)?;
                 verdict = Ok(());
             }
@@ -88,11 +88,13 @@ impl Execution {
         let closed = size.min(held.abs()).on(held.side());
         let price = self.after.mark(market)?.for_side(held.side());
         let (_, pnl) = self.fill(user, market, price, closed.negated())?;
-        if market == Market::Perps {
-            self.settle_funding(BACKSTOP)?;
+        if self.after.rules.backstop {
+            if market == Market::Perps {
+                self.settle_funding(BACKSTOP)?;
+            }
+            self.fill(BACKSTOP, market, price, closed)?;
+            self.events.push(Event::BackstopAssigned { market, user, quantity: closed, price });
         }
-        self.fill(BACKSTOP, market, price, closed)?;
-        self.events.push(Event::BackstopAssigned { market, user, quantity: closed, price });
 
         let fee = self.charge_liquidation_fee(market.venue(), user, market.venue().value(price, closed.abs())?)?;
         let margins = self.after.margins(user)?;
@@ -119,12 +121,17 @@ impl Execution {
     }
 
     fn require_no_orders(&self, user: Address) -> Result<(), Revert> {
-        refuse_backstop(user)?;
+        self.refuse_backstop(user)?;
         let open = Venue::ALL.into_iter().any(|venue| self.after.has_live_orders(user, venue));
         if open { Err(Revert::OrdersStillOpen) } else { Ok(()) }
     }
-}
 
-fn refuse_backstop(user: Address) -> Result<(), Revert> {
-    if user == BACKSTOP { Err(Revert::BackstopAccount) } else { Ok(()) }
+    fn refuse_backstop(&self, user: Address) -> Result<(), Revert> {
+        if self.after.rules.backstop && user == BACKSTOP { Err(Revert::BackstopAccount) } else { Ok(()) }
+    }
+
+    /// The backstop cannot inherit a matured position, so where there is one, such a position can only be settled.
+    fn is_past_liquidation(&self, market: Market) -> bool {
+        self.after.rules.backstop && market.expiry().is_some_and(|expiry| expiry.has_passed(self.after.now))
+    }
 }

@@ -8,7 +8,10 @@ use crate::{
 impl Exchange {
     /// Checks an order's price, expiry and quantity, in the contracts' order.
     pub fn validate(&self, intent: &Intent) -> Result<(), Revert> {
-        intent.check_price()?;
+        let Intent { price, quantity, .. } = *intent;
+        if price.is_zero() || price != price.tick_below() || price > self.rules.max_price {
+            return Err(Revert::InvalidPrice);
+        }
         if let Market::Futures(expiry) = intent.market {
             if expiry.has_passed(self.now) {
                 return Err(Revert::ExpirationDateShouldBeInTheFuture);
@@ -17,7 +20,7 @@ impl Exchange {
                 return Err(Revert::ExpirationDateNotAvailable);
             }
         }
-        intent.check_quantity()
+        if self.rules.quantity_cap || quantity.is_zero() { intent.check_quantity() } else { Ok(()) }
     }
 }
 

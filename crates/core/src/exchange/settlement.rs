@@ -54,8 +54,13 @@ impl Execution {
             account.set_position(Market::Perps, Position { entry_value, ..position });
             self.events.push(Event::DriftSettled { user, amount: drift });
         }
-        if !owed.is_zero() {
+        if owed > Usdc::ZERO {
             self.settle_gain(Venue::Perps, user, owed.negated())?;
+        } else if owed < Usdc::ZERO {
+            // Unlike other gains, funding that the fund cannot pay is lost without a log.
+            self.pay_gain(user, owed.abs())?;
+        }
+        if !owed.is_zero() {
             self.events.push(Event::FundingSettled { user, amount: owed });
         }
         Ok(())

@@ -4,6 +4,7 @@
 
 mod examples;
 mod gas;
+mod generations;
 mod invariants;
 mod planning;
 mod units;

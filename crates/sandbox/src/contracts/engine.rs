@@ -23,11 +23,11 @@ impl Frame {
                 let needed = exchange.margins(call.user)?.initial.uint().checked_add(call.additionalIm);
                 exchange.account(call.user).balance.uint() >= needed.ok_or(Revert::Overflow)?
             },
-            IEngine::reduceLimitsCall[call] if current => {
+            IEngine::reduceLimitsCall[call] if exchange.rules.strict_reductions => {
                 let limits = exchange.margins(call.user)?.reduce_limits(exchange.account(call.user).balance)?;
                 (limits.initial.uint(), limits.maintenance_deficit.uint())
             },
-            IEngine::meetsTradeMarginCall[call] if current => {
+            IEngine::meetsTradeMarginCall[call] if exchange.rules.strict_reductions => {
                 let [initial, maintenance_deficit] = [call.maxIm, call.maxMmDeficit].map(Usdc::saturating_from);
                 exchange.meets_trade_margin(call.user, ReduceLimits { initial, maintenance_deficit })?
             },

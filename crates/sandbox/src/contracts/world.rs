@@ -2,7 +2,8 @@
 
 use alloy_primitives::{Address, U256, utils::Unit};
 use hashpower_core::{
-    Exchange, Expiry, Funding, INSURANCE_FUND, Oracle, Rules, Schedule, Shocks, Timestamp, Usdc, Venue, WAD,
+    Exchange, Expiry, Funding, INSURANCE_FUND, Oracle, Release, Rules, Schedule, Shocks, Shortfall, Timestamp, Usdc,
+    Venue, WAD,
 };
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,7 @@ const INSURANCE_DEBT_CAP: Usdc = Usdc::new(10_000_000_000);
 /// Which deployment the contracts act as. A view that it lacks reverts with no data.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Version {
-    /// Venues 6.5.0, vault 1.1.0 and engine 2.1.0, which cannot halt.
+    /// Venues 6.5.0, vault 1.1.0 and engine 2.1.0, which pay a gain only as far as the insurance fund reaches.
     #[serde(rename = "6.5")]
     #[value(name = "6.5")]
     V6_5,
@@ -26,6 +27,10 @@ pub enum Version {
     #[serde(rename = "6.7")]
     #[value(name = "6.7")]
     V6_7,
+    /// Venues 6.8.0, vault 1.3.0 and engine 2.2.0.
+    #[serde(rename = "6.8")]
+    #[value(name = "6.8")]
+    V6_8,
     /// Futures 6.19.0, perps 6.17.0, vault 1.4.2 and engine 2.6.1.
     #[default]
     #[serde(rename = "6.19")]
@@ -34,6 +39,10 @@ pub enum Version {
 }
 
 impl Version {
+    fn rules(self) -> Rules {
+        Release::parse(self.of_venue(Venue::Futures)).map_or(Rules::CURRENT, Rules::of)
+    }
+
     /// Whether the contracts have exposure views, price caps, account debt and drift.
     pub(crate) fn is_current(self) -> bool {
         self == Self::V6_19
@@ -48,6 +57,7 @@ impl Version {
         match (self, venue) {
             (Self::V6_5, _) => "6.5.0",
             (Self::V6_7, _) => "6.7.0",
+            (Self::V6_8, _) => "6.8.0",
             (Self::V6_19, Venue::Perps) => "6.17.0",
             (Self::V6_19, Venue::Futures) => "6.19.0",
         }
@@ -56,13 +66,17 @@ impl Version {
     pub(super) fn of_vault(self) -> &'static str {
         match self {
             Self::V6_5 => "1.1.0",
-            Self::V6_7 => "1.3.0",
+            Self::V6_7 | Self::V6_8 => "1.3.0",
             Self::V6_19 => "1.4.2",
         }
     }
 
     pub(super) fn of_engine(self) -> &'static str {
-        if self.is_current() { "2.6.1" } else { "2.1.0" }
+        match self {
+            Self::V6_5 | Self::V6_7 => "2.1.0",
+            Self::V6_8 => "2.2.0",
+            Self::V6_19 => "2.6.1",
+        }
     }
 }
 
@@ -84,7 +98,7 @@ impl World {
     pub(crate) fn new(genesis: &Genesis, version: Version) -> Self {
         let now = Timestamp::new(genesis.time);
         let mut exchange = Exchange::new(CONTRACTS, now);
-        exchange.rules = if version.is_current() { Rules::CURRENT } else { Rules::EARLY };
+        exchange.rules = version.rules();
         exchange.oracle = Oracle { answer: genesis.hashprice, updated_at: now, ..Oracle::default() };
         exchange.shocks = Shocks { initial: genesis.im_spot_shock, maintenance: genesis.mm_spot_shock };
         exchange.funding = Funding {
@@ -109,6 +123,22 @@ impl World {
             feeds: Feeds::new(now),
             token: Token::held_by(CONTRACTS.vault, genesis.insurance_fund.uint()),
             vol_shocks: [WAD / 10, WAD / 20].map(U256::saturating_from),
+        }
+    }
+
+    /// Runs transactions as release 0.1.0 did, which gave every version the newest fund, backstop and order limits.
+    /// Its state files are replayed under these rules.
+    pub(crate) fn keep_first_release_rules(&mut self) {
+        let Rules { shortfall, backstop, max_price, quantity_cap, .. } = Rules::CURRENT;
+        self.exchange.rules = Rules { shortfall, backstop, max_price, quantity_cap, ..self.version.rules() };
+    }
+
+    /// Ends [`Self::keep_first_release_rules`]. Balances and positions stay as they are.
+    pub(crate) fn adopt_current_rules(&mut self) {
+        self.exchange.rules = self.version.rules();
+        if self.exchange.rules.shortfall == Shortfall::Lost {
+            // This vault has no debt, and one that no view shows would swallow what losers pay in.
+            self.exchange.vault.insurance_debt = Usdc::ZERO;
         }
     }
 

@@ -4,8 +4,8 @@ use alloy_primitives::{Address, B256};
 use alloy_sol_types::SolEvent;
 use hashpower_core::Contracts;
 use hashpower_core::abi::IVault;
-use hashpower_sandbox::Sandbox;
 use hashpower_sandbox::trace::{Call, RecordedLog, Step, Trace};
+use hashpower_sandbox::{Options, Origin, Sandbox, Version};
 use serde_json::{Value, json};
 
 use crate::indexing::assert_subgraphs_match_the_chain;
@@ -42,10 +42,12 @@ async fn check_transaction(sandbox: &Sandbox, step: &Step, place: &str) {
     assert_eq!(logs, step.logs, "{place}");
 }
 
-async fn replay(name: &str) {
+async fn replay(name: &str, version: Version) {
     let trace = Trace::read(format!("{}/../../tests/traces/{name}.jsonl.gz", env!("CARGO_MANIFEST_DIR"))).unwrap();
     assert!(trace.steps.len() > 100);
-    let sandbox = Sandbox::from_genesis(trace.genesis).unwrap();
+    let sandbox =
+        Sandbox::start(Options { origin: Origin::Genesis(Box::new(trace.genesis)), version, ..Options::default() })
+            .unwrap();
     check_calls(&sandbox, &trace.views, "genesis").await;
     for step in &trace.steps {
         let place = format!("line {}, {}", step.line, step.call);
@@ -62,12 +64,24 @@ async fn replay(name: &str) {
 }
 
 macro_rules! traces {
-    ($($name:ident),*) => {$(
+    ($($test:ident: $file:literal on $version:ident,)*) => {$(
         #[tokio::test]
-        async fn $name() {
-            replay(stringify!($name)).await;
+        async fn $test() {
+            replay($file, Version::$version).await;
         }
     )*};
 }
 
-traces!(expiry, futures, limits, liquidation, perps, portfolio, refusals);
+traces! {
+    expiry: "expiry" on V6_19,
+    futures: "futures" on V6_19,
+    limits: "limits" on V6_19,
+    liquidation: "liquidation" on V6_19,
+    perps: "perps" on V6_19,
+    portfolio: "portfolio" on V6_19,
+    refusals: "refusals" on V6_19,
+    on_6_5: "older/v6.5-seed3" on V6_5,
+    on_6_5_with_an_empty_fund: "older/v6.5-seed5" on V6_5,
+    on_6_7: "older/v6.7-seed1" on V6_7,
+    on_6_7_with_a_stale_oracle: "older/v6.7-seed4" on V6_7,
+}
