@@ -93,6 +93,16 @@ pub enum Event {
     },
 }
 
+impl Event {
+    /// The trade, if this is one.
+    pub fn as_match(&self) -> Option<&Match> {
+        match self {
+            Self::OrderMatched(trade) => Some(trade),
+            _ => None,
+        }
+    }
+}
+
 /// One trade against one resting order, at that order's price.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Match {

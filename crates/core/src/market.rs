@@ -1,4 +1,4 @@
-//! Venues, their markets and the two sides of a book.
+//! The two venues and their markets.
 
 use std::fmt;
 
@@ -98,42 +98,5 @@ impl fmt::Display for Market {
             Self::Futures(expiry) => write!(formatter, "futures {}", expiry.date()),
             Self::Perps => formatter.write_str("perps"),
         }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Side {
-    Buy,
-    Sell,
-}
-
-impl Side {
-    pub const BOTH: [Self; 2] = [Self::Buy, Self::Sell];
-
-    #[must_use]
-    pub fn opposite(self) -> Self {
-        match self {
-            Self::Buy => Self::Sell,
-            Self::Sell => Self::Buy,
-        }
-    }
-
-    /// Whether an order on this side, limited to `limit`, may trade at `price`.
-    pub fn accepts(self, limit: Price, price: Price) -> bool {
-        match self {
-            Self::Buy => price <= limit,
-            Self::Sell => price >= limit,
-        }
-    }
-}
-
-impl fmt::Display for Side {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Buy => "buy",
-            Self::Sell => "sell",
-        })
     }
 }

@@ -61,10 +61,15 @@ impl Exchange {
 impl Execution {
     /// The trades made, in order.
     pub fn matches(&self) -> impl Iterator<Item = &Match> {
-        self.events.iter().filter_map(|event| match event {
-            Event::OrderMatched(trade) => Some(trade),
-            _ => None,
-        })
+        self.events.iter().filter_map(Event::as_match)
+    }
+
+    /// The gas that this transaction needs, with no margin for error. See [`gas`](crate::gas) for what to do with it.
+    ///
+    /// After a revert it counts the work done until then. The margin check comes last, so the figure is whole for an
+    /// order that only lacks a deposit.
+    pub fn gas(&self) -> u64 {
+        self.work.gas(&self.events)
     }
 
     /// How much of the sender's gains and funding the insurance fund could not pay. It is lost for good.

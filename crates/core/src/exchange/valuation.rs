@@ -92,10 +92,12 @@ impl Exchange {
 
     /// The part of initial margin that is due to resting orders.
     pub fn order_margin(&self, wallet: Address) -> Result<Usdc, Revert> {
-        // Without orders the engine answers before it reads its oracle, though a venue needs it to value a position.
-        let views = [self.risk_view(wallet, Venue::Perps)?, self.risk_view(wallet, Venue::Futures)?];
-        if views.iter().all(|view| *view == view.without_orders()) {
-            return Ok(Usdc::ZERO);
+        // Without orders, older engines answer before they read the oracle. A venue still needs it to value a position.
+        if !self.rules.exposure_views {
+            let views = [self.risk_view(wallet, Venue::Perps)?, self.risk_view(wallet, Venue::Futures)?];
+            if views.iter().all(|view| *view == view.without_orders()) {
+                return Ok(Usdc::ZERO);
+            }
         }
         let without = self.margins_of(wallet, Exposure::without_orders)?.initial;
         Ok(self.margins(wallet)?.initial.checked_sub(without)?.max(Usdc::ZERO))

@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 
-use super::Execution;
 use crate::{Action, Event, Venue};
 
 /// A first trade's price was measured with about this many makers, so only further ones add to it.
@@ -77,17 +76,11 @@ impl Work {
         };
         Self { venue: action.venue(), base_gas, ..Self::default() }
     }
-}
 
-impl Execution {
-    /// The gas that this transaction needs, with no margin for error. See [`gas`](crate::gas) for what to do with it.
-    ///
-    /// After a revert it counts the work done until then. The margin check comes last, so the figure is whole for an
-    /// order that only lacks a deposit.
-    pub fn gas(&self) -> u64 {
-        let Work { venue, base_gas, orders_rested, levels_passed, reductions } = self.work;
+    pub(super) fn gas(self, events: &[Event]) -> u64 {
+        let Work { venue, base_gas, orders_rested, levels_passed, reductions } = self;
         let Some(prices) = venue.map(Prices::of) else { return base_gas };
-        let logged = self.events.iter().map(|event| match event {
+        let logged = events.iter().map(|event| match event {
             Event::OrderMatched(_) => prices.trade,
             Event::OrderCancelled { .. } => prices.cancel,
             Event::PositionSettled { .. } => SETTLEMENT,
@@ -96,8 +89,9 @@ impl Execution {
             Event::PositionLiquidated { .. } => POSITION_LIQUIDATION,
             _ => 0,
         });
-        let cancels = self.events.iter().filter(|event| matches!(event, Event::OrderCancelled { .. })).count() as u64;
-        let makers = self.matches().map(|trade| trade.maker).collect::<BTreeSet<_>>().len() as u64;
+        let cancels = events.iter().filter(|event| matches!(event, Event::OrderCancelled { .. })).count() as u64;
+        let makers =
+            events.iter().filter_map(Event::as_match).map(|trade| trade.maker).collect::<BTreeSet<_>>().len() as u64;
         base_gas
             + logged.sum::<u64>()
             + if makers > 0 { prices.first_trade } else { 0 }

@@ -166,5 +166,5 @@ fn each_rule_arrives_with_its_own_release() {
     assert_eq!(newer((6, 8)), [true, false, false]);
     assert_eq!(newer((6, 12)), [true, true, false]);
     assert_eq!(Rules::of_venues(Some((6, 17)), true), Rules::CURRENT);
-    assert_eq!([false, true].map(|views| Rules::of_venues(None, views)), [Rules::EARLY, Rules::CURRENT]);
+    assert_eq!([false, true].map(|views| Rules::of_venues(None::<Release>, views)), [Rules::EARLY, Rules::CURRENT]);
 }
