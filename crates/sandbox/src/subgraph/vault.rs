@@ -78,7 +78,7 @@ fn change_in_cover(log: &Emitted) -> i128 {
         Emitted::Exchange(Event::Deposited { user: INSURANCE_FUND, amount, .. }) => amount.get(),
         Emitted::Exchange(
             Event::Withdrawn { user: INSURANCE_FUND, amount, .. }
-            | Event::BadDebt { receiver: INSURANCE_FUND, amount, .. },
+            | Event::BadDebt { receiver: Some(INSURANCE_FUND), amount, .. },
         ) => amount.negated().get(),
         _ => 0,
     }
