@@ -4,11 +4,10 @@ use hashpower_core::hedge::{HashDays, Plan, Ratio, Request, Target};
 use hashpower_core::{Overflow, Price, Timestamp, Usdc};
 
 use super::collateral::Backing;
-use super::dates::expiry_date;
 use super::report::hedged_percent;
-use super::wording::{cents, market_name, percent, price_in_cents};
 use crate::read::chain::Conditions;
 use crate::wording::counted;
+use crate::wording::{self, expiry_date};
 
 /// A leg this far below the index is worth a second look, though a halving can justify it.
 const STEEP_DISCOUNT: Ratio = Ratio::percent(-10);
@@ -29,7 +28,7 @@ pub(super) fn headline(plan: &Plan, backing: &Backing, conditions: &Conditions) 
     let cover = format!("{}% of {}", hedged_percent(plan)?, counted(plan.exposure, "PH/s-day"));
     // What the wallet paid in fees for earlier hedges is not known.
     let net = if plan.held.size == HashDays::ZERO { " after fees" } else { "" };
-    let price = plan.short.price().map(|price| format!(" at {}{net}", price_in_cents(price))).unwrap_or_default();
+    let price = plan.short.price().map(|price| format!(" at {}{net}", price.dollars())).unwrap_or_default();
     let open = match plan.uncovered.total {
         HashDays::ZERO => String::new(),
         open => format!(", leaving {} of the target uncovered", counted(open, "PH/s-day")),
@@ -55,7 +54,7 @@ pub(super) fn headline(plan: &Plan, backing: &Backing, conditions: &Conditions) 
     };
     let funding = match backing.deposit {
         Usdc::ZERO => "with no deposit".to_owned(),
-        deposit => format!("deposit {}, and even then", cents(deposit)),
+        deposit => format!("deposit {}, and even then", deposit.dollars()),
     };
     Ok(match backing.liquidation.above {
         Some(price) => {
@@ -82,14 +81,14 @@ pub(super) fn warnings(
         ));
     }
     let unquoted: Vec<_> =
-        plan.quotes.iter().filter(|quote| quote.from_mark).map(|quote| market_name(quote.market)).collect();
+        plan.quotes.iter().filter(|quote| quote.from_mark).map(|quote| wording::market(quote.market)).collect();
     if !unquoted.is_empty() {
         let names = unquoted.join(", ");
         warnings
             .push(format!("The limit is set from the mark where the book is empty, one-sided or very wide: {names}."));
     }
     for quote in plan.quotes.iter().filter(|quote| quote.above_own_bid) {
-        let (name, limit) = (market_name(quote.market), quote.limit.dollars());
+        let (name, limit) = (wording::market(quote.market), quote.limit.dollars());
         warnings.push(format!(
             "The wallet bids in {name}, so the limit there is raised to {limit} to avoid crossing it. Cancel the bid \
              to sell deeper."
@@ -97,15 +96,18 @@ pub(super) fn warnings(
     }
     let break_even = request.fleet.break_even(request.period.days)?;
     if let Some((locked, break_even)) = plan.short.price().zip(break_even).filter(|(locked, even)| locked < even) {
-        let (locked, break_even) = (price_in_cents(locked), price_in_cents(break_even));
+        let (locked, break_even) = (locked.dollars(), break_even.dollars());
         warnings.push(format!(
             "The locked price of {locked} is below your break-even of {break_even}: this locks in a loss."
         ));
     }
     for leg in &plan.legs {
-        let (name, discount) = (market_name(leg.order.market), Ratio::change(backing.index, leg.average_price()?)?);
+        let (name, discount) = (wording::market(leg.order.market), Ratio::change(backing.index, leg.average_price()?)?);
         if discount <= STEEP_DISCOUNT {
-            warnings.push(format!("The leg in {name} sells {}% below today's hashprice.", percent(Ratio(-discount.0))));
+            warnings.push(format!(
+                "The leg in {name} sells {}% below today's hashprice.",
+                discount.abs().short_percent_text()
+            ));
         }
     }
     if plan.short.resting > HashDays::ZERO {
@@ -118,24 +120,24 @@ pub(super) fn warnings(
 fn liquidation(plan: &Plan, backing: &Backing) -> Result<Option<String>, Overflow> {
     let Some(price) = backing.liquidation.above.filter(|_| plan.short.size > HashDays::ZERO) else { return Ok(None) };
     let sooner = match backing.liquidation_with_least.filter(|sooner| *sooner < price) {
-        Some(sooner) => format!(", and with only {} at {}", cents(backing.least), rise_to(sooner, backing)?),
+        Some(sooner) => format!(", and with only {} at {}", backing.least.dollars(), rise_to(sooner, backing)?),
         None => String::new(),
     };
     Ok(Some(format!(
         "A correct hedge can be liquidated. With {} of collateral that happens at {}{sooner}. A rise drains the \
          account at once, while your extra mining income arrives slowly and elsewhere.",
-        cents(backing.after_deposit),
+        backing.after_deposit.dollars(),
         rise_to(price, backing)?,
     )))
 }
 
 fn tiny_floor(request: &Request, plan: &Plan) -> Result<Option<String>, Overflow> {
     let Target::Floor(floor) = request.target else { return Ok(None) };
-    Ok((plan.target.0 < TINY_TARGET.of(plan.exposure.0).get()?).then(|| {
+    Ok((plan.target < TINY_TARGET.of(plan.exposure).get()?).then(|| {
         format!(
             "The floor of {} is revenue for the whole period, not a hashprice or a day's revenue, so almost nothing \
              is hedged.",
-            cents(floor)
+            floor.dollars()
         )
     }))
 }
@@ -179,7 +181,7 @@ fn coverage(request: &Request, plan: &Plan) -> impl Iterator<Item = String> {
         (plan.held.size < HashDays::ZERO).then(|| {
             format!(
                 "The wallet is long {} PH/s-days over this period, so the plan sells that too.",
-                HashDays(-plan.held.size.0)
+                plan.held.size.abs()
             )
         }),
         (plan.held_elsewhere > HashDays::ZERO).then(|| {
@@ -194,5 +196,5 @@ fn coverage(request: &Request, plan: &Plan) -> impl Iterator<Item = String> {
 }
 
 fn rise_to(price: Price, backing: &Backing) -> Result<String, Overflow> {
-    Ok(format!("{} (+{}%)", price.dollars(), percent(Ratio::change(backing.index, price)?)))
+    Ok(format!("{} (+{}%)", price.dollars(), Ratio::change(backing.index, price)?.short_percent_text()))
 }

@@ -6,9 +6,9 @@ use hashpower_core::{Exchange, Revert, Timestamp, Usdc};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::dates::{date, expiry_date};
-use super::wording::{Dollars, cents};
+use super::dollars::Dollars;
 use crate::wording::counted;
+use crate::wording::{date, expiry_date};
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -96,8 +96,8 @@ impl Alternative {
                     estimate(carry.exit_cost),
                     carry.daily_rate.percent_text(),
                     if carry.funding < Usdc::ZERO { "pay" } else { "receive" },
-                    cents(carry.funding.abs()),
-                    cents(carry.worst_funding),
+                    carry.funding.abs().dollars(),
+                    carry.worst_funding.dollars(),
                 );
                 (summary, carry.exit_cost, Some(carry.funding))
             }
@@ -107,7 +107,7 @@ impl Alternative {
             chosen: request.extension == Some(extend),
             summary,
             contracts: sell.to_string(),
-            advised_collateral_usd: plan.advised.into(),
+            advised_collateral_usd: plan.collateral.advised.into(),
             later_cost_usd: later_cost.map(Dollars::from),
             carry_usd: carry.map(Dollars::from),
             rolls,
@@ -118,6 +118,6 @@ impl Alternative {
 fn estimate(cost: Option<Usdc>) -> String {
     cost.map_or_else(
         || "an unknown spread and fees".to_owned(),
-        |cost| format!("about {} in spread and fees", cents(cost)),
+        |cost| format!("about {} in spread and fees", cost.dollars()),
     )
 }

@@ -8,7 +8,7 @@ use hashpower_core::{TimeInForce, Timestamp, Usdc};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::dates::{MAX_DAYS, Span};
+use super::span::{MAX_DAYS, Span};
 use crate::args::{Count, Text, Wallet};
 use crate::{ToolError, ToolResult};
 
@@ -16,12 +16,12 @@ const MAX_SLIPPAGE_BPS: u32 = 1_000;
 const DEFAULT_SLIPPAGE_BPS: u32 = 50;
 const DEFAULT_RISE: Ratio = Ratio::percent(50);
 /// 10,000 EH/s, about ten times the whole network.
-const MAX_HASHRATE: Hashrate = Hashrate(10_i128.pow(13));
-const MAX_EFFICIENCY: Efficiency = Efficiency(1_000_000_000);
+const MAX_HASHRATE: Hashrate = Hashrate::new(10_i128.pow(13));
+const MAX_EFFICIENCY: Efficiency = Efficiency::new(1_000_000_000);
 /// A trillion dollars.
 const MAX_DOLLARS: Usdc = Usdc::new(10_i128.pow(18));
 /// A bare `0.02` is more likely 2% than 0.02%.
-const SMALLEST_PLAIN_PERCENT: Ratio = Ratio(999);
+const SMALLEST_PLAIN_PERCENT: Ratio = Ratio::new(999);
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -116,7 +116,7 @@ impl PlanHedgeArgs {
     fn fleet(&self) -> ToolResult<Fleet> {
         let fleet = Fleet::new(self.hashrate()?);
         let efficiency: Option<Efficiency> = read("efficiency", &self.efficiency, str::parse)?;
-        if efficiency.is_some_and(|joules| joules < Efficiency(1_000_000) || joules > MAX_EFFICIENCY) {
+        if efficiency.is_some_and(|joules| joules < Efficiency::new(1_000_000) || joules > MAX_EFFICIENCY) {
             return Err(ToolError::argument("efficiency", "must be from 1 to 1,000 J/TH.", "Check its unit."));
         }
         let power_price = read("powerPrice", &self.power_price, parse_power_price)?;
@@ -150,7 +150,7 @@ impl PlanHedgeArgs {
         }
         let rate = per_day.map_or(text.as_str(), |rate| rate.trim_end_matches(['-', '/', '·', ' ']));
         let hashrate = rate.parse().map_err(|problem| unreadable("hashrate", problem))?;
-        if hashrate <= Hashrate(0) || hashrate > MAX_HASHRATE {
+        if hashrate <= Hashrate::new(0) || hashrate > MAX_HASHRATE {
             return Err(ToolError::argument("hashrate", "must be above 0 and at most 10,000 EH/s.", "Check its unit."));
         }
         Ok(hashrate)

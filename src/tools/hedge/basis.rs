@@ -5,7 +5,6 @@ use hashpower_core::hedge::{BasisRisk, DailyPrice, Gap};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::wording::percent;
 use crate::Context;
 use crate::read::subgraphs::oracle::{Candle, daily_hashprice};
 use crate::wording::counted;
@@ -44,7 +43,7 @@ struct GapRow {
 
 impl From<Gap> for GapRow {
     fn from(gap: Gap) -> Self {
-        Self { mean_gap_percent: percent(gap.mean), worst_gap_percent: percent(gap.worst) }
+        Self { mean_gap_percent: gap.mean.short_percent_text(), worst_gap_percent: gap.worst.short_percent_text() }
     }
 }
 
@@ -74,9 +73,9 @@ impl BasisReport {
              typically and {}% at worst; one at the end missed by up to {}%. That rests on only {history} of history, \
              or {}, so expect larger gaps.",
             risk.window_days,
-            percent(risk.mid_window.mean),
-            percent(risk.mid_window.worst),
-            percent(risk.window_end.worst),
+            risk.mid_window.mean.short_percent_text(),
+            risk.mid_window.worst.short_percent_text(),
+            risk.window_end.worst.short_percent_text(),
             counted(days.len() as u64 / risk.window_days, "separate window"),
         );
         let measured = Measured {

@@ -5,7 +5,7 @@ use hashpower_core::{LiquidationPrices, Price, Revert, Usdc};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::wording::Dollars;
+use super::dollars::Dollars;
 use crate::tools::trading::{Step, deposit};
 use crate::{Context, ToolResult};
 
@@ -25,7 +25,7 @@ pub(super) struct Backing {
 
 impl Backing {
     pub(super) fn new(plan: &Plan, index: Price, balance: Usdc) -> Result<Self, Revert> {
-        let (after_deposit, least) = (balance.max(plan.advised), balance.max(plan.collateral.to_open));
+        let (after_deposit, least) = (balance.max(plan.collateral.advised), balance.max(plan.collateral.to_open));
         Ok(Self {
             index,
             balance,
@@ -66,7 +66,7 @@ impl CollateralReport {
             to_open_usd: plan.collateral.to_open.into(),
             to_survive_rise_usd: plan.collateral.to_survive.into(),
             risen_hashprice_usd: plan.collateral.risen_index.into(),
-            advised_usd: plan.advised.into(),
+            advised_usd: plan.collateral.advised.into(),
             balance_usd: backing.balance.into(),
             deposit_usd: amount.into(),
             after_deposit_usd: backing.after_deposit.into(),

@@ -5,25 +5,24 @@ mod alternatives;
 mod arguments;
 mod basis;
 mod collateral;
-mod dates;
 mod depth;
+mod dollars;
 mod report;
-mod wording;
+mod span;
 
 use alloy_primitives::Address;
 use futures_util::future::join;
-use hashpower_core::hedge::{self, Plan, Request};
+use hashpower_core::hedge::{self, Forecast, Plan, Request};
 use hashpower_core::{Exchange, TimeInForce, Timestamp};
 
 use self::alternatives::Alternative;
 pub use self::arguments::PlanHedgeArgs;
 use self::basis::BasisReport;
 use self::collateral::{Backing, CollateralReport};
-use self::dates::Span;
 use self::depth::{Depth, sweeps};
 pub use self::report::HedgePlan;
 use self::report::{Coverage, CurvePoint, Economics, LegRow, MonthRow, Payoff};
-use self::wording::cents;
+use self::span::Span;
 use super::Tool;
 use crate::read::portfolio::{self, Portfolio};
 use crate::{Context, ToolResult, views};
@@ -51,7 +50,8 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
     let index = exchange.index()?;
     let backing = Backing::new(&plan, index, portfolio.balance())?;
     let alternatives = Alternative::offer(&exchange, portfolio.wallet, &request, &plan)?;
-    let expected = growth.map(|growth| request.period.expected_hashprice(exchange.now, index, growth)).transpose()?;
+    let expected =
+        growth.map(|growth| Forecast::new(exchange.now, index, None, growth)?.average(request.period)).transpose()?;
 
     let chosen = alternatives.iter().filter(|alternative| alternative.chosen);
     let warnings = advice::warnings(&request, &plan, &backing, exchange.now)?.into_iter();
@@ -114,7 +114,7 @@ impl Planned {
 fn shortfall(portfolio: &Portfolio, backing: &Backing) -> Option<String> {
     let (held, deposit) = (portfolio.funds.usdc, backing.deposit);
     (portfolio.has_wallet() && held < deposit).then(|| {
-        let (held, deposit) = (cents(held), cents(deposit));
+        let (held, deposit) = (held.dollars(), deposit.dollars());
         format!("The wallet holds {held} of USDC and the deposit is {deposit}. Add USDC, or plan with a budgetUsd.")
     })
 }

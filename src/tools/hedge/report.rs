@@ -12,11 +12,12 @@ use serde::Serialize;
 use super::alternatives::Alternative;
 use super::basis::BasisReport;
 use super::collateral::{Backing, CollateralReport};
-use super::dates::{PeriodRow, expiry_date};
-use super::wording::{Dollars, percent};
+use super::dollars::Dollars;
+use super::span::PeriodRow;
 use crate::Context;
 use crate::tools::Report;
 use crate::tools::trading::Step;
+use crate::wording::expiry_date;
 
 /// Moves in hashprice that every payoff shows, in percent.
 const MOVES: [i32; 7] = [-50, -25, -10, 0, 10, 25, 50];
@@ -114,7 +115,7 @@ impl Coverage {
 }
 
 pub(super) fn hedged_percent(plan: &Plan) -> Result<String, Overflow> {
-    Ratio::between(plan.short.size.0, plan.exposure.max(HashDays(1)).0).map(percent)
+    Ratio::between(plan.short.size, plan.exposure.max(HashDays::new(1))).map(Ratio::short_percent_text)
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -228,7 +229,7 @@ impl Payoff {
             let collateral = plan.collateral.needed_at(hashprice.nearest_tick().max(Price::TICK))?;
             Ok(PayoffRow {
                 hashprice_usd: hashprice.into(),
-                change_percent: percent(change),
+                change_percent: change.short_percent_text(),
                 unhedged_usd: scenario.unhedged.into(),
                 hedged_usd: scenario.hedged.into(),
                 collateral_usd: collateral.into(),
@@ -236,7 +237,7 @@ impl Payoff {
             })
         };
         let mut moves = MOVES.map(Ratio::percent).to_vec();
-        moves.extend([rise, Ratio(rise.0 + PAST_THE_RISE.0)]);
+        moves.extend([rise, rise.checked_add(PAST_THE_RISE)?]);
         moves.sort_unstable();
         moves.dedup();
         let index = backing.index;
@@ -268,7 +269,11 @@ impl CurvePoint {
                 expiry: expiry_date(expiry),
                 bid_usd: book.best(Side::Buy).map(Dollars::from),
                 ask_usd: book.best(Side::Sell).map(Dollars::from),
-                premium_percent: book.mid().map(|mid| Ratio::change(index, mid)).transpose()?.map(percent),
+                premium_percent: book
+                    .mid()
+                    .map(|mid| Ratio::change(index, mid))
+                    .transpose()?
+                    .map(Ratio::short_percent_text),
             })
         };
         exchange.open_markets().into_iter().filter_map(Market::expiry).map(point).collect()

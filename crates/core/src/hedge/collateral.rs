@@ -2,11 +2,9 @@
 
 use alloy_primitives::Address;
 
-use super::measures::Ratio;
+use super::measures::{MILLION, Ratio};
+use crate::plan::AMPLE;
 use crate::{Action, Exchange, Fees, Intent, LiquidationPrices, Price, Revert, Side, Usdc, Wide};
-
-/// Lent to the wallet for the trial, so that no order fails for want of margin.
-const AMPLE: Usdc = Usdc::new(10_i128.pow(30));
 
 /// Every amount is the vault balance needed **before** the orders are sent, so fees are included.
 #[derive(Debug, Clone)]
@@ -15,6 +13,11 @@ pub struct Collateral {
     pub to_open: Usdc,
     /// Stays at or above maintenance margin up to `risen_index`.
     pub to_survive: Usdc,
+    /// Whole dollars that open the hedge and survive the rise, even if every order fills at its limit.
+    pub advised: Usdc,
+    /// The rise in hashprice that is survived.
+    pub rise: Ratio,
+    /// The index after that rise.
     pub risen_index: Price,
     wallet: Address,
     after: Exchange,
@@ -32,30 +35,38 @@ pub fn collateral_for(
     let mut after = exchange.clone();
     let funded = after.account(wallet).balance.checked_add(AMPLE)?;
     after.account_mut(wallet).balance = funded;
-    let (mut to_open, mut maker_fees) = (Usdc::ZERO, Wide::ZERO);
+    let mut to_open = Usdc::ZERO;
+    let mut maker_fees = Wide::ZERO;
+    let mut slippage = Wide::ZERO;
     for order in orders {
-        let resting = |state: &Exchange| {
-            Side::BOTH.map(|side| Wide::of(state.account(wallet).resting(order.market, side).value)).into_iter().sum()
-        };
-        let rested_before: Wide = resting(&after);
+        slippage = slippage + loss_at_limit(&after, order);
+        let rested_before = resting_value(&after, wallet, order);
         after.apply(wallet, &Action::Place(*order))?;
-        let maker_bps = after.fees(order.market.venue()).maker_bps.max(0);
-        maker_fees = maker_fees + Fees::portion((resting(&after) - rested_before).positive_part().get()?, maker_bps)?;
+        let left_resting = (resting_value(&after, wallet, order) - rested_before).positive_part().get()?;
+        maker_fees = maker_fees + Fees::portion(left_resting, after.fees(order.market.venue()).maker_bps.max(0))?;
         let spent = funded.checked_sub(after.account(wallet).balance)?;
         to_open = to_open.max(after.margins(wallet)?.initial.checked_add(spent)?);
     }
     let spent = (maker_fees + funded - after.account(wallet).balance).get()?;
     let index = after.index()?;
     let risen_index = rise.move_price(index)?;
-    let mut collateral = Collateral { to_open, to_survive: Usdc::ZERO, risen_index, wallet, after, spent };
+    let mut collateral =
+        Collateral { to_open, to_survive: Usdc::ZERO, advised: Usdc::ZERO, rise, risen_index, wallet, after, spent };
     // Maintenance margin is convex in the price, so what covers both ends covers the way between.
     collateral.to_survive = collateral.needed_at(index)?.max(collateral.needed_at(risen_index)?);
+    collateral.advised = ((slippage + collateral.needed()).div_ceil(MILLION) * MILLION).get()?;
     Ok(collateral)
 }
 
 impl Collateral {
+    /// The least that both opens the hedge and survives the rise, at today's books.
     pub fn needed(&self) -> Usdc {
         self.to_open.max(self.to_survive)
+    }
+
+    /// What a wallet that holds `balance` should deposit, which is nothing if it has the advised amount.
+    pub fn deposit(&self, balance: Usdc) -> Result<Usdc, Revert> {
+        Ok(self.advised.checked_sub(balance)?.max(Usdc::ZERO))
     }
 
     /// The least that is not liquidated with the oracle at `index`.
@@ -70,4 +81,16 @@ impl Collateral {
         funded.account_mut(self.wallet).balance = balance.checked_sub(self.spent)?;
         funded.liquidation_prices(self.wallet)
     }
+}
+
+/// What `order` loses if the book moves and all that it takes fills at its limit.
+fn loss_at_limit(exchange: &Exchange, order: &Intent) -> Wide {
+    let fills = exchange.walk(order.market, order.price, order.quantity);
+    let loss: Wide = fills.map(|(maker, taken)| (Wide::of(order.price) - maker.price) * taken).sum();
+    loss / order.market.venue().one_contract()
+}
+
+/// The notional of the wallet's resting orders in the market of `order`.
+fn resting_value(exchange: &Exchange, wallet: Address, order: &Intent) -> Wide {
+    Side::BOTH.into_iter().map(|side| Wide::of(exchange.account(wallet).resting(order.market, side).value)).sum()
 }

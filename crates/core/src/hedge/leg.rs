@@ -82,11 +82,6 @@ impl Leg {
         self.order.market.venue().average_price(self.proceeds, self.order.quantity)
     }
 
-    /// What the leg loses if the book moves and all of it fills at the limit.
-    pub fn slippage_allowance(&self) -> Result<Usdc, Overflow> {
-        (Wide::of(self.proceeds) - Wide::of(self.order.price) * self.contracts).positive_part().get()
-    }
-
     fn sell(&mut self, notional: Usdc, fee_bps: i16) -> Result<(), Overflow> {
         self.proceeds = self.proceeds.checked_add(notional)?;
         self.fee = self.fee.checked_add(Fees::portion(notional, fee_bps)?)?;

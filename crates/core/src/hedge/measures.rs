@@ -7,35 +7,91 @@ use crate::{Overflow, Price, Quantity, Timestamp, Usdc, Venue, Wide, decimal};
 pub(super) const MILLION: i128 = 1_000_000;
 pub(super) const DAY: u64 = 86_400;
 
-/// Millionths of a PH/s.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Hashrate(pub i128);
+macro_rules! millionths {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+        pub struct $name(pub(super) i128);
 
-/// Millionths of a joule per terahash.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Efficiency(pub i128);
+        impl $name {
+            /// None at all.
+            pub const ZERO: Self = Self(0);
 
-/// Millionths of a PH/s-day, which is one contract.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct HashDays(pub i128);
+            /// Takes a count of millionths.
+            pub const fn new(millionths: i128) -> Self {
+                Self(millionths)
+            }
 
-/// Millionths of the whole.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Ratio(pub i128);
+            /// The count of millionths.
+            pub const fn get(self) -> i128 {
+                self.0
+            }
+
+            /// The sum, unless it overflows.
+            pub fn checked_add(self, other: Self) -> Result<Self, Overflow> {
+                self.0.checked_add(other.0).map(Self).ok_or(Overflow)
+            }
+
+            /// The difference, unless it overflows.
+            pub fn checked_sub(self, other: Self) -> Result<Self, Overflow> {
+                self.0.checked_sub(other.0).map(Self).ok_or(Overflow)
+            }
+
+            /// The magnitude.
+            #[must_use]
+            pub fn abs(self) -> Self {
+                Self(self.0.saturating_abs())
+            }
+        }
+
+        impl From<$name> for Wide {
+            fn from(value: $name) -> Self {
+                value.0.into()
+            }
+        }
+
+        impl TryFrom<i128> for $name {
+            type Error = Overflow;
+
+            fn try_from(millionths: i128) -> Result<Self, Overflow> {
+                Ok(Self(millionths))
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str(&decimal::format(self.0, 6))
+            }
+        }
+    };
+}
+
+millionths! {
+    /// Millionths of a PH/s.
+    Hashrate
+}
+millionths! {
+    /// Millionths of a joule per terahash.
+    Efficiency
+}
+millionths! {
+    /// Millionths of a PH/s-day, which is one contract.
+    HashDays
+}
+millionths! {
+    /// Millionths of the whole.
+    Ratio
+}
 
 impl HashDays {
-    pub const ZERO: Self = Self(0);
-
+    /// The production that whole contracts stand for.
     pub fn of_contracts(contracts: i128) -> Result<Self, Overflow> {
         Self::of_quantity(Venue::Futures, Quantity::new(contracts))
     }
 
+    /// The production that a venue's quantity stands for, with its sign.
     pub fn of_quantity(venue: Venue, quantity: Quantity) -> Result<Self, Overflow> {
-        (Wide::of(quantity) * MILLION / venue.one_contract()).get().map(Self)
-    }
-
-    pub fn checked_add(self, other: Self) -> Result<Self, Overflow> {
-        self.0.checked_add(other.0).map(Self).ok_or(Overflow)
+        (Wide::of(quantity) * MILLION / venue.one_contract()).get()
     }
 
     /// Whole contracts, rounded down.
@@ -48,26 +104,29 @@ impl HashDays {
         self.floor() + i128::from(self.0 % MILLION != 0)
     }
 
+    /// What this much earns at `price`.
     pub fn value(self, price: Price) -> Result<Usdc, Overflow> {
-        (Wide::of(self.0) * price / MILLION).get()
+        (Wide::of(self) * price / MILLION).get()
     }
 
     /// The price at which this much is worth `value`, if both are positive.
     pub fn price_for(self, value: Usdc) -> Option<Price> {
-        (Wide::of(value) * MILLION / self.0).get().ok().filter(|_| self.0 > 0 && value.get() > 0)
+        (Wide::of(value) * MILLION / self).get().ok().filter(|_| self.0 > 0 && value.get() > 0)
     }
 }
 
 impl Ratio {
-    pub const ZERO: Self = Self(0);
+    /// 100%.
     pub const WHOLE: Self = Self(MILLION);
 
+    /// A whole number of percent.
     pub const fn percent(percent: i32) -> Self {
         Self(percent as i128 * MILLION / 100)
     }
 
+    /// `part` as a share of `whole`, truncated.
     pub fn between(part: impl Into<Wide>, whole: impl Into<Wide>) -> Result<Self, Overflow> {
-        (part.into() * MILLION / whole).get().map(Self)
+        (part.into() * MILLION / whole).get()
     }
 
     /// How far `to` lies above `from`.
@@ -77,12 +136,12 @@ impl Ratio {
 
     /// This share of `amount`, truncated.
     pub fn of(self, amount: impl Into<Wide>) -> Wide {
-        amount.into() * self.0 / MILLION
+        amount.into() * self / MILLION
     }
 
     /// `price` changed by this ratio, rounded up to a price that the oracle can give.
     pub fn move_price(self, price: Price) -> Result<Price, Overflow> {
-        let moved = ((Wide::of(self.0) + MILLION) * price).positive_part().div_ceil(MILLION);
+        let moved = ((Wide::of(self) + MILLION) * price).positive_part().div_ceil(MILLION);
         Ok(moved.get::<Price>()?.tick_above().clamp(Price::TICK, Price::MAX))
     }
 
@@ -90,23 +149,19 @@ impl Ratio {
     pub fn percent_text(self) -> String {
         decimal::format(self.0, 4)
     }
-}
 
-macro_rules! display_millionths {
-    ($($name:ident),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str(&decimal::format(self.0, 6))
-            }
-        }
-    )*};
+    /// As a percentage truncated to two decimals, such as `33.33`.
+    pub fn short_percent_text(self) -> String {
+        decimal::format(self.0 / 100, 2)
+    }
 }
-display_millionths!(Hashrate, Efficiency, HashDays);
 
 /// Whole days of production.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Period {
+    /// When the first day begins.
     pub start: Timestamp,
+    /// How many days it lasts.
     pub days: u16,
 }
 

@@ -3,11 +3,8 @@
 use alloy_primitives::Address;
 
 use super::leg::Leg;
-use super::measures::{DAY, HashDays, MILLION, Period, Ratio};
-use crate::{Exchange, Market, Overflow, Price, Side, Timestamp, Usdc, Wide};
-
-/// 2,016 Bitcoin blocks of ten minutes.
-const RETARGET_SECONDS: u64 = 14 * DAY;
+use super::measures::HashDays;
+use crate::{Exchange, Market, Overflow, Price, Side, Usdc, Wide};
 
 /// Production sold forward, and what it was sold for. Both are negative for a long.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -73,25 +70,5 @@ impl Scenario {
         let unhedged = exposure.value(hashprice)?.checked_sub(costs)?;
         let hedged = (Wide::of(unhedged) + short.proceeds - short.size.value(hashprice)?).get()?;
         Ok(Self { unhedged, hedged })
-    }
-}
-
-/// The hashprice after `retargets` difficulty changes of `growth` each, other things equal.
-pub fn after_retargets(hashprice: Price, growth: Ratio, retargets: u64) -> Result<Price, Overflow> {
-    let fine =
-        (0..retargets).fold(Wide::of(hashprice) * MILLION, |price, _| price * MILLION / (Wide::of(growth.0) + MILLION));
-    (fine / MILLION).get()
-}
-
-impl Period {
-    /// The average hashprice over these days, if difficulty grows by `growth` each fortnight from `now`.
-    pub fn expected_hashprice(self, now: Timestamp, hashprice: Price, growth: Ratio) -> Result<Price, Overflow> {
-        let (mut price, mut retargets, mut sum) = (hashprice, 0, Wide::ZERO);
-        for midday in self.middays() {
-            let due = midday.seconds_since(now) / RETARGET_SECONDS;
-            price = after_retargets(price, growth, due - retargets)?.min(Price::MAX);
-            (retargets, sum) = (due, sum + price);
-        }
-        (sum / self.days).get()
     }
 }

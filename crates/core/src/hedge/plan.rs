@@ -79,8 +79,6 @@ pub struct Plan {
     pub legs: Vec<Leg>,
     pub uncovered: Uncovered,
     pub collateral: Collateral,
-    /// Whole dollars that open the hedge and survive the rise, even if every leg fills at its limit.
-    pub advised: Usdc,
 }
 
 /// Plans a hedge that, with what the wallet holds, comes to the target. The wallet's balance plays no part.
@@ -103,7 +101,7 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
     let quotes = planner.quotes.values().filter(|quote| wanted_in(quote.market)).copied().collect();
 
     let fillable = sold(&months)?;
-    let Trial { legs, collateral, advised } = planner.fit_budget(&mut months)?;
+    let Trial { legs, collateral } = planner.fit_budget(&mut months)?;
     let Strip { held, held_elsewhere, .. } = planner.strip;
     let short = held.with_legs(&legs)?;
     let open = HashDays((Wide::of(target.0) - short.size.0).positive_part().get()?);
@@ -120,7 +118,6 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
         quotes,
         legs,
         collateral,
-        advised,
     })
 }
 
@@ -135,7 +132,6 @@ struct Planner<'a> {
 struct Trial {
     legs: Vec<Leg>,
     collateral: Collateral,
-    advised: Usdc,
 }
 
 impl<'a> Planner<'a> {
@@ -205,23 +201,22 @@ impl<'a> Planner<'a> {
         let legs = self.legs(months)?;
         let orders: Vec<_> = legs.iter().map(|leg| leg.order).collect();
         let collateral = collateral_for(self.exchange, self.wallet, &orders, self.request.rise)?;
-        let worst_case =
-            legs.iter().try_fold(collateral.needed(), |sum, leg| sum.checked_add(leg.slippage_allowance()?))?;
-        let advised = (Wide::of(worst_case).div_ceil(MILLION) * MILLION).get()?;
-        Ok(Trial { legs, collateral, advised })
+        Ok(Trial { legs, collateral })
     }
 
     /// Shrinks every month in proportion until the advised collateral is within the budget.
     fn fit_budget(&self, months: &mut [Month]) -> Result<Trial, Revert> {
         let mut trial = self.try_out(months)?;
-        let Some(budget) = self.request.budget.filter(|budget| *budget < trial.advised) else { return Ok(trial) };
-        let committed = self.try_out(&[])?.advised;
+        let Some(budget) = self.request.budget.filter(|budget| *budget < trial.collateral.advised) else {
+            return Ok(trial);
+        };
+        let committed = self.try_out(&[])?.collateral.advised;
         let fillable: Vec<i128> = months.iter().map(|month| month.sell).collect();
         let mut contracts = sold(months)?;
         // Collateral is close to linear in size, so scaling lands in a step or two where bisection would take twenty.
-        while contracts > 0 && trial.advised > budget {
+        while contracts > 0 && trial.collateral.advised > budget {
             contracts = if committed < budget {
-                ((Wide::of(budget) - committed) * contracts / (Wide::of(trial.advised) - committed)).get()?
+                ((Wide::of(budget) - committed) * contracts / (Wide::of(trial.collateral.advised) - committed)).get()?
             } else {
                 0
             };

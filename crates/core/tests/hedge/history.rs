@@ -26,9 +26,3 @@ fn no_window_spans_a_gap_in_the_history() {
     assert_eq!((risk.window_days, risk.windows, risk.window_end.worst), (10, 2, Ratio::ZERO));
     assert_eq!(BasisRisk::measure(&history(0..6, 3)), Ok(None));
 }
-
-#[test]
-fn the_expected_price_falls_at_each_retarget() {
-    let period = Period { start: NOW, days: 28 };
-    assert_eq!(period.expected_hashprice(NOW, price("44"), Ratio::percent(10)), Ok(price("42")));
-}

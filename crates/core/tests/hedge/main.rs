@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod bitcoin;
 mod history;
 mod planning;
 mod reference;
@@ -25,7 +26,7 @@ fn price(text: &str) -> Price {
 }
 
 fn hash_days(text: &str) -> HashDays {
-    HashDays(usd(text).get())
+    HashDays::new(usd(text).get())
 }
 
 /// Expiries fall 15, 45 and 75 days from now, so each is the middle of 30 days of production.

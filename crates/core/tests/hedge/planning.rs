@@ -122,7 +122,7 @@ fn a_budget_shrinks_every_month_alike() {
     // A contract sold at 40 needs 20 for the loss at 60 and 6 of margin, and may slip by 0.19.
     let plan = planned(&quoted_exchange(1_000), &Request { budget: Some(usd("800")), ..request("1 PH", 90) });
     assert_eq!(sales(&plan), [(month(0), 10), (month(1), 10), (month(2), 10)]);
-    assert_eq!((plan.advised, plan.uncovered.budget), (usd("786"), 60));
+    assert_eq!((plan.collateral.advised, plan.uncovered.budget), (usd("786"), 60));
 }
 
 #[test]
@@ -188,7 +188,7 @@ proptest! {
         let plan = planned(&exchange, &request);
         prop_assume!(!plan.legs.is_empty());
         prop_assert!(plan.short.size <= plan.target && plan.target <= plan.exposure);
-        prop_assert!(request.budget.is_none_or(|budget| plan.advised <= budget));
+        prop_assert!(request.budget.is_none_or(|budget| plan.collateral.advised <= budget));
         let Uncovered { total, calendar, depth, budget } = plan.uncovered;
         prop_assert_eq!(total.floor(), calendar + depth + budget);
 

@@ -36,7 +36,7 @@ fn difficulty_growth_agrees_with_the_hashprice_formula() {
 #[test]
 fn revenue_per_megawatt_hour_matches_hashrate_index() {
     for (joules, expected) in [(17, "96.89"), (22, "74.87"), (32, "51.47")] {
-        let fleet = Fleet { efficiency: Some(Efficiency(joules * 1_000_000)), ..request("1 PH", 1).fleet };
+        let fleet = Fleet { efficiency: Some(Efficiency::new(joules * 1_000_000)), ..request("1 PH", 1).fleet };
         let revenue = fleet.revenue_per_mwh(price("39.53")).unwrap().unwrap();
         assert_eq!(Price::try_from(revenue.get()).unwrap().nearest_tick(), price(expected));
     }
@@ -60,7 +60,7 @@ fn a_ten_petahash_fleet_covers_its_costs_with_209_contracts() {
     let plan = planned(&quoted_exchange(1_000), &request);
     assert_eq!((plan.exposure, plan.costs), (hash_days("279.3"), usd("8340")));
     assert_eq!(sales(&plan), [(month(0), 209)]);
-    assert_eq!(Ratio::between(plan.short.size.0, plan.exposure.0).unwrap().percent_text(), "74.8299");
+    assert_eq!(Ratio::between(plan.short.size, plan.exposure).unwrap().percent_text(), "74.8299");
     for (hashprice, unhedged, hedged) in [("30", "39", "2129"), ("40", "2832", "2832"), ("50", "5625", "3535")] {
         let scenario = Scenario::at(price(hashprice), plan.exposure, plan.costs, plan.short);
         assert_eq!(scenario, Ok(Scenario { unhedged: usd(unhedged), hedged: usd(hedged) }));

@@ -19,7 +19,7 @@ fn a_hashrate_reads_the_same_however_it_is_written() {
         "2.400 PH/s",
     ];
     for text in spellings {
-        assert_eq!(text.parse(), Ok(Hashrate(2_400_000)), "{text}");
+        assert_eq!(text.parse(), Ok(Hashrate::new(2_400_000)), "{text}");
     }
 }
 
@@ -60,7 +60,7 @@ fn power_is_priced_in_dollars_cents_or_per_megawatt_hour() {
 fn a_fraction_is_not_taken_for_a_percentage() {
     let read = |text| Ratio::from_percent_above(text, Ratio::percent(1));
     assert_eq!(read("95"), Ok(Ratio::percent(95)));
-    assert_eq!(read("0.95 %"), Ok(Ratio(9_500)));
+    assert_eq!(read("0.95 %"), Ok(Ratio::new(9_500)));
     assert_eq!(read("+2 percent"), Ok(Ratio::percent(2)));
     assert_eq!(read("0"), Ok(Ratio::ZERO));
     assert_eq!(read("0.95"), Err(Unreadable::Percent));
@@ -74,7 +74,7 @@ fn a_sign_is_not_counted_as_a_digit() {
     for text in ["+-5%", "+ -5%", "++5%"] {
         assert_eq!(Ratio::from_percent(text), Err(Unreadable::Percent), "{text}");
     }
-    assert_eq!(Ratio::from_percent("- 2.5%"), Ok(Ratio(-25_000)));
+    assert_eq!(Ratio::from_percent("- 2.5%"), Ok(Ratio::new(-25_000)));
     assert_eq!(parse_dollars("-0.125"), Ok(usd("-0.125")));
     assert_eq!(parse_dollars("-123,456"), Ok(usd("-123456")));
 }
@@ -92,7 +92,7 @@ fn a_point_that_may_group_thousands_of_dollars_is_refused() {
 #[test]
 fn an_efficiency_is_joules_per_terahash() {
     for text in ["21", "21J", "21 J/TH", "21 J/TH/s", "21 W/THs", "21 joules per terahash"] {
-        assert_eq!(text.parse(), Ok(Efficiency(21_000_000)), "{text}");
+        assert_eq!(text.parse(), Ok(Efficiency::new(21_000_000)), "{text}");
     }
     for text in ["0.021 J/GH", "$21", "21 kW"] {
         assert_eq!(text.parse::<Efficiency>(), Err(Unreadable::Efficiency), "{text}");

@@ -1,12 +1,13 @@
-//! Calendar dates, all in UTC.
+//! The period of production as it is asked for, in days or in UTC dates.
 
-use chrono::{DateTime, NaiveDate, NaiveTime};
+use chrono::{NaiveDate, NaiveTime};
+use hashpower_core::Timestamp;
 use hashpower_core::hedge::Period;
-use hashpower_core::{Expiry, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::args::Text;
+use crate::wording::date;
 use crate::{ToolError, ToolResult};
 
 const DAY: u64 = 86_400;
@@ -67,16 +68,6 @@ impl From<Period> for PeriodRow {
         let last_day = Timestamp::new(start.get().saturating_add(u64::from(days.saturating_sub(1)) * DAY));
         Self { start_date: date(start), end_date: date(last_day), days }
     }
-}
-
-/// As `2027-03-31`.
-pub(super) fn date(time: Timestamp) -> String {
-    let moment = i64::try_from(time.get()).ok().and_then(|seconds| DateTime::from_timestamp(seconds, 0));
-    moment.map_or_else(|| time.to_string(), |moment| moment.date_naive().to_string())
-}
-
-pub(super) fn expiry_date(expiry: Expiry) -> String {
-    date(Timestamp::new(expiry.get()))
 }
 
 fn midnight(field: &str, text: &Text) -> ToolResult<Timestamp> {

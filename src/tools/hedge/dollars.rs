@@ -1,0 +1,21 @@
+//! Money in a plan's keys, which is in dollars and not in base units.
+
+use hashpower_core::{Price, Usdc, decimal};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// Dollars, as an exact decimal string.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Dollars(String);
+
+impl From<Usdc> for Dollars {
+    fn from(amount: Usdc) -> Self {
+        Self(decimal::format(amount, Usdc::DECIMALS))
+    }
+}
+
+impl From<Price> for Dollars {
+    fn from(price: Price) -> Self {
+        Usdc::new(price.get().into()).into()
+    }
+}
