@@ -87,7 +87,7 @@ async fn a_leg_that_could_not_rest_is_refused_with_the_way_out() {
     offer(makers[0], 3_800..3_900);
     offer(makers[1], 3_900..3_999);
     assert_eq!(legs(&rig.call("plan_hedge", fleet(MINER)).await).len(), 1);
-    assert!(rig.call_err("plan_hedge", fleet(makers[0])).await.fix.contains("build_cancel_tx"));
+    assert!(rig.call_err("plan_hedge", fleet(makers[0])).await.fix.contains("Cancel an order there"));
     offer(makers[1], 3_999..4_000);
     assert!(rig.call_err("plan_hedge", fleet(MINER)).await.fix.contains("FOK"));
 }

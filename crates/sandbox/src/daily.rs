@@ -1,1 +1,0 @@
-//! A daily history of hashprice, read from a CSV file.
