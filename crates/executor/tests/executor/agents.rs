@@ -1,48 +1,8 @@
 //! Agents with tokens, over HTTP.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
-
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::rig::*;
-
-struct Office {
-    desk: Desk,
-    url: String,
-    _server: Process,
-}
-
-impl Office {
-    fn new() -> Self {
-        let desk = Desk::new();
-        let mut server =
-            Process(desk.command().args(["serve", "--http", "--port", "0"]).stderr(Stdio::piped()).spawn().unwrap());
-        let mut lines = BufReader::new(server.0.stderr.take().unwrap()).lines().map_while(Result::ok);
-        let url = lines.next().unwrap().rsplit(' ').next().unwrap().trim_end_matches("/mcp").to_owned();
-        std::thread::spawn(move || lines.count());
-        Self { desk, url, _server: server }
-    }
-
-    /// Returns the value of its `Authorization` header.
-    fn hire(&self, name: &str, limits: &[&str]) -> String {
-        format!("Bearer {}", self.desk.run(&[&["agent", "add", name], limits].concat()).unwrap().trim())
-    }
-
-    fn call(&self, token: &str, tool: &str, arguments: Value) -> (u16, Value) {
-        post(&format!("{}/api/v1/{tool}", self.url), &[("authorization", token)], &arguments).unwrap()
-    }
-
-    /// `confirmed`, or the error's code.
-    fn outcome(&self, token: &str, tool: &str, id: &str, arguments: Value) -> Value {
-        let (_, reply) = self.call(token, tool, with(arguments, "requestId", id));
-        reply.get("status").unwrap_or(&reply["error"]["code"]).clone()
-    }
-
-    fn bid(&self, token: &str, id: &str, cents: u64) -> Value {
-        self.outcome(token, "place_order", id, order(PERPS, 1, cents, "GTC"))
-    }
-}
 
 #[test]
 fn nothing_is_served_to_a_missing_foreign_expired_or_revoked_token() {
@@ -225,4 +185,18 @@ fn an_agent_sees_only_its_own_triggers() {
     let [a, b] = [a, b].map(|token| office.call(&token, "get_limits", json!({})).1);
     let seen = [a, b, owner.ok("get_limits", json!({}))].map(|limits| limits["triggers"].as_array().unwrap().len());
     assert_eq!(seen, [1, 0, 1]);
+}
+
+#[test]
+#[cfg(unix)]
+fn half_a_header_does_not_keep_the_server_from_stopping() {
+    use std::io::Write;
+
+    let mut office = Office::new();
+    let mut stream = std::net::TcpStream::connect(office.url.trim_start_matches("http://")).unwrap();
+    stream.write_all(b"POST /mcp HTTP/1.1\r\nHost: ").unwrap();
+    assert_eq!(office.call("", "get_limits", json!({})).0, 401);
+    let terminate = format!("kill -TERM {}", office.server.0.id());
+    assert!(std::process::Command::new("sh").args(["-c", &terminate]).status().unwrap().success());
+    eventually("it has stopped", || office.server.0.try_wait().unwrap().is_some());
 }

@@ -359,7 +359,7 @@ fn a_limit_that_is_not_set_allows_nothing() {
         match key {
             "max_daily_deposit_usdc" => client.refused_by(key, "deposit", json!({ "amount": usdc(1) })),
             _ => client.refused_by(key, PLACE, order(desk.future(0), 1, 3_900, "GTC")),
-        }
+        };
         std::fs::write(&path, &whole).unwrap();
     }
     assert_eq!(desk.mined(), 0);

@@ -4,16 +4,28 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
 mod agents;
+mod alerts;
+mod answers;
 mod anvil;
 mod confirmation;
+mod consent;
 mod controls;
+mod damaged_home;
+mod exits;
 mod formats;
+mod free_plans;
+mod gas;
 mod hedge;
 mod keys;
 mod kills;
+mod late_nodes;
 mod limits;
+mod losses;
+mod older_contracts;
 mod policy_file;
+mod rationed_nodes;
 mod rig;
+mod setup;
 mod signatures;
 mod unattended;
 mod watcher;

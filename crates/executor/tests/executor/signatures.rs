@@ -1,23 +1,12 @@
 //! What happens around a signature.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use hashpower_core::{Action, Contracts};
 use serde_json::json;
 
 use crate::rig::*;
-
-/// Runs `meddle` once, just before the first request for `method` reaches the node.
-fn before_first(desk: &Desk, method: &'static str, meddle: impl Fn() + Send + Sync + 'static) {
-    let is_first = AtomicBool::new(true);
-    desk.proxy.hook(move |request| {
-        if request.is(method) && is_first.swap(false, SeqCst) {
-            meddle();
-        }
-        request.forward()
-    });
-}
 
 #[test]
 fn a_dropped_reply_and_a_restart_make_one_transaction() {
@@ -148,7 +137,7 @@ fn a_reverted_receipt_is_an_error_with_the_reason() {
     let desk = Desk::new();
     desk.other_trades(PERPS, -1, 4_000);
     let sandbox = Arc::clone(&desk.sandbox);
-    before_first(&desk, "eth_sendRawTransaction", move || sandbox.halt(true).unwrap());
+    desk.proxy.before_first("eth_sendRawTransaction", move || sandbox.halt(true).unwrap());
     let mut client = desk.client();
     let error = client.call("place_order", order(PERPS, 1, 4_000, "IOC")).unwrap_err();
     assert_eq!((&error["code"], &error["details"]["sent"]), (&json!("reverted"), &json!(true)));
@@ -176,7 +165,7 @@ fn an_order_that_fills_during_cancel_all_does_not_save_the_others() {
             client.ok("place_order", order(PERPS, 1, cents, "GTC"));
         }
         let sandbox = Arc::clone(&desk.sandbox);
-        before_first(&desk, moment, move || other_trades(&sandbox, PERPS, -1, 3_900));
+        desk.proxy.before_first(moment, move || other_trades(&sandbox, PERPS, -1, 3_900));
         assert_eq!(client.ok("cancel_orders", json!({}))["status"], "confirmed");
         assert_eq!((desk.orders(), desk.position(PERPS)), (vec![], 1));
         assert_eq!(client.used("max_daily_usdc"), "39");
@@ -190,7 +179,7 @@ fn a_cancel_whose_order_fills_first_does_not_claim_it() {
         let mut client = desk.client();
         client.ok("place_order", bid("filled"));
         let sandbox = Arc::clone(&desk.sandbox);
-        before_first(&desk, moment, move || other_trades(&sandbox, PERPS, -1, 3_900));
+        desk.proxy.before_first(moment, move || other_trades(&sandbox, PERPS, -1, 3_900));
         let result = client.ok("cancel_orders", json!({}));
         assert!(result["summary"].as_str().unwrap().contains("Not cancelled: 1 of 1"), "{result}");
     }
@@ -214,7 +203,7 @@ fn a_close_that_the_book_moves_away_from_says_what_stays_open() {
     desk.open(&mut client, PERPS, 5, 4_000);
     desk.other_trades(PERPS, 5, 4_000);
     let sandbox = Arc::clone(&desk.sandbox);
-    before_first(&desk, "eth_sendRawTransaction", move || other_trades(&sandbox, PERPS, -3, 4_000));
+    desk.proxy.before_first("eth_sendRawTransaction", move || other_trades(&sandbox, PERPS, -3, 4_000));
     let result = client.ok("close_position", json!({}));
     assert!(result["summary"].as_str().unwrap().contains("3 of perps did not fill and stays open"), "{result}");
     assert_eq!(desk.position(PERPS), 3);
@@ -240,7 +229,7 @@ fn a_close_never_flips_when_the_bid_fills_just_before_its_cancel() {
     client.ok("place_order", order(PERPS, 12, 3_990, "GTC"));
     desk.other_trades(PERPS, -100, 4_001);
     let sandbox = Arc::clone(&desk.sandbox);
-    before_first(&desk, "eth_sendRawTransaction", move || other_trades(&sandbox, PERPS, -10, 3_990));
+    desk.proxy.before_first("eth_sendRawTransaction", move || other_trades(&sandbox, PERPS, -10, 3_990));
     client.ok("close_position", json!({ "venue": "perps" }));
     assert_eq!((desk.position(PERPS), desk.orders()), (0, vec![]));
     // 16 at 40.00, then 10 at 39.90 and 6 at 40.01.

@@ -12,10 +12,6 @@ fn tpsl(take_profit: Option<u64>, stop_loss: Option<u64>) -> Value {
     json!({ "venue": "perps", "takeProfit": take_profit.map(price), "stopLoss": stop_loss.map(price) })
 }
 
-fn triggers(client: &mut Client) -> Value {
-    client.ok("get_limits", json!({}))["triggers"].clone()
-}
-
 /// Long 4 perps at $40, with a watcher.
 fn long() -> (Desk, Client, Process) {
     let desk = Desk::new();
@@ -23,10 +19,6 @@ fn long() -> (Desk, Client, Process) {
     desk.open(&mut client, PERPS, 4, 4_000);
     let watcher = desk.watch();
     (desk, client, watcher)
-}
-
-fn distance(desk: &Desk) -> u64 {
-    liquidation_distance_bps(&desk.sandbox.exchange().unwrap(), desk.wallet).unwrap()
 }
 
 #[test]
@@ -50,12 +42,12 @@ fn a_leg_that_is_not_named_stays() {
     let (_desk, mut client, _watcher) = long();
     client.ok("set_tpsl", tpsl(Some(4_400), Some(3_800)));
     client.ok("set_tpsl", tpsl(None, Some(3_900)));
-    let levels = |client: &mut Client| ["takeProfit", "stopLoss"].map(|leg| triggers(client)[0][leg].clone());
+    let levels = |client: &mut Client| ["takeProfit", "stopLoss"].map(|leg| client.triggers()[0][leg].clone());
     assert_eq!(levels(&mut client), [json!("44000000"), json!("39000000")]);
     client.ok("set_tpsl", json!({ "venue": "perps", "remove": "takeProfit" }));
     assert_eq!(levels(&mut client), [Value::Null, json!("39000000")]);
     client.ok("set_tpsl", json!({ "venue": "perps", "remove": true }));
-    assert_eq!(triggers(&mut client), json!([]));
+    assert_eq!(client.triggers(), json!([]));
 }
 
 #[test]
@@ -63,7 +55,7 @@ fn a_stop_loss_outlives_a_stop_and_retries_until_the_position_is_closed() {
     let (desk, mut client, watcher) = long();
     desk.set("confirm", "\"ask\"");
     client.ok("set_tpsl", with(tpsl(Some(4_400), Some(3_800)), "requestId", "guard"));
-    assert_eq!(triggers(&mut client), json!([]));
+    assert_eq!(client.triggers(), json!([]));
     desk.run(&["approve", "guard"]).unwrap();
     client.ok("stop_all", json!({}));
     desk.set("expires", "2020-01-01");
@@ -75,13 +67,13 @@ fn a_stop_loss_outlives_a_stop_and_retries_until_the_position_is_closed() {
     assert_eq!(desk.position(PERPS), 4);
     desk.sandbox.set_price(price(3_800)).unwrap();
     eventually("the rest is blocked", || !desk.events("trigger_blocked").is_empty());
-    assert_eq!((desk.position(PERPS), &triggers(&mut client)[0]["takeProfit"]), (3, &Value::Null));
+    assert_eq!((desk.position(PERPS), &client.triggers()[0]["takeProfit"]), (3, &Value::Null));
 
     drop(watcher);
     desk.sandbox.set_price(price(3_900)).unwrap();
     desk.other_trades(PERPS, 9, 3_890);
     let _watcher = desk.watch();
-    assert_eq!((desk.position(PERPS), triggers(&mut client)), (0, json!([])));
+    assert_eq!((desk.position(PERPS), client.triggers()), (0, json!([])));
     assert_eq!((desk.events("trigger_fired").len(), desk.events("trigger_completed").len()), (1, 1));
 }
 
@@ -108,7 +100,7 @@ fn a_trigger_dies_if_its_position_was_closed_and_opened_again_between_two_readin
         drop(watcher);
         fills.iter().for_each(|(count, cents)| drop(client.ok("place_order", order(PERPS, -count, *cents, "GTC"))));
         fills.iter().for_each(|(count, cents)| desk.other_trades(PERPS, *count, *cents));
-        assert_eq!((desk.position(PERPS), triggers(&mut client).as_array().unwrap().len()), (4, left));
+        assert_eq!((desk.position(PERPS), client.triggers().as_array().unwrap().len()), (4, left));
     }
 }
 
@@ -121,7 +113,7 @@ fn a_trigger_dies_if_its_position_was_closed_and_opened_again_elsewhere() {
         desk.other_trades(PERPS, -count, 4_000);
         trades_elsewhere(&desk.sandbox, desk.wallet, PERPS, count, 4_000);
     }
-    assert_eq!((desk.position(PERPS), triggers(&mut client)), (4, json!([])));
+    assert_eq!((desk.position(PERPS), client.triggers()), (4, json!([])));
 }
 
 #[test]
@@ -166,7 +158,7 @@ fn the_guard_cancels_what_adds_risk_and_tops_up_within_the_limit_but_does_not_se
     desk.sandbox.set_price(price(4_800)).unwrap();
     desk.let_watcher_act();
     assert_eq!(desk.orders().iter().map(|order| order.price).collect::<Vec<_>>(), [price(3_000)]);
-    assert!((2_000..2_010).contains(&distance(&desk)), "{}", distance(&desk));
+    assert!((2_000..2_010).contains(&desk.distance()), "{}", desk.distance());
     assert_eq!(desk.events("margin_low").len(), 1);
 
     desk.sandbox.set_price(price(5_750)).unwrap();
@@ -174,7 +166,7 @@ fn the_guard_cancels_what_adds_risk_and_tops_up_within_the_limit_but_does_not_se
     assert_eq!((client.used("max_daily_deposit_usdc").as_str(), desk.position(PERPS)), ("600", -60));
 
     desk.set("margin_guard_reduce", "true");
-    eventually("the guard has reduced", || distance(&desk) >= 1_000);
+    eventually("the guard has reduced", || desk.distance() >= 1_000);
     assert!((-59..0).contains(&desk.position(PERPS)), "{}", desk.position(PERPS));
 }
 
@@ -294,7 +286,7 @@ fn the_guard_does_not_sell_because_a_top_up_met_a_failing_node() {
     desk.let_watcher_act();
     assert_eq!((desk.position(PERPS), desk.events("guard_top_up_blocked").len()), (-60, 1));
     desk.proxy.heal();
-    eventually("it has topped up", || distance(&desk) >= 2_000);
+    eventually("it has topped up", || desk.distance() >= 2_000);
     assert_eq!(desk.position(PERPS), -60);
 }
 

@@ -41,6 +41,18 @@ impl Journal {
         self.rows("SELECT challenge FROM operations WHERE challenge IS NOT NULL", |row| row.get(0))
     }
 
+    /// The bytes that hold rows.
+    pub fn size(&self) -> u64 {
+        let query = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        self.rows(query, |row| row.get(0))[0]
+    }
+
+    /// Moves every operation's times ahead, which is how they look once the clock has stepped back.
+    pub fn step_clock_back(&self, seconds: u64) {
+        let update = "UPDATE operations SET created_ms = created_ms + ?1, deadline_ms = deadline_ms + ?1";
+        assert!(Connection::open(&self.0).unwrap().execute(update, [seconds * 1000]).unwrap() > 0);
+    }
+
     /// There are none until the program has made the journal.
     fn rows<T>(&self, query: &str, read: impl Fn(&Row) -> rusqlite::Result<T>) -> Vec<T> {
         let Ok(connection) = Connection::open_with_flags(&self.0, OpenFlags::SQLITE_OPEN_READ_WRITE) else {

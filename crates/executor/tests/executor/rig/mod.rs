@@ -1,27 +1,33 @@
 //! A wallet with its home, on a sandbox whose books the test makes.
 
 mod client;
+mod desk;
 mod journal;
+mod office;
 mod proxy;
 
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use alloy_primitives::Address;
-use hashpower_core::{Action, Exchange, Expiry, Intent, Market, Order, Price, Quantity, TimeInForce, Timestamp, Usdc};
-use hashpower_sandbox::{Genesis, Sandbox};
+use hashpower_core::{Action, Exchange, Expiry, Intent, Market, Price, Quantity, TimeInForce, Timestamp, Usdc};
+use hashpower_sandbox::{Genesis, Options, Origin, Sandbox};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-pub use self::client::{Client, Process, program, run};
+pub use self::client::{Client, Process, Question, program, run};
+pub use self::desk::Desk;
 pub use self::journal::Journal;
-pub use self::proxy::{Proxy, post, rpc};
+pub use self::office::Office;
+pub use self::proxy::{Proxy, get, post, rpc};
 
 pub const DAY: u64 = 86_400;
 pub const OTHER: Address = Address::repeat_byte(0x11);
 pub const PERPS: Market = Market::Perps;
+pub const GWEI: u64 = 1_000_000_000;
+
+/// How long anything may take on a loaded machine.
+pub const PATIENCE: Duration = Duration::from_secs(90);
+/// A stop is to act within 15 s. As much again is slack for a loaded machine.
+pub const PROMPTLY: Duration = Duration::from_secs(30);
 
 pub fn usdc(dollars: i128) -> Usdc {
     Usdc::new(dollars * 1_000_000)
@@ -41,6 +47,26 @@ pub fn order(market: Market, count: i128, cents: u64, time_in_force: &str) -> Va
         "venue": market.venue(), "expirationAt": market.expiry(),
         "quantity": contracts(market, count), "price": price(cents), "timeInForce": time_in_force,
     })
+}
+
+/// The arguments of `place_order` for several orders on one venue.
+pub fn batch(orders: impl IntoIterator<Item = Value>) -> Value {
+    let mut orders: Vec<_> = orders.into_iter().collect();
+    let venue = orders[0]["venue"].clone();
+    for order in &mut orders {
+        order.as_object_mut().unwrap().remove("venue");
+    }
+    json!({ "venue": venue, "orders": orders })
+}
+
+/// The arguments of `set_tpsl`.
+pub fn stop_loss(market: Market, cents: u64) -> Value {
+    json!({ "venue": market.venue(), "expirationAt": market.expiry(), "stopLoss": price(cents) })
+}
+
+/// Whether a result's text holds these words, in any case.
+pub fn says(text: &Value, words: &str) -> bool {
+    text.to_string().to_lowercase().contains(&words.to_lowercase())
 }
 
 pub fn with(mut arguments: Value, name: &str, value: impl Into<Value>) -> Value {
@@ -74,20 +100,32 @@ pub fn setting(variable: &str, usual: u64) -> u64 {
 }
 
 #[track_caller]
-pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+pub fn eventually(what: &str, holds: impl FnMut() -> bool) {
+    assert!(holds_within(PATIENCE, holds), "still waiting until {what}");
+}
+
+pub fn holds_within(limit: Duration, mut holds: impl FnMut() -> bool) -> bool {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(90), "still waiting until {what}");
-        std::thread::sleep(Duration::from_millis(10));
+        if start.elapsed() > limit {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(20));
     }
+    true
 }
 
 /// An empty exchange with the mark at $40, where `OTHER` has collateral.
 pub fn exchange() -> Sandbox {
+    exchange_with(Options::default())
+}
+
+/// As [`exchange`], with other contracts or a liquidator.
+pub fn exchange_with(options: Options) -> Sandbox {
     let now = now();
     let genesis =
         Genesis { hashprice: 4_000_000_000, ..Genesis::new(Timestamp::new(now), Expiry::new(now + 10 * DAY)) };
-    let sandbox = Sandbox::from_genesis(genesis).unwrap();
+    let sandbox = Sandbox::start(Options { origin: Origin::Genesis(genesis.into()), ..options }).unwrap();
     sandbox.deposit(OTHER, usdc(10_000_000)).unwrap();
     sandbox
 }
@@ -97,131 +135,21 @@ pub fn other_trades(sandbox: &Sandbox, market: Market, count: i128, cents: u64) 
     trades_elsewhere(sandbox, OTHER, market, count, cents);
 }
 
+/// Makers other than `OTHER` rest `count` orders of this size, as few makers as the limit on a wallet's orders allows.
+pub fn crowd_rests(sandbox: &Sandbox, market: Market, count: usize, quantity: Quantity, cents: u64) {
+    let intent = Intent { market, price: price(cents), quantity, time_in_force: TimeInForce::Gtc };
+    for (index, orders) in vec![intent; count].chunks(100).enumerate() {
+        let maker = Address::repeat_byte(0x40 + u8::try_from(index).unwrap());
+        sandbox.deposit(maker, usdc(100_000)).unwrap();
+        sandbox.act(maker, &Action::PlaceBatch { venue: market.venue(), intents: orders.to_vec() }).unwrap();
+    }
+}
+
 /// Places an order without the executor.
 pub fn trades_elsewhere(sandbox: &Sandbox, trader: Address, market: Market, count: i128, cents: u64) {
     let intent =
         Intent { market, price: price(cents), quantity: contracts(market, count), time_in_force: TimeInForce::Gtc };
     sandbox.act(trader, &Action::Place(intent)).unwrap();
-}
-
-pub struct Desk {
-    pub sandbox: Arc<Sandbox>,
-    pub proxy: Proxy,
-    pub wallet: Address,
-    folder: TempDir,
-}
-
-impl Desk {
-    /// 10,000 USDC in the wallet, 1,000 in the vault, and no confirmations.
-    pub fn new() -> Self {
-        let desk = Self::on(Arc::new(exchange()));
-        desk.sandbox.deposit(desk.wallet, usdc(1_000)).unwrap();
-        desk
-    }
-
-    /// As `new`, with an empty vault.
-    pub fn on(sandbox: Arc<Sandbox>) -> Self {
-        let proxy = Proxy::to(sandbox.url());
-        let mut desk = Self { sandbox, proxy, wallet: Address::ZERO, folder: TempDir::new().unwrap() };
-        desk.wallet = desk.run(&["init", "--network", "sandbox"]).unwrap().lines().next().unwrap().parse().unwrap();
-        desk.set("confirm", "\"never\"");
-        desk
-    }
-
-    pub fn home(&self) -> PathBuf {
-        self.folder.path().join("home")
-    }
-
-    pub fn command(&self) -> Command {
-        program(&self.home(), &self.proxy.url)
-    }
-
-    pub fn run(&self, arguments: &[&str]) -> Result<String, String> {
-        run(self.command().args(arguments), "")
-    }
-
-    pub fn client(&self) -> Client {
-        Client::start(self.command())
-    }
-
-    /// Sets a key of the policy, or with an empty value removes it.
-    pub fn set(&self, key: &str, value: &str) {
-        let (path, draft) = (self.home().join("policy.toml"), self.home().join("draft"));
-        let text = std::fs::read_to_string(&path).unwrap();
-        let others = text.lines().filter(|line| !line.starts_with(&format!("{key} =")));
-        let line = (!value.is_empty()).then(|| format!("{key} = {value}"));
-        std::fs::write(&draft, others.chain(line.as_deref()).collect::<Vec<_>>().join("\n")).unwrap();
-        std::fs::rename(draft, path).unwrap();
-    }
-
-    pub fn other_trades(&self, market: Market, count: i128, cents: u64) {
-        other_trades(&self.sandbox, market, count, cents);
-    }
-
-    /// Opens a position against `OTHER`.
-    #[track_caller]
-    pub fn open(&self, client: &mut Client, market: Market, count: i128, cents: u64) -> Value {
-        self.other_trades(market, -count, cents);
-        client.ok("place_order", order(market, count, cents, "IOC"))
-    }
-
-    /// Moves the clock, and keeps the oracle fresh.
-    pub fn pass(&self, seconds: u64) {
-        let index = self.sandbox.exchange().unwrap().oracle.last_index().unwrap();
-        self.sandbox.advance(seconds).unwrap();
-        self.sandbox.set_price(index).unwrap();
-    }
-
-    pub fn future(&self, index: usize) -> Market {
-        Market::Futures(self.sandbox.exchange().unwrap().expiries()[index])
-    }
-
-    /// In whole contracts.
-    pub fn position(&self, market: Market) -> i128 {
-        self.sandbox.exchange().unwrap().account(self.wallet).position(market).quantity.get()
-            / contracts(market, 1).get()
-    }
-
-    pub fn orders(&self) -> Vec<Order> {
-        self.sandbox.exchange().unwrap().orders_of(self.wallet).copied().collect()
-    }
-
-    pub fn collateral(&self) -> Usdc {
-        self.sandbox.exchange().unwrap().account(self.wallet).balance
-    }
-
-    /// How many of the wallet's transactions the chain has mined.
-    pub fn mined(&self) -> u64 {
-        number(&rpc(self.sandbox.url(), "eth_getTransactionCount", json!([self.wallet, "latest"])))
-    }
-
-    pub fn journal(&self) -> Journal {
-        Journal::in_home(&self.home())
-    }
-
-    /// The messages of the watcher's events of one kind.
-    pub fn events(&self, kind: &str) -> Vec<String> {
-        let events = self.journal().events().into_iter();
-        events.filter(|event| event.kind == kind).map(|event| event.message).collect()
-    }
-
-    pub fn spawn_watcher(&self) -> Process {
-        Process(self.command().args(["watch", "--interval-ms", "100"]).stderr(Stdio::null()).spawn().unwrap())
-    }
-
-    pub fn watch(&self) -> Process {
-        let watcher = self.spawn_watcher();
-        self.let_watcher_act();
-        watcher
-    }
-
-    /// Waits until the watcher has done what the chain's present state calls for.
-    #[track_caller]
-    pub fn let_watcher_act(&self) {
-        let head = || number(&rpc(self.sandbox.url(), "eth_blockNumber", json!([])));
-        self.sandbox.advance(0).unwrap();
-        eventually("the watcher has caught up", || self.journal().watched_block().is_some_and(|block| block >= head()));
-    }
 }
 
 pub fn number(hex: &Value) -> u64 {

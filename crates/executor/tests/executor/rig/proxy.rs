@@ -1,5 +1,6 @@
 //! A loopback server that hands each JSON body to a closure: a faulty RPC, or a webhook.
 
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use axum::extract::State;
@@ -20,8 +21,16 @@ static CLIENT: LazyLock<reqwest::Client> =
 
 /// Returns the status and the body.
 pub fn post(url: &str, headers: &[(&str, &str)], body: &Value) -> Option<(u16, Value)> {
-    let request =
-        headers.iter().fold(CLIENT.post(url).json(body), |request, (name, value)| request.header(*name, *value));
+    fetch(CLIENT.post(url).json(body), headers)
+}
+
+/// Returns the status and the body.
+pub fn get(url: &str, headers: &[(&str, &str)]) -> Option<(u16, Value)> {
+    fetch(CLIENT.get(url), headers)
+}
+
+fn fetch(request: reqwest::RequestBuilder, headers: &[(&str, &str)]) -> Option<(u16, Value)> {
+    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
     let (reply, replied) = std::sync::mpsc::channel();
     RUNTIME.spawn(async move {
         let Ok(response) = request.send().await else { return };
@@ -94,6 +103,17 @@ impl Proxy {
         *self.shared.hook.lock().unwrap() = Arc::new(hook);
     }
 
+    /// Runs `meddle` once, just before the first request for `method` reaches the node.
+    pub fn before_first(&self, method: &'static str, meddle: impl Fn() + Send + Sync + 'static) {
+        let is_first = AtomicBool::new(true);
+        self.hook(move |request| {
+            if request.is(method) && is_first.swap(false, SeqCst) {
+                meddle();
+            }
+            request.forward()
+        });
+    }
+
     pub fn heal(&self) {
         self.hook(Passing::forward);
     }
@@ -104,6 +124,14 @@ impl Proxy {
 
     pub fn seen(&self) -> Vec<Value> {
         self.shared.seen.lock().unwrap().clone()
+    }
+
+    /// For a webhook: waits for an event of this kind, and returns the first.
+    #[track_caller]
+    pub fn posted(&self, kind: &str) -> Value {
+        let first = || self.seen().into_iter().find(|event| event["kind"] == kind);
+        super::eventually(&format!("{kind} is posted"), || first().is_some());
+        first().unwrap()
     }
 
     /// The different signed transactions that were offered, in order.
