@@ -1,6 +1,6 @@
 //! The contracts' interfaces. What both venues share is in [`IVenue`].
 
-#![allow(missing_debug_implementations, clippy::too_many_arguments)]
+#![allow(missing_docs, missing_debug_implementations, clippy::too_many_arguments)]
 
 use alloy_sol_types::abi::AbiDecoderConfig;
 

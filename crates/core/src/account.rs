@@ -7,6 +7,7 @@ use alloy_primitives::I256;
 
 use crate::{Expiry, Margins, Market, Order, OrderId, Overflow, Position, Price, Quantity, Side, Usdc, Venue, Wide};
 
+/// One wallet's collateral, positions and resting orders, across both venues.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Account {
     /// Collateral in the vault.
@@ -30,10 +31,12 @@ impl Account {
         self.holdings.iter().map(|(market, holding)| (*market, &**holding))
     }
 
+    /// The position and orders in one market, or `None` if it has neither.
     pub fn holding(&self, market: Market) -> Option<&Holding> {
         self.holdings.get(&market).map(|holding| &**holding)
     }
 
+    /// The position in one market, which is zero if there is none.
     pub fn position(&self, market: Market) -> Position {
         self.holding(market).map(|holding| holding.position).unwrap_or_default()
     }
@@ -54,6 +57,7 @@ impl Account {
         &self.active_expiries
     }
 
+    /// Totals of the wallet's resting orders on one side of a market.
     pub fn resting(&self, market: Market, side: Side) -> RestingTotals {
         self.holding(market).map(|holding| *holding.resting(side)).unwrap_or_default()
     }
@@ -65,6 +69,7 @@ impl Account {
         Quantity::new(position.abs().get().saturating_sub(self.resting(market, side).size.get()).max(0)).on(side)
     }
 
+    /// Whether an order of this signed size may use the reducing exception to the margin check.
     pub fn is_reducing(&self, market: Market, quantity: Quantity) -> bool {
         quantity.opposes(self.position(market).quantity) && quantity.abs() <= self.reducible(market).abs()
     }
@@ -111,6 +116,7 @@ impl Account {
 /// A wallet's position and orders in one market.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Holding {
+    /// Zero if only orders rest here.
     pub position: Position,
     orders: Vec<OrderId>,
     bids: RestingTotals,
@@ -118,6 +124,7 @@ pub struct Holding {
 }
 
 impl Holding {
+    /// Totals of the resting orders on one side.
     pub fn resting(&self, side: Side) -> &RestingTotals {
         match side {
             Side::Buy => &self.bids,
@@ -162,7 +169,8 @@ impl RestingTotals {
     }
 
     fn replace(&mut self, order: &Order, old: Quantity, new: Quantity) -> Result<(), Overflow> {
-        let (venue, change) = (order.market.venue(), new.abs().checked_sub(old.abs())?);
+        let venue = order.market.venue();
+        let change = new.abs().checked_sub(old.abs())?;
         let price_size = Wide::of(order.price) * change;
         self.size = self.size.checked_add(change)?;
         self.value = (Wide::of(self.value) + venue.value(order.price, new.abs())?

@@ -12,66 +12,102 @@ use crate::{Expiry, Intent, Market, OrderId, Quantity, Reduction, Usdc, Venue};
 pub enum Action {
     /// Lets the vault take this much USDC. The token is not part of an [`Exchange`](crate::Exchange).
     Approve {
+        /// The new allowance, which replaces the old one.
         amount: Usdc,
     },
+    /// Moves USDC from the wallet into the vault. It needs an allowance.
     Deposit {
+        /// How much to move.
         amount: Usdc,
     },
+    /// Moves USDC from the vault to the wallet. Initial margin must stay behind.
     Withdraw {
+        /// How much to move.
         amount: Usdc,
     },
     /// `createOrder`, the only call with the reducing exception to the margin check.
     Place(Intent),
     /// `createOrders`.
     PlaceBatch {
+        /// The venue called.
         venue: Venue,
+        /// Placed in turn, with one margin check at the end. There must be at least one.
         intents: Vec<Intent>,
     },
     /// `updateOrders`: the cancels, then the reductions, then the intents, all or nothing.
     Update {
+        /// The venue called.
         venue: Venue,
+        /// The sender's orders to remove.
         cancels: Vec<OrderId>,
+        /// The sender's orders to shrink.
         reductions: Vec<Reduction>,
+        /// The orders to place. Without any, there is no margin check.
         intents: Vec<Intent>,
     },
+    /// Removes one of the sender's orders. It needs no margin and no oracle.
     Cancel {
+        /// Where the order rests.
         venue: Venue,
+        /// The order to remove.
         id: OrderId,
     },
+    /// Shrinks one of the sender's orders. It needs no margin and no oracle.
     Reduce {
+        /// Where the order rests.
         venue: Venue,
+        /// The order and its new size.
         reduction: Reduction,
     },
+    /// Brings the perpetual's funding index up to date. It settles nobody's funding.
     UpdateFunding,
     /// Deletes expired futures orders, skipping ids that are not.
     RemoveOutdated {
+        /// Anyone's orders.
         ids: Vec<OrderId>,
     },
+    /// Fixes a matured date's settlement price at the present index, unless it has one. It pays nobody.
     RecordSettlementPrice {
+        /// The date to price.
         expiry: Expiry,
     },
     /// Settles matured futures, all or nothing.
     Settle {
+        /// Each wallet and date, settled in this order. A loser's payment can fund a later winner.
         positions: Vec<(Address, Expiry)>,
     },
+    /// Removes one order of an account that is under maintenance margin, and charges it the fee.
     LiquidateOrder {
+        /// Where the order rests.
         venue: Venue,
+        /// The account being liquidated.
         user: Address,
+        /// The order to remove.
         id: OrderId,
     },
+    /// Liquidates orders in turn until the account is healthy, skipping ids that are not its own.
     LiquidateOrders {
+        /// Where the orders rest.
         venue: Venue,
+        /// The account being liquidated.
         user: Address,
+        /// The orders to remove.
         ids: Vec<OrderId>,
     },
+    /// Closes a position at the mark, for an account that is under maintenance margin and has no orders.
     LiquidatePosition {
+        /// Where the position is.
         market: Market,
+        /// The account being liquidated.
         user: Address,
+        /// The most to close, unsigned.
         size: Quantity,
     },
     /// Liquidates futures in turn, until the account is healthy.
     LiquidatePositions {
+        /// The account being liquidated.
         user: Address,
+        /// Each date, with the most to close there.
         legs: Vec<(Expiry, Quantity)>,
     },
 }
@@ -86,6 +122,7 @@ impl Action {
         }
     }
 
+    /// As [`Self::intents`], to change them.
     pub fn intents_mut(&mut self) -> &mut [Intent] {
         match self {
             Self::Place(intent) => std::slice::from_mut(intent),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::{Order, OrderId, Overflow, Price, Quantity, Side};
 
+/// The orders that rest at one price on one side.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Level {
     /// Unsigned.
@@ -13,6 +14,7 @@ pub struct Level {
     pub queue: VecDeque<OrderId>,
 }
 
+/// One market's bids and asks. The orders themselves are kept by the [`Exchange`](crate::Exchange).
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Book {
     bids: Ladder,
@@ -33,14 +35,17 @@ impl Book {
         best_first.map(|(price, level)| (*price, &**level))
     }
 
+    /// The orders at exactly this price, if any rest there.
     pub fn level(&self, side: Side, price: Price) -> Option<&Level> {
         self.ladder(side).get(&price).map(|level| &**level)
     }
 
+    /// How many distinct prices one side has.
     pub fn level_count(&self, side: Side) -> usize {
         self.ladder(side).len()
     }
 
+    /// The highest bid or the lowest ask.
     pub fn best(&self, side: Side) -> Option<Price> {
         self.levels(side).next().map(|(price, _)| price)
     }

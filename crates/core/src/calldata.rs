@@ -15,6 +15,7 @@ impl Action {
         }
     }
 
+    /// The transaction's data. A settlement of one position is encoded as `settlePosition`.
     pub fn calldata(&self, contracts: &Contracts) -> Bytes {
         let perps = || self.intents().iter().map(perps_intent).collect();
         let futures = || self.intents().iter().map(futures_intent).collect();
@@ -29,7 +30,8 @@ impl Action {
             Self::PlaceBatch { venue: Venue::Perps, .. } => IPerps::createOrdersCall { intents: perps() }.abi_encode(),
             Self::PlaceBatch { .. } => IFutures::createOrdersCall { intents: futures() }.abi_encode(),
             Self::Update { venue, ref cancels, ref reductions, .. } => {
-                let (cancels, reduces) = (words(cancels), reductions.iter().map(reduce_intent).collect());
+                let cancels = words(cancels);
+                let reduces = reductions.iter().map(reduce_intent).collect();
                 match venue {
                     Venue::Perps => IPerps::updateOrdersCall::new((cancels, reduces, perps())).abi_encode(),
                     Venue::Futures => IFutures::updateOrdersCall::new((cancels, reduces, futures())).abi_encode(),
@@ -72,6 +74,13 @@ impl Action {
     /// Reads a transaction, or gives `None` if it is not an action or its arguments are malformed.
     ///
     /// A number too large for its unit saturates, so that the action fails as the contract would fail it.
+    ///
+    /// ```
+    /// # use hashpower_core::{Action, Contracts, Usdc};
+    /// let contracts = Contracts::MAINNET;
+    /// let deposit = Action::Deposit { amount: Usdc::new(25_000_000) };
+    /// assert_eq!(Action::decode(&contracts, contracts.vault, &deposit.calldata(&contracts)), Some(deposit));
+    /// ```
     pub fn decode(contracts: &Contracts, to: Address, data: &[u8]) -> Option<Self> {
         if let Some(venue) = contracts.venue_at(to) {
             return decode_shared(venue, data).or_else(|| match venue {

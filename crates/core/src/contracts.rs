@@ -8,15 +8,21 @@ use crate::Venue;
 pub const INSURANCE_FUND: Address = Address::repeat_byte(0xaa);
 /// The keyless account that inherits liquidated positions.
 pub const BACKSTOP: Address = Address::repeat_byte(0xbb);
+/// [Multicall3](https://www.multicall3.com), which has this address on every chain.
 pub const MULTICALL3: Address = address!("0xcA11bde05977b3631167028862bE2a173976CA11");
 
 /// The addresses that stay put. Oracles get replaced, so ask the engine for those.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Contracts {
+    /// The collateral token, USDC.
     pub token: Address,
+    /// `CollateralVault`, which holds every balance.
     pub vault: Address,
+    /// `PortfolioMarginEngine`, which margins both venues together.
     pub engine: Address,
+    /// `HashPowerPerpsDEX`.
     pub perps: Address,
+    /// `HashPowerFutures`.
     pub futures: Address,
 }
 
@@ -30,6 +36,7 @@ impl Contracts {
         futures: address!("0x56d8d4a03a0f34b93B86E0b7941aFF29178D0479"),
     };
 
+    /// Base.
     pub const MAINNET: Self = Self {
         token: address!("0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913"),
         vault: address!("0x0730422E49B76A2D36d51304ACEcbe4f444821F8"),
@@ -46,6 +53,7 @@ impl Contracts {
         }
     }
 
+    /// The venue that has this address, if either does.
     pub fn venue_at(&self, address: Address) -> Option<Venue> {
         Venue::ALL.into_iter().find(|venue| self.venue(*venue) == address)
     }

@@ -26,12 +26,16 @@ pub fn grouped(number: impl Display) -> String {
     number
 }
 
+/// Why text is not an amount. Each message completes a sentence about the text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
+    /// It has something other than digits, one point and a leading minus.
     #[error("it is not a plain decimal number")]
     Malformed,
+    /// It has more decimals than this many.
     #[error("it has more than {0} decimals")]
     TooPrecise(u8),
+    /// Once scaled, it does not fit 128 bits.
     #[error("it is too large")]
     TooLarge,
 }
@@ -43,7 +47,8 @@ pub fn parse(text: &str, decimals: u8) -> Result<i128, ParseError> {
     if whole.len() + fraction.len() == 0 || !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
         return Err(ParseError::Malformed);
     }
-    let (fraction, width) = (fraction.trim_end_matches('0'), usize::from(decimals));
+    let fraction = fraction.trim_end_matches('0');
+    let width = usize::from(decimals);
     if fraction.len() > width {
         return Err(ParseError::TooPrecise(decimals));
     }

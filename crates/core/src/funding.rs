@@ -6,6 +6,7 @@ use crate::{BPS, Overflow, Price, Quantity, Timestamp, Usdc, Venue, WAD, Wide};
 
 const DAY: u64 = 86_400;
 
+/// The terms of funding, and the index as of its last checkpoint.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Funding {
     /// The cap on the rate, per period.
@@ -14,10 +15,12 @@ pub struct Funding {
     pub period: u64,
     /// USDC base units paid by one long contract since the start, times 10^18.
     pub index: I256,
+    /// The last checkpoint, or zero if funding was never started.
     pub updated_at: Timestamp,
 }
 
 impl Funding {
+    /// Whether the owner has started funding.
     pub fn is_on(&self) -> bool {
         self.period != 0 && !self.updated_at.is_zero()
     }

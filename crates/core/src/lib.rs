@@ -2,6 +2,32 @@
 //!
 //! Nothing here does IO or reads a clock. An [`Exchange`] is a value: set its time and oracle, then give it an
 //! [`Action`]. It may hold the whole exchange, or only what one wallet's next order would touch.
+//!
+//! ```
+//! use alloy_primitives::Address;
+//! use hashpower_core::*;
+//!
+//! let mut exchange = Exchange::new(Contracts::TESTNET, Timestamp::new(1_800_000_000));
+//! let price = Price::new(37_660_000);
+//! exchange.oracle = Oracle { answer: Oracle::answer_for(price), updated_at: exchange.now, ..Oracle::default() };
+//! exchange.shocks = Shocks { initial: WAD * 15 / 100, maintenance: WAD / 10 };
+//!
+//! // A bid for ten perpetual contracts needs 15% of $376.60.
+//! let wallet = Address::repeat_byte(1);
+//! let quantity = Quantity::new(10_000_000);
+//! let bid = Action::Place(Intent { market: Market::Perps, price, quantity, time_in_force: TimeInForce::Gtc });
+//! let refused = exchange.attempt(wallet, &bid);
+//! assert_eq!(refused.verdict, Err(Revert::InsufficientMarginBalance));
+//! let needed = refused.after.margins(wallet)?.initial;
+//! assert_eq!(needed.dollars(), "$56.49");
+//!
+//! exchange.apply(wallet, &Action::Deposit { amount: needed })?;
+//! exchange.apply(wallet, &bid)?;
+//! assert_eq!(exchange.book(Market::Perps).best(Side::Buy), Some(price));
+//! # Ok::<(), Revert>(())
+//! ```
+
+#![warn(missing_docs)]
 
 pub mod abi;
 mod account;
@@ -12,9 +38,11 @@ mod contracts;
 pub mod decimal;
 mod event;
 mod exchange;
+#[allow(missing_docs)]
 pub mod exposure;
 mod funding;
 pub mod gas;
+#[allow(missing_docs)]
 pub mod hedge;
 mod log;
 mod margin;
@@ -22,13 +50,17 @@ mod market;
 mod oracle;
 mod order;
 mod payout;
+#[allow(missing_docs)]
 pub mod plan;
 mod position;
+#[allow(missing_docs)]
 pub mod preview;
 mod release;
 mod revert;
 mod rules;
 mod schedule;
+#[cfg(feature = "schemars")]
+mod schema;
 pub mod search;
 mod side;
 mod units;

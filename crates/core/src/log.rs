@@ -34,6 +34,7 @@ macro_rules! decode_per_venue {
 }
 
 impl Event {
+    /// The log as the contract would write it.
     pub fn encode(&self, contracts: &Contracts) -> Log {
         let perps = Some(Venue::Perps);
         let futures = Some(Venue::Futures);

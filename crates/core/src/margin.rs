@@ -6,7 +6,9 @@ use crate::{Overflow, Usdc, WAD, Wide};
 /// The price moves that each margin must withstand, 10^18 being 100%.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Shocks {
+    /// For initial margin.
     pub initial: i128,
+    /// For maintenance margin.
     pub maintenance: i128,
 }
 
@@ -22,7 +24,9 @@ pub struct Margins {
 /// What a reducing order may leave behind, taken before it trades.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct ReduceLimits {
+    /// The most initial margin that it may leave.
     pub initial: Usdc,
+    /// How far under maintenance margin it may leave the balance.
     pub maintenance_deficit: Usdc,
 }
 
@@ -31,14 +35,19 @@ pub struct ReduceLimits {
 /// `net`, `bids` and `asks` are values at the mark in an exposure view, and millionths of a contract in a risk view.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Exposure {
+    /// The signed position, summed over the venue's markets.
     pub net: i128,
     /// Funding excluded.
     pub unrealized_pnl: Usdc,
     /// Positive when the wallet owes.
     pub pending_funding: Usdc,
+    /// All resting bids.
     pub bids: i128,
+    /// All resting asks, unsigned.
     pub asks: i128,
+    /// What the bids would lose against the mark by filling.
     pub bid_fill_loss: Usdc,
+    /// What the asks would lose against the mark by filling.
     pub ask_fill_loss: Usdc,
 }
 
@@ -84,6 +93,7 @@ impl Margins {
         })
     }
 
+    /// The engine's `reduceLimits` for an account with these margins and this balance.
     pub fn reduce_limits(self, balance: Usdc) -> Result<ReduceLimits, Overflow> {
         let deficit = if balance < self.initial { self.maintenance.checked_sub(balance)? } else { Usdc::ZERO };
         Ok(ReduceLimits { initial: self.initial, maintenance_deficit: deficit.max(Usdc::ZERO) })

@@ -6,21 +6,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Expiry, Overflow, Price, Quantity, Usdc, Wide, decimal};
 
+/// One of the exchange's two trading contracts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Venue {
+    /// Dated futures, with one book for each expiry.
     Futures,
+    /// The perpetual.
     Perps,
 }
 
 impl Venue {
+    /// Both venues.
     pub const ALL: [Self; 2] = [Self::Futures, Self::Perps];
     /// Resting orders that one wallet may have in one market.
     pub const MAX_ORDERS: usize = 100;
     /// Distinct prices on one side of one book.
     pub const MAX_LEVELS: usize = 200;
 
+    /// The decimals of a [`Quantity`] here: futures trade whole contracts, and perps millionths.
     pub fn quantity_decimals(self) -> u8 {
         match self {
             Self::Futures => 0,
@@ -36,6 +40,7 @@ impl Venue {
         }
     }
 
+    /// The largest order, a trillion contracts, on venues that have a limit.
     pub fn max_quantity(self) -> Quantity {
         Quantity::new(self.one_contract().get() * 1_000_000_000_000)
     }
@@ -72,11 +77,14 @@ impl fmt::Display for Venue {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Market {
+    /// The future that expires at this time.
     Futures(Expiry),
+    /// The perpetual.
     Perps,
 }
 
 impl Market {
+    /// The contract that runs this market.
     pub fn venue(self) -> Venue {
         match self {
             Self::Futures(_) => Venue::Futures,
@@ -84,6 +92,7 @@ impl Market {
         }
     }
 
+    /// When it expires, or `None` for the perpetual.
     pub fn expiry(self) -> Option<Expiry> {
         match self {
             Self::Futures(expiry) => Some(expiry),

@@ -7,10 +7,12 @@ use crate::{Market, Overflow, Price, Revert, Side, Timestamp, Wide};
 /// The feed has 8 decimals and prices have 6.
 const ANSWER_PER_PRICE_UNIT: i128 = 100;
 
+/// The feed's latest round, and any marks that depart from it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Oracle {
     /// Dollars per PH/s-day, with 8 decimals.
     pub answer: i128,
+    /// The time that the feed gives for its answer.
     pub updated_at: Timestamp,
     /// Marks that differ from the index, as they do near a halving. They are read from the chain, never computed.
     pub marks: BTreeMap<Market, MarkRange>,
@@ -19,15 +21,19 @@ pub struct Oracle {
 /// Longs and bids are valued at `low`, shorts and asks at `high`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct MarkRange {
+    /// The mark of longs and bids.
     pub low: Price,
+    /// The mark of shorts and asks.
     pub high: Price,
 }
 
 impl MarkRange {
+    /// The usual case: one mark for both sides.
     pub fn at(price: Price) -> Self {
         Self { low: price, high: price }
     }
 
+    /// The mark of a position or an order on `side`.
     pub fn for_side(self, side: Side) -> Price {
         match side {
             Side::Buy => self.low,

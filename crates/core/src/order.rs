@@ -26,19 +26,26 @@ impl fmt::Display for OrderId {
     }
 }
 
+/// What becomes of the part of an order that cannot trade at once. The discriminant is the contracts' code.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "UPPERCASE")]
 pub enum TimeInForce {
+    /// Good till cancelled: it rests on the book.
     #[default]
     Gtc = 0,
+    /// Immediate or cancel: it is dropped. The order reverts if it meets nothing.
     Ioc = 1,
+    /// Fill or kill: the whole order reverts.
     Fok = 2,
 }
 
 impl TimeInForce {
+    /// Each of them, in the order of their codes.
+    pub const ALL: [Self; 3] = [Self::Gtc, Self::Ioc, Self::Fok];
+
+    /// Reads the contracts' code.
     pub fn from_code(code: u8) -> Option<Self> {
-        [Self::Gtc, Self::Ioc, Self::Fok].get(usize::from(code)).copied()
+        Self::ALL.get(usize::from(code)).copied()
     }
 }
 
@@ -55,17 +62,23 @@ impl fmt::Display for TimeInForce {
 /// An order to be placed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Intent {
+    /// The book to trade on.
     pub market: Market,
+    /// The worst price accepted. Trades are at the resting orders' prices.
     pub price: Price,
+    /// Positive buys and negative sells.
     pub quantity: Quantity,
+    /// What becomes of the part that cannot trade at once.
     pub time_in_force: TimeInForce,
 }
 
 impl Intent {
+    /// Refuses a price that not every version of the contracts accepts.
     pub fn check_price(&self) -> Result<(), Revert> {
         if self.price.is_valid() { Ok(()) } else { Err(Revert::InvalidPrice) }
     }
 
+    /// Refuses a size of zero or above [`Venue::max_quantity`](crate::Venue::max_quantity).
     pub fn check_quantity(&self) -> Result<(), Revert> {
         let valid = !self.quantity.is_zero() && self.quantity.abs() <= self.market.venue().max_quantity();
         if valid { Ok(()) } else { Err(Revert::InvalidQty) }
@@ -83,6 +96,7 @@ impl fmt::Display for Intent {
 /// Shrinks a resting order, which keeps its place in the queue.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reduction {
+    /// The order to shrink.
     pub id: OrderId,
     /// The signed size to keep.
     pub quantity: Quantity,
@@ -91,9 +105,13 @@ pub struct Reduction {
 /// An order on a book.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Order {
+    /// Unique within its venue. Ids rise with time.
     pub id: OrderId,
+    /// The wallet that placed it.
     pub owner: Address,
+    /// The book that it is on.
     pub market: Market,
+    /// Its limit.
     pub price: Price,
     /// What is left, signed.
     pub quantity: Quantity,

@@ -1,6 +1,6 @@
 //! Why a call failed. Errors pass through the contracts unchanged, so one type covers them all.
 
-use alloy_primitives::{Bytes, U256, keccak256};
+use alloy_primitives::{Address, Bytes, U256, keccak256};
 use alloy_sol_types::{Panic, PanicKind, SolError};
 
 use crate::{Overflow, Usdc, abi::IToken};
@@ -10,11 +10,28 @@ macro_rules! reverts {
         /// A contract's error. Its text is the meaning; [`Revert::name`] is the contract's word for it.
         #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
         pub enum Revert {
-            $(#[error($meaning)] $name,)*
+            $(#[doc = concat!("Raised when ", $meaning, ".")] #[error($meaning)] $name,)*
+            /// A transfer or a withdrawal is larger than the balance.
             #[error("the balance is {} and {} is needed", exact_dollars(.balance), exact_dollars(.needed))]
-            InsufficientBalance { sender: alloy_primitives::Address, balance: U256, needed: U256 },
+            InsufficientBalance {
+                /// The account that is short.
+                sender: Address,
+                /// What it has, in base units.
+                balance: U256,
+                /// What was asked of it.
+                needed: U256,
+            },
+            /// A deposit is larger than what the vault was allowed to take.
             #[error("the USDC allowance is {} and {} is needed", exact_dollars(.allowance), exact_dollars(.needed))]
-            InsufficientAllowance { spender: alloy_primitives::Address, allowance: U256, needed: U256 },
+            InsufficientAllowance {
+                /// The contract that tried to take the USDC.
+                spender: Address,
+                /// What it may take, in base units.
+                allowance: U256,
+                /// What it tried to take.
+                needed: U256,
+            },
+            /// Solidity's panic on overflow, or an amount too large for this crate.
             #[error("an amount overflowed")]
             Overflow,
             /// Solidity's `Error(string)`. The text is the contract's, not ours.
@@ -23,6 +40,7 @@ macro_rules! reverts {
             /// What an unknown function or undecodable arguments give.
             #[error("the call reverted with no data")]
             Empty,
+            /// Revert data that matches no known error.
             #[error("the contract raised an error that this version does not know")]
             Unknown(Bytes),
         }
@@ -30,6 +48,7 @@ macro_rules! reverts {
         const WITHOUT_ARGUMENTS: &[Revert] = &[$(Revert::$name),*];
 
         impl Revert {
+            /// The error's name in Solidity, such as `OracleStale`.
             pub fn name(&self) -> &'static str {
                 match self {
                     $(Self::$name => stringify!($name),)*
@@ -106,6 +125,7 @@ impl Revert {
         }
     }
 
+    /// Reads revert data. It never fails: what is not known is kept as [`Self::Unknown`].
     pub fn decode(data: &[u8]) -> Self {
         if data.is_empty() {
             Self::Empty

@@ -5,8 +5,11 @@ use crate::{BPS, Overflow, Price, Release, Usdc, Venue, Wide};
 /// One venue's fees, in basis points of notional. A negative trading fee is a rebate.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Fees {
+    /// Paid by the incoming order.
     pub taker_bps: i16,
+    /// Paid by the resting order.
     pub maker_bps: i16,
+    /// Paid by a liquidated account, on orders as well as positions.
     pub liquidation_bps: u16,
     /// Of the liquidation fee.
     pub liquidator_share_bps: u16,

@@ -4,16 +4,24 @@ use std::sync::Arc;
 
 use crate::{Expiry, Timestamp};
 
+/// Where the listed dates come from.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Schedule {
     /// The next `count` dates on a grid of 30 days.
-    Grid { first: Expiry, count: u8 },
+    Grid {
+        /// The first date there ever was.
+        first: Expiry,
+        /// How many are listed at a time.
+        count: u8,
+    },
     /// Dates read from the contract, which moves them off the grid near a halving.
     Listed(Arc<[Expiry]>),
 }
 
 impl Schedule {
+    /// The days between dates on the grid.
     pub const INTERVAL_DAYS: u8 = 30;
+    /// The same in seconds.
     pub const INTERVAL_SECONDS: u64 = Self::INTERVAL_DAYS as u64 * 86_400;
 
     /// The listed dates, earliest first. A date leaves at its own second, but for the grid's first.
@@ -30,6 +38,7 @@ impl Schedule {
         }
     }
 
+    /// Whether `expiry` is in the [`Self::window`].
     pub fn lists(&self, expiry: Expiry, now: Timestamp) -> bool {
         match self {
             Self::Grid { .. } => self.window(now).contains(&expiry),

@@ -8,6 +8,7 @@ const GUESSES: u32 = 16;
 /// One trial of a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Trial {
+    /// Whether the value is acceptable.
     pub passes: bool,
     /// By how much, in any unit that crosses zero near the edge. It only speeds the search.
     pub slack: Option<i128>,
@@ -31,7 +32,9 @@ pub fn last_with_slack<E>(
     known: Option<(i128, i128)>,
     mut trial: impl FnMut(i128) -> Result<Trial, E>,
 ) -> Result<i128, E> {
-    let (mut older, mut newer, mut guesses) = (None, known, 0);
+    let mut older = None;
+    let mut newer = known;
+    let mut guesses = 0;
     while passing.abs_diff(failing) > 1 {
         let root = older.zip(newer).filter(|_| guesses < GUESSES).and_then(secant_root);
         let guess = root.and_then(|root| guess_between(passing, failing, root));
@@ -46,7 +49,8 @@ pub fn last_with_slack<E>(
 
 /// A value strictly between the two, given where the slack seems to cross zero.
 fn guess_between(passing: i128, failing: i128, root: i128) -> Option<i128> {
-    let (low, high) = (passing.min(failing), passing.max(failing));
+    let low = passing.min(failing);
+    let high = passing.max(failing);
     if (low..=high).contains(&root) {
         return Some(root.clamp(low + 1, high - 1));
     }

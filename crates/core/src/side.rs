@@ -4,17 +4,21 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// The direction of an order or a position.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
+    /// A bid, or a long position.
     Buy,
+    /// An ask, or a short position.
     Sell,
 }
 
 impl Side {
+    /// Buy, then sell.
     pub const BOTH: [Self; 2] = [Self::Buy, Self::Sell];
 
+    /// The side that trades with this one.
     #[must_use]
     pub fn opposite(self) -> Self {
         match self {

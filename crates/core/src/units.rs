@@ -17,8 +17,10 @@ macro_rules! unit {
         pub struct $name($integer);
 
         impl $name {
+            /// Zero, which is also the default.
             pub const ZERO: Self = Self(0);
 
+            /// Whether this is zero.
             pub fn is_zero(self) -> bool {
                 self.0 == 0
             }
@@ -118,10 +120,12 @@ macro_rules! same_integer {
 macro_rules! signed {
     ($name:ident) => {
         impl $name {
+            /// The sum, unless it overflows.
             pub fn checked_add(self, other: Self) -> Result<Self, Overflow> {
                 self.0.checked_add(other.0).map(Self).ok_or(Overflow)
             }
 
+            /// The difference, unless it overflows.
             pub fn checked_sub(self, other: Self) -> Result<Self, Overflow> {
                 self.0.checked_sub(other.0).map(Self).ok_or(Overflow)
             }
@@ -179,6 +183,7 @@ signed!(Usdc);
 signed!(Quantity);
 
 impl Usdc {
+    /// A dollar is 10^6 base units.
     pub const DECIMALS: u8 = 6;
 
     const CENT: i128 = 10_000;

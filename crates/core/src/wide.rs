@@ -15,6 +15,13 @@ pub const WAD: i128 = 1_000_000_000_000_000_000;
 pub struct Overflow;
 
 /// An intermediate value. Division truncates toward zero, and an overflow surfaces when the result is taken.
+///
+/// ```
+/// # use hashpower_core::{BPS, Overflow, Usdc, Wide};
+/// let notional = Usdc::new(376_600_000);
+/// assert_eq!((Wide::of(notional) * 5 / BPS).get(), Ok(Usdc::new(188_300)));
+/// assert_eq!((Wide::of(notional) / 0).get::<Usdc>(), Err(Overflow));
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Wide(Repr);
 
@@ -27,8 +34,10 @@ enum Repr {
 }
 
 impl Wide {
+    /// Zero.
     pub const ZERO: Self = Self(Repr::Narrow(0));
 
+    /// Starts a formula from an integer or one of the unit types.
     pub fn of(value: impl Into<Self>) -> Self {
         value.into()
     }
@@ -41,6 +50,7 @@ impl Wide {
         }
     }
 
+    /// The result with all 256 bits.
     pub fn full(self) -> Result<I256, Overflow> {
         match self.0 {
             Repr::Narrow(value) => I256::try_from(value).map_err(|_| Overflow),

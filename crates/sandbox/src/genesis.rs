@@ -5,12 +5,17 @@ use std::fmt::Display;
 use std::path::Path;
 
 use alloy_primitives::{Address, address};
-use hashpower_core::{Expiry, Fees, Oracle, Price, Timestamp, Usdc, decimal};
+use hashpower_core::{Contracts, Expiry, Fees, Oracle, Price, Timestamp, Usdc, decimal};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::Error;
 use crate::clock::LATEST_TIME;
-use crate::contracts::{CONTRACTS, HASHPRICE_USD_FEED};
+
+/// Every contract is at its address on the testnet.
+pub(crate) const CONTRACTS: Contracts = Contracts::TESTNET;
+pub const HASHPRICE_USD_FEED: Address = address!("0xc1B2476B81865DC292136851B322bdf89A3F2b37");
+pub const HASHPRICE_BTC_FEED: Address = address!("0x6575E5b952822a3DF09619763005371D0B95A7D6");
+pub const BTC_USD_FEED: Address = address!("0x37b5E07C59238ad3bB11AC27129387A67F3340B6");
 
 /// In the seeded market it holds collateral, positions, resting orders and funding history on both venues.
 pub const DEMO_WALLET: Address = address!("0x70997970C51812dc3A010C7d01b50e0d17dc79C8");

@@ -12,9 +12,13 @@ use crate::{Action, Event, Margins, Match, Revert, Usdc};
 /// that leaves the state that it would have made.
 #[derive(Debug, Clone)]
 pub struct Execution {
+    /// Whether the contracts would accept it, or the error that they would give.
     pub verdict: Result<(), Revert>,
+    /// The exchange afterwards. After a revert it is only for reading.
     pub after: Exchange,
+    /// What it would log, in order.
     pub events: Vec<Event>,
+    /// The wallet that sent it.
     pub sender: Address,
     /// The sender's, before fees and funding.
     pub realized_pnl: Usdc,

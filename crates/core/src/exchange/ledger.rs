@@ -5,6 +5,7 @@ use alloy_primitives::Address;
 use super::{Exchange, Execution};
 use crate::{BACKSTOP, Event, INSURANCE_FUND, Overflow, Revert, Shortfall, Usdc, Venue};
 
+/// The vault's circuit breaker. Balances are in each [`Account`](crate::Account), the insurance fund's included.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Vault {
     /// Blocks new orders and withdrawals. Deposits, cancels, settlement and liquidation go on.
@@ -62,7 +63,8 @@ impl Execution {
     }
 
     pub(super) fn withdraw(&mut self, amount: Usdc) -> Result<(), Revert> {
-        let (sender, balance) = (self.sender, self.after.account(self.sender).balance);
+        let sender = self.sender;
+        let balance = self.after.account(self.sender).balance;
         if self.after.vault.halted {
             return Err(Revert::Halted);
         }

@@ -76,7 +76,8 @@ impl Execution {
     }
 
     fn seize_order(&mut self, order: Order) -> Result<(), Revert> {
-        let (venue, user) = (order.market.venue(), order.owner);
+        let venue = order.market.venue();
+        let user = order.owner;
         self.cancel(order)?;
         let fee = self.charge_liquidation_fee(venue, user, venue.value(order.price, order.quantity.abs())?)?;
         self.events.push(Event::OrderLiquidated { venue, id: order.id, user, liquidator: self.sender, fee });
@@ -106,7 +107,8 @@ impl Execution {
     }
 
     fn charge_liquidation_fee(&mut self, venue: Venue, user: Address, notional: Usdc) -> Result<Usdc, Revert> {
-        let (fees, pot) = (self.after.fees(venue), self.after.contracts.venue(venue));
+        let fees = self.after.fees(venue);
+        let pot = self.after.contracts.venue(venue);
         let fee = self.after.transfer_available(user, pot, Fees::portion(notional, fees.liquidation_bps)?)?;
         self.after.transfer_available(pot, self.sender, Fees::portion(fee, fees.liquidator_share_bps)?)?;
         Ok(fee)

@@ -12,13 +12,15 @@ pub struct Simulation {
     pub filled: Quantity,
     /// Over other wallets' orders, or zero if there are none.
     pub average_price: Price,
+    /// What would be left of the order, signed.
     pub remaining: Quantity,
 }
 
 impl Exchange {
     /// Each resting order that an order would meet, with the size taken from it, signed like `quantity`.
     pub fn walk(&self, market: Market, limit: Price, quantity: Quantity) -> impl Iterator<Item = (Order, Quantity)> {
-        let (side, mut left) = (quantity.side(), quantity.abs());
+        let side = quantity.side();
+        let mut left = quantity.abs();
         let resting = self.book(market).crossed_by(side, limit).filter_map(move |id| self.order(market.venue(), id));
         resting.map_while(move |order| {
             let taken = left.min(order.quantity.abs());
@@ -35,7 +37,9 @@ impl Exchange {
         limit: Price,
         quantity: Quantity,
     ) -> Result<Simulation, Overflow> {
-        let (mut filled, mut traded, mut notional) = (Quantity::ZERO, Quantity::ZERO, Usdc::ZERO);
+        let mut filled = Quantity::ZERO;
+        let mut traded = Quantity::ZERO;
+        let mut notional = Usdc::ZERO;
         for (order, taken) in self.walk(market, limit, quantity) {
             filled = filled.checked_add(taken)?;
             if order.owner != sender {
@@ -72,7 +76,8 @@ impl Execution {
 
     fn trade(&mut self, resting: &Order, quantity: Quantity) -> Result<Match, Revert> {
         let Order { id, owner: maker, market, price, .. } = *resting;
-        let (venue, taker) = (market.venue(), self.sender);
+        let venue = market.venue();
+        let taker = self.sender;
         if market == Market::Perps {
             self.settle_funding(maker)?;
         }
@@ -84,9 +89,10 @@ impl Execution {
         }
 
         // Each resting order's fee rounds separately.
-        let (fees, notional) = (self.after.fees(venue), venue.value(price, quantity.abs())?);
-        let (maker_fee, taker_fee) =
-            (Fees::portion(notional, fees.maker_bps)?, Fees::portion(notional, fees.taker_bps)?);
+        let fees = self.after.fees(venue);
+        let notional = venue.value(price, quantity.abs())?;
+        let maker_fee = Fees::portion(notional, fees.maker_bps)?;
+        let taker_fee = Fees::portion(notional, fees.taker_bps)?;
         let mut payments = [(maker, maker_fee), (taker, taker_fee)];
         if maker_fee < Usdc::ZERO {
             // The taker's fee funds the rebate.

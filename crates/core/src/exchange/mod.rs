@@ -32,16 +32,25 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(into = "saved::Saved", try_from = "saved::Saved")]
 pub struct Exchange {
+    /// The addresses. A venue's own is also the account that holds its fees.
     pub contracts: Contracts,
     /// The block's time.
     pub now: Timestamp,
+    /// How this version of the contracts behaves.
     pub rules: Rules,
+    /// How many orders and prices may rest.
     pub caps: Caps,
+    /// The index and the marks.
     pub oracle: Oracle,
+    /// The price moves that margin must withstand.
     pub shocks: Shocks,
+    /// The perpetual's funding terms and index.
     pub funding: Funding,
+    /// Which futures dates take orders.
     pub schedule: Schedule,
+    /// The halt and the insurance fund's debt.
     pub vault: Vault,
+    /// The recorded price of each matured date that has one.
     pub settlement_prices: OrdMap<Expiry, Price>,
     perps: VenueState,
     futures: VenueState,
@@ -80,10 +89,12 @@ impl Exchange {
         }
     }
 
+    /// A venue's trading and liquidation fees.
     pub fn fees(&self, venue: Venue) -> Fees {
         self.venue(venue).fees
     }
 
+    /// As [`Self::fees`], to set them.
     pub fn fees_mut(&mut self, venue: Venue) -> &mut Fees {
         &mut self.venue_mut(venue).fees
     }
@@ -99,14 +110,17 @@ impl Exchange {
         dates.map(Market::Futures).chain([Market::Perps]).collect()
     }
 
+    /// A market's book, which is empty if nothing has rested there.
     pub fn book(&self, market: Market) -> &Book {
         self.books.get(&market).unwrap_or(&NO_BOOK)
     }
 
+    /// A wallet's account, which is empty if the wallet is unknown.
     pub fn account(&self, wallet: Address) -> &Account {
         self.accounts.get(&wallet).map_or(&NO_ACCOUNT, |account| account)
     }
 
+    /// As [`Self::account`], to load a balance or a debt read from elsewhere.
     pub fn account_mut(&mut self, wallet: Address) -> &mut Account {
         Arc::make_mut(self.accounts.entry(wallet).or_default())
     }
@@ -116,6 +130,7 @@ impl Exchange {
         self.accounts.iter().map(|(wallet, account)| (*wallet, &**account))
     }
 
+    /// A resting order, or `None` once it is filled or cancelled.
     pub fn order(&self, venue: Venue, id: OrderId) -> Option<&Order> {
         self.venue(venue).orders.get(&id)
     }

@@ -12,7 +12,9 @@ use crate::{Fees, Market, Overflow, Price, Quantity, Revert, Side, Usdc};
 /// liquidated already, both are the present index.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct LiquidationPrices {
+    /// At or under the present index.
     pub below: Option<Price>,
+    /// At or over the present index.
     pub above: Option<Price>,
 }
 
@@ -38,8 +40,10 @@ impl Exchange {
         Ok(self.account(wallet).balance.checked_sub(self.margins(wallet)?.initial)?.max(Usdc::ZERO))
     }
 
+    /// The index prices at which the wallet becomes liquidatable, to the tick, if nothing else changes.
     pub fn liquidation_prices(&self, wallet: Address) -> Result<LiquidationPrices, Revert> {
-        let (index, balance) = (self.index()?, self.account(wallet).balance);
+        let index = self.index()?;
+        let balance = self.account(wallet).balance;
         if !self.is_healthy(wallet)? {
             return Ok(LiquidationPrices { below: Some(index), above: Some(index) });
         }
@@ -52,7 +56,8 @@ impl Exchange {
         };
         // Maintenance margin is convex in the price, so the healthy prices form one interval.
         let mut first_unhealthy = |end: Price| -> Result<Option<Price>, Revert> {
-            let (start, end) = (i128::from(index.get()) / tick, i128::from(end.get()) / tick);
+            let start = i128::from(index.get()) / tick;
+            let end = i128::from(end.get()) / tick;
             let at_end = health_at(end)?;
             if at_end.passes {
                 return Ok(None);

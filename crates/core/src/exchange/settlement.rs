@@ -33,7 +33,8 @@ impl Exchange {
 impl Execution {
     pub(super) fn checkpoint_funding(&mut self) -> Result<(), Revert> {
         let Some(delta) = self.after.accrued_funding()? else { return Ok(()) };
-        let (funding, time) = (&mut self.after.funding, self.after.now);
+        let funding = &mut self.after.funding;
+        let time = self.after.now;
         funding.index = (Wide::of(funding.index) + delta).full()?;
         funding.updated_at = time;
         if !delta.is_zero() {
@@ -44,7 +45,8 @@ impl Execution {
 
     /// Settles drift, then funding. It follows a checkpoint, and precedes any change to a perps position.
     pub(super) fn settle_funding(&mut self, user: Address) -> Result<(), Overflow> {
-        let (owed, index) = (self.after.pending_funding(user)?, self.after.funding.index);
+        let owed = self.after.pending_funding(user)?;
+        let index = self.after.funding.index;
         let account = self.after.account_mut(user);
         (account.funding_snapshot, account.funding_carried) = (index, Usdc::ZERO);
         let drift = std::mem::take(&mut account.pending_drift);

@@ -47,6 +47,7 @@ impl Exchange {
         self.settlement_price(market).map_or_else(|| Ok(self.mark(market)?.for_side(side)), Ok)
     }
 
+    /// The recorded price of a matured future. The perpetual never has one.
     pub fn settlement_price(&self, market: Market) -> Option<Price> {
         self.settlement_prices.get(&market.expiry()?).copied()
     }
@@ -58,10 +59,12 @@ impl Exchange {
         markets.any(|market| !account.order_ids(market).is_empty() && self.is_listed(market))
     }
 
+    /// A venue's `getExposureView`: the wallet's sizes, valued at the mark.
     pub fn exposure_view(&self, wallet: Address, venue: Venue) -> Result<Exposure, Revert> {
         self.view(wallet, venue, Measure::ValueAtMark)
     }
 
+    /// A venue's `getRiskView`: the wallet's sizes, in millionths of a contract.
     pub fn risk_view(&self, wallet: Address, venue: Venue) -> Result<Exposure, Revert> {
         self.view(wallet, venue, Measure::Size)
     }
@@ -86,6 +89,7 @@ impl Exchange {
         Ok((pnl + account.balance - account.debt).get()?)
     }
 
+    /// The engine's `computePortfolioMargins`. It fails with a stale oracle, even for an empty account.
     pub fn margins(&self, wallet: Address) -> Result<Margins, Revert> {
         self.margins_of(wallet, |exposure| exposure)
     }
@@ -103,6 +107,7 @@ impl Exchange {
         Ok(self.margins(wallet)?.initial.checked_sub(without)?.max(Usdc::ZERO))
     }
 
+    /// Whether the balance covers maintenance margin. If not, anyone may liquidate the account.
     pub fn is_healthy(&self, wallet: Address) -> Result<bool, Revert> {
         Ok(self.account(wallet).balance >= self.margins(wallet)?.maintenance)
     }
@@ -133,8 +138,8 @@ impl Exchange {
         };
         let views = [self.view(wallet, Venue::Perps, measure)?, self.view(wallet, Venue::Futures, measure)?];
         let account = self.account(wallet);
-        let (modelled, extra) =
-            (Margins::compute(&views.map(adjust), losses, account.debt)?, account.unmodelled_margin);
+        let modelled = Margins::compute(&views.map(adjust), losses, account.debt)?;
+        let extra = account.unmodelled_margin;
         Ok(Margins {
             initial: modelled.initial.checked_add(extra.initial)?.max(Usdc::ZERO),
             maintenance: modelled.maintenance.checked_add(extra.maintenance)?.max(Usdc::ZERO),
@@ -143,8 +148,10 @@ impl Exchange {
 
     fn view(&self, wallet: Address, venue: Venue, measure: Measure) -> Result<Exposure, Revert> {
         let account = self.account(wallet);
-        let (mut net, mut pnl) = (Wide::ZERO, Wide::ZERO);
-        let (mut orders, mut fill_losses) = ([Wide::ZERO; 2], [Wide::ZERO; 2]);
+        let mut net = Wide::ZERO;
+        let mut pnl = Wide::ZERO;
+        let mut orders = [Wide::ZERO; 2];
+        let mut fill_losses = [Wide::ZERO; 2];
         for (market, holding) in account.holdings().filter(|(market, _)| market.venue() == venue) {
             let position = holding.position;
             if !position.quantity.is_zero() {
@@ -173,7 +180,8 @@ impl Exchange {
             Venue::Perps => (account.pending_drift, self.pending_funding(wallet)?),
             Venue::Futures => (Usdc::ZERO, Usdc::ZERO),
         };
-        let ([bids, asks], [bid_loss, ask_loss]) = (orders, fill_losses.map(Wide::positive_part));
+        let [bids, asks] = orders;
+        let [bid_loss, ask_loss] = fill_losses.map(Wide::positive_part);
         Ok(Exposure {
             net: net.get()?,
             unrealized_pnl: (pnl + drift).get()?,

@@ -8,8 +8,10 @@ use super::{CONTRACTS, Frame, HASHPRICE_USD_FEED, Outcome};
 
 impl Frame {
     pub(super) fn engine(&mut self, sender: Address, data: &[u8]) -> Outcome {
-        let (exchange, current) = (self.exchange(), self.world.version.is_current());
-        let (im_shock, [im_vol, mm_vol]) = (U256::saturating_from(exchange.shocks.initial), self.world.vol_shocks);
+        let exchange = self.exchange();
+        let current = self.world.version.is_current();
+        let im_shock = U256::saturating_from(exchange.shocks.initial);
+        let [im_vol, mm_vol] = self.world.vol_shocks;
         dispatch!(data, {
             IEngine::computePortfolioIMCall[call] => exchange.margins(call.user)?.initial.uint(),
             IEngine::computePortfolioMMCall[call] => exchange.margins(call.user)?.maintenance.uint(),

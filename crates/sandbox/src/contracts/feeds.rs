@@ -4,19 +4,15 @@
 //! whatever makes the two agree. All three update together.
 
 use alloy_primitives::aliases::U80;
-use alloy_primitives::{Address, I256, Log, U256, address};
+use alloy_primitives::{Address, I256, Log, U256};
 use alloy_sol_types::SolEvent;
 use hashpower_core::abi::IFeed;
-use hashpower_core::{Revert, Timestamp, Usdc, Wide};
+use hashpower_core::{Oracle, Revert, Timestamp, Usdc, Wide};
 use serde::{Deserialize, Serialize};
 
 use super::abi::{AnswerUpdated, IBitcoinFeed, ISandbox};
-use super::{Emitted, Frame, Outcome, World};
+use super::{BTC_USD_FEED, Emitted, Frame, HASHPRICE_BTC_FEED, HASHPRICE_USD_FEED, Outcome};
 use crate::bitcoin::{self, BLOCK_SECONDS, IRelay, KNOWN_BLOCK, Tip};
-
-pub const HASHPRICE_USD_FEED: Address = address!("0xc1B2476B81865DC292136851B322bdf89A3F2b37");
-pub const HASHPRICE_BTC_FEED: Address = address!("0x6575E5b952822a3DF09619763005371D0B95A7D6");
-pub const BTC_USD_FEED: Address = address!("0x37b5E07C59238ad3bB11AC27129387A67F3340B6");
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Feeds {
@@ -61,24 +57,21 @@ impl Feeds {
     pub(crate) fn is_untouched(&self) -> bool {
         self.rounds == 1
     }
-}
 
-impl World {
-    /// Bitcoin's newest block, as of the last round.
-    pub(crate) fn bitcoin(&self) -> Tip {
-        let Feeds { bitcoin_block: (height, reached_at), difficulty, average_fees, relayed, .. } = self.feeds;
+    /// Bitcoin's newest block, as of the oracle's last round.
+    pub(super) fn bitcoin(&self, oracle: &Oracle) -> Tip {
+        let Self { bitcoin_block: (height, reached_at), difficulty, average_fees, relayed, .. } = *self;
         relayed.unwrap_or_else(|| {
-            let blocks = self.exchange.oracle.updated_at.seconds_since(reached_at) / BLOCK_SECONDS;
+            let blocks = oracle.updated_at.seconds_since(reached_at) / BLOCK_SECONDS;
             let time = Timestamp::new(reached_at.get() + blocks * BLOCK_SECONDS);
             Tip::steady((height + blocks).min(u32::MAX.into()), time, difficulty, average_fees)
         })
     }
 
-    pub(crate) fn round(&self) -> Round {
-        let Tip { height, difficulty, average_fees, .. } = self.bitcoin();
-        let oracle = &self.exchange.oracle;
+    pub(super) fn round(&self, oracle: &Oracle) -> Round {
+        let Tip { height, difficulty, average_fees, .. } = self.bitcoin(oracle);
         Round {
-            number: self.feeds.rounds,
+            number: self.rounds,
             hashprice_usd: oracle.answer,
             updated_at: oracle.updated_at,
             height,
@@ -109,7 +102,8 @@ impl Round {
     }
 
     pub(super) fn log(&self) -> Log {
-        let (current, round_id) = (word(self.hashprice_usd), U256::from(self.usd_round_id()));
+        let current = word(self.hashprice_usd);
+        let round_id = U256::from(self.usd_round_id());
         let event = AnswerUpdated { current, roundId: round_id, updatedAt: self.updated_at.uint() };
         Log { address: HASHPRICE_USD_FEED, data: event.encode_log_data() }
     }
@@ -121,7 +115,9 @@ fn word(answer: i128) -> I256 {
 
 impl Frame {
     pub(super) fn feed(&mut self, feed: Address, data: &[u8]) -> Outcome {
-        let (round, usd, btc) = (self.world.round(), feed == HASHPRICE_USD_FEED, feed == HASHPRICE_BTC_FEED);
+        let round = self.world.round();
+        let usd = feed == HASHPRICE_USD_FEED;
+        let btc = feed == HASHPRICE_BTC_FEED;
         dispatch!(data, {
             IFeed::latestRoundDataCall => {
                 let (id, answer) = match feed {

@@ -72,7 +72,8 @@ impl Frame {
                 self.as_owner(sender)?.exchange.oracle.marks = call.marks.iter().map(marked).collect()
             },
             ISandbox::setSettlementPriceCall[call] => {
-                let (expiry, price) = (Expiry::new(call.expirationAt), Price::new(call.price));
+                let expiry = Expiry::new(call.expirationAt);
+                let price = Price::new(call.price);
                 self.as_owner(sender)?.exchange.settlement_prices.insert(expiry, price);
                 self.logs.push(Emitted::Exchange(Event::SettlementPriceRecorded { expiry, price, recorded_by: sender }))
             },

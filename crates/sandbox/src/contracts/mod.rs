@@ -35,11 +35,12 @@ use hashpower_core::{Action, Contracts, Event, Exchange, MULTICALL3, Revert, gas
 use serde::{Deserialize, Serialize};
 
 pub(crate) use feeds::Round;
-pub use feeds::{BTC_USD_FEED, HASHPRICE_BTC_FEED, HASHPRICE_USD_FEED};
 pub use world::Version;
 pub(crate) use world::World;
 
-pub(crate) const CONTRACTS: Contracts = Contracts::TESTNET;
+pub(crate) use crate::genesis::CONTRACTS;
+pub use crate::genesis::{BTC_USD_FEED, HASHPRICE_BTC_FEED, HASHPRICE_USD_FEED};
+
 /// The most calls in one transaction or `eth_call`, and how deep Multicall3 may nest them.
 const MAX_CALLS: u32 = 20_000;
 const MAX_DEPTH: u8 = 8;

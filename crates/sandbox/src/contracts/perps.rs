@@ -11,7 +11,8 @@ const MARKET: Market = Market::Perps;
 
 impl Frame {
     pub(super) fn perps(&mut self, sender: Address, data: &[u8]) -> Outcome {
-        let (exchange, current) = (self.exchange(), self.world.version.is_current());
+        let exchange = self.exchange();
+        let current = self.world.version.is_current();
         dispatch!(data, {
             IPerps::getQuantityAtPriceCall[call] => self.size_at(MARKET, call.price, call.isBid),
             IPerps::getOrderBookPricesCall[call] => self.book_prices(MARKET, call.maxLevels),

@@ -9,8 +9,10 @@ use super::{CONTRACTS, Emitted, Frame, Outcome};
 
 impl Frame {
     pub(super) fn vault(&mut self, sender: Address, data: &[u8]) -> Outcome {
-        let (exchange, version) = (self.exchange(), self.world.version);
-        let (vault, halts) = (exchange.vault, version.can_halt());
+        let exchange = self.exchange();
+        let version = self.world.version;
+        let vault = exchange.vault;
+        let halts = version.can_halt();
         dispatch!(data, {
             IVault::balanceOfCall[call] => exchange.account(call.account).balance.uint(),
             IVault::accountDebtCall[call] if version.is_current() => exchange.account(call.account).debt.uint(),

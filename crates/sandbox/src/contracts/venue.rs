@@ -10,8 +10,10 @@ use super::{CONTRACTS, Frame, HASHPRICE_USD_FEED, Outcome};
 
 impl Frame {
     pub(super) fn venue(&mut self, venue: Venue, sender: Address, data: &[u8]) -> Outcome {
-        let (exchange, version) = (self.exchange(), self.world.version);
-        let (fees, current) = (exchange.fees(venue), version.is_current());
+        let exchange = self.exchange();
+        let version = self.world.version;
+        let fees = exchange.fees(venue);
+        let current = version.is_current();
         dispatch!(data, {
             IVenue::getMarketPriceCall => match venue {
                 Venue::Perps => exchange.mark(Market::Perps)?.low.uint(),
@@ -94,11 +96,13 @@ impl Frame {
     /// The return data, whose length depends on the version.
     pub(super) fn order_aggregate(&self, user: Address, market: Market) -> Outcome {
         let [bids, asks] = Side::BOTH.map(|side| self.exchange().account(user).resting(market, side));
-        let (buy, sell) = (bids.size.int(), asks.size.int());
+        let buy = bids.size.int();
+        let sell = asks.size.int();
         if !self.world.version.is_current() {
             return Ok([buy, sell, bids.value.int(), asks.value.int()].abi_encode());
         }
-        let (bid_sum, bid_squares) = (bids.price_size.full()?, bids.price_squared_size.full()?);
+        let bid_sum = bids.price_size.full()?;
+        let bid_squares = bids.price_squared_size.full()?;
         Ok([buy, sell, bid_sum, bid_squares, asks.price_size.full()?, asks.price_squared_size.full()?].abi_encode())
     }
 
@@ -110,7 +114,8 @@ impl Frame {
         price: U256,
         quantity: I256,
     ) -> Result<(I256, U256, I256), Revert> {
-        let (price, size) = (Price::saturating_from(price), Quantity::saturating_from_signed(quantity));
+        let price = Price::saturating_from(price);
+        let size = Quantity::saturating_from_signed(quantity);
         let simulation = self.exchange().simulate(sender, market, price, size)?;
         let filled = simulation.filled.int();
         Ok((filled, simulation.average_price.uint(), quantity.saturating_sub(filled)))

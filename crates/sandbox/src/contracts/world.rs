@@ -9,9 +9,10 @@ use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 
 use super::CONTRACTS;
-use super::feeds::Feeds;
+use super::feeds::{Feeds, Round};
 use super::token::Token;
 use crate::Genesis;
+use crate::bitcoin::Tip;
 use crate::genesis::DEV_ACCOUNTS;
 
 const INSURANCE_DEBT_CAP: Usdc = Usdc::new(10_000_000_000);
@@ -140,6 +141,15 @@ impl World {
             // This vault has no debt, and one that no view shows would swallow what losers pay in.
             self.exchange.vault.insurance_debt = Usdc::ZERO;
         }
+    }
+
+    /// Bitcoin's newest block, as of the last round.
+    pub(crate) fn bitcoin(&self) -> Tip {
+        self.feeds.bitcoin(&self.exchange.oracle)
+    }
+
+    pub(crate) fn round(&self) -> Round {
+        self.feeds.round(&self.exchange.oracle)
     }
 
     pub(crate) fn eth_balance(&self, account: Address) -> U256 {
