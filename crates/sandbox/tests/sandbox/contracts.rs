@@ -4,12 +4,12 @@ use alloy_primitives::{Address, U256};
 use alloy_signer::SignerSync;
 use alloy_sol_types::{SolCall, SolStruct, eip712_domain};
 use hashpower_core::abi::IMulticall3::{self, Call3};
-use hashpower_core::abi::{IEngine, IFeed, IToken, IVault, IVenue, Permit};
-use hashpower_core::{MULTICALL3, Price, Revert, Usdc, Venue};
+use hashpower_core::abi::{IEngine, IFeed, IPerps, IToken, IVault, IVenue, Permit};
+use hashpower_core::{Action, MULTICALL3, OrderId, Price, Quantity, Revert, Usdc, Venue};
 use hashpower_sandbox::{CHAIN_ID, Error, HASHPRICE_USD_FEED, Options, Origin, Sandbox, Version};
 
 use crate::rpc::signer;
-use crate::support::{ALICE, BOB, CONTRACTS, START, THOUSAND_DOLLARS, empty, genesis, view};
+use crate::support::{ALICE, BOB, CONTRACTS, START, THOUSAND_DOLLARS, data, empty, genesis, view};
 
 fn revert_data(outcome: Result<hashpower_sandbox::Receipt, Error>) -> String {
     let Err(Error::Reverted(revert)) = outcome else { panic!("it did not revert: {outcome:?}") };
@@ -107,4 +107,40 @@ async fn an_older_version_lacks_the_newer_views_and_goes_stale_sooner() {
         let margin = view(&sandbox, CONTRACTS.engine, IEngine::computePortfolioIMCall { user: Address::ZERO }).await;
         assert_eq!(margin, Err(Revert::OracleStale));
     }
+}
+
+fn on(version: Version) -> Sandbox {
+    Sandbox::start(Options { origin: Origin::Genesis(Box::new(genesis())), version, ..Options::default() }).unwrap()
+}
+
+#[tokio::test]
+async fn an_ask_in_the_wrong_scale_is_shown_and_cancelled_where_prices_have_no_cap() {
+    let price = U256::from(37_660_000_000_000_000_000_u128);
+    let ask = IPerps::createOrderCall { price, quantity: Quantity::new(-1_000_000).int(), timeInForce: 0 }.abi_encode();
+    for version in [Version::V6_5, Version::V6_7, Version::V6_8] {
+        let sandbox = on(version);
+        sandbox.deposit(ALICE, THOUSAND_DOLLARS).unwrap();
+        sandbox.send(ALICE, CONTRACTS.perps, ask.clone()).unwrap();
+        let id = OrderId::numbered(1);
+        let order = view(&sandbox, CONTRACTS.perps, IPerps::getOrderCall { orderId: id.0 }).await.unwrap();
+        assert_eq!((order.participant, order.price), (ALICE, price));
+        let size = view(&sandbox, CONTRACTS.perps, IPerps::getQuantityAtPriceCall { price, isBid: false }).await;
+        assert_eq!(size, Ok(U256::from(1_000_000)));
+        let indexed = data(&sandbox, "perps", "{ orders { price } }").await;
+        assert_eq!(indexed["orders"][0]["price"], price.to_string());
+        sandbox.act(ALICE, &Action::Cancel { venue: Venue::Perps, id }).unwrap();
+        assert_eq!(sandbox.exchange().unwrap().orders_of(ALICE).count(), 0);
+    }
+    let refused = on(Version::V6_19).send(ALICE, CONTRACTS.perps, ask);
+    assert_eq!(revert_data(refused), Revert::InvalidPrice.encode().to_string());
+}
+
+#[tokio::test]
+async fn version_6_8_has_the_newer_trade_check_and_no_exposure_views() {
+    let sandbox = on(Version::V6_8);
+    assert_eq!(view(&sandbox, CONTRACTS.futures, IVenue::VERSIONCall).await.as_deref(), Ok("6.8.0"));
+    assert_eq!(view(&sandbox, CONTRACTS.engine, IEngine::VERSIONCall).await.as_deref(), Ok("2.2.0"));
+    assert!(view(&sandbox, CONTRACTS.engine, IEngine::reduceLimitsCall { user: ALICE }).await.is_ok());
+    let exposure = view(&sandbox, CONTRACTS.futures, IVenue::getExposureViewCall { user: ALICE }).await;
+    assert_eq!(exposure.err(), Some(Revert::Empty));
 }
