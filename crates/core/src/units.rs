@@ -186,6 +186,9 @@ impl Usdc {
     /// A dollar is 10^6 base units.
     pub const DECIMALS: u8 = 6;
 
+    /// A balance that no order exhausts and no sum overflows, for asking what would happen if money were no object.
+    pub const AMPLE: Self = Self(10_i128.pow(30));
+
     const CENT: i128 = 10_000;
 
     /// For prose, to the nearest cent. An amount under ten cents keeps its digits, since cents would hide it.
@@ -234,7 +237,7 @@ impl Price {
         Self(value as u128)
     }
 
-    /// The integer, which stops at `u64::MAX`, about $18 trillion. [`Wide`], [`Self::uint`] and text keep every digit.
+    /// The integer, which stops at `u64::MAX`, about $18 trillion. `i128::from` and [`Wide`] keep every digit.
     pub const fn get(self) -> u64 {
         if self.0 > u64::MAX as u128 { u64::MAX } else { self.0 as u64 }
     }
@@ -300,6 +303,13 @@ impl Price {
     /// Every digit, for a price that is wrong for being off the tick.
     pub fn exact_dollars(self) -> String {
         Usdc::saturating_from(self.uint()).exact_dollars()
+    }
+}
+
+/// Exact for every price that a book can hold.
+impl From<Price> for i128 {
+    fn from(price: Price) -> Self {
+        price.0.min(Price::UNCAPPED.0) as Self
     }
 }
 

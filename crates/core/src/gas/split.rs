@@ -10,8 +10,6 @@ use crate::{Action, Exchange, Execution, Quantity, TimeInForce, Usdc, Wide};
 
 /// More orders than any one transaction can trade with.
 const MOST_TRADES: usize = 200;
-/// Lent to the sender, so that a deposit which is yet to be made does not change the answer.
-const AMPLE_BALANCE: Usdc = Usdc::new(10_i128.pow(30));
 
 /// How an action gets under the cap.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,7 +33,8 @@ pub enum Split {
 /// This judges gas alone. Each part has its own margin check, so try the parts in turn before sending the first.
 pub fn split(exchange: &Exchange, sender: Address, action: &Action) -> Split {
     let mut trial = Trial { exchange: exchange.clone(), sender };
-    trial.exchange.account_mut(sender).balance = AMPLE_BALANCE;
+    // A deposit that is yet to be made must not change the answer.
+    trial.exchange.account_mut(sender).balance = Usdc::AMPLE;
     if action.intents().iter().any(|intent| intent.time_in_force == TimeInForce::Fok) {
         return if trial.fits(action) { Split::Whole } else { Split::TooLarge { largest: trial.largest_like(action) } };
     }
