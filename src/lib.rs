@@ -11,6 +11,7 @@ mod context;
 pub mod documents;
 pub mod entry;
 mod error;
+pub mod expiry_days;
 pub mod host;
 pub mod http;
 pub mod mcp;

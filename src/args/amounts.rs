@@ -20,6 +20,7 @@ const PRICE_SCALE: &str = "USDC base units per contract (6 decimals: $1 is \"100
 const USDC_SCALE: &str = "USDC base units (6 decimals: $1 is \"1000000\")";
 const QUANTITY_SCALE: &str = "whole contracts on futures, and millionths of a contract (6 decimals) on perps";
 const TIME_SCALE: &str = "Unix seconds";
+const EXPIRY_SCALE: &str = "Unix seconds, or be a day such as \"2027-01-23\"";
 
 string_argument! {
     /// A price in USDC base units. Whether it is on the tick is for the tool to judge.
@@ -37,9 +38,9 @@ string_argument! {
     QuantityArg(Quantity), quantity
 }
 string_argument! {
-    /// A future's expiry.
+    /// A future's expiry in Unix seconds. A day is turned into these first, by [`resolve_days`](super::resolve_days).
     #[derive(Copy)]
-    ExpiryArg(Expiry), |value| seconds(value).map(Expiry::new)
+    ExpiryArg(Expiry), expiry
 }
 string_argument! {
     /// A moment in Unix seconds.
@@ -153,6 +154,13 @@ fn quantity(value: &Value) -> Result<Quantity, Problem> {
     };
     let quantity = Quantity::new(integer(value, QUANTITY_SCALE, rescale)?);
     if quantity.abs() > Venue::Perps.max_quantity() { Err(too_large(QUANTITY_SCALE)) } else { Ok(quantity) }
+}
+
+pub(super) fn expiry(value: &Value) -> Result<Expiry, Problem> {
+    if value.as_str().is_some_and(|text| text.trim().trim_start_matches(['+', '-']).contains(['-', '/', ' '])) {
+        return Err(Problem::new(format!("must be in {EXPIRY_SCALE}."), "get_expirations lists the expiries."));
+    }
+    seconds(value).map(Expiry::new)
 }
 
 fn seconds(value: &Value) -> Result<u64, Problem> {

@@ -34,14 +34,14 @@ struct Lenient<'a> {
     claimed: Option<&'a RefCell<Vec<&'static str>>>,
 }
 
-impl Lenient<'_> {
-    /// Some clients send a list or an object as JSON inside a string.
-    fn unquoted(&self) -> Option<Value> {
-        serde_json::from_str(self.value.as_str()?).ok().filter(|value: &Value| value.is_array() || value.is_object())
-    }
+/// Some clients send a list or an object as JSON inside a string.
+pub(super) fn unquoted(value: &Value) -> Option<Value> {
+    serde_json::from_str(value.as_str()?).ok().filter(|value: &Value| value.is_array() || value.is_object())
+}
 
+impl Lenient<'_> {
     fn with_object<T>(&self, read: impl FnOnce(&Map<String, Value>) -> Result<T, Problem>) -> Result<T, Problem> {
-        let unquoted = self.unquoted();
+        let unquoted = unquoted(self.value);
         let object = unquoted.as_ref().unwrap_or(self.value).as_object();
         read(object.ok_or_else(|| Problem::new("must be an object.", "Send named values, as in the input schema."))?)
     }
@@ -108,7 +108,7 @@ impl<'de> Deserializer<'de> for Lenient<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
-        let unquoted = self.unquoted();
+        let unquoted = unquoted(self.value);
         let value = unquoted.as_ref().unwrap_or(self.value);
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         visitor.visit_seq(Items(items.iter().enumerate()))
@@ -123,6 +123,8 @@ impl<'de> Deserializer<'de> for Lenient<'_> {
         self.with_object(|object| {
             match self.claimed {
                 Some(claimed) => claimed.borrow_mut().extend(fields),
+                // Some clients cannot send an empty object, and give a tool without arguments a dummy one.
+                None if fields.is_empty() => {}
                 None => refuse_unknown(object, fields)?,
             }
             let given = object.iter().filter(|(name, value)| fields.contains(&name.as_str()) && !is_absent(value));

@@ -6,7 +6,9 @@
 //! be a secret.
 
 mod amounts;
+mod expiries;
 mod lenient;
+mod names;
 mod problem;
 mod text;
 
@@ -15,20 +17,42 @@ use std::fmt;
 use std::marker::PhantomData;
 
 pub use amounts::{Count, ExpiryArg, PriceArg, QuantityArg, TimestampArg, UsdcArg};
+pub(crate) use expiries::day;
+pub use expiries::{names_a_day, resolve_days};
 use hashpower_core::{Market, Venue};
+pub use names::looks_secret;
+pub(crate) use names::{nearest, quotable};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, DeserializeOwned, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-pub use text::{Hash32, Slug, Text, Wallet, looks_secret};
-pub(crate) use text::{nearest, quotable};
+pub use text::{Hash32, Slug, Text, Wallet};
 
 use crate::{ToolError, ToolResult};
 
 /// Reads a tool's arguments. Null stands for none.
 pub fn parse<T: DeserializeOwned>(arguments: &Value) -> ToolResult<T> {
-    let none = Value::Object(serde_json::Map::new());
-    lenient::read(if lenient::is_absent(arguments) { &none } else { arguments }).map_err(ToolError::from)
+    let mut arguments =
+        if lenient::is_absent(arguments) { Value::Object(serde_json::Map::new()) } else { arguments.clone() };
+    expiries::ignore_malformed_on_perps(&mut arguments);
+    lenient::read(&arguments).map_err(ToolError::from)
+}
+
+/// For `#[serde(default, deserialize_with = "args::zero_as_absent")]`, since some clients send 0 for what they omit.
+///
+/// Use it only where zero has no meaning of its own, and where the default cannot trade, cancel or spend more than a
+/// zero would: never on a size, an amount, a limit price, or the expiry that narrows a cancel or a close.
+pub fn zero_as_absent<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    read_with(deserializer, |value| if is_zero(value) { Ok(T::default()) } else { lenient::read(value) })
+}
+
+/// `0`, `"0.0"`, or the zero address or hash.
+fn is_zero(value: &Value) -> bool {
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let digits = text.strip_prefix("0x").unwrap_or(&text);
+    digits.contains('0') && digits.chars().all(|c| matches!(c, '0' | '.'))
 }
 
 /// Reads one argument by itself.
@@ -44,12 +68,12 @@ pub fn market(venue: Venue, expiration_at: Option<ExpiryArg>) -> ToolResult<Mark
         (Venue::Futures, None) => Err(ToolError::argument(
             "expirationAt",
             "is required for futures.",
-            "Pass one of the tradable dates from get_expirations, in Unix seconds.",
+            "Pass one of the tradable dates from get_expirations, in Unix seconds or as a day such as 2027-01-23.",
         )),
     }
 }
 
-/// For a tool without arguments.
+/// For a tool without arguments. Any that it is given are ignored.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 pub struct NoArgs {}
 
@@ -70,8 +94,9 @@ impl<'de, A: Deserialize<'de>, B: Deserialize<'de>> Deserialize<'de> for Both<A,
 
             fn visit_seq<S: SeqAccess<'de>>(self, mut halves: S) -> Result<Self::Value, S::Error> {
                 // Both are read before either may fail, so that every known name is seen and a misspelt one stands out.
-                let (a, b) = (halves.next_element(), halves.next_element());
-                a?.zip(b?).map(|(a, b)| Both(a, b)).ok_or_else(|| de::Error::invalid_length(0, &self))
+                let first = halves.next_element();
+                let second = halves.next_element();
+                first?.zip(second?).map(|(a, b)| Both(a, b)).ok_or_else(|| de::Error::invalid_length(0, &self))
             }
         }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::de::{self, Expected, Unexpected};
 
-use super::{looks_secret, nearest, quotable};
+use super::names::{looks_secret, nearest, quotable};
 use crate::ToolError;
 
 const SCHEMA_FIX: &str = "Correct it to match the tool's input schema.";
@@ -43,10 +43,8 @@ impl Problem {
         if looks_secret(name) {
             return Self::secret();
         }
-        let fix = match nearest(name, known.iter().copied()) {
-            Some(nearest) => format!("The nearest is `{nearest}`. This tool takes: {}.", known.join(", ")),
-            None => "This tool takes no arguments.".to_owned(),
-        };
+        let guess = nearest(name, known.iter().copied()).map(|nearest| format!("The nearest is `{nearest}`. "));
+        let fix = format!("{}This tool takes: {}.", guess.unwrap_or_default(), known.join(", "));
         Self::coded(ToolError::UNKNOWN_ARGUMENT, "is not a known argument.".into(), fix).within(quotable(name))
     }
 

@@ -4,17 +4,17 @@ use alloy_primitives::{Address, B256, FixedBytes};
 use hashpower_core::OrderId;
 use serde_json::Value;
 
+use super::names::looks_secret;
 use super::problem::Problem;
 use super::string_argument;
 
-const MAX_NAME_BYTES: usize = 48;
 const MAX_SLUG_BYTES: usize = 100;
 const MAX_TEXT_BYTES: usize = 1_000;
 
 string_argument! {
-    /// An address in any case. It serialises in lower case, as the subgraphs store it.
+    /// An address in one case, or checksummed. It serialises in lower case, as the subgraphs store it.
     #[derive(Copy)]
-    Wallet(Address), |value| hex(value, "a public wallet address").map(Address)
+    Wallet(Address), wallet
 }
 string_argument! {
     /// An order id or a transaction hash.
@@ -36,31 +36,18 @@ impl From<Hash32> for OrderId {
     }
 }
 
-/// Whether `text` holds about 64 hex digits, as a private key does even if it was pasted badly, or reads like a recovery
-/// phrase.
-pub fn looks_secret(text: &str) -> bool {
-    let has_key = text.split(|c: char| !c.is_ascii_hexdigit()).any(|run| (56..=72).contains(&run.len()));
-    // Words of the BIP-39 English list have 3 to 8 letters, and a phrase has at least 12.
-    let words: Vec<&str> = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
-    let has_phrase = words.split(|word| !(3..=8).contains(&word.chars().count())).any(|run| run.len() >= 12);
-    has_key || has_phrase
-}
-
-/// A name from a caller, if it is safe to repeat in an error or a log.
-pub(crate) fn quotable(name: &str) -> &str {
-    let is_plain =
-        name.len() <= MAX_NAME_BYTES && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-./ ".contains(c));
-    if is_plain && !name.is_empty() && !looks_secret(name) { name } else { "(unprintable name)" }
-}
-
-/// The known name most like `name`, ignoring case and separators.
-pub(crate) fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let letters = |name: &str| -> String {
-        name.chars().filter(char::is_ascii_alphanumeric).take(MAX_NAME_BYTES).collect::<String>().to_lowercase()
-    };
-    let name = letters(name);
-    let scored = known.map(|candidate| (strsim::jaro_winkler(&name, &letters(candidate)), candidate));
-    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+/// Mixed case is an EIP-55 checksum. A wrong one means a mistyped address, which would read as an empty account.
+fn wallet(value: &Value) -> Result<Address, Problem> {
+    let address = Address(hex(value, "a public wallet address")?);
+    let digits = value.as_str().and_then(|text| text.get(2..)).unwrap_or_default();
+    let is_mixed_case = digits.contains(char::is_uppercase) && digits.contains(char::is_lowercase);
+    if is_mixed_case && Address::parse_checksummed(format!("0x{digits}"), None).is_err() {
+        return Err(Problem::new(
+            "fails its checksum, so a character of it is wrong.",
+            "Copy the address again from the wallet. Changing its case would only hide the mistake.",
+        ));
+    }
+    Ok(address)
 }
 
 fn hex<const BYTES: usize>(value: &Value, meaning: &str) -> Result<FixedBytes<BYTES>, Problem> {

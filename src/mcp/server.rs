@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::jsonrpc::to_json;
 use crate::args::{nearest, quotable};
 use crate::tools::{self, Rendered, Tool};
-use crate::{Context, Network, ToolError, ToolResult};
+use crate::{Context, Network, ToolError, ToolResult, expiry_days};
 
 /// What a client is offered. It holds no configuration: each request brings a [`Context`].
 #[derive(Debug)]
@@ -78,12 +78,11 @@ impl Server {
 
     fn entry(&self, name: &str) -> ToolResult<&(Tool, Counts)> {
         self.tools.iter().find(|(tool, _)| tool.name == name).ok_or_else(|| {
-            let nearest = nearest(name, self.tools().map(|tool| tool.name)).unwrap_or_default();
-            ToolError::new(
-                ToolError::UNKNOWN_TOOL,
-                format!("Unknown tool: {}.", quotable(name)),
-                format!("The nearest is {nearest}."),
-            )
+            let fix = match nearest(name, self.tools().map(|tool| tool.name)) {
+                Some(nearest) => format!("The nearest is {nearest}."),
+                None => "Use a name from this server's list of tools.".to_owned(),
+            };
+            ToolError::new(ToolError::UNKNOWN_TOOL, format!("Unknown tool: {}.", quotable(name)), fix)
         })
     }
 
@@ -98,10 +97,13 @@ impl Server {
     }
 
     /// Runs a tool for a client, and counts and logs the call.
-    pub async fn call(&self, cx: &Context, name: &str, arguments: Value) -> ToolResult<Rendered> {
+    pub async fn call(&self, cx: &Context, name: &str, mut arguments: Value) -> ToolResult<Rendered> {
         let (tool, counts) = self.entry(name)?;
         let started_ms = cx.host().now_ms();
-        let result = tool.call(cx, arguments).await;
+        let result = match expiry_days::resolve(cx, &mut arguments).await {
+            Ok(()) => tool.call(cx, arguments).await,
+            Err(error) => Err(error),
+        };
         let code = result.as_ref().err().filter(|_| !cx.awaits_confirmation()).map(|error| &*error.code);
         counts.calls.fetch_add(1, Ordering::Relaxed);
         counts.errors.fetch_add(code.is_some().into(), Ordering::Relaxed);

@@ -1,8 +1,8 @@
 //! What clients send as arguments.
 
-use hashpower_core::{Price, Quantity, TimeInForce, Venue};
-use hashpower_mcp::ToolError;
+use hashpower_core::{Expiry, Price, Quantity, TimeInForce, Venue};
 use hashpower_mcp::args::{self, Both, Count, ExpiryArg, Hash32, NoArgs, PriceArg, QuantityArg, Slug, Wallet};
+use hashpower_mcp::{ToolError, wording};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -108,7 +108,11 @@ fn a_refusal_names_the_field_and_the_fix() {
         (json!({ "slug": "../health" }), "`slug`", "get_market_rules"),
         (json!({ "reduceOnly": "perhaps" }), "`reduceOnly` must be a boolean", "schema"),
         (json!({ "time_in_force": "IOC" }), "`time_in_force`", "nearest is `timeInForce`"),
-        (json!({ "stopLoss": null }), "`stopLoss`", "nearest is"),
+        (json!({ "stopLoss": null }), "`stopLoss`", "This tool takes: venue, price"),
+        (json!({ "expiry": "1" }), "`expiry`", "nearest is `expirationAt`"),
+        (json!({ "limitPrice": "1" }), "`limitPrice`", "nearest is `price`"),
+        (json!({ "expirationAt": "2027-02-30" }), "2027-01-23", "get_expirations"),
+        (json!({ "wallet": WALLET.replace("0997", "0998") }), "checksum", "Copy the address again"),
         (json!({ "orders": [{ "price": "1" }, { "prise": "1" }] }), "`orders[1].prise`", "nearest is `price`"),
         (json!({ "orders": [{}] }), "`orders[0].price` is required", "schema"),
         (json!([1]), "`arguments` must be an object", "schema"),
@@ -150,8 +154,10 @@ async fn the_real_tools_read_their_arguments_this_way() {
 
     rig.host.take_requests();
     for tool in rig.server.tools() {
-        assert_eq!(rig.call_err(tool.name, json!({ "stopLoss": "1" })).await.code, ToolError::UNKNOWN_ARGUMENT);
         let schema = serde_json::from_str::<Value>(&tool.listing()).unwrap()["inputSchema"].take();
+        if schema["properties"] != json!({}) {
+            assert_eq!(rig.call_err(tool.name, json!({ "stopLoss": "1" })).await.code, ToolError::UNKNOWN_ARGUMENT);
+        }
         // An id and a key look alike.
         for name in schema["properties"]
             .as_object()
@@ -179,5 +185,86 @@ fn two_structs_can_share_one_object() {
 
     let error = args::parse::<Both<Order, Extra>>(&json!({ "notes": "b", "note": "a" })).unwrap_err();
     assert!(error.fix.contains("nearest is `note`"), "{error}");
-    assert!(args::parse::<NoArgs>(&json!({ "a": 1 })).unwrap_err().fix.contains("no arguments"));
+}
+
+#[tokio::test]
+async fn a_tool_without_arguments_ignores_a_dummy_one() {
+    let rig = rig();
+    let plain = rig.call("get_deployments", Value::Null).await;
+    assert_eq!(rig.call("get_deployments", json!({ "random_string": "dummy" })).await, plain);
+    assert!(args::parse::<Both<NoArgs, Order>>(&json!({ "price": 1, "dryRun": true })).is_err());
+}
+
+#[tokio::test]
+async fn a_guess_is_offered_only_when_it_is_close() {
+    let rig = rig();
+    let error = rig.call_err("preview_order", json!({ "side": "buy" })).await;
+    assert!(!error.fix.contains("nearest") && error.fix.contains("quantity"), "{error}");
+    assert!(!rig.call_err("weather", Value::Null).await.fix.contains("nearest"));
+    assert!(rig.call_err("getOrderBook", Value::Null).await.fix.contains("nearest is get_orderbook"));
+}
+
+#[tokio::test]
+async fn perps_ignore_a_malformed_expiry_and_futures_do_not() {
+    let rig = rig();
+    let order = |venue: &str, expiry: Value| json!({ "venue": venue, "price": "37680000", "quantity": "1000000", "expirationAt": expiry });
+    let plain = rig.call("build_order_tx", order("perps", Value::Null)).await;
+    for expiry in [json!("perpetual"), json!(-1), json!("1800878400000"), json!("2001-01-01"), json!({})] {
+        assert_eq!(rig.call("build_order_tx", order("PERPS", expiry.clone())).await, plain, "{expiry}");
+        assert_eq!(rig.call_err("build_order_tx", order("futures", expiry)).await.details["field"], "expirationAt");
+    }
+}
+
+#[tokio::test]
+async fn a_day_names_the_listed_expiry_that_falls_on_it() {
+    let rig = rig();
+    let listed = rig.sandbox.exchange().unwrap().expiries();
+    let order =
+        |expiry: String| json!({ "venue": "futures", "price": "37680000", "quantity": "-1", "expirationAt": expiry });
+    for (expiry, requests) in listed.iter().zip([1, 0]) {
+        let by_seconds = rig.call("build_order_tx", order(expiry.get().to_string())).await;
+        rig.host.take_requests();
+        assert_eq!(rig.call("build_order_tx", order(wording::expiry_date(*expiry))).await, by_seconds);
+        assert_eq!(rig.host.take_requests().len(), requests);
+    }
+
+    let day_after = wording::expiry_date(Expiry::new(listed[0].get() + 86_400));
+    let error = rig.call_err("build_order_tx", order(day_after.clone())).await;
+    assert!(error.cause.contains(&day_after), "{error}");
+    assert!(listed.iter().all(|expiry| error.fix.contains(&wording::expiry_date(*expiry))), "{error}");
+}
+
+#[test]
+fn days_are_resolved_in_lists_and_for_expiries_that_have_passed() {
+    let listed = [Expiry::new(1_800_705_600)];
+    let orders = json!([{ "expirationAt": "2027-01-23" }, { "expirationAt": "2026-12-24" }]);
+    let resolved = json!({ "orders": [{ "expirationAt": "1800705600" }, { "expirationAt": "1798113600" }] });
+    for mut arguments in [json!({ "orders": orders }), json!({ "orders": orders.to_string() })] {
+        args::resolve_days(&mut arguments, &listed).unwrap();
+        assert_eq!(arguments, resolved);
+    }
+    for never_listed in ["2026-12-25", "2027-02-22"] {
+        assert!(args::resolve_days(&mut json!({ "expirationAt": never_listed }), &listed).is_err());
+    }
+}
+
+#[test]
+fn a_zero_is_absent_only_where_that_is_asked_for() {
+    #[derive(Debug, Default, PartialEq, Deserialize)]
+    #[serde(default)]
+    struct Filled {
+        #[serde(deserialize_with = "args::zero_as_absent")]
+        first: Count<1, 50, 10>,
+        #[serde(deserialize_with = "args::zero_as_absent")]
+        wallet: Option<Wallet>,
+        quantity: Option<QuantityArg>,
+    }
+    let read = |arguments: Value| args::parse::<Filled>(&arguments);
+    for zero in [json!(0), json!("0"), json!(0.0), json!(format!("0x{:040}", 0))] {
+        assert_eq!(read(json!({ "first": zero, "wallet": zero })), Ok(Filled::default()));
+    }
+    assert_eq!(read(json!({ "first": "20" })).unwrap().first.0, 20);
+    assert_eq!(read(json!({ "quantity": 0 })).unwrap().quantity, Some(QuantityArg(Quantity::new(0))));
+    assert!(read(json!({ "first": 51 })).unwrap_err().cause.contains("`first` must be a whole number from 1 to 50"));
+    assert_eq!(read(json!({ "wallet": KEY })).unwrap_err().code, ToolError::POSSIBLE_SECRET);
 }
