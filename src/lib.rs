@@ -17,6 +17,7 @@ pub mod http;
 pub mod mcp;
 mod memory;
 pub mod read;
+pub mod service;
 pub mod tools;
 pub mod trade;
 pub mod upstream;
@@ -27,7 +28,6 @@ pub use config::{Config, Network, Subgraph};
 pub use context::{App, Cancellation, Context};
 pub use error::{Rejection, ToolError, ToolResult, UpstreamFailure};
 pub use host::Host;
-pub(crate) use memory::lock;
 
 /// This release.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use clap::{Parser, Subcommand, ValueEnum};
 use hashpower_mcp::config::ConfigError;
-use hashpower_mcp::entry::{NativeHost, listen};
+use hashpower_mcp::entry::{NativeHost, listen, start_logging};
 use hashpower_mcp::mcp::{Server, stdio};
 use hashpower_mcp::{App, Config, Context, http};
 use tokio::net::TcpListener;
@@ -58,6 +58,7 @@ enum Transport {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
+    let _logging = start_logging();
     run(Cli::parse()).await.unwrap_or_else(|error| {
         eprintln!("hashpower-mcp: {error}");
         ExitCode::FAILURE
@@ -83,13 +84,15 @@ async fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
         Some(Transport::Http) => {
             let host = setting(cli.host, &["HASHPOWER_HOST"], "an IP address", |text| text.parse().ok())?;
             let port = setting(cli.port, &["PORT", "HASHPOWER_PORT"], "from 0 to 65535", |text| text.parse().ok())?;
-            let (host, port) = (host.unwrap_or(Ipv4Addr::LOCALHOST.into()), port.unwrap_or(DEFAULT_PORT));
+            let host = host.unwrap_or(Ipv4Addr::LOCALHOST.into());
+            let port = port.unwrap_or(DEFAULT_PORT);
             let listener = TcpListener::bind((host, port))
                 .await
                 .map_err(|error| format!("cannot listen on {host} port {port}: {error}. Choose another with --port"))?;
             eprintln!("{} is listening on http://{}", server.name(), listener.local_addr()?);
             listen(listener, move |request| {
-                let (server, cx) = (Arc::clone(&server), Context::new(&app));
+                let server = Arc::clone(&server);
+                let cx = Context::new(&app);
                 async move { http::respond(&server, &cx, request).await }
             })
             .await?;

@@ -57,7 +57,8 @@ impl SecretUrl {
 }
 
 fn without(text: &str, secret: &str) -> String {
-    let (mut kept, mut from) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut from = 0;
     for (start, _) in text.to_ascii_lowercase().match_indices(&secret.to_ascii_lowercase()) {
         kept.extend([text.get(from..start).unwrap_or_default(), "…"]);
         from = start + secret.len();

@@ -6,4 +6,4 @@ mod native;
 mod worker;
 
 #[cfg(not(target_arch = "wasm32"))]
-pub use native::{NativeHost, listen};
+pub use native::{Logging, NativeHost, listen, start_logging};

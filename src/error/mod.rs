@@ -88,7 +88,8 @@ impl ToolError {
 
     /// The RPC serves chain `actual`, not the configured one.
     pub fn wrong_chain(network: Network, actual: impl std::fmt::Display) -> Self {
-        let (name, expected) = (network.chain_name(), network.chain_id());
+        let name = network.chain_name();
+        let expected = network.chain_id();
         Self::new(
             Self::WRONG_CHAIN,
             format!("The RPC is on chain {actual}, but this server is configured for chain {expected} ({name})."),

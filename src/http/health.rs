@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use http::{Response, StatusCode, header};
 use serde::Serialize;
+use serde_json::Value;
 
 use super::{JSON, reply, with_header};
 use crate::config::ABI_PACKAGES;
-use crate::mcp::{Counts, Server};
-use crate::tools::market;
+use crate::mcp::{Counts, Probe, Server};
 use crate::{Context, VERSION};
 
 /// The public server's health object, and this instance's call counts.
@@ -28,18 +28,18 @@ struct Health<'a> {
     mcp: &'static str,
     tools: BTreeMap<&'static str, &'a Counts>,
     #[serde(flatten)]
-    probe: Option<Probe>,
+    deep: Option<Deep>,
 }
 
 #[derive(Serialize)]
-struct Probe {
+struct Deep {
     /// `ok`, `degraded` or `down`.
     status: &'static str,
     /// Why trading is down.
     #[serde(skip_serializing_if = "Option::is_none")]
     code: Option<Cow<'static, str>>,
     #[serde(flatten)]
-    findings: market::Health,
+    findings: Value,
 }
 
 impl<'a> Health<'a> {
@@ -57,7 +57,7 @@ impl<'a> Health<'a> {
             transport: "http",
             mcp: "/mcp",
             tools: server.counts().collect(),
-            probe: None,
+            deep: None,
         }
     }
 
@@ -75,13 +75,11 @@ pub(super) fn cheap(server: &Server, cx: &Context) -> Response<String> {
 
 /// Reads the chain and the subgraphs, and answers 503 if trading is down.
 pub(super) async fn deep(server: &Server, cx: &Context) -> Response<String> {
-    let findings = market::health(cx).await;
-    let code = findings.down.clone();
-    let status = match (&code, findings.degraded.is_empty()) {
+    let Probe { down: code, is_degraded, findings } = server.probe(cx).await;
+    let status = match (&code, is_degraded) {
         (Some(_), _) => "down",
-        (None, false) => "degraded",
-        (None, true) => "ok",
+        (None, true) => "degraded",
+        (None, false) => "ok",
     };
-    Health { ok: code.is_none(), probe: Some(Probe { status, code, findings }), ..Health::of(server, cx) }
-        .into_response()
+    Health { ok: code.is_none(), deep: Some(Deep { status, code, findings }), ..Health::of(server, cx) }.into_response()
 }

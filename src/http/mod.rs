@@ -13,7 +13,7 @@ pub use origin::Exposure;
 use serde_json::Value;
 
 use crate::mcp::{Headers, RpcError, Server, Transport};
-use crate::{Context, ToolError};
+use crate::{Cancellation, Context, ToolError};
 
 const JSON: &str = "application/json";
 const MARKDOWN: &str = "text/markdown; charset=utf-8";
@@ -22,16 +22,19 @@ const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-versi
 const MCP_METHOD: HeaderName = HeaderName::from_static("mcp-method");
 const MCP_NAME: HeaderName = HeaderName::from_static("mcp-name");
 
-/// The only request headers that [`respond`] reads, for hosts that pay to copy each one.
+/// The only request headers that a keyless server reads, for hosts that pay to copy each one.
 pub const READ_HEADERS: [HeaderName; 7] =
     [header::HOST, header::ORIGIN, header::ACCEPT, header::CONTENT_TYPE, PROTOCOL_VERSION, MCP_METHOD, MCP_NAME];
 
 const ALLOWED_HEADERS: &str = "Content-Type, Accept, Authorization, MCP-Protocol-Version, Mcp-Method, Mcp-Name, \
                                Mcp-Session-Id, Last-Event-ID";
 
-/// Answers any request. The host has read the body, and has put an [`Exposure`] in the request's extensions.
+/// Answers any request. The host has read the body, and has put an [`Exposure`] in the request's extensions, with a
+/// [`Cancellation`] if it can tell that a client has gone.
 pub async fn respond(server: &Server, cx: &Context, request: Request<Vec<u8>>) -> Response<String> {
-    let (method, path) = (request.method(), request.uri().path());
+    let cx = &cx.sibling().cancelled_by(request.extensions().get::<Cancellation>().cloned().unwrap_or_default());
+    let method = request.method();
+    let path = request.uri().path();
     if method == Method::OPTIONS {
         return with_header(bare(StatusCode::NO_CONTENT), header::ACCESS_CONTROL_MAX_AGE, "86400");
     }
@@ -80,6 +83,7 @@ async fn mcp(server: &Server, cx: &Context, request: &Request<Vec<u8>>) -> Respo
         version: header_text(request, PROTOCOL_VERSION),
         method: header_text(request, MCP_METHOD),
         name: header_text(request, MCP_NAME),
+        authorization: header_text(request, header::AUTHORIZATION),
     };
     match server.answer(cx, request.body(), Transport::Http(headers)).await {
         Some(answer) => reply(answer.status, JSON, answer.body),

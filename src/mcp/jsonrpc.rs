@@ -4,6 +4,8 @@ use http::StatusCode;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::ToolError;
+
 /// The largest real call, cancelling a wallet's every order by id, is about a third of this.
 pub const MAX_MESSAGE_BYTES: usize = 256 << 10;
 pub const MAX_NESTING: usize = 32;
@@ -175,4 +177,11 @@ pub(super) fn text_at<'a>(value: &'a Value, pointer: &str) -> Option<&'a str> {
 pub(super) fn required_text<'a>(params: &'a Value, name: &str) -> Result<&'a str, RpcError> {
     let text = params.get(name).and_then(Value::as_str);
     text.ok_or_else(|| RpcError::invalid_params(format!("params.{name} is required, as a string.")))
+}
+
+impl From<ToolError> for RpcError {
+    fn from(error: ToolError) -> Self {
+        let code = if error.retryable { Self::INTERNAL } else { Self::INVALID_PARAMS };
+        Self::new(code, format!("{} {}", error.cause, error.fix))
+    }
 }

@@ -1,17 +1,18 @@
 //! From the bytes of a message to the bytes of its answer.
 
-use std::sync::atomic::Ordering;
-
 use futures_util::future::join_all;
 use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::jsonrpc::{MAX_BATCH, Message, Reply, Request, RpcError, parse_json, required_text, text_at, to_json};
 use super::peer::Peer;
-use super::revision::{self, Era, SUPPORTED, Transport};
+use super::revision::{self, Era, SUPPORTED, claims_stateless};
+use super::running::{Running, RunningCalls};
+use super::transport::Transport;
 use super::{Server, completion, prompts, resources};
 use crate::args::quotable;
-use crate::{Context, ToolError, VERSION};
+use crate::tools::Effect;
+use crate::{Context, VERSION};
 
 /// Lists and documents change only with a release.
 const CACHE_HINTS: &str = r#","ttlMs":300000,"cacheScope":"public""#;
@@ -21,7 +22,7 @@ impl Server {
     /// Answers a message or a batch. `None` if it held no request.
     pub(crate) async fn answer(&self, cx: &Context, body: &[u8], transport: Transport<'_>) -> Option<Reply> {
         let reply = self.answer_all(cx, body, transport).await?;
-        Some(if transport.claims_stateless() { reply.without_null_id() } else { reply })
+        Some(if claims_stateless(transport) { reply.without_null_id() } else { reply })
     }
 
     async fn answer_all(&self, cx: &Context, body: &[u8], transport: Transport<'_>) -> Option<Reply> {
@@ -31,7 +32,7 @@ impl Server {
             Ok(message) => return self.answer_one(cx, message, transport, false).await,
             Err(error) => return Some(error.reply(&Value::Null)),
         };
-        if transport.claims_stateless() {
+        if claims_stateless(transport) {
             return refuse("This protocol version has no batches.".to_owned());
         }
         if batch.is_empty() || batch.len() > MAX_BATCH {
@@ -50,27 +51,54 @@ impl Server {
                 connection.handle_response(&id, result);
                 return None;
             }
-            (Ok(Message::Notification { method, params }), Transport::Stream(connection)) => {
+            (Ok(Message::Notification { method, params }), _) => {
                 if let ("notifications/cancelled", Some(id)) = (method.as_str(), params.get("requestId")) {
-                    connection.handle_cancel(id);
+                    self.cancel(id, transport);
                 }
                 return None;
             }
-            (Ok(_), Transport::Http(_)) => return None,
+            (Ok(Message::Response { .. }), Transport::Http(_)) => return None,
         };
+        let running = self.track(&request, transport);
+        let cancellation = running.as_ref().map(|running| running.cancellation.clone()).unwrap_or_default();
+        let cx = cx.sibling().cancelled_by(cancellation);
         let answer = match revision::era(&request, transport) {
             Ok(era) if batched && (era == Era::Stateless || request.method == "initialize") => {
                 Err(RpcError::invalid_request("This request may not be part of a batch."))
             }
-            Ok(era) if request.method == "tools/call" => self.call_tool(cx, &mut request, era, transport).await,
-            Ok(era) => {
-                let cancelled = transport.connection().map(|connection| connection.track(&request.id));
-                let answer = self.dispatch(cx, &request, era, transport).await;
-                if cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed)) { Ok(None) } else { answer.map(Some) }
-            }
+            Ok(era) if request.method == "tools/call" => self.call_tool(&cx, &mut request, era, transport).await,
+            Ok(era) => self.dispatch(&cx, &request, era, transport).await,
             Err(error) => Err(error),
         };
-        answer.unwrap_or_else(|error| Some(error.reply(&request.id)))
+        // On a stream, a client expects no answer to what it cancelled. An HTTP request must have one.
+        let is_wanted = !cx.is_cancelled() || transport.connection().is_none();
+        is_wanted.then(|| answer.unwrap_or_else(|error| error.reply(&request.id)))
+    }
+
+    /// Makes a request cancellable. Over HTTP only writes are, since anonymous readers could cancel each other's ids.
+    fn track<'a>(&'a self, request: &Request, transport: Transport<'a>) -> Option<Running<'a>> {
+        let is_write = || {
+            let name = text_at(&request.params, "/name");
+            self.tools().any(|tool| Some(tool.name) == name && matches!(tool.effect, Effect::Write { .. }))
+        };
+        let (calls, client) = self.running_calls(transport);
+        (transport.connection().is_some() || is_write()).then(|| calls.start(client, &request.id))
+    }
+
+    fn cancel(&self, id: &Value, transport: Transport<'_>) {
+        let (calls, client) = self.running_calls(transport);
+        calls.cancel(client, id);
+        if let Some(connection) = transport.connection() {
+            connection.withdraw_questions(id);
+        }
+    }
+
+    /// Where this transport's requests are noted, and as which client's.
+    fn running_calls<'a>(&'a self, transport: Transport<'a>) -> (&'a RunningCalls, &'a str) {
+        match transport {
+            Transport::Stream(connection) => (connection.running_calls(), ""),
+            Transport::Http(headers) => (&self.http_writes, headers.authorization.unwrap_or_default()),
+        }
     }
 
     async fn dispatch(
@@ -122,8 +150,8 @@ impl Server {
             ("resources/list", _) => cacheable(resources::list()),
             ("resources/templates/list", _) => cacheable(resources::templates()),
             ("resources/read", _) => cacheable(resources::read(self, cx, required_text(params, "uri")?, era).await?),
-            ("prompts/list", _) => cacheable(prompts::list()),
-            ("prompts/get", _) => plain(prompts::get(params)?),
+            ("prompts/list", _) => cacheable(json!({ "prompts": self.prompts() })),
+            ("prompts/get", _) => plain(prompts::get(self.prompts(), params)?),
             ("completion/complete", _) => plain(completion::complete(self, cx, params).await?),
             _ => {
                 let error = RpcError::new(RpcError::METHOD_NOT_FOUND, format!("Unknown method: {}.", quotable(method)));
@@ -132,23 +160,22 @@ impl Server {
         })
     }
 
-    /// `None` if the client cancelled the call, and so expects no answer.
     async fn call_tool(
         &self,
         cx: &Context,
         request: &mut Request,
         era: Era,
         transport: Transport<'_>,
-    ) -> Result<Option<Reply>, RpcError> {
+    ) -> Result<Reply, RpcError> {
         let arguments = request.params.get_mut("arguments").map(Value::take).unwrap_or_default();
-        let (id, name) = (&request.id, required_text(&request.params, "name")?);
+        let id = &request.id;
+        let name = required_text(&request.params, "name")?;
+        // An unknown tool is an error of the protocol, and no result.
+        self.tool(name)?;
         let peer = Peer::new(request, era, transport);
         let result = self.call(&cx.sibling().with(peer.clone()), name, arguments).await;
-        if peer.is_cancelled() {
-            return Ok(None);
-        }
         const TEXT: &str = r#""content":[{"type":"text","text":"#;
-        Ok(Some(match (result, peer.input_request()) {
+        Ok(match (result, peer.input_request()) {
             (Ok(rendered), _) => {
                 let text = to_json(rendered.text());
                 match &rendered.json {
@@ -157,10 +184,9 @@ impl Server {
                 }
             }
             (Err(_), Some(input)) => Reply::result(id, &[members(&input.to_string()), &self.stamp("input_required")]),
-            (Err(error), _) if error.code == ToolError::UNKNOWN_TOOL => return Err(error.into()),
             // No structuredContent: the 1.x SDK would check it against the output schema and hide the message.
             (Err(error), _) => self.complete(id, era, &[TEXT, &to_json(&error.to_json()), r#"}],"isError":true"#]),
-        }))
+        })
     }
 
     fn complete(&self, id: &Value, era: Era, members: &[&str]) -> Reply {
@@ -174,13 +200,6 @@ impl Server {
     fn stamp(&self, result_type: &str) -> String {
         let info = format!(r#"{{"name":{},"version":"{VERSION}"}}"#, to_json(self.name()));
         format!(r#","resultType":"{result_type}","_meta":{{"io.modelcontextprotocol/serverInfo":{info}}}"#)
-    }
-}
-
-impl From<ToolError> for RpcError {
-    fn from(error: ToolError) -> Self {
-        let code = if error.retryable { Self::INTERNAL } else { Self::INVALID_PARAMS };
-        Self::new(code, format!("{} {}", error.cause, error.fix))
     }
 }
 

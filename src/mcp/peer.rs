@@ -1,14 +1,13 @@
 //! What a running tool can say to its client: progress, and a request for the user's confirmation.
 
-use std::fmt::Debug;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::jsonrpc::{Request, text_at};
-use super::revision::{self, Era, Transport};
+use super::revision::{self, Era};
+use super::transport::{Connection, Transport};
 use crate::Context;
 
 /// The name of our one entry in `inputRequests`, and of the one field in its form.
@@ -19,27 +18,12 @@ const CONFIRM: &str = "confirm";
 pub enum Confirmation {
     Accepted,
     Declined,
-    /// The question was dismissed, or the client went away.
+    /// The question was dismissed or left blank, or the client went away.
     Cancelled,
     /// The client cannot ask its user.
     Unsupported,
     /// The client has to repeat the call with the answer. Return any error, and the question is sent in its place.
     Deferred,
-}
-
-/// A transport that stays open, so that the server can speak first and remember the handshake.
-pub(crate) trait Connection: Debug + Send + Sync {
-    fn handle_initialize(&self, capabilities: &Value);
-    fn handle_response(&self, id: &Value, result: Value);
-    fn handle_cancel(&self, id: &Value);
-
-    /// Whether the client said in `initialize` that it can show a form.
-    fn can_elicit(&self) -> bool;
-    /// Notes a running call. The flag is set if the client cancels it.
-    fn track(&self, id: &Value) -> Arc<AtomicBool>;
-    fn notify(&self, method: &str, params: Value);
-    /// Asks the client on behalf of the call `id`. Null if it fails, leaves or cancels that call.
-    fn request<'a>(&'a self, id: &'a Value, method: &'a str, params: Value) -> BoxFuture<'a, Value>;
 }
 
 /// The client of one call.
@@ -48,7 +32,6 @@ pub(super) struct Peer {
     id: Value,
     era: Era,
     connection: Option<Arc<dyn Connection>>,
-    cancelled: Option<Arc<AtomicBool>>,
     can_elicit: bool,
     progress_token: Option<Value>,
     progress: AtomicU32,
@@ -68,7 +51,6 @@ impl Peer {
         Arc::new(Self {
             id: id.clone(),
             era,
-            cancelled: connection.as_ref().map(|connection| connection.track(id)),
             connection,
             can_elicit,
             progress_token: revision::meta(params, "progressToken").filter(|token| !token.is_null()).cloned(),
@@ -76,10 +58,6 @@ impl Peer {
             reply: reply.map(|(answer, state)| (state.to_owned(), read_answer(answer))),
             input_request: OnceLock::new(),
         })
-    }
-
-    pub(super) fn is_cancelled(&self) -> bool {
-        self.cancelled.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// The question to send back in an `input_required` result, if the tool asked one.
@@ -94,11 +72,12 @@ pub(super) fn offers_forms(capabilities: &Value) -> bool {
     modes.is_some_and(|modes| modes.is_empty() || modes.contains_key("form"))
 }
 
+/// Only a ticked box is a yes. Some clients send `accept` with nothing in it, without showing the form.
 fn read_answer(answer: &Value) -> Confirmation {
-    let ticked = answer.get("content").and_then(|content| content.get(CONFIRM)).is_none_or(|value| value == true);
-    match text_at(answer, "/action") {
-        Some("accept") if ticked => Confirmation::Accepted,
-        Some("accept" | "decline") => Confirmation::Declined,
+    let ticked = answer.get("content").and_then(|content| content.get(CONFIRM)?.as_bool());
+    match (text_at(answer, "/action"), ticked) {
+        (Some("accept"), Some(true)) => Confirmation::Accepted,
+        (Some("accept"), Some(false)) | (Some("decline"), _) => Confirmation::Declined,
         _ => Confirmation::Cancelled,
     }
 }
@@ -111,7 +90,7 @@ impl Context {
     /// Tells the client what the call is doing, if it asked to hear and the transport can carry it.
     pub fn progress(&self, message: &str) {
         if let Some(peer @ Peer { connection: Some(connection), progress_token: Some(token), .. }) = self.peer()
-            && !peer.is_cancelled()
+            && !self.is_cancelled()
         {
             let progress = peer.progress.fetch_add(1, Ordering::Relaxed) + 1;
             let params = json!({ "progressToken": token, "progress": progress, "message": message });
@@ -125,12 +104,12 @@ impl Context {
     /// again, so `state` must identify exactly what is being confirmed, and must not be guessable.
     pub async fn confirm(&self, message: &str, state: &str) -> Confirmation {
         let Some(peer) = self.peer().filter(|peer| peer.can_elicit) else { return Confirmation::Unsupported };
-        // Some clients accept a form without fields unseen, so this one has a field.
-        let field = json!({ "type": "boolean", "title": "Sign and send this", "default": true });
-        let schema = json!({ "type": "object", "properties": { CONFIRM: field } });
+        // The field has no default, which a client could fill in for the user.
+        let field = json!({ "type": "boolean", "title": "Sign and send this" });
+        let schema = json!({ "type": "object", "properties": { CONFIRM: field }, "required": [CONFIRM] });
         let params = json!({ "mode": "form", "message": message, "requestedSchema": schema });
         match (peer.era, &peer.connection, &peer.reply) {
-            _ if peer.is_cancelled() => Confirmation::Cancelled,
+            _ if self.is_cancelled() => Confirmation::Cancelled,
             (Era::Handshake, Some(connection), _) => {
                 read_answer(&connection.request(&peer.id, "elicitation/create", params).await)
             }

@@ -49,12 +49,12 @@ pub(super) async fn read(server: &Server, cx: &Context, uri: &str, era: Era) -> 
             json!({ "contents": [{ "uri": uri, "mimeType": views::MIME_TYPE, "text": view.html(), "_meta": meta }] }),
         );
     }
-    let (tool, arguments, mime_type) = match uri.strip_prefix(RULES) {
-        Some(slug) if !slug.trim().is_empty() => ("get_market_rules", json!({ "slug": slug }), MARKDOWN),
-        None if uri == DEPLOYMENTS => ("get_deployments", Value::Null, JSON),
+    let (content, mime_type) = match uri.strip_prefix(RULES) {
+        Some(slug) if !slug.trim().is_empty() => (server.rules(cx, Some(slug)).await, MARKDOWN),
+        None if uri == DEPLOYMENTS => (server.deployments(cx).await, JSON),
         _ => return Err(not_found()),
     };
-    match server.consult(cx, tool, arguments).await {
+    match content {
         Ok(rendered) => Ok(json!({ "contents": [{ "uri": uri, "mimeType": mime_type, "text": rendered.text() }] })),
         Err(error) if error.retryable => Err(error.into()),
         Err(_) => Err(not_found()),

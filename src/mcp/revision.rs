@@ -1,13 +1,11 @@
 //! Which era of the protocol a request belongs to, and that era's rules for HTTP headers.
 
-use std::sync::Arc;
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use super::jsonrpc::{Request, RpcError};
-use super::peer::Connection;
+use super::transport::{Headers, Transport};
 use crate::args::quotable;
 
 const STATELESS: &str = "2026-07-28";
@@ -27,32 +25,9 @@ pub(super) enum Era {
     Stateless,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Transport<'a> {
-    Http(Headers<'a>),
-    #[cfg_attr(target_arch = "wasm32", expect(dead_code))]
-    Stream(&'a Arc<dyn Connection>),
-}
-
-/// `MCP-Protocol-Version`, `Mcp-Method` and `Mcp-Name`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Headers<'a> {
-    pub(crate) version: Option<&'a str>,
-    pub(crate) method: Option<&'a str>,
-    pub(crate) name: Option<&'a str>,
-}
-
-impl<'a> Transport<'a> {
-    pub(super) fn connection(self) -> Option<&'a Arc<dyn Connection>> {
-        match self {
-            Self::Stream(connection) => Some(connection),
-            Self::Http(_) => None,
-        }
-    }
-
-    pub(super) fn claims_stateless(self) -> bool {
-        matches!(self, Self::Http(Headers { version: Some(version), .. }) if !is_handshake(version))
-    }
+/// Whether the transport itself says that its requests are stateless.
+pub(super) fn claims_stateless(transport: Transport<'_>) -> bool {
+    matches!(transport, Transport::Http(Headers { version: Some(version), .. }) if !is_handshake(version))
 }
 
 fn is_handshake(version: &str) -> bool {
@@ -76,7 +51,7 @@ pub(super) fn capabilities(params: &Value) -> Option<&Value> {
 /// Finds the request's era. A stateless one is checked in the order that the specification gives.
 pub(super) fn era(request: &Request, transport: Transport<'_>) -> Result<Era, RpcError> {
     let version = meta(&request.params, VERSION_KEY);
-    if version.is_none() && !transport.claims_stateless() {
+    if version.is_none() && !claims_stateless(transport) {
         return Ok(Era::Handshake);
     }
     let (Some(version), Some(_)) = (version.and_then(Value::as_str), capabilities(&request.params)) else {

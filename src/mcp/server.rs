@@ -1,24 +1,59 @@
 //! A named set of tools, and the record of calls to them.
 
+use std::borrow::Cow;
+use std::fmt::Debug;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::jsonrpc::to_json;
+use super::prompts::Prompt;
+use super::running::RunningCalls;
 use crate::args::{nearest, quotable};
-use crate::tools::{self, Rendered, Tool};
-use crate::{Context, Network, ToolError, ToolResult, expiry_days};
+use crate::tools::{Rendered, Tool};
+use crate::{Context, ToolError, ToolResult, expiry_days};
 
 /// What a client is offered. It holds no configuration: each request brings a [`Context`].
 #[derive(Debug)]
 pub struct Server {
-    name: String,
-    instructions: String,
-    tools: Vec<(Tool, Counts)>,
-    list: fn(&Self) -> String,
+    offer: Offer,
+    /// One for each tool, in the same order.
+    counts: Vec<Counts>,
     listed: OnceLock<String>,
+    /// The writes under way over HTTP, where a cancellation comes as a request of its own.
+    pub(super) http_writes: RunningCalls,
+}
+
+#[derive(Debug)]
+pub(crate) struct Offer {
+    pub(crate) name: String,
+    pub(crate) instructions: String,
+    pub(crate) tools: Vec<Tool>,
+    /// Writes the entries of `tools/list`, joined by commas.
+    pub(crate) list_tools: fn(&Server) -> String,
+    pub(crate) prompts: Vec<Prompt>,
+    pub(crate) lookups: &'static dyn Lookups,
+}
+
+/// The content of resources and pages that depends on the network.
+pub(crate) trait Lookups: Debug + Send + Sync {
+    fn deployments<'a>(&self, server: &'a Server, cx: &'a Context) -> BoxFuture<'a, ToolResult<Rendered>>;
+    /// A page of the rules, or without a slug their index.
+    fn rules<'a>(&self, server: &'a Server, cx: &'a Context, slug: Option<&str>)
+    -> BoxFuture<'a, ToolResult<Rendered>>;
+    fn probe<'a>(&self, cx: &'a Context) -> BoxFuture<'a, Probe>;
+}
+
+/// What a look at the chain and the subgraphs found.
+pub(crate) struct Probe {
+    /// The code of whatever stops all trading.
+    pub(crate) down: Option<Cow<'static, str>>,
+    pub(crate) is_degraded: bool,
+    /// An object with the details.
+    pub(crate) findings: Value,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -41,34 +76,33 @@ struct CallRecord<'a> {
 }
 
 impl Server {
-    /// The keyless server, with every tool. It lists them from the stored catalogue, so a cold start builds no schema.
-    pub fn keyless(network: Network) -> Self {
-        let list = |_: &Self| tools::CATALOG.lines().collect::<Vec<_>>().join(",");
-        Self::with_list(network.server_name().to_owned(), super::instructions(network), tools::all(), list)
+    pub(crate) fn offering(offer: Offer) -> Self {
+        let counts = offer.tools.iter().map(|_| Counts::default()).collect();
+        Self { offer, counts, listed: OnceLock::new(), http_writes: RunningCalls::default() }
     }
 
-    /// A server for another set of tools.
-    #[cfg(not(target_arch = "wasm32"))]
-    pub fn new(name: impl Into<String>, instructions: impl Into<String>, tools: Vec<Tool>) -> Self {
-        let list = |server: &Self| server.tools().map(Tool::listing).collect::<Vec<_>>().join(",");
-        Self::with_list(name.into(), instructions.into(), tools, list)
+    /// Adds a prompt, in place of any with the same name.
+    #[must_use]
+    pub fn with_prompt(mut self, prompt: Prompt) -> Self {
+        self.offer.prompts.retain(|offered| offered.name != prompt.name);
+        self.offer.prompts.push(prompt);
+        self
     }
 
-    fn with_list(name: String, instructions: String, tools: Vec<Tool>, list: fn(&Self) -> String) -> Self {
-        let tools = tools.into_iter().map(|tool| (tool, Counts::default())).collect();
-        Self { name, instructions, tools, list, listed: OnceLock::new() }
+    pub fn prompts(&self) -> &[Prompt] {
+        &self.offer.prompts
     }
 
     pub fn name(&self) -> &str {
-        &self.name
+        &self.offer.name
     }
 
     pub fn instructions(&self) -> &str {
-        &self.instructions
+        &self.offer.instructions
     }
 
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
-        self.tools.iter().map(|(tool, _)| tool)
+        self.offer.tools.iter()
     }
 
     /// The tool of that name, or an error that names the nearest.
@@ -76,8 +110,8 @@ impl Server {
         self.entry(name).map(|(tool, _)| tool)
     }
 
-    fn entry(&self, name: &str) -> ToolResult<&(Tool, Counts)> {
-        self.tools.iter().find(|(tool, _)| tool.name == name).ok_or_else(|| {
+    fn entry(&self, name: &str) -> ToolResult<(&Tool, &Counts)> {
+        self.tools().zip(&self.counts).find(|(tool, _)| tool.name == name).ok_or_else(|| {
             let fix = match nearest(name, self.tools().map(|tool| tool.name)) {
                 Some(nearest) => format!("The nearest is {nearest}."),
                 None => "Use a name from this server's list of tools.".to_owned(),
@@ -88,12 +122,12 @@ impl Server {
 
     /// The entries of `tools/list`, joined by commas.
     pub(crate) fn listings(&self) -> &str {
-        self.listed.get_or_init(|| (self.list)(self))
+        self.listed.get_or_init(|| (self.offer.list_tools)(self))
     }
 
     /// Calls and errors for each tool since this instance started.
     pub(crate) fn counts(&self) -> impl Iterator<Item = (&'static str, &Counts)> {
-        self.tools.iter().map(|(tool, counts)| (tool.name, counts))
+        self.tools().map(|tool| tool.name).zip(&self.counts)
     }
 
     /// Runs a tool for a client, and counts and logs the call.
@@ -117,6 +151,19 @@ impl Server {
             subrequests: cx.subrequests(),
         }));
         result
+    }
+
+    pub(crate) async fn deployments(&self, cx: &Context) -> ToolResult<Rendered> {
+        self.offer.lookups.deployments(self, cx).await
+    }
+
+    /// A page of the rules, or without a slug their index.
+    pub(crate) async fn rules(&self, cx: &Context, slug: Option<&str>) -> ToolResult<Rendered> {
+        self.offer.lookups.rules(self, cx, slug).await
+    }
+
+    pub(crate) async fn probe(&self, cx: &Context) -> Probe {
+        self.offer.lookups.probe(cx).await
     }
 
     /// Runs a tool for a resource or a page that has the same content.

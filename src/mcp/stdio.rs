@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use futures_util::future::{BoxFuture, try_join};
 use futures_util::stream::{self, StreamExt};
@@ -11,17 +11,20 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 
-use super::peer::{Connection, offers_forms};
-use super::{MAX_MESSAGE_BYTES, Server, Transport};
-use crate::{Context, lock};
+use super::peer::offers_forms;
+use super::running::RunningCalls;
+use super::transport::{Connection, Transport};
+use super::{MAX_MESSAGE_BYTES, Server};
+use crate::Context;
+use crate::memory::lock;
 
 /// Messages being answered at once, and answers waiting to be written. Beyond either, input waits.
 const MAX_PENDING: usize = 256;
 
 /// Serves until the input ends and every call has finished. `context` makes each message's [`Context`].
 ///
-/// Calls run concurrently on the current task. One that the client cancels runs to its end, and only its answer is
-/// dropped, so that no tool is ever stopped halfway.
+/// Calls run concurrently on the current task. One that the client cancels is told so through
+/// [`Context::is_cancelled`] and its answer is dropped, but no tool is ever stopped halfway.
 pub async fn serve(server: &Server, context: impl Fn() -> Context) -> io::Result<()> {
     serve_on(server, context, tokio::io::stdin(), tokio::io::stdout()).await
 }
@@ -62,7 +65,8 @@ pub async fn serve_on(
 /// The next line. Of one that is too long, only enough is kept for it to be refused.
 async fn read_line(input: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<Vec<u8>>> {
     let limit = MAX_MESSAGE_BYTES as u64 + 1;
-    let (mut line, mut rest) = (Vec::new(), Vec::new());
+    let mut line = Vec::new();
+    let mut rest = Vec::new();
     let mut read = input.take(limit).read_until(b'\n', &mut line).await?;
     while read as u64 == limit && !line.ends_with(b"\n") && !rest.ends_with(b"\n") {
         rest.clear();
@@ -90,7 +94,7 @@ struct Client {
     can_elicit: AtomicBool,
     has_left: AtomicBool,
     next_id: AtomicU64,
-    running: Mutex<HashMap<Value, Weak<AtomicBool>>>,
+    running: RunningCalls,
     /// Our open requests by id, each with the id of the call that made it.
     questions: Mutex<HashMap<Value, (Value, oneshot::Sender<Value>)>>,
 }
@@ -102,7 +106,7 @@ impl Client {
             can_elicit: AtomicBool::new(false),
             has_left: AtomicBool::new(false),
             next_id: AtomicU64::new(1),
-            running: Mutex::default(),
+            running: RunningCalls::default(),
             questions: Mutex::default(),
         }
     }
@@ -140,10 +144,7 @@ impl Connection for Client {
         }
     }
 
-    fn handle_cancel(&self, id: &Value) {
-        if let Some(flag) = lock(&self.running).get(id).and_then(Weak::upgrade) {
-            flag.store(true, Ordering::Relaxed);
-        }
+    fn withdraw_questions(&self, id: &Value) {
         lock(&self.questions).retain(|_, (call, _)| call != id);
     }
 
@@ -151,11 +152,8 @@ impl Connection for Client {
         self.can_elicit.load(Ordering::Relaxed)
     }
 
-    fn track(&self, id: &Value) -> Arc<AtomicBool> {
-        let (flag, mut running) = (Arc::default(), lock(&self.running));
-        running.retain(|_, flag| flag.strong_count() > 0);
-        running.insert(id.clone(), Arc::downgrade(&flag));
-        flag
+    fn running_calls(&self) -> &RunningCalls {
+        &self.running
     }
 
     fn notify(&self, method: &str, params: Value) {

@@ -2,6 +2,7 @@
 
 use hashpower_mcp::Network;
 use hashpower_mcp::mcp::{self, MAX_BATCH, MAX_NESTING};
+use hashpower_mcp::service::prompts;
 use serde_json::{Value, json};
 
 use crate::client::{KEY, WALLET, request, rig};
@@ -15,7 +16,7 @@ async fn initialize_echoes_a_handshake_version_and_never_offers_the_stateless_on
         let result = rig.result("initialize", json!({ "protocolVersion": asked, "capabilities": {} })).await;
         assert_eq!(result["protocolVersion"], answered);
         assert_eq!(result["serverInfo"]["name"], "sandbox-hashpower");
-        assert_eq!(result["instructions"], mcp::instructions(Network::Sandbox));
+        assert_eq!(result["instructions"], hashpower_mcp::service::instructions(Network::Sandbox));
     }
 }
 
@@ -23,7 +24,7 @@ async fn initialize_echoes_a_handshake_version_and_never_offers_the_stateless_on
 async fn instructions_fit_and_name_only_real_tools() {
     let rig = rig();
     for network in [Network::Testnet, Network::Mainnet, Network::Sandbox] {
-        assert!(mcp::instructions(network).len() <= 2048);
+        assert!(hashpower_mcp::service::instructions(network).len() <= 2048);
     }
     let words = rig.server.instructions().split(|c: char| !c.is_ascii_lowercase() && c != '_');
     for name in words.filter(|word| word.contains('_') && !word.ends_with('_')) {
@@ -203,4 +204,20 @@ async fn slugs_and_expiries_complete() {
     let expiries = complete(json!({ "type": "ref/prompt", "name": "scan_market" }), "expirationAt", "").await;
     assert!(expiries[0].is_string());
     assert_eq!(expiries[0], rig.call("get_expirations", json!({})).await["tradable"][0]["expirationAt"]);
+}
+
+#[tokio::test]
+async fn another_server_has_its_own_prompts_and_none_names_a_builder() {
+    const CLOSE: mcp::Prompt =
+        mcp::Prompt { text: "Call close_position.", arguments: &[prompts::EXPIRY], ..prompts::EXIT_SAFELY };
+    let mut rig = rig();
+    rig.server = mcp::Server::new("signer", "", hashpower_mcp::tools::without_builders().collect()).with_prompt(CLOSE);
+    assert_eq!(rig.server.prompts().len(), 5);
+    assert!(rig.server.prompts().iter().all(|prompt| !prompt.text.contains("build_")));
+
+    let params = json!({ "ref": { "type": "ref/prompt", "name": "exit_safely" }, "argument": { "name": "expirationAt", "value": "20" } });
+    let day = rig.result("completion/complete", params).await["completion"]["values"][0].take();
+    let prompt =
+        rig.result("prompts/get", json!({ "name": "exit_safely", "arguments": { "expirationAt": day } })).await;
+    assert_eq!(prompt["messages"][0]["content"]["text"], format!("Call close_position.\n\nexpirationAt: {day}"));
 }

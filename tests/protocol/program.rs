@@ -1,12 +1,17 @@
 //! The `hashpower-mcp` program itself.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::process::{Child, Command, Output, Stdio};
 
 use hashpower_mcp::mcp::MAX_MESSAGE_BYTES;
 use serde_json::{Value, json};
 
 use crate::client::{MARKET, request};
+
+/// Only a server that never acts takes this long.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(60);
+const HALF_A_HEADER: &str = "POST /mcp HTTP/1.1\r\nHost: loc";
 
 fn program(variables: &[(&str, &str)]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hashpower-mcp"));
@@ -32,6 +37,24 @@ impl Listening {
         let url = line.split_whitespace().last().unwrap().to_owned();
         assert!(url.starts_with("http://127.0.0.1:"), "{line}");
         Self { child, url }
+    }
+
+    /// A connection that has had one answer, and has then sent `unfinished`.
+    fn connect(&self, unfinished: &str) -> TcpStream {
+        let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        write!(stream, "OPTIONS / HTTP/1.1\r\nHost: localhost\r\n\r\n{unfinished}").unwrap();
+        stream.read_exact(&mut [0]).unwrap();
+        stream
+    }
+
+    /// A new connection that has sent `unfinished`, and has been accepted.
+    fn begin(&self, unfinished: &str) -> TcpStream {
+        let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.write_all(unfinished.as_bytes()).unwrap();
+        self.connect("");
+        stream
     }
 }
 
@@ -95,6 +118,34 @@ async fn a_body_is_refused_just_past_its_limit() {
         let body = " ".repeat(length - ping.len()) + &ping;
         assert_eq!(client.post(format!("{}/mcp", server.url)).body(body).send().await.unwrap().status(), status);
     }
+}
+
+#[test]
+fn connections_that_say_nothing_are_closed() {
+    let server = Listening::start(&[]);
+    for mut stream in [server.begin(""), server.begin(HALF_A_HEADER), server.connect(""), server.connect(HALF_A_HEADER)]
+    {
+        stream.read_to_end(&mut Vec::new()).unwrap();
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn sigterm_finishes_a_request_and_does_not_wait_for_half_a_header() {
+    let mut server = Listening::start(&[]);
+    let mut stalled = server.begin(HALF_A_HEADER);
+    let mut slow =
+        server.begin("POST /api/v1/get_deployments HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\n\r\n{");
+    let mut idle = server.connect("");
+    assert!(Command::new("sh").args(["-c", &format!("kill -TERM {}", server.child.id())]).status().unwrap().success());
+    idle.read_to_end(&mut Vec::new()).unwrap();
+
+    slow.write_all(b"}").unwrap();
+    let mut answer = String::new();
+    slow.read_to_string(&mut answer).unwrap();
+    assert!(answer.starts_with("HTTP/1.1 200") && answer.contains("chainId"), "{answer}");
+    assert_eq!(stalled.read(&mut [0]).unwrap(), 0);
+    assert!(server.child.wait().unwrap().success());
 }
 
 #[test]

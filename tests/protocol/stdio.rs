@@ -61,6 +61,9 @@ async fn a_pushed_question_waits_while_other_calls_go_on() {
     let answers = [
         (json!({ "result": { "action": "accept", "content": { "confirm": true } } }), "Accepted"),
         (json!({ "result": { "action": "accept", "content": { "confirm": false } } }), "Declined"),
+        (json!({ "result": { "action": "accept", "content": {} } }), "Cancelled"),
+        (json!({ "result": { "action": "accept" } }), "Cancelled"),
+        (json!({ "result": { "action": "accept", "content": { "confirm": null } } }), "Cancelled"),
         (json!({ "result": { "action": "decline" } }), "Declined"),
         (json!({ "result": { "action": "cancel" } }), "Cancelled"),
         (json!({ "error": { "code": -32603, "message": "no screen" } }), "Cancelled"),
@@ -72,8 +75,11 @@ async fn a_pushed_question_waits_while_other_calls_go_on() {
                 (&question["method"], &question["params"]["message"]),
                 (&json!("elicitation/create"), &json!("Sell 16?"))
             );
+            let form = &question["params"]["requestedSchema"];
+            assert!(form["required"] == json!(["confirm"]) && form["properties"]["confirm"].get("default").is_none());
             assert_eq!(client.exchange(request("ping", json!({}))).await["result"], json!({}));
-            (answer["jsonrpc"], answer["id"]) = (json!("2.0"), question["id"].clone());
+            answer["jsonrpc"] = json!("2.0");
+            answer["id"] = question["id"].clone();
             assert_eq!(text(&client.exchange(&answer).await), expected);
         })
         .await;
@@ -95,14 +101,16 @@ async fn a_client_without_forms_is_not_asked_and_hears_progress_if_it_wants_to()
 #[tokio::test]
 async fn a_stateless_client_answers_by_repeating_the_call_with_the_same_state() {
     session(async |mut client| {
-        let call = |state: &str| {
-            let params = json!({ "name": "ask", "requestState": state, "inputResponses": { "confirm": { "action": "accept" } } });
+        let call = |state: &str, content: Value| {
+            let answer = json!({ "action": "accept", "content": content });
+            let params = json!({ "name": "ask", "requestState": state, "inputResponses": { "confirm": answer } });
             stateless("tools/call", params, json!({ "elicitation": {} }))
         };
-        let asked = client.exchange(call("another operation")).await["result"].take();
+        let asked = client.exchange(call("another operation", json!({ "confirm": true }))).await["result"].take();
         assert_eq!((&asked["resultType"], &asked["requestState"]), (&json!("input_required"), &json!("operation-1")));
         assert_eq!(asked["inputRequests"]["confirm"]["params"]["message"], "Sell 16?");
-        assert_eq!(text(&client.exchange(call("operation-1")).await), "Accepted");
+        assert_eq!(text(&client.exchange(call("operation-1", json!({}))).await), "Cancelled");
+        assert_eq!(text(&client.exchange(call("operation-1", json!({ "confirm": true }))).await), "Accepted");
     })
     .await;
 }

@@ -10,18 +10,17 @@ use futures_util::future::BoxFuture;
 use futures_util::stream;
 use http::header::{CONTENT_TYPE, RETRY_AFTER};
 pub use listener::listen;
+pub use log::{Logging, start_logging};
 
-use self::log::Log;
 use crate::config::SecretUrl;
 use crate::host::{Fetch, FetchError, Fetched, Host, MAX_REPLY_BYTES, USER_AGENT, read_capped};
 
-/// Fetches with reqwest and logs to standard error.
+/// Fetches with reqwest and logs through `tracing`, which [`start_logging`] sends to standard error.
 #[derive(Debug, Default)]
 pub struct NativeHost {
     // Built on first use, since loading the system's certificates takes longer than the rest of start-up.
     secure: OnceLock<Option<reqwest::Client>>,
     plain: OnceLock<Option<reqwest::Client>>,
-    log: OnceLock<Log>,
 }
 
 impl NativeHost {
@@ -71,6 +70,6 @@ impl Host for NativeHost {
     }
 
     fn log(&self, line: &str) {
-        self.log.get_or_init(Log::start).write(line);
+        tracing::info!("{line}");
     }
 }

@@ -49,7 +49,8 @@ impl From<JsValue> for FetchError {
 }
 
 async fn send(request: Fetch<'_>) -> Result<Fetched, FetchError> {
-    let (init, headers) = (web_sys::RequestInit::new(), Headers::new()?);
+    let init = web_sys::RequestInit::new();
+    let headers = Headers::new()?;
     headers.set("user-agent", USER_AGENT)?;
     if let Some(body) = request.body {
         headers.set("content-type", "application/json")?;

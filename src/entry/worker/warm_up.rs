@@ -49,7 +49,8 @@ impl Host for Offline {
 #[wasm_bindgen(js_name = warmUp)]
 pub fn warm_up() {
     let Ok(config) = Config::from_pairs(&[]) else { return };
-    let (server, app) = (Server::keyless(config.network), App::new(config, Arc::new(Offline)));
+    let server = Server::keyless(config.network);
+    let app = App::new(config, Arc::new(Offline));
     let send = |method: &str, params: Value| {
         let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
         let Ok(request) = Request::post("https://localhost/mcp").body(body.into_bytes()) else { return };

@@ -8,7 +8,7 @@ only a parameter: a public address. The build_* tools return unsigned transactio
 
 Units: amounts are integer strings. Prices and USDC have 6 decimals ($37.68 is \"37680000\") and the tick is $0.01. One \
 contract is 1 PH/s for one day. Quantity is signed: positive buys, negative sells. Futures count whole contracts; perps \
-have 6 decimals (1 contract is \"1000000\"). Times are Unix seconds.
+have 6 decimals (1 contract is \"1000000\"). Times are Unix seconds; an expirationAt may also be a day, such as 2027-01-23.
 
 To trade: the wallet needs ETH for gas and USDC. Fund it and deposit first (build_deposit_tx). Look with \
 get_market_snapshot (detail \"brief\") and get_account. Check every order with preview_order before it is signed, and \
