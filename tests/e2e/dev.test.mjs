@@ -77,6 +77,8 @@ test("scripts/dev", async (t) => {
 test("scripts/dev names what is wrong with its options", () => {
   for (const [args, message] of [
     [["--network", "base"], /sandbox, testnet or mainnet/],
+    [["--market=shallow"], /deep or thin/],
+    [["--market", "thin", "--network", "testnet"], /for the sandbox/],
     [["--port=70000"], /0 to 65535/],
     [["--port"], /needs a value/],
     [["--prot", "1"], /--network and --port/],

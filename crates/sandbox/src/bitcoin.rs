@@ -1,6 +1,7 @@
 //! Bitcoin's chain, as far as the hashprice oracle knows it.
 
 use alloy_primitives::U256;
+use hashpower_core::abi::IBitcoinFeed;
 use hashpower_core::{Overflow, Timestamp, Wide};
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +26,7 @@ alloy_sol_types::sol! {
         /// Sandbox only, and open to anyone. It sets the tip, and publishes `answer` as the USD hashprice.
         function relay(
             uint32 height, uint64 time, int128 difficulty, int128 averageFees, uint64 epochStartedAt,
-            uint64 previousEpochStartedAt, int128 previousDifficulty, int128 answer
+            uint64 previousEpochStartedAt, int128 previousDifficulty, int128 answer, uint64 updatedAt
         );
     }
 }
@@ -60,8 +61,8 @@ impl Tip {
     }
 
     /// The oracle's `state()`, if it last heard of a block at `submitted_at`.
-    pub(crate) fn state(&self, submitted_at: Timestamp) -> IRelay::stateReturn {
-        IRelay::stateReturn {
+    pub(crate) fn state(&self, submitted_at: Timestamp) -> IBitcoinFeed::stateReturn {
+        IBitcoinFeed::stateReturn {
             chainHeight: narrow(self.height),
             blockCount: narrow(self.height.saturating_sub(KNOWN_BLOCK.0)),
             epochStartTimestamp: narrow(self.epoch_started_at.get()),
@@ -74,7 +75,7 @@ impl Tip {
     }
 
     /// The call that sets this tip and publishes `answer`.
-    pub(crate) fn relay(&self, answer: i128) -> IRelay::relayCall {
+    pub(crate) fn relay(&self, answer: i128, updated_at: Timestamp) -> IRelay::relayCall {
         IRelay::relayCall {
             height: narrow(self.height),
             time: self.time.get(),
@@ -84,6 +85,7 @@ impl Tip {
             previousEpochStartedAt: self.previous_epoch_started_at.get(),
             previousDifficulty: self.previous_difficulty,
             answer,
+            updatedAt: updated_at.get(),
         }
     }
 }
@@ -99,6 +101,12 @@ impl From<&IRelay::relayCall> for Tip {
             previous_epoch_started_at: Timestamp::new(call.previousEpochStartedAt),
             previous_difficulty: call.previousDifficulty,
         }
+    }
+}
+
+impl From<IBitcoinFeed::stateReturn> for IRelay::stateReturn {
+    fn from(state: IBitcoinFeed::stateReturn) -> Self {
+        <(u32, u32, u32, u32, u32, u32, u32, u32)>::from(state).into()
     }
 }
 
@@ -120,11 +128,22 @@ pub(crate) fn hashprice(height: u64, difficulty: i128, average_fees: i128) -> Re
 
 /// A header's `nBits`: the target's length in bytes, then its first three, the highest bit of which must be clear.
 fn compact_target(difficulty: i128) -> u32 {
-    let easiest = U256::from(0xffff) << 208_usize;
-    let target = easiest / U256::saturating_from(difficulty.max(1));
+    let target = easiest_target() / U256::saturating_from(difficulty.max(1));
     let length = (target.bit_len() + 1).div_ceil(8);
     let leading: u32 = (target >> (8 * length.saturating_sub(3))).saturating_to();
     (narrow(length as u64) << 24) | leading
+}
+
+/// The difficulty that a header's `nBits` stands for, if it stands for one.
+pub(crate) fn difficulty_of(compact_target: u32) -> Option<i128> {
+    let length = (compact_target >> 24) as usize;
+    let target = U256::from(compact_target & 0x7f_ffff).checked_shl(8 * length.checked_sub(3)?)?;
+    easiest_target().checked_div(target)?.try_into().ok()
+}
+
+/// The target at a difficulty of 1.
+fn easiest_target() -> U256 {
+    U256::from(0xffff) << 208_usize
 }
 
 fn narrow(number: u64) -> u32 {
@@ -139,5 +158,6 @@ mod tests {
     fn targets_are_written_as_in_the_genesis_block_and_block_840000() {
         assert_eq!(compact_target(1), 0x1d00_ffff);
         assert_eq!(compact_target(86_388_558_925_171), 0x1703_4219);
+        assert_eq!(difficulty_of(0x1703_4219), Some(86_388_558_925_171));
     }
 }

@@ -21,6 +21,7 @@ mod chain;
 mod clock;
 mod contracts;
 pub mod daily;
+mod economy;
 mod error;
 mod faults;
 mod follow;
@@ -38,6 +39,7 @@ pub mod trace;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use contracts::{BTC_USD_FEED, HASHPRICE_BTC_FEED, HASHPRICE_USD_FEED, Version};
+pub use economy::Replay;
 pub use error::Error;
 pub use faults::{Faults, Lag, MAIN_NODE, Provider, Reorg, SubgraphFaults, Traffic};
 pub use genesis::{DEMO_WALLET, FuturesGenesis, Genesis, PerpsGenesis, VenueFees};

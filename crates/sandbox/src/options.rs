@@ -4,14 +4,18 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Genesis, Version};
+use crate::{Genesis, Replay, Version};
 
-/// The default is the seeded market under the current contracts, on a free port.
+/// The default is the deep market under the current contracts, on a free port.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     /// 0 takes a free one.
     pub port: u16,
     pub origin: Origin,
+    /// A history for a seeded market's index to follow.
+    pub replay: Option<Replay>,
+    /// Orders a day from the buyers and sellers of a thin or replayed market, in place of its usual or saved figure.
+    pub flow: Option<u32>,
     /// Ignored when following, where the followed network decides.
     pub version: Version,
     /// Time moves only when told, as it always does from a genesis.
@@ -28,8 +32,10 @@ pub struct Options {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Origin {
-    /// A made-up market with history and a market maker. `scale` runs from 1 to 10.
+    /// The deep market: made up, with history, large books and a price that stands still. `scale` runs from 1 to 10.
     Seeded { seed: u64, scale: u8 },
+    /// A made-up market as small as the real one, whose price moves by itself.
+    Thin { seed: u64 },
     /// Empty books, and nothing happens unless it is sent.
     Genesis(Box<Genesis>),
     /// A live network's prices and books.
@@ -47,6 +53,7 @@ impl Origin {
     pub(crate) fn flags(&self) -> String {
         match self {
             Self::Seeded { seed, scale } => format!("--seed {seed} --scale {scale}"),
+            Self::Thin { seed } => format!("--market thin --seed {seed}"),
             Self::Genesis(_) => "the same --genesis file".into(),
             Self::Follow(Network::Testnet) => "--follow testnet".into(),
             Self::Follow(Network::Mainnet) => "--follow mainnet".into(),

@@ -37,7 +37,7 @@ pub struct Receipt {
 }
 
 impl Sandbox {
-    /// The seeded market on a free port.
+    /// The deep market on a free port.
     pub fn seeded() -> Result<Self, Error> {
         Self::start(Options::default())
     }
@@ -118,7 +118,7 @@ impl Sandbox {
         self.with_node(|node| node.fund(wallet, amount, true))
     }
 
-    /// Publishes a fresh hashprice. The seeded market requotes around it before this returns.
+    /// Publishes a fresh hashprice. A seeded market requotes around it before this returns.
     pub fn set_price(&self, price: Price) -> Result<(), Error> {
         self.with_node(|node| node.set_hashprice(Oracle::answer_for(price)))
     }
@@ -132,7 +132,7 @@ impl Sandbox {
         self.with_node(|node| node.mine(Some(time)))
     }
 
-    /// Stops or restarts the seeded market's feed. From a genesis the feed never refreshes itself.
+    /// Stops or restarts a seeded market's feed. From a genesis the feed never refreshes itself.
     pub fn pause_feed(&self, paused: bool) -> Result<(), Error> {
         self.with_node(|node| node.pause_feed(paused))
     }
@@ -145,6 +145,11 @@ impl Sandbox {
     /// Has a seeded market's makers withdraw every quote, or quote again.
     pub fn empty_books(&self, emptied: bool) -> Result<(), Error> {
         self.with_node(|node| node.empty_books(emptied))
+    }
+
+    /// Sets how many orders a day the buyers and sellers of a thin or replayed market send, from 0 to 288.
+    pub fn set_flow(&self, orders_a_day: u32) -> Result<(), Error> {
+        self.with_node(|node| node.set_flow(orders_a_day))
     }
 
     /// Leaves the insurance fund with `amount` and no debt.

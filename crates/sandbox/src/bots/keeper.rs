@@ -1,104 +1,149 @@
-//! Keeps the seeded market alive: a fresh feed, quotes around it, funding and settlement.
+//! Keeps a seeded market alive, whichever kind it is.
 
-use std::collections::BTreeSet;
+use hashpower_core::Timestamp;
 
-use hashpower_core::{Action, Market, Price, Timestamp};
-
-use super::ladder::Ladder;
-use super::{KEEPER, clear_expired, publish, quote, traders, try_act};
-use crate::Error;
+use super::deep_maker::DeepMaker;
+use super::flow::{DEFAULT_FLOW, MAX_FLOW};
+use super::moving::MovingMarket;
+use super::seed::{Seed, seeded_genesis};
+use super::still::StillMarket;
+use super::{Switches, opening, thin_maker};
 use crate::chain::{Chain, Entry};
+use crate::clock::DAY;
+use crate::economy::{Economy, HISTORY_DAYS, STEP_SECONDS};
+use crate::{Error, Genesis, Origin, Replay};
 
-/// How often the feed is refreshed, funding checkpointed and the books refilled.
-const HEARTBEAT_SECONDS: u64 = 300;
-/// Across a gap between requests or a clock jump, the feed gets rounds this far apart, or further if that takes more
-/// than `MAX_MISSED_ROUNDS`.
-const MISSED_ROUND_SECONDS: u64 = 1_800;
-const MAX_MISSED_ROUNDS: u64 = 720;
-/// How long after an expiry the keeper leaves others to fix its settlement price.
-const SETTLEMENT_GRACE_SECONDS: u64 = 3_600;
+/// The furthest that a moving market is played at once.
+const MAX_PLAYED_DAYS: u64 = 800;
 
 #[derive(Debug)]
 pub(crate) struct Keeper {
-    ladder: Ladder,
-    pub feed_paused: bool,
-    pub books_emptied: bool,
-    /// The index and the markets that the quotes were made for, and when.
-    quoted: Option<(Price, Vec<Market>)>,
-    quoted_at: Timestamp,
+    pub switches: Switches,
+    market: Kind,
+    /// When its made-up past ends.
+    opens_at: Timestamp,
+}
+
+#[derive(Debug)]
+enum Kind {
+    Still { market: StillMarket, seed: u64, scale: u8 },
+    Moving(Box<MovingMarket>),
 }
 
 impl Keeper {
-    pub(crate) fn new(seed: u64, scale: u8) -> Self {
-        Self {
-            ladder: Ladder::new(seed, scale),
-            feed_paused: false,
-            books_emptied: false,
-            quoted: None,
-            quoted_at: Timestamp::ZERO,
+    /// For a chain that began at `start`. `None` unless `origin` is a seeded market.
+    pub(crate) fn new(origin: &Origin, replay: Option<&Replay>, start: Timestamp) -> Result<Option<Self>, Error> {
+        let opens_at = Timestamp::new(start.get() + HISTORY_DAYS * DAY);
+        let moving = |seed, deep_maker| {
+            let economy = Economy::new(seed, start, opens_at, opening_answer(opens_at), replay)?;
+            Ok::<_, Error>(Kind::Moving(MovingMarket::new(economy, replay.cloned(), deep_maker).into()))
+        };
+        let market = match (origin, replay) {
+            (&Origin::Seeded { seed, scale }, None) => {
+                Kind::Still { market: StillMarket::new(DeepMaker::new(seed, scale)?), seed, scale }
+            }
+            (&Origin::Seeded { seed, scale }, Some(_)) => moving(seed, Some(DeepMaker::new(seed, scale)?))?,
+            (&Origin::Thin { seed }, _) => moving(seed, None)?,
+            (_, None) => return Ok(None),
+            (_, Some(_)) => return Err(Error::refused("only a seeded market can replay a history")),
+        };
+        Ok(Some(Self { switches: Switches::default(), market, opens_at }))
+    }
+
+    /// When a chain must begin for its seeded market to open at `now`, or a little before.
+    pub(crate) fn start_for(origin: &Origin, replay: Option<&Replay>, now: Timestamp) -> Timestamp {
+        let is_still = matches!(origin, Origin::Seeded { .. }) && replay.is_none();
+        // A moving market's steps must fall on the hour.
+        let opens_at = if is_still { now.get() } else { now.get() - now.get() % STEP_SECONDS };
+        Timestamp::new(opens_at.saturating_sub(HISTORY_DAYS * DAY))
+    }
+
+    pub(crate) fn genesis(&self, origin: &Origin) -> Result<Genesis, Error> {
+        let expiries = match origin {
+            Origin::Seeded { scale, .. } => DeepMaker::expiries(*scale),
+            _ => thin_maker::EXPIRIES,
+        };
+        Ok(match &self.market {
+            Kind::Still { seed, scale, .. } => Seed::new(*seed, *scale, self.opens_at)?.genesis(),
+            Kind::Moving(market) => {
+                Genesis { hashprice: market.economy.answer, ..seeded_genesis(self.opens_at, expiries) }
+            }
+        })
+    }
+
+    /// Takes a new chain through its made-up past.
+    pub(crate) fn grow(&mut self, chain: &mut Chain) -> Result<(), Error> {
+        match &mut self.market {
+            Kind::Still { seed, scale, .. } => Seed::new(*seed, *scale, self.opens_at)?.grow(chain),
+            Kind::Moving(market) => {
+                opening::play_the_past(market, chain, self.opens_at, opening_answer(self.opens_at))?;
+                let flow = if matches!(chain.header.origin, Origin::Thin { .. }) { DEFAULT_FLOW } else { 0 };
+                self.set_flow(chain, flow)
+            }
         }
+    }
+
+    pub(crate) fn moving(&self) -> Option<&MovingMarket> {
+        if let Kind::Moving(market) = &self.market { Some(market) } else { None }
+    }
+
+    pub(crate) fn moving_mut(&mut self) -> Result<&mut MovingMarket, Error> {
+        match &mut self.market {
+            Kind::Moving(market) => Ok(market),
+            Kind::Still { .. } => Err(Error::refused("buyers and sellers come only with --market thin or --replay")),
+        }
+    }
+
+    pub(crate) fn set_flow(&mut self, chain: &mut Chain, orders_a_day: u32) -> Result<(), Error> {
+        if orders_a_day > MAX_FLOW {
+            return Err(Error::refused(format!("the flow must be 0 to {MAX_FLOW} orders a day, not {orders_a_day}")));
+        }
+        self.moving_mut()?.flow = orders_a_day;
+        chain.record(|| Entry::Flow(orders_a_day));
+        Ok(())
     }
 
     /// What a state file needs beside a checkpoint.
     pub(crate) fn save(&self) -> Vec<Entry> {
-        vec![Entry::FeedPaused(self.feed_paused), Entry::BooksEmptied(self.books_emptied)]
+        let switches = [Entry::FeedPaused(self.switches.feed_paused), Entry::BooksEmptied(self.switches.books_emptied)];
+        switches.into_iter().chain(self.moving().into_iter().flat_map(MovingMarket::save)).collect()
     }
 
     /// Has the makers look at the books again at the next chance.
     pub(crate) fn forget_quotes(&mut self) {
-        self.quoted = None;
+        match &mut self.market {
+            Kind::Still { market, .. } => market.forget_quotes(),
+            Kind::Moving(market) => market.forget_quotes(),
+        }
     }
 
-    /// Fills in the feed's history up to a little before `time`.
-    pub(crate) fn publish_missed_rounds(&self, chain: &mut Chain, time: Timestamp) -> Result<(), Error> {
-        if self.feed_paused {
-            return Ok(());
-        }
-        let step = MISSED_ROUND_SECONDS.max(time.seconds_since(chain.now()) / MAX_MISSED_ROUNDS);
-        while chain.now().get() + step < time.get() {
-            chain.mine_empty(Timestamp::new(chain.now().get() + step));
-            refresh_feed(chain)?;
+    /// Refuses a jump of the clock that would take too long to play.
+    pub(crate) fn check_jump(&self, seconds: u64) -> Result<(), Error> {
+        if self.moving().is_some() && seconds > MAX_PLAYED_DAYS * DAY {
+            return Err(Error::refused(format!("this market advances at most {MAX_PLAYED_DAYS} days at a time")));
         }
         Ok(())
     }
 
+    /// Plays what happens before `time`.
+    pub(crate) fn play_until(&mut self, chain: &mut Chain, time: Timestamp) -> Result<(), Error> {
+        match &mut self.market {
+            Kind::Still { .. } if self.switches.feed_paused => Ok(()),
+            Kind::Still { .. } => StillMarket::publish_missed_rounds(chain, time),
+            Kind::Moving(market) => market.play_until(chain, time, self.switches),
+        }
+    }
+
+    /// Brings the feed and the quotes up to the present.
     pub(crate) fn tend(&mut self, chain: &mut Chain) -> Result<(), Error> {
-        let now = chain.now();
-        if !self.feed_paused && now.seconds_since(chain.world().feeds.published_at) >= HEARTBEAT_SECONDS {
-            refresh_feed(chain)?;
+        match &mut self.market {
+            Kind::Still { market, .. } => market.tend(chain, self.switches),
+            Kind::Moving(market) => market.tend(chain, self.switches),
         }
-        let exchange = chain.exchange();
-        let Some(index) = exchange.index().ok().filter(|_| !exchange.vault.halted) else { return Ok(()) };
-        let wanted = Some((index, exchange.open_markets()));
-        if self.quoted == wanted && now.seconds_since(self.quoted_at) < HEARTBEAT_SECONDS {
-            return Ok(());
-        }
-        self.quoted = wanted;
-        self.quoted_at = now;
-        if chain.exchange().funding.updated_at < now {
-            try_act(chain, KEEPER, &Action::UpdateFunding)?;
-        }
-        record_overdue_prices(chain)?;
-        clear_expired(chain)?;
-        let quotes = self.ladder.around(chain.exchange(), index, |_| !self.books_emptied);
-        quote(chain, &quotes)
     }
 }
 
-fn refresh_feed(chain: &mut Chain) -> Result<(), Error> {
-    let (answer, now) = (chain.exchange().oracle.answer, chain.now());
-    publish(chain, answer, now)
-}
-
-fn record_overdue_prices(chain: &mut Chain) -> Result<(), Error> {
-    let exchange = chain.exchange();
-    let overdue: BTreeSet<_> = traders()
-        .flat_map(|trader| exchange.account(trader).positions())
-        .filter(|(market, _)| exchange.settlement_price(*market).is_none())
-        .filter_map(|(market, _)| market.expiry())
-        .filter(|expiry| exchange.now.get().saturating_sub(expiry.get()) >= SETTLEMENT_GRACE_SECONDS)
-        .collect();
-    overdue
-        .into_iter()
-        .try_for_each(|expiry| try_act(chain, KEEPER, &Action::RecordSettlementPrice { expiry }).map(drop))
+/// Every seeded market opens at the same hashprice.
+fn opening_answer(opens_at: Timestamp) -> i128 {
+    seeded_genesis(opens_at, 1).hashprice
 }

@@ -1,35 +1,62 @@
 //! The sandbox's own accounts: makers, takers and a keeper. They send ordinary transactions.
 
+mod deep_maker;
+mod flow;
 mod keeper;
-mod ladder;
+mod moving;
+mod opening;
 mod quoting;
 mod seed;
+mod still;
+mod thin_maker;
 mod thinning;
+
+use std::collections::BTreeSet;
 
 use alloy_primitives::Address;
 use hashpower_core::abi::{IFeed, IToken, IVault};
-use hashpower_core::{Action, BACKSTOP, Exchange, Intent, Market, Quantity, TimeInForce, Timestamp, Usdc, Venue};
+use hashpower_core::{
+    Action, BACKSTOP, Exchange, Intent, Market, Price, Quantity, TimeInForce, Timestamp, Usdc, Venue,
+};
 
 pub(crate) use keeper::Keeper;
-pub(crate) use quoting::{Quote, Quotes, quote};
-pub(crate) use seed::Seed;
+pub(crate) use quoting::{Quote, quote};
 pub(crate) use thinning::thin;
 
-use crate::Error;
 use crate::chain::Chain;
+use crate::clock::HOUR;
 use crate::contracts::{CONTRACTS, HASHPRICE_USD_FEED};
+use crate::{DEMO_WALLET, Error};
 
 /// Enough accounts to fill both sides of a book to its cap, with several orders a level.
 const MAKERS: [Address; 12] = accounts(0x3a);
+/// It takes all the orders while they fit one account, as the thin market's do.
+const FIRST_MAKER: Address = MAKERS[0];
 pub(crate) const TAKERS: [Address; 8] = accounts(0x7a);
 pub(crate) const KEEPER: Address = Address::repeat_byte(0x5e);
-/// $100 billion, so that no price shock puts the house short of margin.
+/// $100 billion, so that no price shock puts a bot short of margin.
 const CAPITAL: Usdc = Usdc::new(100_000_000_000_000_000);
+const DEMO_FUNDS: Usdc = Usdc::new(25_000_000_000);
+/// How long after an expiry the keeper leaves others to fix its settlement price.
+const SETTLEMENT_GRACE_SECONDS: u64 = HOUR;
+
+/// What a maker would show on one side of one book, best price first.
+type Ladder = Box<dyn Iterator<Item = (Price, Quote)>>;
+
+/// What the bots have been told to do differently.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Switches {
+    pub feed_paused: bool,
+    pub books_emptied: bool,
+    /// Whether they liquidate while they play time that has passed.
+    pub liquidates: bool,
+}
 
 /// Addresses of one repeated byte, but for a count in the last.
 const fn accounts<const N: usize>(byte: u8) -> [Address; N] {
     let mut accounts = [Address::ZERO; N];
-    let (mut rest, mut bytes) = (accounts.as_mut_slice(), [byte; 20]);
+    let mut rest = accounts.as_mut_slice();
+    let mut bytes = [byte; 20];
     bytes[19] = 0;
     while let [account, later @ ..] = rest {
         bytes[19] += 1;
@@ -71,12 +98,9 @@ pub(crate) fn publish(chain: &mut Chain, answer: i128, updated_at: Timestamp) ->
     chain.call(KEEPER, HASHPRICE_USD_FEED, &call)
 }
 
-/// Sends the action only if it would succeed, and says whether it did. The house's upkeep runs before every request,
-/// so a refusal must not be an error.
-pub(crate) fn try_act(chain: &mut Chain, from: Address, action: &Action) -> Result<bool, Error> {
-    let passes = chain.exchange().attempt(from, action).verdict.is_ok();
-    passes.then(|| chain.act(from, action)).transpose()?;
-    Ok(passes)
+fn fund_demo_wallet(chain: &mut Chain) -> Result<(), Error> {
+    mint(chain, DEMO_WALLET, DEMO_FUNDS)?;
+    deposit(chain, DEMO_WALLET, DEMO_FUNDS)
 }
 
 /// Trades up to `quantity` within 2% of the best price, if there is one.
@@ -87,10 +111,25 @@ fn take(chain: &mut Chain, taker: Address, market: Market, quantity: Quantity) -
     chain.act(taker, &Action::Place(Intent { market, price, quantity, time_in_force: TimeInForce::Ioc }))
 }
 
-/// Clears the house's expired orders, and settles its positions wherever a price has been recorded.
+/// Fixes the settlement prices that nobody else has, and then clears up after the bots.
+fn settle_expiries(chain: &mut Chain) -> Result<(), Error> {
+    let exchange = chain.exchange();
+    let held = exchange.accounts().flat_map(|(_, account)| account.active_expiries().iter().copied());
+    let overdue: BTreeSet<_> = held
+        .filter(|expiry| exchange.now.get().saturating_sub(expiry.get()) >= SETTLEMENT_GRACE_SECONDS)
+        .filter(|expiry| !exchange.settlement_prices.contains_key(expiry))
+        .collect();
+    for expiry in overdue {
+        chain.try_act(KEEPER, &Action::RecordSettlementPrice { expiry });
+    }
+    clear_expired(chain)
+}
+
+/// Clears the bots' expired orders, and settles their positions wherever a price has been recorded.
 pub(crate) fn clear_expired(chain: &mut Chain) -> Result<(), Error> {
     let exchange = chain.exchange();
-    let (mut ids, mut positions) = (Vec::new(), Vec::new());
+    let mut ids = Vec::new();
+    let mut positions = Vec::new();
     for trader in traders() {
         let account = exchange.account(trader);
         for (market, holding) in account.holdings() {
@@ -105,13 +144,13 @@ pub(crate) fn clear_expired(chain: &mut Chain) -> Result<(), Error> {
         chain.act(KEEPER, &Action::RemoveOutdated { ids })?;
     }
     if !positions.is_empty() {
-        try_act(chain, KEEPER, &Action::Settle { positions })?;
+        chain.try_act(KEEPER, &Action::Settle { positions });
     }
     Ok(())
 }
 
 /// Liquidates every unhealthy account as a liquidator would: its orders, then as much of each position as it may.
-pub(crate) fn liquidate(chain: &mut Chain) -> Result<(), Error> {
+pub(crate) fn liquidate(chain: &mut Chain) {
     let unhealthy = |exchange: &Exchange, user| exchange.is_healthy(user) == Ok(false);
     let exchange = chain.exchange().clone();
     let users = exchange.accounts().map(|(user, _)| user).filter(|user| *user != BACKSTOP && !is_bot(*user));
@@ -119,16 +158,15 @@ pub(crate) fn liquidate(chain: &mut Chain) -> Result<(), Error> {
         for venue in Venue::ALL {
             let orders = exchange.orders_of(user).filter(|order| order.market.venue() == venue);
             let ids = orders.map(|order| order.id).collect();
-            try_act(chain, KEEPER, &Action::LiquidateOrders { venue, user, ids })?;
+            chain.try_act(KEEPER, &Action::LiquidateOrders { venue, user, ids });
         }
         for (market, position) in exchange.account(user).positions() {
             let mut size = position.quantity.abs();
             while !size.is_zero() && unhealthy(chain.exchange(), user) {
-                if !try_act(chain, KEEPER, &Action::LiquidatePosition { market, user, size })? {
+                if !chain.try_act(KEEPER, &Action::LiquidatePosition { market, user, size }) {
                     size = Quantity::new(size.get() / 2);
                 }
             }
         }
     }
-    Ok(())
 }

@@ -7,8 +7,7 @@ use hashpower_core::{
     Action, Exchange, Intent, Market, Order, OrderId, Price, Quantity, Reduction, Side, TimeInForce, Venue,
 };
 
-use super::{MAKERS, is_maker, try_act};
-use crate::Error;
+use super::{MAKERS, is_maker};
 use crate::chain::Chain;
 
 /// A level that would take more orders than this to grow has its newest one replaced.
@@ -36,16 +35,15 @@ fn quoted_size(exchange: &Exchange, level: (Market, Side, Price)) -> i128 {
 }
 
 /// Makes the makers show `wanted` and nothing else. A quote that crosses someone's resting order trades with it.
-pub(crate) fn quote(chain: &mut Chain, wanted: &Quotes) -> Result<(), Error> {
+pub(crate) fn quote(chain: &mut Chain, wanted: &Quotes) {
     // Everything is withdrawn before anything is added, so that the makers never trade with each other.
     for ((maker, venue), (cancels, reductions)) in withdrawals(chain.exchange(), wanted) {
-        try_act(chain, maker, &Action::Update { venue, cancels, reductions, intents: Vec::new() })?;
+        chain.try_act(maker, &Action::Update { venue, cancels, reductions, intents: Vec::new() });
     }
     for ((maker, venue), intents) in additions(chain.exchange(), wanted) {
         // This fails during a halt or while the oracle is stale.
-        try_act(chain, maker, &Action::PlaceBatch { venue, intents })?;
+        chain.try_act(maker, &Action::PlaceBatch { venue, intents });
     }
-    Ok(())
 }
 
 type Batches<T> = BTreeMap<(Address, Venue), T>;
@@ -76,7 +74,8 @@ fn withdrawals(exchange: &Exchange, wanted: &Quotes) -> Batches<(Vec<OrderId>, V
 
 fn additions(exchange: &Exchange, wanted: &Quotes) -> Batches<Vec<Intent>> {
     let mut batches = Batches::<Vec<_>>::new();
-    let (mut level_counts, mut order_counts) = (HashMap::new(), HashMap::new());
+    let mut level_counts = HashMap::new();
+    let mut order_counts = HashMap::new();
     let open = exchange.open_markets();
     // Best prices first, so that only the worst are left out of a full book.
     let bids = wanted.iter().rev().filter(|((_, side, _), _)| *side == Side::Buy);
@@ -86,7 +85,8 @@ fn additions(exchange: &Exchange, wanted: &Quotes) -> Batches<Vec<Intent>> {
         if missing <= 0 || !price.is_valid() || !open.contains(&market) {
             continue;
         }
-        let (book, mut orders) = (exchange.book(market), 1);
+        let book = exchange.book(market);
+        let mut orders = 1;
         if book.level(side, price).is_none() {
             let levels = level_counts.entry((market, side)).or_insert_with(|| book.level_count(side));
             if *levels >= Venue::MAX_LEVELS {

@@ -1,29 +1,38 @@
-//! Plays out a month of history, so that the seeded market starts with a past.
+//! Plays out a month of history, so that the deep market starts with a past.
 
 use alloy_primitives::U256;
 use fastrand::Rng;
-use hashpower_core::{Action, Expiry, Intent, Market, Price, Quantity, Schedule, Side, TimeInForce, Timestamp, Usdc};
+use hashpower_core::{Action, Expiry, Intent, Market, Price, Quantity, Schedule, Side, TimeInForce, Timestamp};
 
-use super::ladder::{FAR_STEP, Ladder};
-use super::{KEEPER, TAKERS, clear_expired, deposit, mint, publish, quote, take};
+use super::deep_maker::{DeepMaker, FAR_STEP};
+use super::quoting::quote;
+use super::{KEEPER, TAKERS, clear_expired, fund_demo_wallet, publish, take};
 use crate::chain::Chain;
+use crate::clock::{DAY, HOUR};
 use crate::contracts::abi::ISandbox;
 use crate::contracts::{HASHPRICE_BTC_FEED, Round};
+use crate::economy::HISTORY_DAYS;
 use crate::{DEMO_WALLET, Error, Genesis};
 
-const HOUR: u64 = 3_600;
-const DAY: u64 = 24 * HOUR;
-const HISTORY_DAYS: u64 = 31;
 /// The settled expiry is this many days back, which leaves the front month three weeks.
 const DAYS_SINCE_SETTLEMENT: u64 = 9;
 const RETARGET_DAYS: u64 = 14;
 /// The last stretch, in which the price stands at its final value and every book is full.
 const BUSY_SECONDS: u64 = 600;
 
+/// Block 0 of a seeded market that opens at `now`, with the hashprice that it opens at.
+pub(super) fn seeded_genesis(now: Timestamp, expiries: u8) -> Genesis {
+    let start = Timestamp::new(now.get().saturating_sub(HISTORY_DAYS * DAY));
+    let settled = Expiry::new((now.get() / DAY).saturating_sub(DAYS_SINCE_SETTLEMENT) * DAY + 12 * HOUR);
+    let mut genesis = Genesis::new(start, settled);
+    genesis.futures.expiration_count = expiries;
+    genesis
+}
+
 #[derive(Debug)]
-pub(crate) struct Seed {
+pub(super) struct Seed {
     rng: Rng,
-    ladder: Ladder,
+    maker: DeepMaker,
     scale: u8,
     now: Timestamp,
     genesis: Genesis,
@@ -32,34 +41,28 @@ pub(crate) struct Seed {
 }
 
 impl Seed {
-    pub(crate) fn new(seed: u64, scale: u8, now: Timestamp) -> Result<Self, Error> {
-        if !(1..=10).contains(&scale) {
-            return Err(Error::refused(format!("the scale must be from 1 to 10, not {scale}")));
-        }
-        let start = Timestamp::new(now.get().saturating_sub(HISTORY_DAYS * DAY));
-        let settled = Expiry::new((now.get() / DAY).saturating_sub(DAYS_SINCE_SETTLEMENT) * DAY + 12 * HOUR);
-        let mut genesis = Genesis::new(start, settled);
-        genesis.futures.expiration_count = (3 + scale).min(12);
+    pub(super) fn new(seed: u64, scale: u8, now: Timestamp) -> Result<Self, Error> {
+        let maker = DeepMaker::new(seed, scale)?;
+        let mut genesis = seeded_genesis(now, DeepMaker::expiries(scale));
 
         // The walk runs backward, so that every seed ends at the same price.
         let mut rng = Rng::with_seed(seed);
         let step = HOUR / 2 / u64::from(scale).min(3);
         let mut rounds = Vec::new();
-        for time in (start.get() + 1..=now.get().saturating_sub(BUSY_SECONDS)).rev().step_by(step as usize) {
+        for time in (genesis.time + 1..=now.get().saturating_sub(BUSY_SECONDS)).rev().step_by(step as usize) {
             rounds.push((Timestamp::new(time), genesis.hashprice));
             genesis.hashprice += genesis.hashprice * (rng.i128(-3_500..=3_500) + rng.i128(-3_500..=3_500)) / 1_000_000;
         }
         rounds.reverse();
-        Ok(Self { rng, ladder: Ladder::new(seed, scale), scale, now, genesis, rounds })
+        Ok(Self { rng, maker, scale, now, genesis, rounds })
     }
 
-    pub(crate) fn genesis(&self) -> Genesis {
+    pub(super) fn genesis(&self) -> Genesis {
         self.genesis.clone()
     }
 
-    pub(crate) fn grow(mut self, chain: &mut Chain) -> Result<(), Error> {
-        mint(chain, DEMO_WALLET, Usdc::new(25_000_000_000))?;
-        deposit(chain, DEMO_WALLET, Usdc::new(25_000_000_000))?;
+    pub(super) fn grow(mut self, chain: &mut Chain) -> Result<(), Error> {
+        fund_demo_wallet(chain)?;
         let settled = Expiry::new(self.genesis.futures.first_expiration);
         let mut day = None;
         for (time, answer) in std::mem::take(&mut self.rounds) {
@@ -97,10 +100,11 @@ impl Seed {
     /// One day's trades, against just enough quotes for them in the perpetual and the front month.
     fn trade_thinly(&mut self, chain: &mut Chain, day: u64) -> Result<(), Error> {
         let front = chain.exchange().open_markets().first().copied().unwrap_or(Market::Perps);
-        let ladder = Ladder { levels: 1 + usize::from(self.scale), perps_premium: self.rng.i64(-2..=4), ..self.ladder };
-        let quotes =
-            ladder.around(chain.exchange(), chain.exchange().index()?, |it| it == front || it == Market::Perps);
-        quote(chain, &quotes)?;
+        let maker =
+            DeepMaker { levels: 1 + usize::from(self.scale), perps_premium: self.rng.i64(-2..=4), ..self.maker };
+        let quotes = maker
+            .around(chain.exchange(), chain.exchange().index()?, |market| market == front || market == Market::Perps);
+        quote(chain, &quotes);
         match day {
             5 => take(chain, DEMO_WALLET, front, Quantity::new(-40))?,
             20 | 23 | 26 => take(chain, DEMO_WALLET, Market::Perps, Quantity::new(35_500_000))?,
@@ -116,9 +120,10 @@ impl Seed {
     }
 
     fn trade_busily(&mut self, chain: &mut Chain) -> Result<(), Error> {
-        let quotes = self.ladder.around(chain.exchange(), chain.exchange().index()?, |_| true);
-        quote(chain, &quotes)?;
-        let (markets, start) = (chain.exchange().open_markets(), chain.now());
+        let quotes = self.maker.around(chain.exchange(), chain.exchange().index()?, |_| true);
+        quote(chain, &quotes);
+        let markets = chain.exchange().open_markets();
+        let start = chain.now();
         if let Some(second_month) = markets.get(1) {
             take(chain, DEMO_WALLET, *second_month, Quantity::new(-60))?;
         }

@@ -1,4 +1,4 @@
-//! What is worth keeping of the house's past, which on a moving market is nearly all of the chain.
+//! What is worth keeping of the bots' past, which on a moving market is nearly all of the chain.
 //!
 //! The subgraphs are indexed again from what is left, so an order's logs stay or go together.
 
@@ -9,11 +9,11 @@ use hashpower_core::{Event, OrderId, Venue};
 
 use super::{KEEPER, is_bot, traders};
 use crate::chain::Mined;
+use crate::clock::HOUR;
 use crate::contracts::{Emitted, World};
 
 /// This many of the newest trades, rounds and funding updates stay.
 const NEWEST: usize = 1_000;
-const HOUR: u64 = 3_600;
 
 /// A log's block, and its index there.
 type Place = (u64, u32);
@@ -87,11 +87,15 @@ fn order_of(log: &Emitted) -> Option<(Venue, OrderId)> {
 
 /// The newest trades, rounds and funding updates, and of each hour the rounds that make its candle and its last funding.
 fn outline(history: &[Mined]) -> HashSet<Place> {
-    let (mut trades, mut rounds, mut funding) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut candles, mut hourly_funding) = (BTreeMap::new(), BTreeMap::new());
+    let mut trades = Vec::new();
+    let mut rounds = Vec::new();
+    let mut funding = Vec::new();
+    let mut candles = BTreeMap::new();
+    let mut hourly_funding = BTreeMap::new();
     for mined in history {
         for (index, log) in mined.indexed_logs() {
-            let (place, hour) = ((mined.block, index), mined.time.get() / HOUR);
+            let place = (mined.block, index);
+            let hour = mined.time.get() / HOUR;
             match log {
                 Emitted::Exchange(Event::OrderMatched(_)) => trades.push(place),
                 Emitted::Exchange(Event::FundingUpdated { .. }) => {
@@ -102,7 +106,9 @@ fn outline(history: &[Mined]) -> HashSet<Place> {
                     rounds.push(place);
                     let round = (round.hashprice_usd, place);
                     let [_open, high, low, close] = candles.entry(hour).or_insert([round; 4]);
-                    (*high, *low, *close) = (round.max(*high), round.min(*low), round);
+                    *high = round.max(*high);
+                    *low = round.min(*low);
+                    *close = round;
                 }
                 _ => {}
             }

@@ -2,13 +2,14 @@
 
 use alloy_eips::Encodable2718;
 use alloy_primitives::{Address, B256, Bytes, U256};
-use hashpower_core::{Market, Price, Quantity, Side};
+use hashpower_core::{Market, Price, Quantity, Side, Usdc};
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::Checkpoint;
 use super::transaction::{Mined, Unsigned};
 use crate::contracts::World;
-use crate::{Genesis, Origin, Version};
+use crate::economy::Economy;
+use crate::{Genesis, Origin, Replay, Version};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Header {
@@ -17,6 +18,16 @@ pub(crate) struct Header {
     pub origin: Origin,
     pub version: Version,
     pub genesis: Genesis,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<Replay>,
+}
+
+/// What the thin market's maker held when a day began.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct DayStart {
+    /// Since 1970, in UTC.
+    pub day: u64,
+    pub balance: Usdc,
 }
 
 /// A transaction's `logs` is how many it left, or null if it reverted. Running it again must give the same.
@@ -54,6 +65,10 @@ pub(crate) enum Entry {
     ClockOffset(i64),
     FeedPaused(bool),
     BooksEmptied(bool),
+    Economy(Box<Economy>),
+    /// Orders a day from buyers and sellers.
+    Flow(u32),
+    DayStart(DayStart),
     /// How much of each followed level paper orders had taken by this point.
     Taken(Vec<((Market, Side, Price), Quantity)>),
 }

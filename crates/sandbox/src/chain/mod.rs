@@ -17,7 +17,7 @@ use alloy_primitives::{Address, B256, Bytes, U256, keccak256};
 use alloy_sol_types::SolCall;
 use hashpower_core::{Action, Exchange, Revert, Timestamp};
 
-pub(crate) use entry::{Entry, Header};
+pub(crate) use entry::{DayStart, Entry, Header};
 pub(crate) use hashes::BlockHashes;
 pub(crate) use journal::{Journal, Saved};
 pub(crate) use transaction::{
@@ -171,6 +171,11 @@ impl Chain {
         Arc::make_mut(&mut self.world)
     }
 
+    /// So that no reorg can bring back a state with rules that no longer hold.
+    pub(crate) fn forget_past_states(&mut self) {
+        self.past.clear();
+    }
+
     /// Where a call in `block` runs.
     pub(crate) fn frame(&self, world: Arc<World>, block: u64) -> Frame {
         let mut frame = Frame::new(world, block);
@@ -201,6 +206,12 @@ impl Chain {
 
     /// Mines a transaction whose nonce is next. One that reverts still takes its block, nonce and gas.
     pub(crate) fn mine(&mut self, transaction: Transaction, time: Timestamp, gas: Gas) -> Result<&Mined, Error> {
+        let (mined, world) = self.run(transaction, time, gas)?;
+        Ok(self.append(mined, world))
+    }
+
+    /// The transaction as it would be in the next block, and the state after it.
+    fn run(&self, transaction: Transaction, time: Timestamp, gas: Gas) -> Result<(Mined, Arc<World>), Error> {
         let sender = transaction.signer();
         let block = self.head() + 1;
         let to = admit(&transaction, self.world.eth_balance(sender))?;
@@ -228,12 +239,16 @@ impl Chain {
             let world = Arc::make_mut(&mut world);
             world.eth.insert(sender, world.eth_balance(sender).saturating_sub(fee));
         }
+        Ok((mined, world))
+    }
+
+    fn append(&mut self, mined: Mined, world: Arc<World>) -> &Mined {
         self.seal(world);
         self.grown += mined.logs().len();
         self.record(|| Entry::from(&mined));
-        self.sent_in.entry(sender).or_default().push(block);
+        self.sent_in.entry(mined.transaction.signer()).or_default().push(mined.block);
         self.by_hash.insert(mined.hash(), self.mined.len());
-        Ok(self.mined.push_mut(mined))
+        self.mined.push_mut(mined)
     }
 
     /// Sends calldata now, for the sandbox's own accounts and commands. A revert is an error.
@@ -247,6 +262,19 @@ impl Chain {
 
     pub(crate) fn act(&mut self, from: Address, action: &Action) -> Result<(), Error> {
         self.send(from, action.to(&CONTRACTS), action.calldata(&CONTRACTS)).map(drop)
+    }
+
+    /// Mines the action only if it succeeds, and says whether it did. Upkeep runs before every request, so its
+    /// refusals must not be errors.
+    pub(crate) fn try_act(&mut self, from: Address, action: &Action) -> bool {
+        let call = Unsigned::call(from, action.to(&CONTRACTS), action.calldata(&CONTRACTS));
+        match self.run(self.complete(call, None), self.now(), Gas::Metered) {
+            Ok((mined, world)) if mined.verdict.is_ok() => {
+                self.append(mined, world);
+                true
+            }
+            _ => false,
+        }
     }
 
     /// Notes a change for the state file, if there is one.

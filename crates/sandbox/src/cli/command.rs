@@ -5,7 +5,7 @@ use std::error::Error;
 use alloy_primitives::{Address, B256};
 use chrono::DateTime;
 use clap::{Args, Subcommand, ValueEnum};
-use hashpower_core::{Usdc, decimal};
+use hashpower_core::{Expiry, Usdc, decimal};
 use hashpower_sandbox::{Faults, LEAST_BASE_FEE, Lag, MAIN_NODE, Provider, Reorg, SubgraphFaults, Traffic};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -59,6 +59,11 @@ pub(crate) enum Command {
     },
     /// Have a seeded market's makers withdraw every quote, or quote again
     Books { switch: BooksSwitch },
+    /// Set how many orders a day buyers and sellers send to a thin or replayed market
+    Flow {
+        /// From 0 to 288
+        orders: u32,
+    },
     /// Replace a node's faults. With no option it is healthy again
     Node {
         /// `main` is at /, and any other at /nodes/NAME
@@ -185,10 +190,17 @@ struct Status {
     hashprice: String,
     oracle_age: u64,
     halted: bool,
-    expiries: Vec<hashpower_core::Expiry>,
+    expiries: Vec<Expiry>,
     insurance_fund: Usdc,
     base_fee: u64,
     pending: Vec<B256>,
+    replay: Option<ReplayStatus>,
+}
+
+#[derive(Debug, Deserialize)]
+struct ReplayStatus {
+    day: String,
+    ended: bool,
 }
 
 impl Command {
@@ -230,6 +242,7 @@ impl Command {
             Self::Resume => ("sandbox_halt", json!([false])),
             Self::Insurance { amount } => ("sandbox_setInsuranceFund", json!([amount])),
             Self::Books { switch } => ("sandbox_emptyBooks", json!([*switch == BooksSwitch::Empty])),
+            Self::Flow { orders } => ("sandbox_setFlow", json!([orders])),
             Self::Node { name, faults } => ("sandbox_setFaults", json!([name, Faults::from(faults)])),
             Self::Traffic { name } => ("sandbox_traffic", json!([name])),
             Self::Subgraph { name, health } => {
@@ -244,8 +257,7 @@ impl Command {
 
 fn describe_status(status: &Status) -> String {
     let Status { block, oracle_age, .. } = status;
-    let moment = |seconds: u64| DateTime::from_timestamp(seconds.cast_signed(), 0).unwrap_or_default();
-    let time = moment(status.time);
+    let time = DateTime::from_timestamp(status.time.cast_signed(), 0).unwrap_or_default();
     let price = decimal::format(&status.hashprice, 8);
     let trading = if status.halted { "halted" } else { "open" };
     let mut lines = vec![
@@ -256,7 +268,11 @@ fn describe_status(status: &Status) -> String {
         let fee = decimal::format(status.base_fee, 9);
         lines.push(format!("The base fee is {fee} gwei. Transactions waiting: {}.", status.pending.len()));
     }
-    let dates: Vec<_> = status.expiries.iter().map(|expiry| moment(expiry.get()).date_naive().to_string()).collect();
+    if let Some(ReplayStatus { day, ended }) = &status.replay {
+        let rest = if *ended { ", the history's last day, whose prices now stand" } else { "" };
+        lines.push(format!("Replaying {day}{rest}."));
+    }
+    let dates: Vec<_> = status.expiries.iter().map(|expiry| expiry.date()).collect();
     lines.push(format!("Expiries: {}", dates.join(", ")));
     lines.join("\n")
 }

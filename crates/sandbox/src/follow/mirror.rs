@@ -31,7 +31,7 @@ impl Mirror {
         copy_settings(chain, snapshot)?;
         copy_oracle(chain, snapshot)?;
         bots::clear_expired(chain)?;
-        repeat_trades(chain, snapshot)?;
+        repeat_trades(chain, snapshot);
         let saved = self.taken.clone();
         self.count_taken(chain);
         let has_grown = self.taken != saved;
@@ -46,7 +46,7 @@ impl Mirror {
             |level, size: Quantity| Quantity::new(size.get() - self.taken.get(level).map_or(0, |taken| taken.get()));
         let quotes =
             snapshot.levels.iter().map(|(level, size)| (*level, Quote { size: left(level, *size), orders: 1 }));
-        bots::quote(chain, &quotes.collect())?;
+        bots::quote(chain, &quotes.collect());
         self.seen_at = Some(Instant::now());
         Ok(())
     }
@@ -59,7 +59,8 @@ impl Mirror {
 
     /// Takes up the count that was saved at the chain's present block.
     pub(crate) fn resume(&mut self, chain: &Chain, taken: Levels) {
-        (self.taken, self.next_block) = (taken, chain.head() + 1);
+        self.taken = taken;
+        self.next_block = chain.head() + 1;
     }
 
     pub(crate) fn require_fresh(&self) -> Result<(), Error> {
@@ -97,17 +98,17 @@ impl Mirror {
 }
 
 /// Sends each real trade again, so that it meets any paper order that would have been ahead of its maker.
-fn repeat_trades(chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
+fn repeat_trades(chain: &mut Chain, snapshot: &Snapshot) {
     let [taker, ..] = TAKERS;
     for &Match { market, price, quantity, .. } in &snapshot.trades {
         let intent = Intent { market, price, quantity, time_in_force: TimeInForce::Ioc };
-        bots::try_act(chain, taker, &Action::Place(intent))?;
+        chain.try_act(taker, &Action::Place(intent));
     }
-    Ok(())
 }
 
 fn copy_settings(chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
-    let (exchange, owner) = (chain.exchange().clone(), chain.world().owner);
+    let exchange = chain.exchange().clone();
+    let owner = chain.world().owner;
     if exchange.shocks != snapshot.shocks {
         let [initial, maintenance] = [snapshot.shocks.initial, snapshot.shocks.maintenance].map(U256::saturating_from);
         let [im_vol, mm_vol] = chain.world().vol_shocks;
@@ -146,7 +147,8 @@ fn copy_settings(chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
 
 /// The round keeps its own time, so the sandbox's oracle goes stale when the real one does.
 fn copy_oracle(chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
-    let (ours, theirs) = (chain.exchange().oracle.clone(), &snapshot.oracle);
+    let ours = chain.exchange().oracle.clone();
+    let theirs = &snapshot.oracle;
     if ours.marks != theirs.marks {
         let mark = |(market, range): (&Market, &MarkRange)| ISandbox::Mark {
             expirationAt: market.expiry().unwrap_or_default().get(),
@@ -157,8 +159,10 @@ fn copy_oracle(chain: &mut Chain, snapshot: &Snapshot) -> Result<(), Error> {
         chain.call(chain.world().owner, CONTRACTS.futures, &call)?;
     }
     if (ours.answer, ours.updated_at) != (theirs.answer, theirs.updated_at) || chain.world().feeds.is_untouched() {
-        snapshot.bitcoin.iter().try_for_each(|call| chain.call(KEEPER, HASHPRICE_BTC_FEED, call))?;
-        bots::publish(chain, theirs.answer, theirs.updated_at)?;
+        match snapshot.bitcoin {
+            Some(tip) => chain.call(KEEPER, HASHPRICE_BTC_FEED, &tip.relay(theirs.answer, theirs.updated_at)),
+            None => bots::publish(chain, theirs.answer, theirs.updated_at),
+        }?;
     }
     Ok(())
 }

@@ -1,8 +1,9 @@
-//! Paper trading on a live network's prices: read it every second, and have the house show the same.
+//! Paper trading on a live network's prices: read it every second, and have the makers show the same.
 
 mod mirror;
 mod reads;
 mod source;
+mod tickets;
 
 pub(crate) use mirror::Mirror;
 pub(crate) use source::{PASSING_FAILURES, POLL_INTERVAL, Snapshot, Source};

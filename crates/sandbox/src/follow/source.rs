@@ -8,21 +8,22 @@ use alloy_rpc_types_eth::Log;
 use alloy_sol_types::{SolCall, SolEvent};
 use hashpower_core::abi::{IEngine, IFeed, IFutures, IMulticall3, IPerps, IVault, IVenue};
 use hashpower_core::{
-    Contracts, Event, Expiry, Fees, MULTICALL3, MarkRange, Market, Match, Oracle, Price, Quantity, Shocks, Side,
-    Timestamp, Venue, Wide,
+    Contracts, Event, Expiry, Fees, MULTICALL3, MarkRange, Market, Match, Oracle, Price, Quantity, Release, Shocks,
+    Side, Timestamp, Venue, Wide,
 };
 use serde_json::json;
 
 use super::reads::{Reads, Rpc};
+use super::tickets::{BitcoinTickets, FeeTickets};
+use crate::bitcoin::Tip;
 use crate::contracts::CONTRACTS;
-use crate::contracts::abi::{IBitcoinFeed, ISandbox};
 use crate::{CHAIN_ID, Error, Genesis, Network, Version};
 
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// Nodes behind one URL lag each other, so this many failed reads in a row are not yet an outage.
 pub(crate) const PASSING_FAILURES: u64 = 3;
 /// The widest `eth_getLogs` range that Base's public node serves.
-const MAX_LOG_BLOCKS: u64 = 2_000;
+const MAX_LOG_BLOCKS: u64 = 500;
 
 /// Unsigned sizes.
 pub(super) type Levels = BTreeMap<(Market, Side, Price), Quantity>;
@@ -32,7 +33,7 @@ pub(crate) struct Snapshot {
     pub time: Timestamp,
     pub version: Version,
     pub(super) oracle: Oracle,
-    pub(super) bitcoin: Option<ISandbox::setBitcoinCall>,
+    pub(super) bitcoin: Option<Tip>,
     pub(super) shocks: Shocks,
     pub(super) fees: [(Venue, Fees); 2],
     /// The cap in basis points, and the period.
@@ -98,7 +99,8 @@ impl Source {
         self.books(&contracts, block, feed, &mut snapshot).await?;
         if let Some(last) = self.block.replace(block).filter(|last| *last < block) {
             let trades = self.trades(&contracts, (last + 1).max(block.saturating_sub(MAX_LOG_BLOCKS - 1)), block).await;
-            if let (Err(error), true) = (&trades, std::mem::replace(&mut self.has_trades, trades.is_ok())) {
+            let had_trades = std::mem::replace(&mut self.has_trades, trades.is_ok());
+            if had_trades && let Err(error) = &trades {
                 tracing::warn!("{error}. Meanwhile resting orders fill only when the book crosses them");
             }
             snapshot.trades = trades.unwrap_or_default();
@@ -122,31 +124,21 @@ impl Source {
         let halted = reads.add(vault, IVault::haltedCall);
         let exposure = reads.add(perps, IVenue::getExposureViewCall { user: Address::ZERO });
         let dates = reads.add(futures, IFutures::getExpirationDatesCall);
-        let fees = Venue::ALL.map(|venue| {
-            let at = contracts.venue(venue);
-            let trading = (reads.add(at, IVenue::takerFeeBpsCall), reads.add(at, IVenue::makerFeeBpsCall));
-            (
-                venue,
-                trading,
-                reads.add(at, IVenue::liquidationFeeBpsCall),
-                reads.add(at, IVenue::liquidatorShareBpsCall),
-            )
-        });
+        let release = reads.add(futures, IVenue::VERSIONCall);
+        let fees = Venue::ALL.map(|venue| FeeTickets::ask(&mut reads, contracts, venue));
         let settlements: Vec<_> = (unsettled.iter())
             .map(|date| (*date, reads.add(futures, IFutures::settlementPriceCall { expirationAt: date.uint() })))
             .collect();
         let answers = reads.run(&self.rpc, None).await?;
 
-        let [first_fees, second_fees] = fees.map(|(venue, (taker, maker), liquidation, share)| {
-            let (taker_bps, maker_bps) = (answers.get(&taker)?, answers.get(&maker)?);
-            let (liquidation_bps, liquidator_share_bps) = (answers.get(&liquidation)?, answers.get(&share)?);
-            Ok::<_, Error>((venue, Fees { taker_bps, maker_bps, liquidation_bps, liquidator_share_bps }))
-        });
+        let [first_fees, second_fees] = fees.map(|tickets| tickets.read(&answers));
         let halted = answers.optional(&halted);
+        let release = answers.optional(&release).and_then(|text| Release::parse(&text));
         let snapshot = Snapshot {
             time: answers.get(&time)?.try_into()?,
             version: match (answers.optional(&exposure), halted) {
                 (Some(_), _) => Version::V6_19,
+                (None, Some(_)) if release >= Some(Release::new(6, 8)) => Version::V6_8,
                 (None, Some(_)) => Version::V6_7,
                 (None, None) => Version::V6_5,
             },
@@ -172,9 +164,11 @@ impl Source {
 
     /// Adds the oracle, the marks and every level of every book.
     async fn books(&self, contracts: &Contracts, block: u64, feed: Address, into: &mut Snapshot) -> Result<(), Error> {
-        let (Contracts { perps, futures, .. }, most) = (*contracts, U256::from(Venue::MAX_LEVELS));
+        let Contracts { perps, futures, .. } = *contracts;
+        let most = U256::from(Venue::MAX_LEVELS);
         let mut reads = Reads::default();
-        let (round, decimals) = (reads.add(feed, IFeed::latestRoundDataCall), reads.add(feed, IFeed::decimalsCall));
+        let round = reads.add(feed, IFeed::latestRoundDataCall);
+        let decimals = reads.add(feed, IFeed::decimalsCall);
         let bitcoin_feed = reads.add(feed, IFeed::hashpriceOracleCall);
         let perps_mark = reads.add(perps, IVenue::getMarketPriceCall);
         let perps_prices = reads.add(perps, IPerps::getOrderBookPricesCall { maxLevels: most });
@@ -186,7 +180,8 @@ impl Source {
             .collect();
         let answers = reads.run(&self.rpc, Some(block)).await?;
 
-        let (round, scale) = (answers.get(&round)?, 10_u64.checked_pow(answers.get(&decimals)?.into()).unwrap_or(0));
+        let round = answers.get(&round)?;
+        let scale = 10_u64.checked_pow(answers.get(&decimals)?.into()).unwrap_or(0);
         into.oracle.answer = (Wide::of(round.answer) * 100_000_000 / scale).get()?;
         into.oracle.updated_at = Timestamp::saturating_from(round.updatedAt);
         let marks = &mut into.oracle.marks;
@@ -204,15 +199,14 @@ impl Source {
         into.oracle.marks.retain(|_, range| Ok(*range) != index);
 
         let mut reads = Reads::default();
-        let at = answers.optional(&bitcoin_feed).unwrap_or_default();
-        let height = reads.add(at, IBitcoinFeed::confirmedHeightCall);
-        let (difficulty, fees) =
-            (reads.add(at, IBitcoinFeed::difficultyCall), reads.add(at, IBitcoinFeed::avgFeesCall));
-        let (mut perps_sizes, mut futures_sizes) = (Vec::new(), Vec::new());
+        let bitcoin = BitcoinTickets::ask(&mut reads, answers.optional(&bitcoin_feed).unwrap_or_default());
+        let mut perps_sizes = Vec::new();
+        let mut futures_sizes = Vec::new();
         for (market, sides) in books {
             for (side, prices) in Side::BOTH.into_iter().zip(sides) {
                 for price in prices.into_iter().take(Venue::MAX_LEVELS) {
-                    let (level, is_bid) = ((market, side, Price::saturating_from(price)), side == Side::Buy);
+                    let level = (market, side, Price::saturating_from(price));
+                    let is_bid = side == Side::Buy;
                     match market.expiry() {
                         None => perps_sizes
                             .push((level, reads.add(perps, IPerps::getQuantityAtPriceCall::new((price, is_bid))))),
@@ -229,8 +223,7 @@ impl Source {
         for (level, size) in perps_sizes.chain(futures_sizes.iter().map(|(level, size)| (level, answers.get(size)))) {
             into.levels.insert(*level, Quantity::saturating_from(size?).min(level.0.venue().max_quantity()));
         }
-        let bitcoin = || Some((answers.optional(&height)?, answers.optional(&difficulty)?, answers.optional(&fees)?));
-        into.bitcoin = bitcoin().map(ISandbox::setBitcoinCall::new);
+        into.bitcoin = bitcoin.read(&answers);
         Ok(())
     }
 

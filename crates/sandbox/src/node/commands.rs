@@ -52,7 +52,7 @@ impl Node {
 
     /// While paused, the feed moves only when a price is set, and so goes stale.
     pub(crate) fn pause_feed(&mut self, paused: bool) -> Result<(), Error> {
-        self.keeper()?.feed_paused = paused;
+        self.driver.keeper()?.switches.feed_paused = paused;
         self.chain.record(|| Entry::FeedPaused(paused));
         self.tend()
     }
@@ -69,11 +69,23 @@ impl Node {
 
     /// While the books are emptied, the makers show no quotes. Other wallets' orders stay.
     pub(crate) fn empty_books(&mut self, emptied: bool) -> Result<(), Error> {
-        let keeper = self.keeper()?;
-        keeper.books_emptied = emptied;
+        let keeper = self.driver.keeper()?;
+        keeper.switches.books_emptied = emptied;
         keeper.forget_quotes();
         self.chain.record(|| Entry::BooksEmptied(emptied));
         self.tend()
+    }
+
+    pub(crate) fn set_flow(&mut self, orders_a_day: u32) -> Result<(), Error> {
+        self.driver.keeper()?.set_flow(&mut self.chain, orders_a_day)
+    }
+
+    /// The day that a replay has reached, and whether that is its last.
+    pub(crate) fn replayed_day(&self) -> Option<(Timestamp, bool)> {
+        let Driver::Keeper(keeper) = &self.driver else { return None };
+        let market = keeper.moving()?;
+        let day = market.economy.replayed_day()?;
+        Some((day, market.replay.as_ref()?.is_last(day)))
     }
 
     /// Repays the fund's debt, if it has one, and deposits or withdraws until it holds `amount`.
@@ -124,10 +136,12 @@ impl Node {
         self.mine_pool()?;
         self.tend()
     }
+}
 
+impl Driver {
     pub(super) fn keeper(&mut self) -> Result<&mut Keeper, Error> {
-        match &mut self.driver {
-            Driver::Keeper(keeper) => Ok(keeper),
+        match self {
+            Self::Keeper(keeper) => Ok(keeper),
             _ => Err(Error::refused("only a seeded market has a feed and makers of its own")),
         }
     }

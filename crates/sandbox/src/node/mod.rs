@@ -101,6 +101,9 @@ impl Node {
         if time.get() > LATEST_TIME {
             return Err(Error::refused(format!("{time} is after the year 2200. Give a Unix time in seconds")));
         }
+        if let Driver::Keeper(keeper) = &self.driver {
+            keeper.check_jump(time.seconds_since(now))?;
+        }
         self.next_time = Some(time);
         Ok(())
     }
@@ -174,8 +177,8 @@ impl Node {
 
     fn pass_time_until(&mut self, time: Timestamp) -> Result<(), Error> {
         if time > self.chain.now() {
-            if let Driver::Keeper(keeper) = &self.driver {
-                keeper.publish_missed_rounds(&mut self.chain, time)?;
+            if let Driver::Keeper(keeper) = &mut self.driver {
+                keeper.play_until(&mut self.chain, time)?;
             }
             self.chain.mine_empty(time);
         }
@@ -186,7 +189,10 @@ impl Node {
         if let Driver::Keeper(keeper) = &mut self.driver {
             keeper.tend(&mut self.chain)?;
         }
-        if self.liquidates { bots::liquidate(&mut self.chain) } else { Ok(()) }
+        if self.liquidates {
+            bots::liquidate(&mut self.chain);
+        }
+        Ok(())
     }
 
     fn require_own_market(&self) -> Result<(), Error> {

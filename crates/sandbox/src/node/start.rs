@@ -4,9 +4,9 @@ use alloy_primitives::B256;
 use hashpower_core::Timestamp;
 
 use super::{Driver, Endpoints, Node, Pool};
-use crate::bots::{self, Keeper, Seed};
+use crate::bots::{self, Keeper};
 use crate::chain::{Chain, Entry, Gas, Header, Journal, Saved, Transaction, decode_signed};
-use crate::clock::Clock;
+use crate::clock::{Clock, DAY};
 use crate::follow::{Mirror, Snapshot};
 use crate::{Error, Options, Origin};
 
@@ -23,18 +23,23 @@ impl Node {
         node.chain.journal = node.chain.journal.take().or(journal);
         if needs_upgrade {
             // A checkpoint holds outcomes, so the old transactions need never run again.
+            node.chain.forget_past_states();
             node.save_checkpoint()?;
         }
+        options.flow.map(|flow| node.set_flow(flow)).transpose()?;
         followed.map(|snapshot| node.mirror(snapshot)).transpose()?;
         node.serve(|_| ())?;
         Ok(node)
     }
 
-    fn new(options: &Options, header: &Header) -> Self {
-        let driver = match header.origin {
-            Origin::Genesis(_) => Driver::Nobody,
-            Origin::Seeded { seed, scale } => Driver::Keeper(Keeper::new(seed, scale)),
-            Origin::Follow(_) => Driver::Mirror(Mirror::default()),
+    fn new(options: &Options, header: &Header, keeper: Option<Keeper>) -> Self {
+        let driver = match (keeper, &header.origin) {
+            (Some(mut keeper), _) => {
+                keeper.switches.liquidates = options.liquidate;
+                Driver::Keeper(keeper)
+            }
+            (None, Origin::Follow(_)) => Driver::Mirror(Mirror::default()),
+            (None, _) => Driver::Nobody,
         };
         Self {
             chain: Chain::new(header),
@@ -50,23 +55,21 @@ impl Node {
     fn create(options: &Options, followed: Option<&Snapshot>, journal: &mut Option<Journal>) -> Result<Self, Error> {
         // The history depends on the time of day, and a frozen market should be the same at every start.
         let now = Clock::wall();
-        let now = if options.frozen { Timestamp::new(now.get() - now.get() % 86_400) } else { now };
-        let seed = match options.origin {
-            Origin::Seeded { seed, scale } => Some(Seed::new(seed, scale, now)?),
-            _ => None,
+        let now = if options.frozen { Timestamp::new(now.get() - now.get() % DAY) } else { now };
+        let Options { origin, replay, .. } = options;
+        let keeper = Keeper::new(origin, replay.as_ref(), Keeper::start_for(origin, replay.as_ref(), now))?;
+        let genesis = match (&keeper, origin) {
+            (Some(keeper), _) => keeper.genesis(origin)?,
+            (None, Origin::Genesis(genesis)) => (**genesis).clone(),
+            (None, _) => followed.map(Snapshot::genesis).ok_or_else(|| Error::Source("it has not been read".into()))?,
         };
-        let genesis = match &options.origin {
-            Origin::Genesis(genesis) => Some((**genesis).clone()),
-            _ => seed.as_ref().map(Seed::genesis).or(followed.map(Snapshot::genesis)),
-        };
-        let genesis = genesis.ok_or_else(|| Error::Source("it has not been read".into()))?;
         genesis.check()?;
         let mut salt = B256::ZERO;
         fastrand::fill(salt.as_mut_slice());
         let version = followed.map_or(options.version, |snapshot| snapshot.version);
-        let header = Header { salt, origin: options.origin.clone(), version, genesis };
+        let header = Header { salt, origin: origin.clone(), version, genesis, replay: replay.clone() };
 
-        let mut node = Self::new(options, &header);
+        let mut node = Self::new(options, &header, keeper);
         node.chain.journal = journal.take();
         if let Some(journal) = &mut node.chain.journal {
             journal.header = Some(header);
@@ -74,7 +77,9 @@ impl Node {
         if !matches!(node.driver, Driver::Nobody) {
             bots::open_accounts(&mut node.chain)?;
         }
-        seed.map(|seed| seed.grow(&mut node.chain)).transpose()?;
+        if let Driver::Keeper(keeper) = &mut node.driver {
+            keeper.grow(&mut node.chain)?;
+        }
         Ok(node)
     }
 
@@ -88,13 +93,25 @@ impl Node {
         if header.version != options.version && !matches!(header.origin, Origin::Follow(_)) {
             return Err(Error::file(path, "it was made with another --contracts. Give the same, or name a new file"));
         }
-        let mut node = Self::new(options, &header);
+        if header.replay != options.replay {
+            return Err(Error::file(path, "it was made with another --replay or --from. Give the same, or a new file"));
+        }
+        header.genesis.check().map_err(|error| journal.damaged(error))?;
+        let keeper = Keeper::new(&header.origin, header.replay.as_ref(), Timestamp::new(header.genesis.time))?;
+        let mut node = Self::new(options, &header, keeper);
         let mut line = Some(entries);
         while let Some(entries) = line {
             for entry in entries {
+                // A checkpoint brings a world of its own, so this is not done just once.
+                if is_first_format {
+                    node.chain.world_mut().keep_first_release_rules();
+                }
                 node.redo(entry).map_err(|error| journal.damaged(error))?;
             }
             line = journal.read_line()?;
+        }
+        if is_first_format {
+            node.chain.world_mut().adopt_current_rules();
         }
         // A frozen clock may have been moved, which leaves no offset behind.
         node.clock.offset = node.clock.offset.max(Clock::offset_for(node.chain.now()));
@@ -115,8 +132,11 @@ impl Node {
             Entry::Rewind { head, world } => drop(self.chain.rewind_to(head, world.into())?),
             Entry::Balance { account, wei } => self.chain.set_eth_balance(account, wei),
             Entry::ClockOffset(offset) => self.clock.offset = offset,
-            Entry::FeedPaused(paused) => self.keeper()?.feed_paused = paused,
-            Entry::BooksEmptied(emptied) => self.keeper()?.books_emptied = emptied,
+            Entry::FeedPaused(paused) => self.driver.keeper()?.switches.feed_paused = paused,
+            Entry::BooksEmptied(emptied) => self.driver.keeper()?.switches.books_emptied = emptied,
+            Entry::Economy(economy) => self.driver.keeper()?.moving_mut()?.economy = *economy,
+            Entry::Flow(orders_a_day) => self.driver.keeper()?.moving_mut()?.flow = orders_a_day,
+            Entry::DayStart(start) => self.driver.keeper()?.moving_mut()?.day_start = start,
             Entry::Taken(levels) => {
                 if let Driver::Mirror(mirror) = &mut self.driver {
                     mirror.resume(&self.chain, levels.into_iter().collect());

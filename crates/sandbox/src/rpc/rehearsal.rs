@@ -74,6 +74,7 @@ fn command(node: &mut Node, method: &str, params: Params<'_>) -> Answer {
         "sandbox_pauseFeed" => node.pause_feed(params.get(0)?),
         "sandbox_halt" => node.halt(params.get(0)?),
         "sandbox_setInsuranceFund" => node.set_insurance_fund(params.get(0)?),
+        "sandbox_setFlow" => node.set_flow(params.get(0)?),
         "sandbox_emptyBooks" => node.empty_books(params.get(0)?),
         "sandbox_setFaults" => node.endpoints.set_faults(params.get(0)?, params.get(1)?, &node.chain),
         "sandbox_setSubgraphFaults" => node.endpoints.set_subgraph_faults(params.get(0)?, params.get(1)?, &node.chain),
@@ -93,5 +94,6 @@ fn command(node: &mut Node, method: &str, params: Params<'_>) -> Answer {
         "insuranceFund": exchange.account(INSURANCE_FUND).balance,
         "baseFee": node.chain.next_base_fee(),
         "pending": node.pool.hashes(),
+        "replay": node.replayed_day().map(|(day, is_last)| json!({ "day": day.date(), "ended": is_last })),
     }))
 }

@@ -12,4 +12,5 @@ mod rpc;
 mod seeded;
 mod state;
 mod support;
+mod thin;
 mod traces;

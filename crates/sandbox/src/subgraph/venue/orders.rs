@@ -23,12 +23,15 @@ impl Indexing<'_> {
             });
         }
         self.store.edit("Order", &id, |row| {
-            row.set("user", order.owner).set("price", order.price.get()).set("isBuy", is_buy).set("status", "ACTIVE");
+            row.set("user", order.owner)
+                .set("price", i128::from(order.price))
+                .set("isBuy", is_buy)
+                .set("status", "ACTIVE");
             row.set("quantity", size).set("originalQuantity", size).set("createdAt", stamp.time);
             row.set("updatedAt", stamp.time).set("blockNumber", stamp.block).set("transactionHash", stamp.hash);
             date(row, order.market);
         });
-        self.change_level(order.market, order.price.get().into(), is_buy, size, 1);
+        self.change_level(order.market, i128::from(order.price).into(), is_buy, size, 1);
         self.user(order.owner, |user| {
             user.add("orderCount", 1).add("activeOrderCount", 1).set("lastCreatedOrderId", &id);
         });

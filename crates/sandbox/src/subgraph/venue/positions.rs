@@ -41,7 +41,7 @@ struct Held {
 impl Indexing<'_> {
     pub(super) fn matched(&mut self, trade: &Match) {
         let (taker_order, maker_order) = (self.incoming.clone(), Value::from(trade.maker_order.0));
-        let (market, price, size) = (trade.market, trade.price.get().into(), trade.quantity.abs());
+        let (market, price, size) = (trade.market, i128::from(trade.price), trade.quantity.abs());
         let taker = (trade.taker, &taker_order, trade.quantity, trade.taker_fee, trade.taker_entry);
         let maker = (trade.maker, &maker_order, trade.quantity.negated(), trade.maker_fee, trade.maker_entry);
         for (is_taker, (user, order, quantity, fee, entry), other) in [(true, taker, maker), (false, maker, taker)] {
