@@ -6,7 +6,7 @@
 use alloy_primitives::aliases::U80;
 use alloy_primitives::{Address, I256, Log, U256};
 use alloy_sol_types::SolEvent;
-use hashpower_core::abi::IFeed;
+use hashpower_core::abi::{IBitcoinFeed as IBitcoinState, IFeed};
 use hashpower_core::{Oracle, Revert, Timestamp, Usdc, Wide};
 use serde::{Deserialize, Serialize};
 
@@ -142,10 +142,10 @@ impl Frame {
             IBitcoinFeed::subsidyCall if btc => bitcoin::subsidy(round.height),
             IBitcoinFeed::confirmedHeightCall if btc => u32::try_from(round.height).unwrap_or(u32::MAX),
             IRelay::CONFIRMATION_DEPTHCall if btc => 0_u32,
-            IRelay::stateCall if btc => self.world.bitcoin().state(round.updated_at),
+            IBitcoinState::stateCall if btc => self.world.bitcoin().state(round.updated_at),
             IRelay::relayCall[call] if btc => {
                 self.world_mut().feeds.relayed = Some(Tip::from(&call));
-                self.set_round(call.answer, self.exchange().now)
+                self.set_round(call.answer, Timestamp::new(call.updatedAt))
             },
             IFeed::setRoundCall[call] if usd => {
                 let answer = Usdc::saturating_from_signed(call.answer).get();
