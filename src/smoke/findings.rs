@@ -1,60 +1,26 @@
-//! Judging one answer against this release's schema, and against another server's answer.
+//! What is wrong with one answer, or worth a look.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde_json::Value;
 
-/// Values that two servers on one network must agree on, whenever they are asked.
-const FIXED_KEYS: &[&str] = &["chainId", "network", "env", "to", "data", "vault", "engine"];
-/// Wording, clocks and settings, which may differ freely.
-const FREE_KEYS: &[&str] = &[
-    "summary",
-    "warnings",
-    "note",
-    "hint",
-    "warning",
-    "description",
-    "units",
-    "priceUnits",
-    "quantityUnits",
-    "title",
-    "blurb",
-    "topic",
-    "chainHead",
-    "subgraphHead",
-    "lagBlocks",
-    "scannedAt",
-    "now",
-    "rpcUrl",
-    "ref",
-    "generatedAt",
-];
-const MAX_NOTES: usize = 8;
 const MAX_LINE_CHARS: usize = 300;
 
 /// What was found, by path. A list's rows share one path, so a fault in all of them is reported once.
 #[derive(Debug, Default)]
 pub(super) struct Findings {
-    failures: BTreeMap<String, String>,
-    notes: BTreeMap<String, String>,
+    pub(super) failures: BTreeMap<String, String>,
+    pub(super) notes: BTreeMap<String, String>,
 }
 
 impl Findings {
-    pub(super) fn of(
-        ours: &Result<Value, String>,
-        schema: Option<&Value>,
-        theirs: Option<&Result<Value, String>>,
-    ) -> Self {
+    /// Judges an answer against this release's schema.
+    pub(super) fn of(answer: &Result<Value, String>, schema: Option<&Value>) -> Self {
         let mut findings = Self::default();
-        match ours {
-            Ok(ours) => findings.inspect("", ours, schema.unwrap_or(&Value::Null)),
+        match answer {
+            Ok(answer) => findings.inspect("", answer, schema.unwrap_or(&Value::Null)),
             Err(error) => findings.fail("", error),
-        }
-        match (ours, theirs) {
-            (Ok(ours), Some(Ok(theirs))) if !theirs.is_string() => findings.compare("", "", ours, theirs),
-            (_, Some(Err(error))) => findings.note("", format!("the other server failed: {error}")),
-            _ => {}
         }
         findings
     }
@@ -71,11 +37,11 @@ impl Findings {
         }
     }
 
-    fn fail(&mut self, path: &str, what: impl Into<String>) {
+    pub(super) fn fail(&mut self, path: &str, what: impl Into<String>) {
         self.failures.entry(path.to_owned()).or_insert_with(|| what.into());
     }
 
-    fn note(&mut self, path: &str, what: impl Into<String>) {
+    pub(super) fn note(&mut self, path: &str, what: impl Into<String>) {
         self.notes.entry(path.to_owned()).or_insert_with(|| what.into());
     }
 
@@ -109,60 +75,25 @@ impl Findings {
             self.inspect(&inner, member, schema.unwrap_or(&Value::Null));
         }
     }
-
-    /// Whatever the other server gives, ours must give too, with the same type. Markets move, so other values are notes.
-    fn compare(&mut self, path: &str, key: &str, ours: &Value, theirs: &Value) {
-        let values = || format!("is {ours} here and {theirs} there");
-        match (ours, theirs) {
-            (Value::Object(ours), Value::Object(theirs)) => {
-                for (key, theirs) in theirs {
-                    match ours.get(key) {
-                        Some(ours) => self.compare(&join(path, key), key, ours, theirs),
-                        None if key == "error" => self.note(path, format!("the other server has a gap: {theirs}")),
-                        None if key == "warnings" => {}
-                        None => self.fail(&join(path, key), "is only on the other server"),
-                    }
-                }
-            }
-            (Value::Array(ours), Value::Array(theirs)) => {
-                if ours.len() != theirs.len() && !FREE_KEYS.contains(&key) {
-                    self.note(path, format!("has {} rows here and {} there", ours.len(), theirs.len()));
-                }
-                ours.iter()
-                    .zip(theirs)
-                    .for_each(|(ours, theirs)| self.compare(&format!("{path}[]"), key, ours, theirs));
-            }
-            _ if type_name(ours) != type_name(theirs) && !ours.is_null() && !theirs.is_null() => {
-                self.fail(path, values())
-            }
-            // Addresses may differ in case.
-            _ if FREE_KEYS.contains(&key) || ours.to_string().eq_ignore_ascii_case(&theirs.to_string()) => {}
-            _ if FIXED_KEYS.contains(&key) => self.fail(path, values()),
-            _ => self.note(path, values()),
-        }
-    }
 }
 
 impl fmt::Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (path, what) in self.failures.iter().chain(self.notes.iter().take(MAX_NOTES)) {
+        for (path, what) in self.failures.iter().chain(&self.notes) {
             let line = if path.is_empty() { what.clone() } else { format!("{path}: {what}") };
             // The text comes from a server, and must not drive the terminal.
             let line: String = line.chars().filter(|c| !c.is_control()).take(MAX_LINE_CHARS).collect();
             writeln!(f, "        {line}")?;
         }
-        match self.notes.len().saturating_sub(MAX_NOTES) {
-            0 => Ok(()),
-            more => writeln!(f, "        and {more} more notes"),
-        }
+        Ok(())
     }
 }
 
-fn join(path: &str, key: &str) -> String {
+pub(super) fn join(path: &str, key: &str) -> String {
     if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") }
 }
 
-fn type_name(value: &Value) -> &'static str {
+pub(super) fn type_name(value: &Value) -> &'static str {
     match value {
         Value::Null => "null",
         Value::Bool(_) => "boolean",
@@ -179,26 +110,13 @@ mod tests {
 
     use super::*;
 
-    fn paths(found: &BTreeMap<String, String>) -> Vec<&str> {
-        found.keys().map(String::as_str).collect()
-    }
-
     #[test]
     fn departures_from_the_schema_and_gaps_fail() {
         let row = json!({ "type": "object", "required": ["price"], "properties": { "price": { "type": ["string", "null"] } } });
         let schema = json!({ "type": "object", "required": ["mid"], "properties": { "bids": { "items": row } } });
         let ours = json!({ "bids": [{ "price": null }, { "price": 5 }], "tape": { "error": "down" }, "exact": false });
-        let findings = Findings::of(&Ok(ours), Some(&schema), None);
-        assert_eq!(paths(&findings.failures), ["bids[].price", "mid", "tape"]);
-        assert_eq!(paths(&findings.notes), ["exact"]);
-    }
-
-    #[test]
-    fn lost_keys_types_and_calldata_fail_where_moved_prices_are_notes() {
-        let ours = json!({ "to": "0xAB", "data": "0x01", "mid": "2", "count": "1", "note": "a", "extra": 1 });
-        let theirs = json!({ "to": "0xab", "data": "0x02", "mid": "3", "count": 1, "note": "b", "spread": null });
-        let findings = Findings::of(&Ok(ours), None, Some(&Ok(theirs)));
-        assert_eq!(paths(&findings.failures), ["count", "data", "spread"]);
-        assert_eq!(paths(&findings.notes), ["mid"]);
+        let findings = Findings::of(&Ok(ours), Some(&schema));
+        assert_eq!(Vec::from_iter(findings.failures.keys()), ["bids[].price", "mid", "tape"]);
+        assert_eq!(Vec::from_iter(findings.notes.keys()), ["exact"]);
     }
 }

@@ -1,5 +1,6 @@
 //! `hashpower-mcp smoke`: calls every read tool of a deployment, and reports what is not as this release expects.
 
+mod compare;
 mod findings;
 mod remote;
 
@@ -37,7 +38,9 @@ impl Smoke {
         self.url.tool_names().await?;
         let theirs = OptionFuture::from(self.compare.as_ref().map(Remote::tool_names)).await.transpose()?;
         let facts = self.gather_facts().await;
-        let (mut calls, mut failures, mut out) = (0, 0, std::io::stdout());
+        let mut calls = 0;
+        let mut failures = 0;
+        let mut out = std::io::stdout();
         for tool in
             tools::all().iter().filter(|tool| !tool.name.starts_with("build_") || PURE_BUILDERS.contains(&tool.name))
         {
@@ -56,8 +59,12 @@ impl Smoke {
                 let ours = async { (self.url.call(tool.name, &arguments).await, started.elapsed().as_millis()) };
                 let ((ours, ms), theirs) =
                     join(ours, OptionFuture::from(other.map(|other| other.call(tool.name, &arguments)))).await;
-                let findings = Findings::of(&ours, listing.get("outputSchema"), theirs.as_ref());
-                (calls, failures) = (calls + 1, failures + usize::from(findings.has_failure()));
+                let mut findings = Findings::of(&ours, listing.get("outputSchema"));
+                if let (Ok(ours), Some(theirs)) = (&ours, &theirs) {
+                    findings.compare_answers(ours, theirs);
+                }
+                calls += 1;
+                failures += usize::from(findings.has_failure());
                 write!(out, "{}  {label} ({ms} ms)\n{findings}", findings.verdict())?;
             }
         }
@@ -114,7 +121,9 @@ impl Facts {
         }
         let venues = if names.contains(&"venue") { Venue::ALL.map(Some).to_vec() } else { vec![None] };
         let fill = |venue: Option<Venue>| {
-            let expiry = (venue == Some(Venue::Futures) && takes("expirationAt")).then_some("expirationAt");
+            // The public server cannot filter its tape by expiry, and would answer with another tape.
+            let needs_expiry = venue == Some(Venue::Futures) && takes("expirationAt") && tool != "get_trades";
+            let expiry = needs_expiry.then_some("expirationAt");
             let value = |name: &str| match name {
                 "venue" => Some(json!(venue)),
                 "quantity" => venue.map(|venue| json!(venue.one_contract().negated())),
@@ -125,5 +134,21 @@ impl Facts {
             members.collect::<Result<Map<_, _>, String>>().map(Value::Object)
         };
         venues.into_iter().map(|venue| (venue, fill(venue))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_servers_are_asked_for_the_same_tape() {
+        let facts = Facts(json!({ "expirationAt": "1800705600" }));
+        let schema = json!({ "required": ["venue"], "properties": { "venue": {}, "expirationAt": {} } });
+        let on_futures =
+            |tool: &str| facts.arguments(tool, &schema).into_iter().find(|(venue, _)| *venue == Some(Venue::Futures));
+        assert_eq!(on_futures("get_trades").map(|(_, arguments)| arguments), Some(Ok(json!({ "venue": "futures" }))));
+        let book = json!({ "venue": "futures", "expirationAt": "1800705600" });
+        assert_eq!(on_futures("get_orderbook").map(|(_, arguments)| arguments), Some(Ok(book)));
     }
 }

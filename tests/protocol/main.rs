@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
 mod arguments;
+mod bad_nodes;
 mod cancellation;
 mod catalog;
 mod client;

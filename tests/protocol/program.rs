@@ -87,7 +87,8 @@ fn stdout_holds_only_answers_even_when_the_rpc_fails_and_input_ends_first() {
 #[test]
 fn a_log_that_nobody_reads_blocks_no_call() {
     let mut child = program(&[]).spawn().unwrap();
-    let (mut input, mut replies) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut input = child.stdin.take().unwrap();
+    let mut replies = BufReader::new(child.stdout.take().unwrap()).lines();
     // Enough lines to fill a pipe's 64 KiB twice.
     for _ in 0..1_200 {
         input.write_all(format!("{}\n", request("tools/call", json!({ "name": "get_trades" }))).as_bytes()).unwrap();

@@ -33,7 +33,8 @@ fn runtime() -> tokio::runtime::Runtime {
 
 /// A call of every tool that succeeds on the seeded market.
 fn sound_calls() -> Vec<(&'static str, Value)> {
-    let (rig, runtime) = (rig(), runtime());
+    let rig = rig();
+    let runtime = runtime();
     let read = |tool, arguments| runtime.block_on(rig.call(tool, arguments));
     let expiry = read("get_expirations", json!({}))["tradable"][0]["expirationAt"].take();
     let hash = read("get_trades", json!({ "venue": "perps" }))["trades"][0]["transactionHash"].take();
@@ -199,7 +200,8 @@ fn any_upstream_reply_gets_a_result_or_a_tool_error() {
         if negative { format!("{:f>64}", digits.replace('f', "0")) } else { format!("{digits:0>64}") }
     });
     let changes = prop::collection::vec((any::<Index>(), odd_value(), word), 1..4);
-    let (rig, mangled) = (rig(), Arc::new(AtomicUsize::new(0)));
+    let rig = rig();
+    let mangled = Arc::new(AtomicUsize::new(0));
     check(400, (select(sound_calls()), any::<bool>(), changes), async |((tool, arguments), on_rpc, changes)| {
         let count = Arc::clone(&mangled);
         let fault = Fault::Edit(Arc::new(move |body| {

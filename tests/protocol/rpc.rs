@@ -20,7 +20,8 @@ fn rpc_error(code: i64, message: &str) -> Fault {
 
 /// Each way for an RPC to fail, and the code that it should lead to.
 fn outages() -> Vec<(Fault, &'static str)> {
-    let (limited, unavailable) = (ToolError::RATE_LIMITED, ToolError::RPC_UNAVAILABLE);
+    let limited = ToolError::RATE_LIMITED;
+    let unavailable = ToolError::RPC_UNAVAILABLE;
     let cut = |digits: usize| {
         Fault::edit_json(move |reply| {
             reply["result"] = reply["result"].as_str().unwrap().chars().take(digits).collect::<String>().into()
@@ -134,7 +135,8 @@ async fn the_next_rpc_takes_over_and_the_first_is_tried_again_later() {
 
 #[tokio::test]
 async fn a_lagging_node_is_asked_again() {
-    let (rig, has_failed) = (rig(), AtomicBool::new(false));
+    let rig = rig();
+    let has_failed = AtomicBool::new(false);
     rig.host
         .intercept(move |_| (!has_failed.swap(true, Ordering::Relaxed)).then(|| rpc_error(-32602, "header not found")));
     margin_status(&rig).await.unwrap();

@@ -43,7 +43,8 @@ async fn a_tool_call_takes_its_name_plain_or_in_base64() {
 async fn each_broken_rule_has_its_status_and_code() {
     let rig = rig();
     let list = stateless("tools/list", json!({}), json!({}));
-    let (listing, calling) = (("mcp-method", "tools/list"), ("mcp-method", "tools/call"));
+    let listing = ("mcp-method", "tools/list");
+    let calling = ("mcp-method", "tools/call");
     let future: Value = serde_json::from_str(&list.to_string().replace("2026-07-28", "2031-01-01")).unwrap();
     let missing = stateless("resources/read", json!({ "uri": "a://b" }), json!({}));
     let set_level = stateless("logging/setLevel", json!({ "level": "info" }), json!({}));

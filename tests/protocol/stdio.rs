@@ -46,8 +46,10 @@ impl Client {
 }
 
 async fn session(script: impl AsyncFnOnce(Client)) {
-    let (rig, server) = (rig(), Server::new("asker", "", vec![Tool::new("ask", "Ask", "Asks.", ask)]));
-    let ((to_server, input), (output, from_server)) = (duplex(4096), duplex(4096));
+    let rig = rig();
+    let server = Server::new("asker", "", vec![Tool::new("ask", "Ask", "Asks.", ask)]);
+    let (to_server, input) = duplex(4096);
+    let (output, from_server) = duplex(4096);
     let client = Client { to_server, from_server: BufReader::new(from_server).lines() };
     tokio::join!(stdio::serve_on(&server, || rig.context(), input, output), script(client)).0.unwrap();
 }
@@ -137,7 +139,8 @@ async fn a_cancelled_completion_gets_no_answer() {
     for (cancelled_id, answers) in [(1, 0), (2, 1)] {
         let params = json!({ "requestId": cancelled_id });
         let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params });
-        let (input, mut output) = (format!("{completion}\n{cancel}\n"), Vec::new());
+        let input = format!("{completion}\n{cancel}\n");
+        let mut output = Vec::new();
         stdio::serve_on(&rig.server, || rig.context(), input.as_bytes(), &mut output).await.unwrap();
         assert_eq!(String::from_utf8(output).unwrap().lines().count(), answers);
     }

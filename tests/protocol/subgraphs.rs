@@ -13,7 +13,8 @@ fn errors(message: &str, data: Value) -> Fault {
 
 #[tokio::test]
 async fn a_failure_is_classified_and_never_read_as_empty() {
-    let (unavailable, rejected) = (ToolError::SUBGRAPH_UNAVAILABLE, ToolError::SUBGRAPH_REJECTED);
+    let unavailable = ToolError::SUBGRAPH_UNAVAILABLE;
+    let rejected = ToolError::SUBGRAPH_REJECTED;
     let cases = [
         (errors("store error at /hunter22", Value::Null), unavailable, 2),
         (errors("indexing_error", json!({ "trades": [] })), unavailable, 2),

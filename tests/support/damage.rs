@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use alloy_primitives::Bytes;
 use alloy_sol_types::SolCall;
 use hashpower_core::abi::IMulticall3::{Call3, CallResult, aggregate3Call};
+use hashpower_mcp::{ToolError, ToolResult};
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::{Value, json};
@@ -12,6 +13,8 @@ use serde_json::{Value, json};
 use super::{Fault, Rig, Seen};
 
 const TRIES: usize = 12;
+/// For a tool that has not answered yet.
+const MAX_TRIES: usize = 36;
 
 pub type Random = Arc<Mutex<TestRng>>;
 
@@ -43,6 +46,8 @@ fn mangle_abi(data: &mut Vec<u8>, random: &mut TestRng) {
 }
 
 /// Calls each tool under `damage`, and has `check` compare each answer with the honest one.
+///
+/// Each tool must answer at least once, or `check` would have checked nothing of it.
 pub async fn survive(
     rig: &Rig,
     calls: Vec<(&str, Value)>,
@@ -50,26 +55,50 @@ pub async fn survive(
     damage: fn(&Seen, Random) -> Option<Fault>,
     check: impl Fn(&str, &Value, &Value),
 ) {
+    let never_answered = survive_or_fail(rig, calls, seed, damage, check).await;
+    assert!(never_answered.is_empty(), "{never_answered:?} never answered, so nothing of theirs was checked");
+}
+
+/// [`survive`] for damage that leaves some tools no answer to give. Gives their names, for the caller to assert on.
+#[must_use]
+pub async fn survive_or_fail<'a>(
+    rig: &Rig,
+    calls: Vec<(&'a str, Value)>,
+    seed: u8,
+    damage: fn(&Seen, Random) -> Option<Fault>,
+    check: impl Fn(&str, &Value, &Value),
+) -> Vec<&'a str> {
     let random: Random = Arc::new(Mutex::new(TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32])));
     let mut changed = 0;
+    let mut never_answered = Vec::new();
     for (tool, arguments) in calls {
         let call = async || {
-            let mut answer = rig.try_call(tool, arguments.clone()).await.ok()?;
+            let mut answer = rig.try_call(tool, arguments.clone()).await?;
             answer["scannedAt"].take();
-            Some(answer)
+            ToolResult::Ok(answer)
         };
         let honest = call().await.unwrap();
-        for _ in 0..TRIES {
+        let mut has_answered = false;
+        for tries in 1..=MAX_TRIES {
             let random = random.clone();
             rig.host.intercept(move |seen| damage(seen, random.clone()));
-            let answer = call().await;
-            answer.iter().for_each(|answer| check(tool, &honest, answer));
-            changed += usize::from(answer.as_ref() != Some(&honest));
+            let outcome = call().await;
+            match &outcome {
+                Ok(answer) => check(tool, &honest, answer),
+                Err(error) => assert_ne!(error.code, ToolError::INTERNAL, "{tool}: {error}"),
+            }
+            has_answered |= outcome.is_ok();
+            changed += usize::from(outcome.as_ref() != Ok(&honest));
+            if has_answered && tries >= TRIES {
+                break;
+            }
         }
         rig.host.heal();
-        assert_eq!(call().await, Some(honest), "{tool} remembers the damage");
+        assert_eq!(call().await, Ok(honest), "{tool} remembers the damage");
+        never_answered.extend((!has_answered).then_some(tool));
     }
     assert!(changed > TRIES, "the damage reached almost no answer");
+    never_answered
 }
 
 /// The Multicall's honest answer, after `edit` has seen each inner call with its result.
@@ -95,7 +124,8 @@ pub fn mangled_views(seen: &Seen, random: Random, odds: u32) -> Option<Fault> {
         if random.random_range(0..odds) == 0 {
             let mut data = result.returnData.to_vec();
             mangle_abi(&mut data, random);
-            (result.returnData, result.success) = (data.into(), random.random_range(0..8) > 0);
+            result.returnData = data.into();
+            result.success = random.random_range(0..8) > 0;
         }
     })
 }

@@ -36,7 +36,8 @@ impl Rig {
 
     /// As [`Rig::on`], with `variables` taking precedence.
     pub fn with_variables(sandbox: impl Into<Arc<Sandbox>>, variables: &[(&str, &str)]) -> Self {
-        let (sandbox, host): (Arc<Sandbox>, Arc<TestHost>) = (sandbox.into(), Arc::default());
+        let sandbox: Arc<Sandbox> = sandbox.into();
+        let host: Arc<TestHost> = Arc::default();
         let defaults = [
             ("HASHPOWER_ENV", "sandbox"),
             ("HASHPOWER_SANDBOX_URL", sandbox.url()),

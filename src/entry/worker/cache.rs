@@ -46,7 +46,8 @@ impl SharedCache for CacheApi {
     }
 
     fn put(&self, key: &str, stored_at_ms: u64, body: &[u8]) {
-        let (url, body) = (url(key), body.to_vec());
+        let url = url(key);
+        let body = body.to_vec();
         let store = async move {
             let response = Response::builder().with_header("cache-control", CACHE_CONTROL)?;
             Cache::default().put(url, response.with_header(STORED_AT, &stored_at_ms.to_string())?.fixed(body)).await

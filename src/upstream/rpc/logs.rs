@@ -156,7 +156,9 @@ fn narrower_range(message: &str, span: u64) -> u64 {
     let message = message.replace(',', "");
     let named = message.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|word| word.parse().ok());
     let is_narrower = |range: &u64| *range < span;
-    named.filter(is_narrower).max().or(USUAL_RANGES.into_iter().find(is_narrower)).unwrap_or(0)
+    // A refusal may also quote the span, counted either way. The limit is the smaller number.
+    let named = named.filter(|range| *range > 0).filter(is_narrower).min();
+    named.or(USUAL_RANGES.into_iter().find(is_narrower)).unwrap_or(0)
 }
 
 fn out_of_reach(max_blocks: u64) -> ToolError {
