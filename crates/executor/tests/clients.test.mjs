@@ -1,11 +1,12 @@
 // The official clients take a new paper wallet through its whole life, with the owner confirming through elicitation.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { Keystore } from "ox";
 import { call, clientKinds, connect } from "../../../tests/rig/clients.mjs";
 import { environment, program, rpc, startSandbox } from "../../../tests/rig/programs.mjs";
 
@@ -51,7 +52,7 @@ for (const kind of clientKinds) {
     assert.equal(tools.find(({ name }) => name === "place_order").annotations.readOnlyHint, false);
 
     await write("deposit", { amount: "1000000000" });
-    assert.match(owner.questions[0], /deposit \$1000\.00/);
+    assert.match(owner.questions[0], /deposit \$1,000\.00/);
     const long = await write("place_order", { venue: "perps", quantity: "2000000" });
     assert.equal(long.status, "confirmed");
     assert.ok(BigInt(long.fee) > 0n && long.fills.length > 0);
@@ -100,4 +101,17 @@ test("a plan from plan_hedge is executed as it comes, with progress", async (t) 
   assert.equal(owner.questions.length, 1);
   assert.ok(progress.length > 0);
   assert.deepEqual((await call(client, "plan_hedge", { hashrate: "500 TH/s", days: 60, wallet })).legs, []);
+});
+
+test("viem's keystore library opens a backup", (t) => {
+  const home = mkdtempSync(join(tmpdir(), "executor-"));
+  t.after(() => rmSync(home, { recursive: true }));
+  const password = "a long password";
+  const env = environment({ ...sandbox.variables, HASHPOWER_KEYSTORE_PASSWORD: password });
+  const backup = join(home, "backup.json");
+  execFileSync(program("hashpower-executor"), ["--home", home, "init", "--network", "sandbox"], { env });
+  execFileSync(program("hashpower-executor"), ["--home", home, "backup", backup], { env });
+  const keystore = JSON.parse(readFileSync(backup, "utf8"));
+  const key = Keystore.decrypt(keystore, Keystore.toKey(keystore, { password }));
+  assert.equal(key, readFileSync(join(home, "key"), "utf8").trim());
 });

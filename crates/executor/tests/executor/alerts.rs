@@ -1,7 +1,6 @@
 //! What the owner hears of without asking for it.
 
-use alloy_primitives::hex;
-use hashpower_core::{Action, Contracts, Market, Usdc};
+use hashpower_core::{Action, Market, Usdc};
 use hashpower_sandbox::Options;
 use serde_json::json;
 
@@ -20,12 +19,6 @@ fn rally_slowly_to_60(desk: &Desk) {
         desk.set_mark(dollars * 100);
         desk.let_watcher_act();
     }
-}
-
-/// Moves the wallet's own USDC away, as someone else with the key would.
-fn empty_the_wallet(desk: &Desk, amount: Usdc) {
-    let transfer = hex::decode(format!("a9059cbb{:x}{:064x}", OTHER.into_word(), amount.get())).unwrap();
-    desk.sandbox.send(desk.wallet, Contracts::TESTNET.token, transfer).unwrap();
 }
 
 fn place_of(desk: &Desk, kind: &str) -> usize {
@@ -63,7 +56,7 @@ fn with_the_guard_off_an_alert_comes_before_a_liquidation_and_another_after_it()
 #[test]
 fn a_guard_with_nothing_to_top_up_from_says_so_before_the_liquidation() {
     let (desk, _) = hedged();
-    empty_the_wallet(&desk, usdc(10_000));
+    desk.send_usdc_away(usdc(10_000));
     let _watcher = desk.watch();
     rally_slowly_to_60(&desk);
     assert!(place_of(&desk, "guard_unfunded") < place_of(&desk, "liquidated"));
@@ -142,7 +135,7 @@ fn a_wallet_that_is_emptied_elsewhere_is_an_event() {
     desk.let_watcher_act();
     assert_eq!(desk.events("wallet_emptied").len(), 0);
     desk.sandbox.act(desk.wallet, &Action::Withdraw { amount: usdc(1_100) }).unwrap();
-    empty_the_wallet(&desk, usdc(11_000));
+    desk.send_usdc_away(usdc(11_000));
     desk.reported("wallet_emptied");
 }
 

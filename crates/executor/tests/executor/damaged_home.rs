@@ -68,7 +68,7 @@ fn on_a_small_disk(test: impl FnOnce(&Desk, &Disk)) {
     let folder = TempDir::new().unwrap();
     let Some(disk) = Disk::mount(folder.path()) else {
         // Straight to the stream, since the test harness hides what a passing test prints.
-        writeln!(std::io::stderr(), "SKIPPED a full-disk test: this user may not mount a tmpfs").unwrap();
+        std::io::stderr().write_all(b"SKIPPED a full-disk test: this user may not mount a tmpfs\n").unwrap();
         return;
     };
     let desk = Desk::in_folder(Arc::new(exchange()), TempDir::new_in(folder.path()).unwrap());
@@ -127,13 +127,13 @@ fn on_a_full_disk_stop_and_close_work_and_new_risk_waits_for_space() {
 
 #[test]
 fn refused_requests_in_a_loop_do_not_grow_the_journal_without_bound() {
-    const MOST_BYTES: u64 = 3_500_000;
+    const MOST_BYTES: u64 = 3_000_000;
 
     let desk = Desk::new();
     let mut client = desk.client();
     let signed = client.ok("place_order", bid("signed"));
     let too_many = batch((0..50).map(|rung| order(PERPS, 1, 1_000 - rung, "GTC")));
-    // Kept whole, these would take over 5 MB.
+    // Kept whole, these would take over 4 MB.
     for _ in 0..500 {
         client.refused_by("max_orders_per_minute", "place_order", too_many.clone());
     }

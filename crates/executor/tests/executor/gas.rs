@@ -214,7 +214,7 @@ fn a_close_reads_twelve_deep_books_through_a_node_that_caps_a_call_at_25m_gas() 
         trades_elsewhere(&desk.sandbox, desk.wallet, market, 1, 4_000);
     }
     let mut client = desk.client();
-    for (cap, dry_run) in [(5_000_000, true), (25_000_000, false)] {
+    for (cap, dry_run) in [(25_000_000, true), (5_000_000, false)] {
         desk.set_faults("capped", Faults { call_gas_cap: Some(cap), ..Faults::default() });
         client.ok("close_position", json!({ "dryRun": dry_run }));
     }

@@ -5,7 +5,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use alloy_primitives::Address;
-use hashpower_core::Contracts;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -21,15 +20,10 @@ fn tool_names(command: Command) -> Vec<String> {
     listed["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
 }
 
-fn usdc_of(desk: &Desk, holder: Address) -> u64 {
-    let call = json!({ "to": Contracts::TESTNET.token, "data": format!("0x70a08231{:x}", holder.into_word()) });
-    number(&rpc(desk.sandbox.url(), "eth_call", json!([call, "latest"])))
-}
-
 #[test]
 fn init_funds_a_paper_wallet_and_never_overwrites_or_shows_its_key() {
     let desk = Desk::new();
-    assert_eq!(usdc_of(&desk, desk.wallet), 10_000_000_000);
+    assert_eq!(usdc_of(&desk.sandbox, desk.wallet), 10_000_000_000);
     let (path, other) = (desk.home().join("key"), TempDir::new().unwrap());
     let key = fs::read_to_string(&path).unwrap();
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
@@ -180,7 +174,10 @@ fn sweep_empties_a_flat_wallet_whatever_the_policy() {
     assert!(desk.run(&["sweep", &ADDRESS.replace("Fd6", "fd6"), "--yes"]).unwrap_err().contains("checksum"));
 
     run(desk.command().args(["sweep", &to.to_string()]), "y\n").unwrap();
-    assert_eq!((usdc_of(&desk, to), usdc_of(&desk, desk.wallet), desk.collateral().get()), (11_000_000_000, 0, 0));
+    assert_eq!(
+        (usdc_of(&desk.sandbox, to), usdc_of(&desk.sandbox, desk.wallet), desk.collateral().get()),
+        (11_000_000_000, 0, 0)
+    );
     let left = number(&rpc(desk.sandbox.url(), "eth_getBalance", json!([desk.wallet, "latest"])));
     assert!(left < 1_000_000_000_000, "{left} wei are left");
 }
@@ -191,9 +188,9 @@ fn a_halted_exchange_does_not_strand_the_wallets_own_usdc() {
     desk.sandbox.halt(true).unwrap();
     assert!(desk.run(&["sweep", &to.to_string(), "--yes"]).unwrap_err().contains("--usdc-only"));
     desk.run(&["sweep", &to.to_string(), "--yes", "--usdc-only"]).unwrap();
-    assert_eq!((usdc_of(&desk, to), desk.mined()), (10_000_000_000, 1));
+    assert_eq!((usdc_of(&desk.sandbox, to), desk.mined()), (10_000_000_000, 1));
 
     desk.sandbox.halt(false).unwrap();
     desk.run(&["sweep", &to.to_string(), "--yes"]).unwrap();
-    assert_eq!(usdc_of(&desk, to), 11_000_000_000);
+    assert_eq!(usdc_of(&desk.sandbox, to), 11_000_000_000);
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use alloy_primitives::Address;
-use hashpower_core::{Account, Market, Order, Usdc};
+use alloy_primitives::{Address, hex};
+use hashpower_core::{Account, Contracts, Market, Order, Usdc};
 use hashpower_sandbox::{Faults, Sandbox};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -127,6 +127,12 @@ impl Desk {
         rpc(self.sandbox.url(), "anvil_setBalance", json!([self.wallet, format!("{wei:#x}")]));
     }
 
+    /// Moves the wallet's own USDC away, as someone else with the key would.
+    pub fn send_usdc_away(&self, amount: Usdc) {
+        let transfer = hex::decode(format!("a9059cbb{:x}{:064x}", OTHER.into_word(), amount.get())).unwrap();
+        self.sandbox.send(self.wallet, Contracts::TESTNET.token, transfer).unwrap();
+    }
+
     /// Opens a position against `OTHER` without the executor, and so outside its budgets.
     pub fn hold(&self, market: Market, count: i128, cents: u64) {
         self.other_trades(market, -count, cents);
@@ -178,9 +184,9 @@ impl Desk {
         self.account().position(market).quantity.is_zero()
     }
 
-    /// From the mark to the nearer liquidation price, in basis points.
+    /// From the mark to the nearer liquidation price, in basis points. With none, it is the most there is.
     pub fn distance(&self) -> u64 {
-        liquidation_distance_bps(&self.sandbox.exchange().unwrap(), self.wallet).unwrap()
+        liquidation_distance_bps(&self.sandbox.exchange().unwrap(), self.wallet).unwrap_or(u64::MAX)
     }
 
     /// The whole contracts and the price in cents of each resting order, sorted.
@@ -211,6 +217,11 @@ impl Desk {
         let of_block = |block: u64| rpc(self.sandbox.url(), "eth_getBlockReceipts", json!([format!("{block:#x}")]));
         let receipts = blocks.flat_map(|block| of_block(block).as_array().cloned().unwrap_or_default());
         receipts.filter(|receipt| receipt["from"] == json!(self.wallet)).collect()
+    }
+
+    /// The wallet's own USDC, outside the vault.
+    pub fn usdc(&self) -> Usdc {
+        Usdc::new(usdc_of(&self.sandbox, self.wallet).into())
     }
 
     /// How many of the wallet's transactions after this block reverted.

@@ -9,7 +9,9 @@ mod proxy;
 use std::time::{Duration, Instant};
 
 use alloy_primitives::Address;
-use hashpower_core::{Action, Exchange, Expiry, Intent, Market, Price, Quantity, TimeInForce, Timestamp, Usdc};
+use hashpower_core::{
+    Action, Contracts, Exchange, Expiry, Intent, Market, Price, Quantity, TimeInForce, Timestamp, Usdc,
+};
 use hashpower_sandbox::{Genesis, Options, Origin, Sandbox};
 use serde_json::{Value, json};
 
@@ -150,6 +152,12 @@ pub fn trades_elsewhere(sandbox: &Sandbox, trader: Address, market: Market, coun
     let intent =
         Intent { market, price: price(cents), quantity: contracts(market, count), time_in_force: TimeInForce::Gtc };
     sandbox.act(trader, &Action::Place(intent)).unwrap();
+}
+
+/// In base units.
+pub fn usdc_of(sandbox: &Sandbox, holder: Address) -> u64 {
+    let call = json!({ "to": Contracts::TESTNET.token, "data": format!("0x70a08231{:x}", holder.into_word()) });
+    number(&rpc(sandbox.url(), "eth_call", json!([call, "latest"])))
 }
 
 pub fn number(hex: &Value) -> u64 {

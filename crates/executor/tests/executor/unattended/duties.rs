@@ -1,6 +1,4 @@
-//! Two hedged wallets left alone on a fast clock, one of them guarded.
-//!
-//! `DAYS=180` is the full run, and `SEED` chooses another.
+//! On the deep market, each duty is done exactly once. Of two hedged wallets, the guarded one outlasts a climb.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,0 +1,9 @@
+//! Wallets left alone on a fast clock.
+//!
+//! `DAYS=180` is the full run, and `SEED` chooses another.
+
+mod audit;
+mod duties;
+mod owner;
+mod thin_market;
+mod troubles;

@@ -1,0 +1,100 @@
+//! An owner who keeps the policy that `init` wrote, and approves in a terminal.
+
+use std::sync::Arc;
+
+use hashpower_core::{Market, Quantity};
+use hashpower_sandbox::Sandbox;
+use serde_json::{Value, json};
+
+use super::troubles::Trouble;
+use crate::rig::*;
+
+pub struct Owner {
+    pub desk: Desk,
+    /// The status of each operation, as it was last told.
+    pub statuses: Vec<String>,
+    nodes: [String; 2],
+    client: Client,
+    watcher: Option<Process>,
+}
+
+impl Owner {
+    pub fn on(sandbox: &Arc<Sandbox>, name: &str) -> Self {
+        let nodes = ["first", "second"].map(|rank| format!("{name}-{rank}"));
+        let desk = Desk::on(Arc::clone(sandbox)).through(&[&nodes[0], &nodes[1]]);
+        desk.set("confirm", "\"ask\"");
+        let client = desk.client();
+        let watcher = Some(desk.watch());
+        Self { desk, statuses: Vec::new(), nodes, client, watcher }
+    }
+
+    pub fn renew_policy(&self) {
+        self.desk.set("expires", &utc(self.desk.sandbox.exchange().unwrap().now.get().max(now()) + 30 * DAY));
+    }
+
+    pub fn suffer(&self, troubles: &[Trouble]) {
+        for (node, faults) in self.nodes.iter().zip(Trouble::faults(troubles)) {
+            self.desk.set_faults(node, faults);
+        }
+    }
+
+    pub fn restart_watcher(&mut self) {
+        self.watcher = None;
+        self.watcher = Some(self.desk.spawn_watcher());
+    }
+
+    /// Calls a tool, and returns the request's id if it now awaits approval.
+    pub fn ask(&mut self, tool: &str, arguments: Value) -> Option<String> {
+        let id = self.statuses.len().to_string();
+        let status = match self.client.call(tool, with(arguments, "requestId", &*id)) {
+            Ok(result) => result["status"].clone(),
+            Err(error) => error["code"].clone(),
+        };
+        self.statuses.push(status.as_str().unwrap().to_owned());
+        (status == "awaiting_approval").then_some(id)
+    }
+
+    /// Calls a tool and approves it. Returns the result if it says that it is done, having held that against the chain.
+    pub fn perform(&mut self, tool: &str, arguments: Value) -> Option<Value> {
+        if let Some(id) = self.ask(tool, arguments) {
+            let _ = self.desk.run(&["approve", &id]);
+        }
+        self.check_operation(self.statuses.len() - 1)
+    }
+
+    /// Returns the operation if it says that it is done, which the chain must then agree with.
+    pub fn check_operation(&mut self, index: usize) -> Option<Value> {
+        let operation = self.client.call("get_operation", json!({ "requestId": index.to_string() })).ok()?;
+        self.statuses[index] = operation["status"].as_str().unwrap().to_owned();
+        if operation["status"] != "confirmed" {
+            return None;
+        }
+        let last = operation["transactions"].as_array().unwrap().last();
+        if let Some(transaction) = last {
+            let receipt = rpc(self.desk.sandbox.url(), "eth_getTransactionReceipt", json!([transaction["hash"]]));
+            assert_eq!(receipt["status"], "0x1", "the chain disagrees with {operation}");
+        }
+        Some(operation)
+    }
+
+    pub fn held(&self, market: Market) -> Quantity {
+        self.desk.account().position(market).quantity
+    }
+
+    pub fn count(&self, kind: &str) -> usize {
+        self.desk.events(kind).len()
+    }
+
+    /// Whether a condition has been reported and not yet cleared.
+    pub fn is_alerted(&self, kind: &str) -> bool {
+        let cleared = format!("{kind}_cleared");
+        let events = self.desk.journal().events();
+        events.iter().rfind(|event| event.kind == kind || event.kind == cleared).is_some_and(|event| event.kind == kind)
+    }
+}
+
+/// The signed size that a result says was traded.
+pub fn traded(result: &Value) -> i128 {
+    let fills = result["fills"].as_array().unwrap();
+    fills.iter().map(|fill| fill["quantity"].as_str().unwrap().parse::<i128>().unwrap()).sum()
+}
