@@ -52,6 +52,7 @@ async fn each_providers_range_is_learnt_once() {
         (5, Fault::rpc_error(413, -32615, "eth_getLogs is limited to a 5 range, upgrade from discover plan")),
         (500, Fault::rpc_error(413, -32614, "eth_getLogs is limited to a 500 range")),
         (1_000, Fault::rpc_error(200, -32602, "range 2999 exceeds limit of 1,000")),
+        (10, Fault::rpc_error(200, -32602, "range 28 exceeds limit of 10")),
         (10, Fault::Reply(413, String::new())),
     ] {
         let rig = rpcs(move |_, span| (span > range).then(|| refusal.clone()));

@@ -62,7 +62,13 @@ async fn an_exit_goes_ahead_of_a_queue_at_five_requests_a_second() {
         }
         rig.host.now_ms() - started_ms
     };
-    let (_, exit_ms) = join(burst(&rig, 60), exit).await;
+    let pollers = join_all((0..20).map(|_| async {
+        while rig.host.now_ms() < started_ms + 15_000 {
+            let _ = ask(rig.context()).await;
+            rig.host.sleep(100).await;
+        }
+    }));
+    let (_, exit_ms) = join(pollers, exit).await;
     assert!(exit_ms <= 4_000, "the exit took {exit_ms} simulated ms");
 }
 

@@ -32,6 +32,7 @@ fn outages() -> Vec<(Fault, &'static str)> {
         (rpc_error(-32016, "over rate limit"), limited),
         (rpc_error(-32011, "request limit reached"), limited),
         (rpc_error(3, "Too Many Requests"), limited),
+        (Fault::rpc_error(429, -32000, "limited to a rate of 5 a second; monthly plans have more"), limited),
         (rpc_error(-32011, "no backends available for method"), unavailable),
         (rpc_error(-32000, &format!("key {API_KEY} is disabled")), unavailable),
         (rpc_error(-32000, &format!("é {0} é {0}", API_KEY.to_uppercase())), unavailable),
@@ -135,12 +136,17 @@ async fn the_next_rpc_takes_over_and_the_first_is_tried_again_later() {
 
 #[tokio::test]
 async fn a_lagging_node_is_asked_again() {
-    let rig = rig();
-    let has_failed = AtomicBool::new(false);
-    rig.host
-        .intercept(move |_| (!has_failed.swap(true, Ordering::Relaxed)).then(|| rpc_error(-32602, "header not found")));
-    margin_status(&rig).await.unwrap();
-    assert_eq!(rig.host.take_cost(), (2, 2));
+    for (code, message) in [
+        (-32602, "header not found"),
+        (-32001, "block not found: 0x6"),
+        (-32602, "BlockOutOfRangeError: block height is 5 but requested was 6"),
+    ] {
+        let rig = rig();
+        let has_failed = AtomicBool::new(false);
+        rig.host.intercept(move |_| (!has_failed.swap(true, Ordering::Relaxed)).then(|| rpc_error(code, message)));
+        margin_status(&rig).await.unwrap();
+        assert_eq!(rig.host.take_cost(), (2, 2), "{message}");
+    }
 }
 
 #[tokio::test]

@@ -17,7 +17,19 @@ const RANGE_TOO_WIDE: i64 = -32614;
 /// Base's "over rate limit", EIP-1474's "limit exceeded", and the HTTP status that some providers use as a code.
 const THROTTLE_CODES: [i64; 3] = [-32016, -32005, 429];
 
-const QUOTA_SPENT: &[&str] = &["monthly", "daily", "payment required", "out of credits", "insufficient credits"];
+const QUOTA_SPENT: &[&str] = &[
+    "monthly capacity",
+    "monthly limit",
+    "monthly quota",
+    "monthly request",
+    "daily credit",
+    "daily limit",
+    "daily quota",
+    "daily request",
+    "payment required",
+    "out of credits",
+    "insufficient credits",
+];
 const OUT_OF_GAS: &[&str] = &["out of gas", "outofgas", "gas required exceeds"];
 /// Nodes behind one URL lag each other, so the next try may know a block that this one did not.
 const UNKNOWN_BLOCK: &[&str] = &[
@@ -119,12 +131,14 @@ pub(super) fn explain(url: &SecretUrl, reply: &Fetched, error: Option<NodeError>
     if mentions(&error.message, OUT_OF_GAS) {
         return ToolError::out_of_gas();
     }
-    if mentions(&error.message, UNKNOWN_BLOCK) {
+    let rejection = error.rejection(status).filter(|_| status != 429);
+    let names_a_bad_block = rejection == Some(Rejection::Other) && mentions(&error.message, &["block", "header"]);
+    if names_a_bad_block || mentions(&error.message, UNKNOWN_BLOCK) {
         return behind(url, "it does not have the block asked for yet");
     }
     let message = quote(url, &error.message);
     // Infura refuses a query for too many logs with its code for throttling, so the words come first.
-    let explained = match (error.rejection(status), &said) {
+    let explained = match (rejection, &said) {
         (Some(reason), _) => {
             let said = said.clone().unwrap_or_else(|| format!("HTTP {status}"));
             ToolError::new(ToolError::RPC_REJECTED, format!("The RPC at {url} refused with {said}."), remedy(reason))
