@@ -292,6 +292,9 @@ alloy_sol_types::sol! {
         );
         function avgFees() returns (uint256);
         function difficulty() returns (uint256);
+        function subsidy() returns (uint64);
+        function confirmedHeight() returns (uint32);
+        function getRoundData(uint80 roundId) returns (uint80);
     }
 
     interface IMulticall3 {

@@ -23,14 +23,6 @@ alloy_sol_types::sol! {
         function setInsuranceDebtCap(uint256 cap);
     }
 
-    interface IBitcoinFeed {
-        function difficulty() returns (uint256);
-        function subsidy() returns (uint64);
-        function avgFees() returns (uint256);
-        function confirmedHeight() returns (uint32);
-        function getRoundData(uint80 roundId) returns (uint80);
-    }
-
     /// Sandbox only. `setBitcoin` is on the BTC hashprice feed and open to anyone; the rest are the owner's.
     interface ISandbox {
         /// An `expirationAt` of 0 is the perpetual.

@@ -6,11 +6,11 @@
 use alloy_primitives::aliases::U80;
 use alloy_primitives::{Address, I256, Log, U256};
 use alloy_sol_types::SolEvent;
-use hashpower_core::abi::{IBitcoinFeed as IBitcoinState, IFeed};
+use hashpower_core::abi::{IBitcoinFeed, IFeed};
 use hashpower_core::{Oracle, Revert, Timestamp, Usdc, Wide};
 use serde::{Deserialize, Serialize};
 
-use super::abi::{AnswerUpdated, IBitcoinFeed, ISandbox};
+use super::abi::{AnswerUpdated, ISandbox};
 use super::{BTC_USD_FEED, Emitted, Frame, HASHPRICE_BTC_FEED, HASHPRICE_USD_FEED, Outcome};
 use crate::bitcoin::{self, BLOCK_SECONDS, IRelay, KNOWN_BLOCK, Tip};
 
@@ -142,7 +142,7 @@ impl Frame {
             IBitcoinFeed::subsidyCall if btc => bitcoin::subsidy(round.height),
             IBitcoinFeed::confirmedHeightCall if btc => u32::try_from(round.height).unwrap_or(u32::MAX),
             IRelay::CONFIRMATION_DEPTHCall if btc => 0_u32,
-            IBitcoinState::stateCall if btc => self.world.bitcoin().state(round.updated_at),
+            IBitcoinFeed::stateCall if btc => self.world.bitcoin().state(round.updated_at),
             IRelay::relayCall[call] if btc => {
                 self.world_mut().feeds.relayed = Some(Tip::from(&call));
                 self.set_round(call.answer, Timestamp::new(call.updatedAt))
