@@ -47,7 +47,7 @@ pub fn limit(estimate: u64, action: &Action) -> u64 {
 ///
 /// Each word returned is taken for a cold read of storage, which is what makes a deep book expensive.
 pub fn of_view(calldata: &[u8], returned_bytes: usize) -> u64 {
-    const CALL_THROUGH_PROXY: u64 = 24_000;
+    const CALL_THROUGH_PROXY: u64 = 18_000;
     const WALLET_VALUATION: u64 = 120_000;
     const WORD_RETURNED: u64 = 2_500;
     const VALUING_A_WALLET: [[u8; 4]; 11] = [
