@@ -1,11 +1,11 @@
 //! Documents for browsers, and for agents without MCP.
 
 use http::{Response, StatusCode, header};
-use serde_json::{Value, json};
 
 use super::{JSON, MARKDOWN, api, openapi, reply, with_header};
 use crate::documents::DOCUMENTS;
 use crate::mcp::Server;
+use crate::tools::Rendered;
 use crate::{Context, views};
 
 pub(super) fn home() -> Response<String> {
@@ -15,13 +15,12 @@ pub(super) fn home() -> Response<String> {
 
 /// The document at `path`, if there is one. None of them needs an upstream.
 pub(super) async fn get(server: &Server, cx: &Context, path: &str) -> Option<Response<String>> {
-    let result_of =
-        async |tool: &str| server.consult(cx, tool, Value::Null).await.map(|result| result.text().to_owned());
+    let text_of = |result: Rendered| result.text().to_owned();
     let (content_type, body) = match path {
         "/llms.txt" => ("text/plain; charset=utf-8", Ok(llms_txt(server))),
         "/openapi.json" | "/api/v1/openapi.json" => (JSON, Ok(openapi::document(server))),
-        "/deployments.json" => (JSON, result_of("get_deployments").await),
-        "/semantics/index.json" => (JSON, result_of("get_market_rules").await),
+        "/deployments.json" => (JSON, server.deployments(cx).await.map(text_of)),
+        "/semantics/index.json" => (JSON, server.rules(cx, None).await.map(text_of)),
         _ => {
             let slug = path.strip_prefix("/semantics/")?.strip_suffix(".md")?;
             (MARKDOWN, Ok(DOCUMENTS.iter().find(|page| page.slug == slug)?.text.to_owned()))
@@ -44,7 +43,7 @@ fn llms_txt(server: &Server) -> String {
         "# Hashpower\n\n\
          > Market data, previews and unsigned transactions for the Hashpower hashprice exchange.\n\n\
          {}\n\n\
-         Without MCP, POST a tool's arguments as JSON to its path. For example, {} to /api/v1/get_market_snapshot.\n\n\
+         Without MCP, POST a tool's arguments as JSON to its path, which is listed under Tools.\n\n\
          ## Interfaces\n\n\
          - [MCP](/mcp): Streamable HTTP, with no authentication of its own\n\
          - [OpenAPI](/openapi.json): every tool's arguments and result\n\
@@ -52,6 +51,5 @@ fn llms_txt(server: &Server) -> String {
          - [Rules index](/semantics/index.json): the pages below, as JSON\n\n\
          ## Rules\n\n{rules}\n## Tools\n\n{tools}",
         server.instructions(),
-        json!({ "detail": "brief" }),
     )
 }
