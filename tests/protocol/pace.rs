@@ -3,9 +3,13 @@
 use std::sync::Mutex;
 
 use futures_util::future::{join, join_all};
+use hashpower_mcp::config::SecretUrl;
+use hashpower_mcp::entry::{NativeHost, listen};
+use hashpower_mcp::host::Fetch;
 use hashpower_mcp::upstream::Sharing;
 use hashpower_mcp::{Context, Host, ToolResult, UpstreamFailure};
 use serde_json::{Value, json};
+use tokio::net::TcpListener;
 
 use crate::client::rig;
 use crate::support::{Fault, Rig};
@@ -113,4 +117,15 @@ async fn a_limit_that_has_gone_is_forgotten() {
     let started_ms = rig.host.now_ms();
     assert!(burst(&rig, 100).await.iter().all(Result::is_ok));
     assert_eq!(rig.host.now_ms(), started_ms);
+}
+
+#[tokio::test]
+async fn the_native_host_reads_retry_after() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = SecretUrl::parse(&format!("http://{}", listener.local_addr().unwrap())).unwrap();
+    let refuse =
+        |_| async { http::Response::builder().status(429).header("retry-after", "7").body(String::new()).unwrap() };
+    tokio::spawn(listen(listener, refuse));
+    let reply = NativeHost::default().fetch(Fetch { url: &url, body: Some("{}"), timeout_ms: 60_000 }).await.unwrap();
+    assert_eq!((reply.status, reply.retry_after_seconds), (429, Some(7)));
 }

@@ -56,3 +56,13 @@ async fn a_missing_page_is_not_an_outage() {
     let error = rig.context().fetch_doc("/semantics/nothing.md", Sharing::Fresh).await.unwrap_err();
     assert!(error.code == ToolError::DOCS_UNAVAILABLE && error.retryable);
 }
+
+#[tokio::test]
+async fn all_five_subgraphs_are_reached() {
+    let rig = rig();
+    for subgraph in Subgraph::ALL {
+        let data: Value = rig.context().graphql(subgraph, "{_meta{block{number}}}", (), Sharing::Fresh).await.unwrap();
+        assert!(data["_meta"]["block"]["number"].is_u64(), "{subgraph:?}");
+        assert_eq!(rig.host.take_requests()[0].subgraph(), Some(subgraph.name()));
+    }
+}

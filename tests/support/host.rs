@@ -32,7 +32,7 @@ impl Seen {
         self.body.get("jsonrpc").is_some()
     }
 
-    /// `oracles`, `perps` or `futures`.
+    /// The name of the subgraph asked, such as `perps`.
     pub fn subgraph(&self) -> Option<&str> {
         self.url.split_once("/subgraphs/").map(|(_, name)| name)
     }
