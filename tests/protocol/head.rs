@@ -26,11 +26,13 @@ fn hash(number: u64, fork: u8) -> B256 {
     B256::left_padding_from(&[&[fork][..], &number.to_be_bytes()].concat())
 }
 
+/// The times from which one node serves each of its blocks.
+type Timeline = Vec<(u64, Block)>;
+
 /// Nodes that answer from whichever block the test last gave each.
 struct Nodes {
     rig: Rig,
-    /// For each node, its blocks and the times from which it serves them.
-    heads: Arc<Mutex<Vec<Vec<(u64, Block)>>>>,
+    heads: Arc<Mutex<Vec<Timeline>>>,
 }
 
 impl Nodes {
