@@ -73,7 +73,7 @@ async fn an_empty_book_has_no_prices_and_an_unlisted_one_says_so() {
     let book = rig.call("get_orderbook", json!({"venue": "futures", "expirationAt": FRONT.get() + 1})).await;
     assert_eq!([&book["bestBid"], &book["spread"], &book["mid"]], [&Value::Null; 3]);
     assert_eq!((&book["askDepth"], &book["truncated"]), (&json!("0"), &json!(false)));
-    assert!(warnings(&book).contains("not a listed date") && warnings(&book).contains(&FRONT.to_string()));
+    assert!(warnings(&book).contains("not a listed expiry") && warnings(&book).contains(&FRONT.date()));
     assert!(rig.call_err("get_orderbook", json!({"venue": "futures"})).await.cause.contains("expirationAt"));
 }
 

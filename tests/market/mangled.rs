@@ -1,5 +1,8 @@
 //! The market tools under seeded damage to upstream replies.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use proptest::prelude::RngExt;
 use serde_json::Value;
 
@@ -15,22 +18,27 @@ async fn reads_survive(seed: u8, damage: fn(&Seen, Random) -> Option<Fault>, che
 #[tokio::test]
 async fn a_mangled_subgraph_never_changes_a_chain_figure() {
     let figures = [
-        "/answer",
-        "/bestBid",
-        "/askDepth",
-        "/currentRate",
-        "/tradable/0/expirationAt",
-        "/perps/marketPrice",
-        "/futures/openOrders/3/quantity",
-        "/perps/openPositions/0/netQuantity",
-        "/futures/book/value/bidDepth",
+        ("get_hashprice", "/answer"),
+        ("get_orderbook", "/bestBid"),
+        ("get_orderbook", "/askDepth"),
+        ("get_funding", "/currentRate"),
+        ("get_expirations", "/tradable/0/expirationAt"),
+        ("get_market_stats", "/perps/marketPrice"),
+        ("get_positions", "/futures/openOrders/3/quantity"),
+        ("get_positions", "/perps/openPositions/0/netQuantity"),
+        ("get_market_snapshot", "/futures/book/value/bidDepth"),
     ];
+    let compared = RefCell::new(BTreeSet::new());
     reads_survive(1, mangled_subgraphs, |tool, honest, answer| {
-        for figure in figures {
-            assert_eq!(answer.pointer(figure), honest.pointer(figure), "{tool} {figure}");
+        for (_, figure) in figures.into_iter().filter(|(of, _)| *of == tool) {
+            let expected = honest.pointer(figure).filter(|value| !value.is_null());
+            assert!(expected.is_some(), "{tool} has no {figure}");
+            assert_eq!(answer.pointer(figure), expected, "{tool} {figure}");
+            compared.borrow_mut().insert(figure);
         }
     })
     .await;
+    assert_eq!(compared.into_inner().len(), figures.len());
 }
 
 #[tokio::test]

@@ -71,7 +71,7 @@ async fn matured_positions_and_expired_orders_are_listed_by_a_cold_server() {
     let listed = rig.call("get_positions", json!({"wallet": ALICE})).await;
     assert_eq!(column(&listed["futures"]["openOrders"], "id"), [json!(left)]);
     assert_eq!(column(&listed["futures"]["openPositions"], "settlementPrice"), ["39000000"]);
-    assert!(warnings(&listed).contains("has matured") && warnings(&listed).contains("have expired"));
+    assert!(warnings(&listed).contains("has matured") && warnings(&listed).contains("can no longer fill"));
     assert_eq!(rig.host.take_cost().1, 2);
 }
 
@@ -123,4 +123,23 @@ async fn margin_is_the_engines_and_the_check_turns_at_the_excess() {
         let check = rig.call("check_can_place_order", json!({"wallet": DEMO_WALLET, "additionalIm": amount})).await;
         assert_eq!(check["canPlaceOrder"], verdict);
     }
+}
+
+#[tokio::test]
+async fn every_one_of_more_than_a_thousand_orders_has_its_history() {
+    let mut genesis = hashpower_sandbox::Genesis::new(crate::world::START, FRONT);
+    genesis.futures.future_expiration_dates_count = 11;
+    let rig = crate::support::Rig::on(hashpower_sandbox::Sandbox::from_genesis(genesis).unwrap());
+    rig.sandbox.deposit(ALICE, hashpower_core::Usdc::new(100_000_000_000)).unwrap();
+    for expiry in rig.sandbox.exchange().unwrap().expiries() {
+        let bid = hashpower_core::Intent {
+            market: Market::Futures(expiry),
+            price: cents(3_000),
+            quantity: hashpower_core::Quantity::new(1),
+            time_in_force: hashpower_core::TimeInForce::Gtc,
+        };
+        rig.sandbox.act(ALICE, &Action::PlaceBatch { venue: Venue::Futures, intents: vec![bid; 100] }).unwrap();
+    }
+    let listed = rig.call("get_positions", json!({"wallet": ALICE, "venue": "futures"})).await;
+    assert_eq!(column(&listed["futures"]["openOrders"], "originalQuantity"), vec![json!("1"); 1_100]);
 }

@@ -44,7 +44,7 @@ async fn a_stale_oracle_leaves_the_figures_at_its_last_price() {
     let stale = rig.call("get_account", json!({ "wallet": ALICE })).await;
     assert_eq!((standing(&stale), &stale["positions"]), (standing(&fresh), &fresh["positions"]));
     assert_eq!((&stale["oracleStale"], &stale["exact"], int(&stale["withdrawable"])), (&json!(true), &json!(false), 0));
-    assert!(warns(&stale, "10800 seconds") && list(&stale["largest"]).is_empty(), "{stale}");
+    assert!(warns(&stale, "3 hours") && list(&stale["largest"]).is_empty(), "{stale}");
 }
 
 #[tokio::test]
@@ -90,4 +90,38 @@ async fn stress_takes_hypothetical_trades_shocks_and_funding() {
     let funding = int(&row["fundingPaid"]);
     assert!((9_999_990..=10_000_000).contains(&funding), "{row}");
     assert_eq!(int(&row["maintenanceMargin"]), 3_766_000_000 / 2 + funding);
+}
+
+#[tokio::test]
+async fn it_tells_of_a_past_liquidation_and_of_the_debt_that_it_left() {
+    let rig = small(120);
+    place(&rig, FRONT, 3_760, -16);
+    assert_eq!(rig.call("get_account", alice()).await["liquidations"], json!([]));
+    rig.sandbox.set_price(Price::new(60_000_000)).unwrap();
+    let liquidation = Action::LiquidatePosition { market: FRONT, user: ALICE, size: Quantity::new(16) };
+    let hash = rig.sandbox.act(MAKER, &liquidation).unwrap().hash;
+
+    let account = rig.call("get_account", alice()).await;
+    let told = &account["liquidations"][0];
+    assert_eq!((&told["transactionHash"], int(&told["closedQuantity"])), (&json!(hash), -16));
+    assert!(says(&account, &format!("liquidated on {}", Timestamp::new(START).date())), "{account}");
+    assert!(int(&account["debt"]) > 0 && warns(&account, "debt"), "{account}");
+
+    subgraphs_down(&rig);
+    let blind = rig.call("get_account", alice()).await;
+    assert!(blind["liquidations"].is_null() && warns(&blind, "liquidations"), "{blind}");
+}
+
+#[tokio::test]
+async fn a_stale_oracle_or_a_halt_is_the_same_retryable_error_from_every_builder() {
+    for code in ["oracle_stale", "halted"] {
+        let rig = small(1_000);
+        let id = place(&rig, FRONT, 3_000, 1);
+        if code == "halted" { rig.sandbox.halt(true) } else { rig.sandbox.advance(3 * 3_600) }.unwrap();
+        let change = json!({ "orderId": id, "price": "31000000" });
+        for (tool, arguments) in [("build_withdraw_tx", json!({})), ("build_modify_tx", change)] {
+            let error = rig.call_err(tool, with(alice(), arguments)).await;
+            assert_eq!((&*error.code, error.retryable), (code, true), "{tool}");
+        }
+    }
 }

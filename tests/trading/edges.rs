@@ -1,24 +1,9 @@
 //! Thin books, full books, blocked exchanges and mistyped arguments.
 
 use hashpower_core::*;
-use hashpower_sandbox::{Genesis, Sandbox};
 use serde_json::json;
 
-use crate::support::Rig;
 use crate::world::*;
-
-/// Empty books. Alice has `collateral` dollars in the vault.
-fn bare(collateral: i128) -> Rig {
-    let rig = Rig::on(Sandbox::from_genesis(Genesis::new(Timestamp::new(START), FIRST_DATE)).unwrap());
-    rig.sandbox.deposit(MAKER, dollars(1_000_000)).unwrap();
-    rig.sandbox.deposit(ALICE, dollars(collateral)).unwrap();
-    rig
-}
-
-fn quote(rig: &Rig, market: Market, orders: impl IntoIterator<Item = (u64, i128)>) {
-    let intents = orders.into_iter().map(|(cents, size)| intent(market, cents, size)).collect();
-    rig.sandbox.act(MAKER, &Action::PlaceBatch { venue: market.venue(), intents }).unwrap();
-}
 
 #[tokio::test]
 async fn a_sale_by_notional_is_sized_at_the_bid_that_it_would_hit() {
@@ -114,7 +99,7 @@ async fn each_open_position_gets_its_own_reason() {
     place(&rig, FRONT, 3_770, 10);
     place(&rig, SECOND, 3_770, 1);
     quote(&rig, FRONT, [(2_000, 10)]);
-    let built = rig.call("build_close_tx", json!({ "wallet": ALICE })).await;
+    let built = rig.call("build_close_tx", json!({ "wallet": ALICE, "slippageBps": 5_000 })).await;
     let reasons: Vec<_> = list(&built["unclosed"]).iter().map(|left| left["reason"].as_str().unwrap()).collect();
     assert!(reasons[0].starts_with("margin") && reasons[1].starts_with("the book"), "{built}");
 }
@@ -125,7 +110,7 @@ async fn a_mistyped_date_or_a_tiny_share_does_not_pass_for_done() {
     place(&rig, FRONT, 3_770, 1);
     for tool in ["build_close_tx", "build_cancel_tx"] {
         let error = rig.call_err(tool, json!({ "wallet": ALICE, "expirationAt": FIRST_DATE.get() + 5 })).await;
-        assert!(error.cause.contains(&FIRST_DATE.to_string()), "{error}");
+        assert!(error.cause.contains(&FIRST_DATE.date()), "{error}");
     }
     let half = rig.call("build_close_tx", on(FRONT, json!({ "fractionBps": 5_000 }))).await;
     assert!(warns(&half, "less than the smallest order"), "{half}");
@@ -141,7 +126,7 @@ async fn a_hypothetical_trades_top_up_covers_a_fee_above_the_balance() {
 
 #[tokio::test]
 async fn a_close_into_a_stray_bid_is_questioned_and_a_fair_one_is_not() {
-    for (bid, is_poor) in [(500, true), (3_760, false), (4_500, false)] {
+    for (bid, is_poor) in [(3_100, true), (3_760, false), (4_500, false)] {
         let rig = bare(1_000);
         quote(&rig, FRONT, [(3_770, -10)]);
         place(&rig, FRONT, 3_770, 10);
@@ -176,10 +161,15 @@ async fn a_settlement_that_would_sink_a_healthy_account_is_pointed_out() {
     let account = rig.call("get_account", alice.clone()).await;
     let built = rig.call("build_close_tx", alice.clone()).await;
     let receipt = send(&rig, ALICE, &built["steps"][0]).unwrap();
-    let debt = rig.sandbox.exchange().unwrap().account(ALICE).debt.dollars();
+    let owed = rig.sandbox.exchange().unwrap().account(ALICE).debt;
+    let debt = owed.dollars();
     assert_eq!(account["liquidatable"], false);
     for result in [account, built] {
-        assert!(warns(&result, &format!("{debt} of the loss")) && warns(&result, "can be liquidated"), "{result}");
+        assert!(
+            warns(&result, &format!("{} of the loss", owed.dollars_rounded_up()))
+                && warns(&result, "can be liquidated"),
+            "{result}"
+        );
     }
     assert!(says(&rig.call("get_account", alice).await, &format!("{debt} of debt")));
     let settled = rig.call("get_transaction", json!({ "hash": receipt.hash })).await;

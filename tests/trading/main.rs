@@ -5,6 +5,10 @@
 mod account;
 mod builders;
 mod edges;
+mod embedding;
+mod fund;
+mod gas;
+mod late_nodes;
 mod mangled;
 mod older_contracts;
 mod preview;
@@ -12,6 +16,8 @@ mod properties;
 mod rounds;
 #[path = "../support/mod.rs"]
 mod support;
+mod thin_books;
 mod traces;
 mod transactions;
 mod world;
+mod zeros;

@@ -13,6 +13,8 @@ async fn a_cold_call_takes_two_rounds_and_a_repeated_one_takes_one() {
         let front = sandbox.exchange().unwrap().open_markets()[0];
         let order = |more| with(on(front, more), json!({ "wallet": DEMO_WALLET }));
         let own = *sandbox.exchange().unwrap().orders_of(DEMO_WALLET).last().unwrap();
+        let future = *sandbox.exchange().unwrap().orders_of(DEMO_WALLET).next().unwrap();
+        let farther = future.price.slipped(future.quantity.side().opposite(), 100).unwrap();
         let wallet = || json!({ "wallet": DEMO_WALLET });
         for (tool, arguments, cold) in [
             ("preview_order", order(json!({ "quantity": -16 })), 2),
@@ -24,7 +26,12 @@ async fn a_cold_call_takes_two_rounds_and_a_repeated_one_takes_one() {
             (
                 "build_modify_tx",
                 json!({ "wallet": DEMO_WALLET, "venue": "perps", "orderId": own.id, "quantity": own.quantity.get().signum() }),
-                3,
+                2,
+            ),
+            (
+                "build_modify_tx",
+                json!({ "wallet": DEMO_WALLET, "orderId": future.id, "venue": "futures", "price": farther }),
+                2,
             ),
             ("build_close_tx", wallet(), 2),
         ] {
@@ -38,4 +45,14 @@ async fn a_cold_call_takes_two_rounds_and_a_repeated_one_takes_one() {
             assert_eq!(rounds, [cold, 1, 1], "{tool} {arguments} at scale {scale}");
         }
     }
+}
+
+#[tokio::test]
+async fn a_cold_close_asks_each_subgraph_once() {
+    let rig = seeded(Version::V6_19, 1);
+    rig.call("build_close_tx", json!({ "wallet": DEMO_WALLET })).await;
+    let requests = rig.host.take_requests();
+    let mut asked: Vec<&str> = requests.iter().filter_map(|seen| seen.subgraph()).collect();
+    asked.sort_unstable();
+    assert_eq!(asked, ["futures", "perps"]);
 }

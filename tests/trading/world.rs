@@ -2,7 +2,7 @@
 
 use alloy_primitives::{Address, Bytes};
 use hashpower_core::*;
-use hashpower_sandbox::{Error, Genesis, Options, Origin, Receipt, Sandbox, Version};
+use hashpower_sandbox::{Error, Genesis, Options, Origin, Receipt, Sandbox, SubgraphFaults, Version};
 use serde_json::{Value, json};
 
 use crate::support::Rig;
@@ -19,12 +19,47 @@ pub fn seeded(version: Version, scale: u8) -> Rig {
     Rig::on(Sandbox::start(Options { origin, version, frozen: true, ..Options::default() }).unwrap())
 }
 
+/// Empty books, marked at 37.66. Alice has `collateral` dollars in the vault.
+pub fn bare(collateral: i128) -> Rig {
+    bare_on(Version::default(), collateral)
+}
+
+pub fn bare_on(version: Version, collateral: i128) -> Rig {
+    let origin = Origin::Genesis(Genesis::new(Timestamp::new(START), FIRST_DATE).into());
+    let rig = Rig::on(Sandbox::start(Options { origin, version, ..Options::default() }).unwrap());
+    rig.sandbox.deposit(MAKER, dollars(1_000_000)).unwrap();
+    rig.sandbox.deposit(ALICE, dollars(collateral)).unwrap();
+    rig
+}
+
+/// The maker's orders, each as a price in cents and a signed size.
+pub fn quote(rig: &Rig, market: Market, orders: impl IntoIterator<Item = (u64, i128)>) {
+    quote_as(rig, MAKER, market, orders);
+}
+
+/// The same from another maker, who is given the collateral for them.
+pub fn quote_from(rig: &Rig, maker: u8, market: Market, orders: impl IntoIterator<Item = (u64, i128)>) {
+    rig.sandbox.deposit(Address::repeat_byte(maker), dollars(100_000)).unwrap();
+    quote_as(rig, Address::repeat_byte(maker), market, orders);
+}
+
+fn quote_as(rig: &Rig, maker: Address, market: Market, orders: impl IntoIterator<Item = (u64, i128)>) {
+    let intents = orders.into_iter().map(|(cents, size)| intent(market, cents, size)).collect();
+    rig.sandbox.act(maker, &Action::PlaceBatch { venue: market.venue(), intents }).unwrap();
+}
+
+pub fn alice() -> Value {
+    json!({ "wallet": ALICE })
+}
+
+pub fn subgraphs_down(rig: &Rig) {
+    rig.sandbox.set_subgraph_faults(None, SubgraphFaults { down: true, lag: None }).unwrap();
+}
+
 /// Marked at 37.66, with three orders of 10 contracts at each of five prices a side, from 37.60 and 37.70 outward.
 /// Alice has `collateral` dollars in the vault.
 pub fn small(collateral: i128) -> Rig {
-    let rig = Rig::on(Sandbox::from_genesis(Genesis::new(Timestamp::new(START), FIRST_DATE)).unwrap());
-    rig.sandbox.deposit(MAKER, dollars(1_000_000)).unwrap();
-    rig.sandbox.deposit(ALICE, dollars(collateral)).unwrap();
+    let rig = bare(collateral);
     for market in [Market::Perps, FRONT, SECOND] {
         let size = market.venue().one_contract().get() * 10 + if market == Market::Perps { 333 } else { 0 };
         let level = |step: u64| [(3_760 - step * 2, size), (3_770 + step * 2, -size)];
@@ -69,9 +104,16 @@ pub fn with(mut base: Value, more: Value) -> Value {
     base
 }
 
+/// Mines a step that was built, which must fit under the cap on gas.
 pub fn send(rig: &Rig, from: Address, step: &Value) -> Result<Receipt, Error> {
     let data: Bytes = step["data"].as_str().unwrap().parse().unwrap();
-    rig.sandbox.send(from, step["to"].as_str().unwrap().parse().unwrap(), data)
+    let to = step["to"].as_str().unwrap().parse().unwrap();
+    let exchange = rig.sandbox.exchange().unwrap();
+    if let Some(action) = Action::decode(&exchange.contracts, to, &data) {
+        let needed = exchange.attempt(from, &action).gas();
+        assert!(needed <= gas::TRANSACTION_CAP, "a step needs {needed} gas");
+    }
+    rig.sandbox.send(from, to, data)
 }
 
 pub fn send_steps(rig: &Rig, from: Address, built: &Value) {

@@ -1,0 +1,54 @@
+//! Nodes that are behind, or that cap a call's gas.
+
+use hashpower_core::*;
+use hashpower_sandbox::{DEMO_WALLET, Faults, Lag, MAIN_NODE, Version};
+use serde_json::{Value, json};
+
+use crate::support::Rig;
+use crate::world::*;
+
+fn lag(rig: &Rig, lag: Option<Lag>) {
+    rig.sandbox.set_faults(MAIN_NODE, Faults { lag, ..Faults::default() }).unwrap();
+}
+
+#[tokio::test]
+async fn no_read_is_older_than_a_transaction_or_an_account_that_was_reported() {
+    for first in ["get_transaction", "get_account"] {
+        let rig = small(1_000);
+        let hash = rig.sandbox.act(ALICE, &Action::Place(intent(Market::Perps, 3_770, 5_000_000))).unwrap().hash;
+        rig.call(first, if first == "get_account" { alice() } else { json!({ "hash": hash }) }).await;
+        lag(&rig, Some(Lag::Blocks(1)));
+        for tool in ["build_close_tx", "get_positions", "get_margin_status"] {
+            assert!(rig.call_err(tool, alice()).await.retryable, "{tool} after {first}");
+        }
+        lag(&rig, None);
+        assert_eq!(list(&rig.call("build_close_tx", alice()).await["steps"]).len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_read_beyond_the_nodes_gas_cap_is_split_at_one_block() {
+    let sandbox = seeded(Version::V6_19, 1).sandbox;
+    let wallet = json!({ "wallet": DEMO_WALLET });
+    let calls = [
+        ("get_account", wallet.clone()),
+        ("build_close_tx", wallet),
+        ("get_orderbook", json!({ "venue": "perps", "maxLevels": 50 })),
+    ];
+    for (tool, arguments) in calls {
+        sandbox.set_faults(MAIN_NODE, Faults::default()).unwrap();
+        let whole = Rig::on(sandbox.clone()).call(tool, arguments.clone()).await;
+        sandbox.set_faults(MAIN_NODE, Faults { call_gas_cap: Some(1_500_000), ..Faults::default() }).unwrap();
+        let rig = Rig::on(sandbox.clone());
+        assert_eq!(rig.call(tool, arguments.clone()).await, whole, "{tool}");
+
+        // The size that fits is remembered, and only the first part is at the latest block.
+        rig.host.take_requests();
+        assert_eq!(rig.call(tool, arguments).await, whole, "{tool}");
+        let requests = rig.host.take_requests();
+        let blocks: Vec<&Value> =
+            requests.iter().filter(|seen| seen.is_rpc()).map(|seen| &seen.body["params"][1]).collect();
+        let head = json!(format!("{:#x}", sandbox.head().unwrap()));
+        assert!(blocks.len() > 1 && blocks[0] == "latest" && blocks[1..].iter().all(|at| **at == head), "{blocks:?}");
+    }
+}
