@@ -128,7 +128,7 @@ async fn margin_is_the_engines_and_the_check_turns_at_the_excess() {
 #[tokio::test]
 async fn every_one_of_more_than_a_thousand_orders_has_its_history() {
     let mut genesis = hashpower_sandbox::Genesis::new(crate::world::START, FRONT);
-    genesis.futures.future_expiration_dates_count = 11;
+    genesis.futures.expiration_count = 11;
     let rig = crate::support::Rig::on(hashpower_sandbox::Sandbox::from_genesis(genesis).unwrap());
     rig.sandbox.deposit(ALICE, hashpower_core::Usdc::new(100_000_000_000)).unwrap();
     for expiry in rig.sandbox.exchange().unwrap().expiries() {
