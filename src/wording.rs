@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use chrono::DateTime;
 use hashpower_core::{Expiry, Market, Quantity, Side, Timestamp, Venue, decimal};
 
 /// `1 contract`, `2,000 contracts`.
@@ -32,23 +31,22 @@ pub fn position(venue: Venue, quantity: Quantity) -> String {
 
 /// The day in UTC: `2027-03-31`.
 pub fn date(time: Timestamp) -> String {
-    let moment = i64::try_from(time.get()).ok().and_then(|seconds| DateTime::from_timestamp(seconds, 0));
-    moment.map_or_else(|| time.to_string(), |moment| moment.date_naive().to_string())
+    time.date()
 }
 
 /// The day on which a future expires, which tools also accept as its `expirationAt`.
 pub fn expiry_date(expiry: Expiry) -> String {
-    date(Timestamp::new(expiry.get()))
+    expiry.date()
 }
 
 /// The days on which several futures expire, for a list of choices.
 pub fn expiry_dates(expiries: impl IntoIterator<Item = Expiry>) -> String {
-    expiries.into_iter().map(expiry_date).collect::<Vec<_>>().join(", ")
+    expiries.into_iter().map(Expiry::date).collect::<Vec<_>>().join(", ")
 }
 
 /// `the perpetual`, or `the 2027-03-31 expiry`.
 pub fn market(market: Market) -> String {
-    market.expiry().map_or_else(|| "the perpetual".to_owned(), |expiry| format!("the {} expiry", expiry_date(expiry)))
+    market.expiry().map_or_else(|| "the perpetual".to_owned(), |expiry| format!("the {} expiry", expiry.date()))
 }
 
 /// A length of time in the largest unit of which it holds two: `45 seconds`, `27 hours`.

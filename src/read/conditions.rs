@@ -3,10 +3,13 @@
 use alloy_primitives::Address;
 use alloy_sol_types::SolCall;
 use hashpower_core::abi::{IEngine, IFeed, IVault};
+use hashpower_core::hedge::Bitcoin;
 use hashpower_core::{Oracle, Price, Revert, Rules, Timestamp};
 
+use super::bitcoin::BitcoinSlots;
 use super::{Batch, Head, Reader, Reply, ViewError, ViewSlot};
-use crate::{Context, ToolResult};
+use crate::wording::duration;
+use crate::{Context, ToolError, ToolResult};
 
 const INDEX_DECIMALS: u32 = 8;
 
@@ -29,6 +32,8 @@ pub struct Conditions {
     pub usd: Result<Feed, ViewError>,
     /// Only from [`ConditionsReader::with_btc`].
     pub btc: Option<Result<Feed, ViewError>>,
+    /// Only from [`ConditionsReader::with_bitcoin`]. An error is a gap to mark, and fails no read.
+    pub bitcoin: Option<Result<Bitcoin, ViewError>>,
     /// The engine's limit on the oracle's age. Early engines do not show theirs.
     pub stated_max_age: Option<u64>,
     /// Why the engine will not price anything now.
@@ -44,7 +49,7 @@ impl Conditions {
             Some(surplus) => 10_i128.checked_pow(surplus).map(|divisor| answer / divisor),
             None => answer.checked_mul(10_i128.pow(INDEX_DECIMALS - u32::from(decimals))),
         };
-        let answer = rescaled.ok_or_else(|| crate::ToolError::bad_rpc_reply("the oracle's answer is out of range"))?;
+        let answer = rescaled.ok_or_else(|| ToolError::bad_rpc_reply("the oracle's answer is out of range"))?;
         Ok(Oracle { answer, updated_at, ..Oracle::default() })
     }
 
@@ -74,7 +79,11 @@ impl Conditions {
     pub fn oracle_block(&self) -> Option<String> {
         let why = match (self.oracle_fault.as_ref()?, self.oracle_age()) {
             (Revert::OracleStale, Some(age)) => {
-                format!("the oracle is stale: its price is {age} seconds old and the limit is {}", self.max_age())
+                format!(
+                    "the oracle is stale: its price is {} old, past the limit of {}",
+                    duration(age),
+                    duration(self.max_age())
+                )
             }
             (fault, _) => fault.to_string(),
         };
@@ -104,6 +113,7 @@ struct Feeds {
 pub struct ConditionsReader {
     guess: Feeds,
     wants_btc: bool,
+    wants_bitcoin: bool,
 }
 
 #[derive(Debug)]
@@ -111,6 +121,7 @@ pub struct ConditionsSlots {
     usd_address: ViewSlot<IEngine::priceOracleCall>,
     usd: FeedSlots,
     btc: Option<(ViewSlot<IFeed::hashpriceOracleCall>, FeedSlots)>,
+    bitcoin: Option<BitcoinSlots>,
     max_age: ViewSlot<IEngine::MAX_ORACLE_STALENESSCall>,
     probe: ViewSlot<IEngine::computePortfolioIMCall>,
     halted: ViewSlot<IVault::haltedCall>,
@@ -120,13 +131,19 @@ impl ConditionsReader {
     pub fn new(cx: &Context) -> Self {
         let published = &cx.config().addresses;
         let published = Feeds { usd: published.hashprice_usd, btc: published.hashprice_btc };
-        Self { guess: cx.recall::<Feeds>(()).map_or(published, |feeds| *feeds), wants_btc: false }
+        Self { guess: cx.recall::<Feeds>(()).map_or(published, |feeds| *feeds), wants_btc: false, wants_bitcoin: false }
     }
 
     /// Also reads the hashprice in bitcoin.
     #[must_use]
     pub fn with_btc(self) -> Self {
         Self { wants_btc: true, ..self }
+    }
+
+    /// Also reads Bitcoin's height, epoch and fees.
+    #[must_use]
+    pub fn with_bitcoin(self) -> Self {
+        Self { wants_bitcoin: true, ..self.with_btc() }
     }
 }
 
@@ -135,11 +152,13 @@ impl Reader for ConditionsReader {
     type Output = Conditions;
 
     fn plan(&self, cx: &Context, batch: &mut Batch) -> ConditionsSlots {
-        let (contracts, Feeds { usd, btc }) = (&cx.config().contracts, self.guess);
+        let contracts = &cx.config().contracts;
+        let Feeds { usd, btc } = self.guess;
         ConditionsSlots {
             usd_address: batch.add(contracts.engine, IEngine::priceOracleCall {}),
             usd: FeedSlots::plan(batch, usd),
             btc: self.wants_btc.then(|| (batch.add(usd, IFeed::hashpriceOracleCall {}), FeedSlots::plan(batch, btc))),
+            bitcoin: self.wants_bitcoin.then(|| BitcoinSlots::plan(batch, btc)),
             max_age: batch.add(contracts.engine, IEngine::MAX_ORACLE_STALENESSCall {}),
             // Every version checks its oracle before it margins even an empty account, so this is its own verdict.
             probe: batch.add(contracts.engine, IEngine::computePortfolioIMCall::new((Address::ZERO,))),
@@ -164,6 +183,7 @@ impl Reader for ConditionsReader {
             head: reply.head,
             usd: slots.usd.read(reply),
             btc: slots.btc.map(|(_, feed)| feed.read(reply)),
+            bitcoin: slots.bitcoin.map(|bitcoin| bitcoin.read(reply)),
             stated_max_age: reply.optional(slots.max_age)?.map(|age| slots.max_age.narrow(age)).transpose()?,
             oracle_fault: verdict.as_ref().and_then(ViewError::revert).filter(|fault| fault.is_oracle_fault()).cloned(),
             // A vault without the view has no halt.
@@ -188,7 +208,8 @@ impl FeedSlots {
     }
 
     fn read(&self, reply: &Reply) -> Result<Feed, ViewError> {
-        let (slot, round) = (self.round, reply.get(self.round)?);
+        let slot = self.round;
+        let round = reply.get(slot)?;
         Ok(Feed {
             address: self.address,
             decimals: reply.get(self.decimals)?,

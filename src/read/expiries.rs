@@ -36,7 +36,7 @@ impl Listed {
         let why = if expiry.has_passed(now) { "has passed" } else { "is not a listed expiry" };
         cx.warn(format!(
             "The expirationAt given, on {}, {why}, so no order can trade there. Tradable: {}.",
-            wording::expiry_date(expiry),
+            expiry.date(),
             wording::expiry_dates(self.tradable(now))
         ));
     }

@@ -1,17 +1,19 @@
 //! A wallet's positions and resting orders. Views list its dates and ids, and others give what is at each.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use alloy_primitives::{Address, B256, U256};
+use alloy_primitives::Address;
 use alloy_sol_types::SolCall;
-use hashpower_core::abi::{IFutures, IPerps, PositionView};
+use hashpower_core::abi::IFutures;
 use hashpower_core::{Expiry, Market, Order, OrderId, Position, Price, Venue};
 
+use super::venue_views::{OrderIdsSlot, OrderSlot, PositionSlot, id_beside};
 use super::{Batch, ExpiriesSlot, Listed, Reader, Reply, ViewError, ViewSlot};
 use crate::{Context, ToolResult};
 
 /// Ids count up, so a wallet's next orders are likely to take the ones after its newest.
-const SPARE_IDS: u64 = 8;
+const SPARE_IDS: i64 = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Holdings {
@@ -26,8 +28,9 @@ pub struct Holdings {
     pub orders: Vec<Order>,
 }
 
+/// The dates and ids to ask one venue about.
 #[derive(Clone, Debug, Default)]
-struct Guess {
+struct Wanted {
     expiries: BTreeSet<Expiry>,
     orders: BTreeSet<OrderId>,
 }
@@ -35,7 +38,7 @@ struct Guess {
 #[derive(Debug)]
 pub struct HoldingsReader {
     wallet: Address,
-    guesses: BTreeMap<Venue, Guess>,
+    wanted: BTreeMap<Venue, Wanted>,
 }
 
 #[derive(Debug, Default)]
@@ -46,36 +49,52 @@ pub struct HoldingsSlots {
 }
 
 #[derive(Debug)]
-enum MarketSlots {
-    Perps(ViewSlot<IPerps::getUserPositionCall>, ViewSlot<IPerps::getUserOrdersCall>),
-    Futures(
-        ViewSlot<IFutures::getUserPositionCall>,
-        ViewSlot<IFutures::getUserOrdersAtExpirationCall>,
-        ViewSlot<IFutures::settlementPriceCall>,
-    ),
+struct MarketSlots {
+    position: PositionSlot,
+    orders: OrderIdsSlot,
+    settlement_price: Option<ViewSlot<IFutures::settlementPriceCall>>,
 }
 
-#[derive(Debug)]
-enum OrderSlot {
-    Perps(ViewSlot<IPerps::getOrderCall>),
-    Futures(ViewSlot<IFutures::getOrderCall>),
+impl Holdings {
+    /// What the wallet had when both venues were last read. It is a guess, of any age.
+    pub fn last_seen(cx: &Context, wallet: Address) -> Option<Self> {
+        let mut whole = Self::default();
+        for venue in Venue::ALL {
+            let part = Self::last_seen_on(cx, wallet, venue)?;
+            whole.positions.extend(&part.positions);
+            whole.orders.extend(&part.orders);
+        }
+        Some(whole)
+    }
+
+    fn last_seen_on(cx: &Context, wallet: Address, venue: Venue) -> Option<Arc<Self>> {
+        cx.recall((wallet, venue))
+    }
+
+    /// Keeps the positions and orders on one venue as the guess for the wallet's next read.
+    pub(super) fn remember(&self, cx: &Context, wallet: Address, venue: Venue) {
+        let mut part = Self { positions: self.positions.clone(), orders: self.orders.clone(), ..Self::default() };
+        part.positions.retain(|market, _| market.venue() == venue);
+        part.orders.retain(|order| order.market.venue() == venue);
+        cx.remember((wallet, venue), part);
+    }
 }
 
 impl HoldingsReader {
     pub fn new(cx: &Context, wallet: Address, venues: &[Venue]) -> Self {
         let recall = |venue: Venue| {
-            let mut guess = cx.recall::<Guess>((wallet, venue)).as_deref().cloned().unwrap_or_default();
+            let mut guess = Holdings::last_seen_on(cx, wallet, venue).as_deref().map(Wanted::of).unwrap_or_default();
             if venue == Venue::Futures {
                 guess.expiries.extend(Listed::guess(cx).0);
             }
             (venue, guess)
         };
-        Self { wallet, guesses: venues.iter().copied().map(recall).collect() }
+        Self { wallet, wanted: venues.iter().copied().map(recall).collect() }
     }
 
     /// Adds an order that may be resting, as a subgraph tells of. Its date is then read too.
     pub fn suggest(&mut self, market: Market, id: OrderId) {
-        if let Some(guess) = self.guesses.get_mut(&market.venue()) {
+        if let Some(guess) = self.wanted.get_mut(&market.venue()) {
             guess.expiries.extend(market.expiry());
             guess.orders.insert(id);
         }
@@ -83,7 +102,7 @@ impl HoldingsReader {
 
     /// The dates that the next plan covers. In the round that confirms, they include every listed and every held one.
     pub fn expiries(&self) -> impl Iterator<Item = Expiry> {
-        self.guesses.values().flat_map(|guess| guess.expiries.iter().copied())
+        self.wanted.values().flat_map(|guess| guess.expiries.iter().copied())
     }
 }
 
@@ -92,29 +111,18 @@ impl Reader for HoldingsReader {
     type Output = Holdings;
 
     fn plan(&self, cx: &Context, batch: &mut Batch) -> HoldingsSlots {
-        let (mut slots, user) = (HoldingsSlots::default(), self.wallet);
-        for (&venue, guess) in &self.guesses {
-            let to = cx.config().contracts.venue(venue);
-            if venue == Venue::Perps {
-                let position = batch.add(to, IPerps::getUserPositionCall { user });
-                let ids = batch.add(to, IPerps::getUserOrdersCall { user });
-                slots.markets.insert(Market::Perps, MarketSlots::Perps(position, ids));
-            } else {
-                let held = batch.add(to, IFutures::getActiveExpirationDatesCall { user });
-                slots.dates = Some((Listed::plan(cx, batch), held));
+        let mut slots = HoldingsSlots::default();
+        for (&venue, wanted) in &self.wanted {
+            let perpetual = (venue == Venue::Perps).then_some(Market::Perps);
+            if venue == Venue::Futures {
+                let call = IFutures::getActiveExpirationDatesCall { user: self.wallet };
+                slots.dates = Some((Listed::plan(cx, batch), batch.add(cx.config().contracts.futures, call)));
             }
-            for &expiry in &guess.expiries {
-                let position = batch.add(to, IFutures::getUserPositionCall::new((user, expiry.uint())));
-                let ids = batch.add(to, IFutures::getUserOrdersAtExpirationCall::new((user, expiry.uint())));
-                let price = batch.add(to, IFutures::settlementPriceCall::new((expiry.uint(),)));
-                slots.markets.insert(Market::Futures(expiry), MarketSlots::Futures(position, ids, price));
+            for market in wanted.expiries.iter().copied().map(Market::Futures).chain(perpetual) {
+                slots.markets.insert(market, MarketSlots::plan(cx, batch, self.wallet, market));
             }
-            for id in guess.orders.iter().copied().chain(guess.next_ids()) {
-                let order = match venue {
-                    Venue::Perps => OrderSlot::Perps(batch.add(to, IPerps::getOrderCall::new((id.0,)))),
-                    Venue::Futures => OrderSlot::Futures(batch.add(to, IFutures::getOrderCall::new((id.0,)))),
-                };
-                slots.orders.insert((venue, id), order);
+            for id in wanted.orders.iter().copied().chain(wanted.next_ids()) {
+                slots.orders.insert((venue, id), OrderSlot::plan(cx, batch, venue, id));
             }
         }
         slots
@@ -122,7 +130,7 @@ impl Reader for HoldingsReader {
 
     fn read(&mut self, cx: &Context, slots: HoldingsSlots, reply: &Reply) -> ToolResult<Option<Holdings>> {
         let mut holdings = Holdings::default();
-        if let (Some((listed, held)), Some(guess)) = (slots.dates, self.guesses.get_mut(&Venue::Futures)) {
+        if let (Some((listed, held)), Some(guess)) = (slots.dates, self.wanted.get_mut(&Venue::Futures)) {
             holdings.listed = listed.read(cx, reply)?;
             guess.expiries.extend(&holdings.listed.0);
             for date in reply.get(held)? {
@@ -132,10 +140,10 @@ impl Reader for HoldingsReader {
 
         let mut is_whole = self.expiries().all(|expiry| slots.markets.contains_key(&Market::Futures(expiry)));
         for (&market, market_slots) in &slots.markets {
-            for id in market_slots.read(market, reply, &mut holdings)?.into_iter().map(OrderId) {
+            for id in market_slots.read(market, reply, &mut holdings)? {
                 self.suggest(market, id);
                 match slots.orders.get(&(market.venue(), id)) {
-                    Some(slot) => holdings.orders.push(slot.read(id, self.wallet, market, reply)?),
+                    Some(slot) => holdings.orders.push(slot.read_own(reply, self.wallet, market)?),
                     None => is_whole = false,
                 }
             }
@@ -145,64 +153,48 @@ impl Reader for HoldingsReader {
         }
 
         holdings.orders.sort_unstable_by_key(|order| (order.market, order.id));
-        for &venue in self.guesses.keys() {
-            cx.remember((self.wallet, venue), Guess::of(&holdings, venue));
+        for &venue in self.wanted.keys() {
+            holdings.remember(cx, self.wallet, venue);
         }
         Ok(Some(holdings))
     }
 }
 
-impl Guess {
-    fn of(holdings: &Holdings, venue: Venue) -> Self {
-        let orders = || holdings.orders.iter().filter(move |order| order.market.venue() == venue);
-        let markets = holdings.positions.keys().copied().chain(orders().map(|order| order.market));
+impl Wanted {
+    fn of(holdings: &Holdings) -> Self {
+        let markets = holdings.positions.keys().copied().chain(holdings.orders.iter().map(|order| order.market));
         Self {
-            expiries: markets.filter(|market| market.venue() == venue).filter_map(Market::expiry).collect(),
-            orders: orders().map(|order| order.id).collect(),
+            expiries: markets.filter_map(Market::expiry).collect(),
+            orders: holdings.orders.iter().map(|order| order.id).collect(),
         }
     }
 
     fn next_ids(&self) -> impl Iterator<Item = OrderId> {
-        let newest = self.orders.last().map(|id| U256::from_be_bytes(id.0.0));
-        let following = |newest: U256| (1..=SPARE_IDS).filter_map(move |step| newest.checked_add(U256::from(step)));
-        newest.into_iter().flat_map(following).map(|id| OrderId(id.into()))
+        let newest = self.orders.last().copied();
+        newest.into_iter().flat_map(|newest| (1..=SPARE_IDS).filter_map(move |step| id_beside(newest, step)))
     }
 }
 
 impl MarketSlots {
+    fn plan(cx: &Context, batch: &mut Batch, wallet: Address, market: Market) -> Self {
+        let futures = cx.config().contracts.futures;
+        Self {
+            position: PositionSlot::plan(cx, batch, wallet, market),
+            orders: OrderIdsSlot::plan(cx, batch, wallet, market),
+            settlement_price: market
+                .expiry()
+                .map(|expiry| batch.add(futures, IFutures::settlementPriceCall::new((expiry.uint(),)))),
+        }
+    }
+
     /// Puts the position into `holdings`, and returns the ids of the orders.
-    fn read(&self, market: Market, reply: &Reply, holdings: &mut Holdings) -> Result<Vec<B256>, ViewError> {
-        let (position, ids, settlement_price) = match *self {
-            Self::Perps(position, ids) => (read_position(position, reply)?, reply.get(ids)?, Price::ZERO),
-            Self::Futures(position, ids, price) => {
-                (read_position(position, reply)?, reply.get(ids)?, reply.number(price)?)
-            }
-        };
+    fn read(&self, market: Market, reply: &Reply, holdings: &mut Holdings) -> Result<Vec<OrderId>, ViewError> {
+        let position = self.position.read(reply)?;
+        let settlement_price: Option<Price> = self.settlement_price.map(|slot| reply.number(slot)).transpose()?;
         if !position.quantity.is_zero() {
             holdings.positions.insert(market, position);
-            let settled = market.expiry().filter(|_| !settlement_price.is_zero());
-            holdings.settlement_prices.extend(settled.map(|expiry| (expiry, settlement_price)));
+            holdings.settlement_prices.extend(market.expiry().zip(settlement_price.filter(|price| !price.is_zero())));
         }
-        Ok(ids)
-    }
-}
-
-fn read_position<C: SolCall<Return = PositionView>>(slot: ViewSlot<C>, reply: &Reply) -> Result<Position, ViewError> {
-    let view = reply.get(slot)?;
-    Ok(Position { quantity: slot.narrow(view.netQuantity)?, entry_value: slot.narrow(view.netEntryValue)? })
-}
-
-impl OrderSlot {
-    fn read(&self, id: OrderId, owner: Address, market: Market, reply: &Reply) -> Result<Order, ViewError> {
-        let (participant, price, quantity, malformed) = match *self {
-            Self::Perps(slot) => reply.get(slot).map(|it| (it.participant, it.price, it.quantity, slot.malformed()))?,
-            Self::Futures(slot) => {
-                reply.get(slot).map(|it| (it.participant, it.price, it.quantity, slot.malformed()))?
-            }
-        };
-        match (price.try_into(), quantity.try_into()) {
-            (Ok(price), Ok(quantity)) if participant == owner => Ok(Order { id, owner, market, price, quantity }),
-            _ => Err(malformed),
-        }
+        self.orders.read(reply)
     }
 }

@@ -5,28 +5,38 @@
 //! one round. A wrong one costs another round, never a wrong answer. A [`Portfolio`] is all the readers together,
 //! loaded into the core.
 
+mod bitcoin;
 mod book;
 mod conditions;
 mod errors;
 mod expiries;
 mod holdings;
+mod insurance;
 mod multicall;
 mod parameters;
 pub mod portfolio;
 mod receipt;
 mod rounds;
 pub mod subgraphs;
+mod venue_views;
+mod versions;
 mod wallet;
 
-pub use book::{BookReader, BookSlots, Depth, Ladder, Level, Limit, Markets, Prices, PricesSlot, Quote, Sweep};
+pub use book::{
+    BookReader, BookSlots, Depth, Ladder, Level, Limit, Markets, Prices, PricesSlot, Quote, SimulationSlot, Sweep,
+    simulate_as,
+};
 pub use conditions::{Conditions, ConditionsReader, ConditionsSlots, Feed};
 pub use errors::oracle_fault_code;
 pub use expiries::{ExpiriesSlot, Listed};
 pub use holdings::{Holdings, HoldingsReader, HoldingsSlots};
+pub use insurance::{InsuranceFund, InsuranceSlots};
 pub use multicall::{Batch, Head, Reply, ViewError, ViewFault, ViewSlot};
-pub use portfolio::{Portfolio, Request, last_seen_orders};
+pub use parameters::{FeeSlots, FundingSlots, MarkSlot};
+pub use portfolio::{Portfolio, Request, guess_orders};
 pub use receipt::{FailureCause, MinedLog, Receipt};
 pub use rounds::{Confirmed, Plain, Reader, confirm, confirm_beside};
+pub use versions::{Deployed, VersionSlots};
 pub use wallet::{Funds, FundsSlots};
 
 /// The former paths, until their users have moved.

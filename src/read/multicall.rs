@@ -3,14 +3,27 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use alloy_primitives::{Address, U256};
+use alloy_primitives::{Address, B256, U256};
 use alloy_sol_types::SolCall;
+use futures_util::future::try_join_all;
 use hashpower_core::abi::IMulticall3::{self, Call3, CallResult};
 use hashpower_core::abi::within_its_size;
 use hashpower_core::{MULTICALL3, Revert, Timestamp};
 
-use crate::upstream::{CallOutcome, EthCall, Sharing};
-use crate::{Context, ToolError, ToolResult};
+use crate::upstream::{BlockStamp, CallOutcome, EthCall, Sharing};
+use crate::wording::duration;
+use crate::{Context, Network, ToolError, ToolResult, UpstreamFailure};
+
+/// A node that cannot serve this many views in one call is of no use.
+const SMALLEST_PART: usize = 8;
+/// How long a part size is kept before whole batches are tried again.
+const PART_SIZE_MS: u64 = 600_000;
+
+/// The views in one call that the node's gas cap was last found to allow.
+struct PartSize {
+    views: usize,
+    until_ms: u64,
+}
 
 /// The block that an answer describes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +47,7 @@ pub struct ViewSlot<C> {
 /// The answers to a [`Batch`].
 pub struct Reply {
     pub head: Head,
+    parent_hash: Option<B256>,
     results: Vec<CallResult>,
 }
 
@@ -60,40 +74,116 @@ impl Batch {
         ViewSlot { index: self.calls.len() - 1, call: PhantomData }
     }
 
-    /// Reads every view at `block`, or at the latest one. An RPC on another chain is refused.
-    pub async fn send(mut self, cx: &Context, block: Option<u64>, sharing: Sharing) -> ToolResult<Reply> {
-        let chain_id = self.add(MULTICALL3, IMulticall3::getChainIdCall {});
-        let number = self.add(MULTICALL3, IMulticall3::getBlockNumberCall {});
-        let time = self.add(MULTICALL3, IMulticall3::getCurrentBlockTimestampCall {});
-        let (count, network) = (self.calls.len(), cx.config().network);
-        let data = IMulticall3::aggregate3Call { calls: self.calls }.abi_encode();
-
-        let decode = move |outcome| {
-            let results = match outcome {
-                CallOutcome::Returned(data) if !data.is_empty() => {
-                    IMulticall3::aggregate3Call::abi_decode_returns_with_config(&data, within_its_size(&data))
-                        .ok()
-                        .filter(|results| results.len() == count)
-                        .ok_or_else(|| ToolError::bad_rpc_reply("its Multicall3 data is cut short or malformed"))?
+    /// Reads every view at `block`, or at the latest one, which is never older than any block seen before.
+    ///
+    /// A batch that needs more gas than the node allows is sent in parts, all at one block.
+    pub async fn send(self, cx: &Context, block: Option<u64>, sharing: Sharing) -> ToolResult<Reply> {
+        let now_ms = cx.host().now_ms();
+        let known = cx.recall::<PartSize>(()).filter(|known| now_ms < known.until_ms);
+        let mut views = known.map_or(usize::MAX, |known| known.views).min(self.calls.len());
+        let reply = loop {
+            match send_in_parts(cx, &self.calls, views, block, sharing).await {
+                Err(error) if error.upstream() == Some(&UpstreamFailure::OutOfGas) && views > SMALLEST_PART => {
+                    views = views.div_ceil(2);
+                    cx.remember((), PartSize { views, until_ms: now_ms.saturating_add(PART_SIZE_MS) });
                 }
-                _ => return Err(ToolError::bad_rpc_reply("Multicall3 gave no answer")),
-            };
-            let mut reply = Reply { head: Head::default(), results };
-            let undated = |_| ToolError::bad_rpc_reply("it names no chain or block");
-            let actual = reply.get(chain_id).map_err(undated)?;
-            if actual != U256::from(network.chain_id()) {
-                return Err(ToolError::wrong_chain(network, actual));
+                reply => break reply?,
             }
-            reply.head =
-                Head { number: reply.number(number).map_err(undated)?, time: reply.number(time).map_err(undated)? };
-            Ok(reply)
         };
-        let reply = cx.eth_call_checked(EthCall { block, ..EthCall::new(MULTICALL3, &data) }, sharing, decode).await?;
         let age = Timestamp::new(cx.now()).seconds_since(reply.head.time);
-        if block.is_none() && network.is_behind(age) {
-            cx.warn(format!("The RPC's latest block is {} minutes old, and so is every chain figure here.", age / 60));
+        if block.is_none() && cx.config().network.is_behind(age) {
+            cx.warn(format!("The RPC's latest block is {} old, and so is every chain figure here.", duration(age)));
         }
         Ok(reply)
+    }
+}
+
+/// The first part finds the block, and the rest are pinned to it.
+async fn send_in_parts(
+    cx: &Context,
+    calls: &[Call3],
+    views_per_part: usize,
+    block: Option<u64>,
+    sharing: Sharing,
+) -> ToolResult<Reply> {
+    let mut parts = calls.chunks(views_per_part.max(1));
+    let mut whole = send_part(cx, parts.next().unwrap_or_default(), block, sharing).await?;
+    let pinned: Vec<_> = parts.map(|part| send_part(cx, part, Some(whole.head.number), sharing)).collect();
+    for part in try_join_all(pinned).await? {
+        if (part.head, part.parent_hash) != (whole.head, whole.parent_hash) {
+            return Err(ToolError::bad_rpc_reply("its block was replaced during the read"));
+        }
+        whole.results.extend(part.results);
+    }
+    Ok(whole)
+}
+
+async fn send_part(cx: &Context, calls: &[Call3], block: Option<u64>, sharing: Sharing) -> ToolResult<Reply> {
+    let mut batch = Batch { calls: calls.to_vec() };
+    let stamp = StampSlots::plan(&mut batch);
+    let count = batch.calls.len();
+    let data = IMulticall3::aggregate3Call { calls: batch.calls }.abi_encode();
+    let decode = |outcome| {
+        let mut reply = Reply { head: Head::default(), parent_hash: None, results: results_of(outcome, count)? };
+        let block = stamp.read(&reply, cx.config().network)?;
+        reply.head = Head { number: block.number, time: Timestamp::new(block.time) };
+        reply.parent_hash = block.parent_hash;
+        reply.results.truncate(calls.len());
+        Ok((reply, block))
+    };
+    cx.eth_call_dated(EthCall { block, ..EthCall::new(MULTICALL3, &data) }, sharing, decode).await
+}
+
+fn results_of(outcome: CallOutcome, count: usize) -> ToolResult<Vec<CallResult>> {
+    match outcome {
+        CallOutcome::Returned(data) if !data.is_empty() => {
+            IMulticall3::aggregate3Call::abi_decode_returns_with_config(&data, within_its_size(&data))
+                .ok()
+                .filter(|results| results.len() == count)
+                .ok_or_else(|| ToolError::bad_rpc_reply("its Multicall3 data is cut short or malformed"))
+        }
+        // Every view may fail, so only a lack of gas can fail the whole.
+        CallOutcome::Reverted(data) if data.is_empty() => Err(ToolError::out_of_gas()),
+        _ => Err(ToolError::bad_rpc_reply("Multicall3 gave no answer")),
+    }
+}
+
+/// The views that end every call, and say which chain and block answered.
+struct StampSlots {
+    chain_id: ViewSlot<IMulticall3::getChainIdCall>,
+    parent_hash: ViewSlot<IMulticall3::getLastBlockHashCall>,
+    genesis_hash: ViewSlot<IMulticall3::getBlockHashCall>,
+    number: ViewSlot<IMulticall3::getBlockNumberCall>,
+    time: ViewSlot<IMulticall3::getCurrentBlockTimestampCall>,
+}
+
+impl StampSlots {
+    fn plan(batch: &mut Batch) -> Self {
+        Self {
+            chain_id: batch.add(MULTICALL3, IMulticall3::getChainIdCall {}),
+            parent_hash: batch.add(MULTICALL3, IMulticall3::getLastBlockHashCall {}),
+            genesis_hash: batch.add(MULTICALL3, IMulticall3::getBlockHashCall { blockNumber: U256::ZERO }),
+            number: batch.add(MULTICALL3, IMulticall3::getBlockNumberCall {}),
+            time: batch.add(MULTICALL3, IMulticall3::getCurrentBlockTimestampCall {}),
+        }
+    }
+
+    fn read(&self, reply: &Reply, network: Network) -> ToolResult<BlockStamp> {
+        // These cannot revert. If the last one failed, gas ran out, and earlier views only look absent.
+        if reply.results.last().is_some_and(|last| !last.success && last.returnData.is_empty()) {
+            return Err(ToolError::out_of_gas());
+        }
+        let undated = |_| ToolError::bad_rpc_reply("it names no chain or block");
+        let chain_id = reply.get(self.chain_id).map_err(undated)?;
+        if chain_id != U256::from(network.chain_id()) {
+            return Err(ToolError::wrong_chain(network, chain_id));
+        }
+        Ok(BlockStamp {
+            number: reply.number(self.number).map_err(undated)?,
+            time: reply.number(self.time).map_err(undated)?,
+            parent_hash: reply.get(self.parent_hash).ok(),
+            genesis_hash: reply.get(self.genesis_hash).ok(),
+        })
     }
 }
 
@@ -137,9 +227,19 @@ impl<C: SolCall> ViewSlot<C> {
 }
 
 impl ViewError {
+    /// Whether the view reverted only because the oracle is stale or invalid.
+    pub fn is_unpriced(&self) -> bool {
+        self.revert().is_some_and(Revert::is_oracle_fault)
+    }
+
     pub fn revert(&self) -> Option<&Revert> {
         if let ViewFault::Reverted(revert) = &self.fault { Some(revert) } else { None }
     }
+}
+
+/// `None` also for a view that the oracle's state keeps from answering.
+pub(super) fn priced<T>(answer: Result<Option<T>, ViewError>) -> Result<Option<T>, ViewError> {
+    answer.or_else(|error| if error.is_unpriced() { Ok(None) } else { Err(error) })
 }
 
 impl<C> Clone for ViewSlot<C> {

@@ -1,56 +1,133 @@
-//! What the owner sets and the venues report: fees, shocks, funding, marks and versions.
+//! What the owner sets and the venues report: fees, shocks, funding, marks and the rules of their versions.
 
 use std::collections::BTreeMap;
 
-use alloy_primitives::Address;
+use alloy_primitives::{Address, I256};
 use alloy_sol_types::SolCall;
 use hashpower_core::abi::{IEngine, IFutures, IPerps, IVenue};
-use hashpower_core::{Exchange, Expiry, Fees, Funding, MarkRange, Market, Price, Rules, Shocks, Venue};
+use hashpower_core::{Exchange, Expiry, Fees, Funding, MarkRange, Market, Price, Rules, Shocks, Usdc, Venue};
 
-use crate::read::{Batch, Reply, ViewError, ViewSlot};
+use super::insurance::InsuranceSlots;
+use super::multicall::priced;
+use super::versions::{Deployed, VersionSlots};
+use super::{Batch, Reply, ViewError, ViewSlot};
 use crate::{Context, ToolResult};
 
+/// The perpetual's funding settings and its last checkpoint.
+#[derive(Clone, Copy, Debug)]
+pub struct FundingSlots {
+    max_rate: ViewSlot<IPerps::fundingRateMaxBpsCall>,
+    period: ViewSlot<IPerps::fundingPeriodCall>,
+    index: ViewSlot<IPerps::cumulativeFundingPerUnitCall>,
+    updated_at: ViewSlot<IPerps::lastFundingUpdateTimeCall>,
+}
+
+impl FundingSlots {
+    pub fn plan(cx: &Context, batch: &mut Batch) -> Self {
+        let perps = cx.config().contracts.perps;
+        Self {
+            max_rate: batch.add(perps, IPerps::fundingRateMaxBpsCall {}),
+            period: batch.add(perps, IPerps::fundingPeriodCall {}),
+            index: batch.add(perps, IPerps::cumulativeFundingPerUnitCall {}),
+            updated_at: batch.add(perps, IPerps::lastFundingUpdateTimeCall {}),
+        }
+    }
+
+    pub fn read(self, reply: &Reply) -> Result<Funding, ViewError> {
+        Ok(Funding {
+            max_rate_bps: reply.number(self.max_rate)?,
+            period: reply.number(self.period)?,
+            index: reply.get(self.index)?,
+            updated_at: reply.number(self.updated_at)?,
+        })
+    }
+}
+
+/// A venue's mark price.
+#[derive(Clone, Copy, Debug)]
+pub struct MarkSlot(ViewSlot<IVenue::getMarketPriceCall>);
+
+impl MarkSlot {
+    pub fn plan(cx: &Context, batch: &mut Batch, venue: Venue) -> Self {
+        Self(batch.add(cx.config().contracts.venue(venue), IVenue::getMarketPriceCall {}))
+    }
+
+    /// `None` while the oracle is stale or invalid.
+    pub fn read(self, reply: &Reply) -> Result<Option<Price>, ViewError> {
+        priced(reply.number(self.0).map(Some))
+    }
+}
+
+/// A venue's fee rates, and what they have brought in.
+#[derive(Clone, Copy, Debug)]
+pub struct FeeSlots {
+    taker: ViewSlot<IVenue::takerFeeBpsCall>,
+    maker: ViewSlot<IVenue::makerFeeBpsCall>,
+    liquidation: ViewSlot<IVenue::liquidationFeeBpsCall>,
+    collected: ViewSlot<IVenue::collectedFeesBalanceCall>,
+}
+
+impl FeeSlots {
+    pub fn plan(cx: &Context, batch: &mut Batch, venue: Venue) -> Self {
+        let to = cx.config().contracts.venue(venue);
+        Self {
+            taker: batch.add(to, IVenue::takerFeeBpsCall {}),
+            maker: batch.add(to, IVenue::makerFeeBpsCall {}),
+            liquidation: batch.add(to, IVenue::liquidationFeeBpsCall {}),
+            collected: batch.add(to, IVenue::collectedFeesBalanceCall {}),
+        }
+    }
+
+    pub fn rates(self, reply: &Reply) -> Result<Fees, ViewError> {
+        Ok(Fees {
+            taker_bps: reply.get(self.taker)?,
+            maker_bps: reply.get(self.maker)?,
+            liquidation_bps: reply.optional(self.liquidation)?.unwrap_or_default(),
+            ..Fees::default()
+        })
+    }
+
+    /// `None` on a deployment that does not show it.
+    pub fn collected(self, reply: &Reply) -> Result<Option<Usdc>, ViewError> {
+        reply.optional(self.collected)?.map(|collected| self.collected.narrow(collected)).transpose()
+    }
+}
+
+/// Everything that an [`Exchange`] needs apart from its oracle, books and traders.
 #[derive(Debug)]
 pub(super) struct ParameterSlots {
-    shocks: (ViewSlot<IEngine::imSpotShockCall>, ViewSlot<IEngine::mmSpotShockCall>),
+    initial_shock: ViewSlot<IEngine::imSpotShockCall>,
+    maintenance_shock: ViewSlot<IEngine::mmSpotShockCall>,
     funding: FundingSlots,
+    insurance: InsuranceSlots,
+    versions: VersionSlots,
     venues: [VenueSlots; 2],
     ranges: BTreeMap<Expiry, ViewSlot<IFutures::getMarkRangeCall>>,
 }
 
 #[derive(Debug)]
-struct FundingSlots {
-    cap: ViewSlot<IPerps::fundingRateMaxBpsCall>,
-    period: ViewSlot<IPerps::fundingPeriodCall>,
-    updated_at: ViewSlot<IPerps::lastFundingUpdateTimeCall>,
-}
-
-#[derive(Debug)]
 struct VenueSlots {
     venue: Venue,
-    version: ViewSlot<IVenue::VERSIONCall>,
     exposure_view: ViewSlot<IVenue::getExposureViewCall>,
-    mark: ViewSlot<IVenue::getMarketPriceCall>,
-    taker_fee: ViewSlot<IVenue::takerFeeBpsCall>,
-    maker_fee: ViewSlot<IVenue::makerFeeBpsCall>,
-    liquidation_fee: ViewSlot<IVenue::liquidationFeeBpsCall>,
-    fee_pot: ViewSlot<IVenue::collectedFeesBalanceCall>,
+    mark: MarkSlot,
+    fees: FeeSlots,
 }
 
 impl ParameterSlots {
     pub(super) fn plan(cx: &Context, batch: &mut Batch, expiries: impl Iterator<Item = Expiry>) -> Self {
         let contracts = &cx.config().contracts;
         Self {
-            shocks: (
-                batch.add(contracts.engine, IEngine::imSpotShockCall {}),
-                batch.add(contracts.engine, IEngine::mmSpotShockCall {}),
-            ),
-            funding: FundingSlots {
-                cap: batch.add(contracts.perps, IPerps::fundingRateMaxBpsCall {}),
-                period: batch.add(contracts.perps, IPerps::fundingPeriodCall {}),
-                updated_at: batch.add(contracts.perps, IPerps::lastFundingUpdateTimeCall {}),
-            },
-            venues: Venue::ALL.map(|venue| VenueSlots::plan(batch, venue, contracts.venue(venue))),
+            initial_shock: batch.add(contracts.engine, IEngine::imSpotShockCall {}),
+            maintenance_shock: batch.add(contracts.engine, IEngine::mmSpotShockCall {}),
+            funding: FundingSlots::plan(cx, batch),
+            insurance: InsuranceSlots::plan(cx, batch),
+            versions: VersionSlots::plan(cx, batch),
+            venues: Venue::ALL.map(|venue| VenueSlots {
+                venue,
+                exposure_view: batch.add(contracts.venue(venue), IVenue::getExposureViewCall { user: Address::ZERO }),
+                mark: MarkSlot::plan(cx, batch, venue),
+                fees: FeeSlots::plan(cx, batch, venue),
+            }),
             ranges: expiries
                 .map(|date| (date, batch.add(contracts.futures, IFutures::getMarkRangeCall::new((date.uint(),)))))
                 .collect(),
@@ -61,89 +138,55 @@ impl ParameterSlots {
         self.ranges.contains_key(&expiry)
     }
 
-    /// Fills in `exchange`, whose oracle is already set, with the rules that the contracts' versions suggest.
-    pub(super) fn read(&self, reply: &Reply, exchange: &mut Exchange) -> ToolResult<()> {
-        exchange.shocks = Shocks { initial: reply.number(self.shocks.0)?, maintenance: reply.number(self.shocks.1)? };
+    /// Fills in `exchange`, whose oracle is already set. Returns sentences on why its rules may not be the chain's.
+    pub(super) fn load(&self, reply: &Reply, exchange: &mut Exchange) -> ToolResult<Vec<String>> {
+        exchange.shocks =
+            Shocks { initial: reply.number(self.initial_shock)?, maintenance: reply.number(self.maintenance_shock)? };
         // Only the index's movement from here on matters, so it starts at zero.
-        exchange.funding = Funding {
-            max_rate_bps: reply.number(self.funding.cap)?,
-            period: reply.number(self.funding.period)?,
-            updated_at: reply.number(self.funding.updated_at)?,
-            ..Funding::default()
-        };
-        exchange.rules = self.rules(reply)?;
+        exchange.funding = Funding { index: I256::ZERO, ..self.funding.read(reply)? };
+        self.insurance.read(reply)?.load(exchange);
         for slots in &self.venues {
-            slots.read(reply, exchange)?;
-            let Some(mark) = priced(reply.optional(slots.mark))? else { continue };
-            let at_mark = MarkRange::at(slots.mark.narrow(mark)?);
-            let mut marks = vec![(Market::Perps, at_mark)];
-            if slots.venue == Venue::Futures {
-                let mark = |(&date, &slot)| Ok((Market::Futures(date), read_range(reply, slot)?.unwrap_or(at_mark)));
-                marks = self.ranges.iter().map(mark).collect::<Result<_, ViewError>>()?;
-            }
+            *exchange.fees_mut(slots.venue) = slots.fees.rates(reply)?;
+            // What was collected only limits a taker's rebate.
+            exchange.credit(exchange.contracts.venue(slots.venue), slots.fees.collected(reply)?.unwrap_or_default())?;
             let at_index = exchange.oracle.last_index().ok().map(MarkRange::at);
+            let marks = self.marks(reply, slots)?;
             exchange.oracle.marks.extend(marks.into_iter().filter(|(_, range)| Some(*range) != at_index));
         }
-        Ok(())
+        self.load_rules(reply, exchange)
     }
 
-    /// Those of the older venue.
-    fn rules(&self, reply: &Reply) -> Result<Rules, ViewError> {
-        let (mut releases, mut exposure_views) = (Vec::new(), true);
+    /// Those of one venue's markets. There are none while the oracle gives no price.
+    fn marks(&self, reply: &Reply, venue: &VenueSlots) -> Result<Vec<(Market, MarkRange)>, ViewError> {
+        let Some(at_mark) = venue.mark.read(reply)?.map(MarkRange::at) else { return Ok(Vec::new()) };
+        if venue.venue == Venue::Perps {
+            return Ok(vec![(Market::Perps, at_mark)]);
+        }
+        let mark = |(&date, &slot)| Ok((Market::Futures(date), read_range(reply, slot)?.unwrap_or(at_mark)));
+        self.ranges.iter().map(mark).collect()
+    }
+
+    /// An exchange has one set of rules, so it gets those of the older venue.
+    fn load_rules(&self, reply: &Reply, exchange: &mut Exchange) -> ToolResult<Vec<String>> {
+        let mut has_exposure_views = true;
         for slots in &self.venues {
-            releases.extend(reply.optional(slots.version)?.as_deref().and_then(release));
-            let has_view = priced(reply.optional(slots.exposure_view).map(|view| Some(view.is_some())))?;
-            exposure_views &= has_view != Some(false);
+            let is_present = priced(reply.optional(slots.exposure_view).map(|view| Some(view.is_some())))?;
+            has_exposure_views &= is_present != Some(false);
         }
-        Ok(Rules::of_venues(releases.into_iter().min(), exposure_views))
-    }
-}
+        let deployed = self.versions.read(reply);
+        let [perps, futures, ..] = deployed.each_ref().map(Deployed::release);
+        let rules_of = |release| Rules::of_venues(release, has_exposure_views);
+        exchange.rules = rules_of(perps.into_iter().chain(futures).min());
 
-impl VenueSlots {
-    fn plan(batch: &mut Batch, venue: Venue, to: Address) -> Self {
-        Self {
-            venue,
-            version: batch.add(to, IVenue::VERSIONCall {}),
-            exposure_view: batch.add(to, IVenue::getExposureViewCall { user: Address::ZERO }),
-            mark: batch.add(to, IVenue::getMarketPriceCall {}),
-            taker_fee: batch.add(to, IVenue::takerFeeBpsCall {}),
-            maker_fee: batch.add(to, IVenue::makerFeeBpsCall {}),
-            liquidation_fee: batch.add(to, IVenue::liquidationFeeBpsCall {}),
-            fee_pot: batch.add(to, IVenue::collectedFeesBalanceCall {}),
+        let mut doubts: Vec<String> = deployed.iter().filter_map(Deployed::doubt).collect();
+        if doubts.is_empty() && rules_of(perps) != rules_of(futures) {
+            doubts.push("The venues run versions with different rules, and the older are used for both.".to_owned());
         }
-    }
-
-    fn read(&self, reply: &Reply, exchange: &mut Exchange) -> ToolResult<()> {
-        *exchange.fees_mut(self.venue) = Fees {
-            taker_bps: reply.get(self.taker_fee)?,
-            maker_bps: reply.get(self.maker_fee)?,
-            liquidation_bps: reply.optional(self.liquidation_fee)?.unwrap_or_default(),
-            ..Fees::default()
-        };
-        // The pot only limits a taker's rebate.
-        if let Some(pot) = reply.optional(self.fee_pot)? {
-            exchange.credit(exchange.contracts.venue(self.venue), self.fee_pot.narrow(pot)?)?;
-        }
-        Ok(())
+        Ok(doubts)
     }
 }
 
 fn read_range(reply: &Reply, slot: ViewSlot<IFutures::getMarkRangeCall>) -> Result<Option<MarkRange>, ViewError> {
-    let range = priced(reply.optional(slot))?;
-    range
-        .map(|range| Ok(MarkRange { low: slot.narrow::<Price, _>(range.low)?, high: slot.narrow(range.high)? }))
-        .transpose()
-}
-
-/// `None` also for a view that the oracle's state keeps from answering.
-pub(super) fn priced<T>(answer: Result<Option<T>, ViewError>) -> Result<Option<T>, ViewError> {
-    match answer {
-        Err(error) if error.revert().is_some_and(|revert| revert.is_oracle_fault()) => Ok(None),
-        answer => answer,
-    }
-}
-
-fn release(version: &str) -> Option<(u32, u32)> {
-    let mut parts = version.split('.').map(str::parse);
-    parts.next()?.ok().zip(parts.next()?.ok())
+    let Some(range) = priced(reply.optional(slot))? else { return Ok(None) };
+    Ok(Some(MarkRange { low: slot.narrow(range.low)?, high: slot.narrow(range.high)? }))
 }

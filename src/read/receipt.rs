@@ -48,6 +48,8 @@ struct BaseFields {
 
 impl Receipt {
     /// `None` until the transaction is in a sealed block. Base gives a receipt with a zero block hash before that.
+    ///
+    /// No later read of the latest block is older than the receipt.
     pub async fn read(cx: &Context, hash: B256) -> ToolResult<Option<Self>> {
         let reply: Option<TransactionReceipt<BaseFields>> =
             cx.rpc("eth_getTransactionReceipt", [hash], Sharing::Fresh).await?;
@@ -56,7 +58,9 @@ impl Receipt {
             return Err(ToolError::bad_rpc_reply("it is the receipt of another transaction"));
         }
         let block = receipt.block_number.zip(receipt.block_hash.filter(|block_hash| !block_hash.is_zero()));
-        Ok(block.map(|(block_number, block_hash)| Self {
+        let Some((block_number, block_hash)) = block else { return Ok(None) };
+        cx.app().raise_floor(block_number, block_hash);
+        Ok(Some(Self {
             hash,
             block_number,
             block_hash,

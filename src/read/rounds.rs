@@ -47,7 +47,8 @@ pub async fn confirm_beside<R: Reader, S>(
     learn(&mut reader, &outcome);
 
     let rest = async move {
-        let (mut reply, mut rounds) = (first?, 1);
+        let mut reply = first?;
+        let mut rounds = 1;
         loop {
             if let Some(value) = reader.read(cx, slots, &reply)? {
                 return Ok(Confirmed { value, reply });
@@ -117,7 +118,8 @@ impl<A: Reader, B: Reader> Reader for (A, B) {
 
     fn read(&mut self, cx: &Context, slots: Self::Slots, reply: &Reply) -> ToolResult<Option<Self::Output>> {
         // Both read, so that all wrong guesses are mended in the same round.
-        let (first, second) = (self.0.read(cx, slots.0, reply)?, self.1.read(cx, slots.1, reply)?);
+        let first = self.0.read(cx, slots.0, reply)?;
+        let second = self.1.read(cx, slots.1, reply)?;
         Ok(first.zip(second))
     }
 }

@@ -2,9 +2,9 @@
 
 use alloy_primitives::{Address, U256};
 use hashpower_core::abi::{IEngine, IMulticall3, IPerps, IToken, IVault};
-use hashpower_core::{MULTICALL3, Margins, Usdc};
+use hashpower_core::{Exchange, MULTICALL3, Margins, Revert, Usdc};
 
-use super::parameters::priced;
+use super::multicall::priced;
 use crate::Context;
 use crate::read::{Batch, Reply, ViewError, ViewSlot};
 
@@ -40,14 +40,62 @@ impl FundsSlots {
     }
 }
 
+/// What the vault and the perpetual hold and owe for a wallet, apart from its positions.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ledger {
+    balance: Usdc,
+    debt: Usdc,
+    pending_funding: Usdc,
+    pending_drift: Usdc,
+}
+
+impl Ledger {
+    /// Load the oracle, the perpetual's book and the wallet's position there first, since funding follows them.
+    pub(super) fn load(&self, exchange: &mut Exchange, wallet: Address) -> Result<(), Revert> {
+        let account = exchange.account_mut(wallet);
+        account.balance = self.balance;
+        account.debt = self.debt;
+        account.pending_drift = self.pending_drift;
+        exchange.load_pending_funding(wallet, self.pending_funding)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct LedgerSlots {
+    balance: ViewSlot<IVault::balanceOfCall>,
+    debt: ViewSlot<IVault::accountDebtCall>,
+    pending_funding: ViewSlot<IPerps::getPendingFundingCall>,
+    pending_drift: ViewSlot<IPerps::getPendingDriftCall>,
+}
+
+impl LedgerSlots {
+    pub(super) fn plan(cx: &Context, batch: &mut Batch, user: Address) -> Self {
+        let contracts = &cx.config().contracts;
+        Self {
+            balance: batch.add(contracts.vault, IVault::balanceOfCall { account: user }),
+            debt: batch.add(contracts.vault, IVault::accountDebtCall { account: user }),
+            pending_funding: batch.add(contracts.perps, IPerps::getPendingFundingCall { user }),
+            pending_drift: batch.add(contracts.perps, IPerps::getPendingDriftCall { user }),
+        }
+    }
+
+    /// Contracts without the debt or drift view have neither.
+    pub(super) fn read(&self, reply: &Reply) -> Result<Ledger, ViewError> {
+        let drift = priced(reply.optional(self.pending_drift))?.unwrap_or_default();
+        Ok(Ledger {
+            balance: reply.number(self.balance)?,
+            debt: self.debt.narrow(reply.optional(self.debt)?.unwrap_or_default())?,
+            pending_funding: reply.number(self.pending_funding)?,
+            pending_drift: self.pending_drift.narrow(drift)?,
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct WalletRead {
     pub address: Address,
     pub funds: Funds,
-    pub balance: Usdc,
-    pub debt: Usdc,
-    pub pending_funding: Usdc,
-    pub pending_drift: Usdc,
+    pub ledger: Ledger,
     /// `None` while the oracle keeps the engine from answering.
     pub margins: Option<Margins>,
 }
@@ -56,41 +104,30 @@ pub(super) struct WalletRead {
 pub(super) struct WalletSlots {
     address: Address,
     funds: FundsSlots,
-    balance: ViewSlot<IVault::balanceOfCall>,
-    debt: ViewSlot<IVault::accountDebtCall>,
-    pending_funding: ViewSlot<IPerps::getPendingFundingCall>,
-    pending_drift: ViewSlot<IPerps::getPendingDriftCall>,
+    ledger: LedgerSlots,
     initial: ViewSlot<IEngine::computePortfolioIMCall>,
     maintenance: ViewSlot<IEngine::computePortfolioMMCall>,
 }
 
 impl WalletSlots {
     pub(super) fn plan(cx: &Context, batch: &mut Batch, user: Address) -> Self {
-        let contracts = &cx.config().contracts;
+        let engine = cx.config().contracts.engine;
         Self {
             address: user,
             funds: FundsSlots::plan(cx, batch, user),
-            balance: batch.add(contracts.vault, IVault::balanceOfCall { account: user }),
-            debt: batch.add(contracts.vault, IVault::accountDebtCall { account: user }),
-            pending_funding: batch.add(contracts.perps, IPerps::getPendingFundingCall { user }),
-            pending_drift: batch.add(contracts.perps, IPerps::getPendingDriftCall { user }),
-            initial: batch.add(contracts.engine, IEngine::computePortfolioIMCall { user }),
-            maintenance: batch.add(contracts.engine, IEngine::computePortfolioMMCall { user }),
+            ledger: LedgerSlots::plan(cx, batch, user),
+            initial: batch.add(engine, IEngine::computePortfolioIMCall { user }),
+            maintenance: batch.add(engine, IEngine::computePortfolioMMCall { user }),
         }
     }
 
-    /// Contracts without the debt or drift view have neither.
     pub(super) fn read(&self, reply: &Reply) -> Result<WalletRead, ViewError> {
         let initial = priced(reply.number(self.initial).map(Some))?;
         let maintenance = priced(reply.number(self.maintenance).map(Some))?;
-        let drift = priced(reply.optional(self.pending_drift))?.unwrap_or_default();
         Ok(WalletRead {
             address: self.address,
             funds: self.funds.read(reply)?,
-            balance: reply.number(self.balance)?,
-            debt: self.debt.narrow(reply.optional(self.debt)?.unwrap_or_default())?,
-            pending_funding: reply.number(self.pending_funding)?,
-            pending_drift: self.pending_drift.narrow(drift)?,
+            ledger: self.ledger.read(reply)?,
             margins: initial.zip(maintenance).map(|(initial, maintenance)| Margins { initial, maintenance }),
         })
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use proptest::prelude::RngExt;
 use serde_json::Value;
 
-use crate::support::damage::{Random, mangled_subgraphs, mangled_views, survive};
+use crate::support::damage::{Random, mangled_subgraphs, mangled_views, survive, survive_or_fail};
 use crate::support::{Fault, Seen};
 use crate::world::{front, reads, seeded};
 
@@ -61,8 +61,12 @@ async fn a_reply_cut_short_is_never_taken_for_an_answer() {
         };
         seen.is_rpc().then(|| Fault::edit_json(cut))
     };
-    reads_survive(3, damage, |tool, _, answer| {
-        assert!(answer["chainHead"].is_null() && answer["warnings"].is_array(), "{tool}")
-    })
-    .await;
+    let rig = seeded();
+    let check = |tool: &str, _: &Value, answer: &Value| {
+        assert!(answer["chainHead"].is_null() && answer["warnings"].is_array(), "{tool}");
+    };
+    let calls = reads(front(&rig));
+    let needs_chain = |tool: &&str| !["get_trades", "get_oracle_history", "get_status"].contains(tool);
+    let expected: Vec<_> = calls.iter().map(|(tool, _)| *tool).filter(needs_chain).collect();
+    assert_eq!(survive_or_fail(&rig, calls, 3, damage, check).await, expected);
 }

@@ -171,12 +171,12 @@ async fn an_unfinished_candle_of_nulls_costs_only_that_candle() {
 #[tokio::test]
 async fn a_cut_queue_ends_on_a_whole_level() {
     use hashpower_core::Side;
-    use hashpower_mcp::read::subgraphs::wallet::resting_orders;
+    use hashpower_mcp::read::subgraphs::queue::QueueQuery;
 
     let rig = seeded();
     let exchange = rig.sandbox.exchange().unwrap();
     for (side, first) in [(Side::Buy, 12), (Side::Sell, 13), (Side::Buy, 1_000)] {
-        let queue = resting_orders(&rig.context(), Market::Perps, side, None, first).await.unwrap();
+        let queue = QueueQuery { market: Market::Perps, side, worst: None, first }.send(&rig.context()).await.unwrap();
         let worst = queue.orders.last().unwrap().price;
         let expected: Vec<_> = exchange.book(Market::Perps).crossed_by(side.opposite(), worst).collect();
         assert_eq!(queue.orders.iter().map(|order| order.id).collect::<Vec<_>>(), expected);

@@ -1,11 +1,20 @@
 //! Order books: their levels from the chain, and the queue at each level from a subgraph.
 
-mod levels;
+mod depth;
+mod guess;
+mod prices;
 mod queues;
 mod reach;
+mod simulation;
+mod sizes;
 mod sweep;
 
-pub use levels::{BookReader, BookSlots, Depth, Ladder, Level, Prices, PricesSlot, Quote};
-pub(super) use queues::Queues;
-pub(super) use reach::{BookProbe, BookRead, BookSide, ProbeSlots, Reach};
+pub use depth::{BookReader, Depth, Ladder};
+pub(super) use guess::BookGuess;
+pub use prices::{Prices, PricesSlot, Quote};
+pub(super) use queues::{Queues, RestingSide};
+pub(super) use reach::{BookProbe, BookRead, Reach};
+pub use simulation::{SimulationSlot, simulate_as};
+pub(super) use sizes::BookSide;
+pub use sizes::{BookSlots, Level};
 pub use sweep::{Limit, Markets, Sweep};

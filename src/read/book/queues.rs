@@ -1,56 +1,79 @@
 //! The orders that make up each level. No view lists them, so they come from the subgraph.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::join_all;
-use hashpower_core::{Market, Order, Price, Side};
+use hashpower_core::{Market, Order, Price, Side, Venue};
 
 use super::reach::BookRead;
-use super::{Limit, Markets, Sweep};
+use super::sweep::{Limit, Markets, Sweep};
 use crate::Context;
-use crate::read::subgraphs::wallet::{Queue, resting_orders};
+use crate::read::subgraphs::queue::{Queue, QueueQuery, queues};
 
-/// Orders asked for while the limit price is not yet known, and where only the best level matters.
+/// Orders asked for while the limit price is not yet known.
 const FIRST_ORDERS: usize = 150;
+/// The same where only the best level matters.
 const TOP_ORDERS: usize = 24;
-const MOST_ORDERS: usize = 1_000;
-/// A batch over more books than this is judged without queues, to stay within the subgraph's rate limit.
-const MAX_QUEUES: usize = 4;
+/// Sides of books that one read asks about. Any more count as unverified.
+const MAX_QUEUES: usize = 32;
 
-/// By market and resting side. A failed read leaves a queue out, and the levels then count as unverified.
+/// A market and the side on which orders rest.
+pub(crate) type RestingSide = (Market, Side);
+
+/// A failed read leaves a queue out, and its levels then count as unverified.
 #[derive(Debug, Default)]
-pub(crate) struct Queues(BTreeMap<(Market, Side), Queue>);
+pub(crate) struct Queues {
+    read: BTreeMap<RestingSide, Queue>,
+    /// Sides that were asked for down to a price, so that asking again would add nothing.
+    asked_to_price: BTreeSet<RestingSide>,
+    /// Subgraphs that failed, and are not asked again.
+    failed: BTreeSet<Venue>,
+}
 
 impl Queues {
-    pub(crate) async fn read(cx: &Context, sweeps: &[Sweep]) -> Self {
-        let mut wanted: BTreeMap<(Market, Side), Limit> = BTreeMap::new();
+    /// The sides whose queues `sweeps` call for, each with its deepest limit.
+    pub(crate) fn wanted_by(sweeps: &[Sweep]) -> BTreeMap<RestingSide, Limit> {
+        let mut wanted = BTreeMap::new();
         for sweep in sweeps {
             let Markets::One(market, taker) = sweep.markets else { continue };
             let deepest = wanted.entry((market, taker.opposite())).or_insert(sweep.limit);
-            if let (Limit::Price(so_far), Limit::Price(price)) = (*deepest, sweep.limit)
-                && taker.accepts(so_far, price)
-            {
-                continue;
+            let is_shallower = match (*deepest, sweep.limit) {
+                (Limit::Price(so_far), Limit::Price(price)) => taker.accepts(so_far, price),
+                _ => false,
+            };
+            if !is_shallower {
+                *deepest = sweep.limit;
             }
-            *deepest = sweep.limit;
         }
+        wanted
+    }
+
+    pub(crate) async fn read(cx: &Context, sweeps: &[Sweep]) -> Self {
         let mut queues = Self::default();
-        queues.fetch(cx, wanted.into_iter().take(MAX_QUEUES)).await;
+        queues.fetch(cx, Self::wanted_by(sweeps)).await;
         queues
     }
 
-    /// Asks again where a queue was cut short of the levels that turned out to be reached.
-    pub(crate) async fn extend_to(&mut self, cx: &Context, books: &[BookRead]) {
-        let mut short = Vec::new();
-        for book in books {
-            for ((side, read), reached) in Side::BOTH.into_iter().zip(&book.sides).zip(book.reached) {
-                let worst = read.levels.iter().take(reached).next_back().map(|level| level.price);
-                let queue = self.0.get(&(book.market, side)).filter(|queue| queue.orders.len() < FIRST_ORDERS);
-                if let Some((queue, worst)) = queue.zip(worst)
-                    && !queue.is_whole
-                    && self.at(book.market, side, worst).is_empty()
-                {
-                    short.push(((book.market, side), Limit::Price(worst)));
+    /// Takes a queue that came with another query, unless that side was read for itself.
+    pub(crate) fn offer(&mut self, queue: Queue) {
+        self.read.entry((queue.market, queue.side)).or_insert(queue);
+    }
+
+    pub(crate) fn note_failure(&mut self, venue: Venue) {
+        self.failed.insert(venue);
+    }
+
+    /// Asks again where a `wanted` queue is missing, or stops short of the levels that turned out to be reached.
+    pub(crate) async fn extend_to(&mut self, cx: &Context, books: &[BookRead], wanted: &BTreeSet<RestingSide>) {
+        let mut short = BTreeMap::new();
+        for book in books.iter().filter(|book| !self.failed.contains(&book.market.venue())) {
+            for side in Side::BOTH {
+                let key = (book.market, side);
+                let Some(worst) = book.reached(side).last().map(|level| level.price) else { continue };
+                let is_covered = self.asked_to_price.contains(&key)
+                    || self.read.get(&key).is_some_and(|queue| queue.is_whole || !queue.at(worst).is_empty());
+                if wanted.contains(&key) && !is_covered {
+                    short.insert(key, Limit::Price(worst));
                 }
             }
         }
@@ -59,22 +82,27 @@ impl Queues {
 
     /// The orders at one price, oldest first.
     pub(crate) fn at(&self, market: Market, side: Side, price: Price) -> &[Order] {
-        let orders = self.0.get(&(market, side)).map_or(&[][..], |queue| &queue.orders);
-        let start = orders.partition_point(|order| !side.accepts(price, order.price));
-        let level = orders.get(start..).unwrap_or_default();
-        level.get(..level.partition_point(|order| order.price == price)).unwrap_or_default()
+        self.read.get(&(market, side)).map_or(&[], |queue| queue.at(price))
     }
 
-    async fn fetch(&mut self, cx: &Context, wanted: impl IntoIterator<Item = ((Market, Side), Limit)>) {
-        let read = |((market, side), limit): ((Market, Side), Limit)| async move {
+    /// One request to each venue's subgraph.
+    async fn fetch(&mut self, cx: &Context, wanted: BTreeMap<RestingSide, Limit>) {
+        let mut by_venue: BTreeMap<Venue, Vec<QueueQuery>> = BTreeMap::new();
+        for ((market, side), limit) in wanted.into_iter().take(MAX_QUEUES) {
             let (worst, first) = match limit {
-                Limit::Price(worst) => (Some(worst), MOST_ORDERS),
+                Limit::Price(worst) => (Some(worst), usize::MAX),
                 Limit::TOP => (None, TOP_ORDERS),
                 Limit::Slippage(_) => (None, FIRST_ORDERS),
             };
-            Some(((market, side), resting_orders(cx, market, side, worst, first).await.ok()?))
-        };
-        let reads: Vec<_> = wanted.into_iter().map(read).collect();
-        self.0.extend(join_all(reads).await.into_iter().flatten());
+            self.asked_to_price.extend(worst.map(|_| (market, side)));
+            by_venue.entry(market.venue()).or_default().push(QueueQuery { market, side, worst, first });
+        }
+        let reads: Vec<_> = by_venue.iter().map(|(venue, wanted)| queues(cx, *venue, wanted)).collect();
+        for (venue, answer) in by_venue.keys().zip(join_all(reads).await) {
+            match answer {
+                Ok(queues) => self.read.extend(queues.into_iter().map(|queue| ((queue.market, queue.side), queue))),
+                Err(_) => self.note_failure(*venue),
+            }
+        }
     }
 }

@@ -2,8 +2,11 @@
 
 use hashpower_core::{Market, Price, Quantity, Side, Venue};
 
-use super::Limit;
-use crate::read::{Batch, BookReader, BookSlots, Level, PricesSlot, Reader, Reply};
+use super::guess::BookGuess;
+use super::prices::{Prices, Quote};
+use super::sizes::{BookSide, BookSlots, Level, prices_of};
+use super::sweep::Limit;
+use crate::read::{Batch, Reply};
 use crate::{Context, ToolResult};
 
 /// Levels read beyond those reached, so that a book that moves a little needs no second round.
@@ -17,113 +20,112 @@ pub(crate) struct Reach {
     pub size: Option<Quantity>,
 }
 
-/// One side of a book, best first.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct BookSide {
-    /// May go deeper than `levels`.
-    pub prices: Vec<Price>,
-    pub levels: Vec<Level>,
-}
-
+/// A book, as deep as some orders could reach into it.
 #[derive(Clone, Debug)]
 pub(crate) struct BookRead {
     pub market: Market,
     /// Bids, then asks.
-    pub sides: [BookSide; 2],
+    sides: [BookSide; 2],
     /// How many levels of each side the orders would reach.
-    pub reached: [usize; 2],
+    reached: [usize; 2],
 }
 
 impl BookRead {
-    /// For each side, the best price that the orders do not reach, if there is one.
-    pub(crate) fn first_unread(&self) -> impl Iterator<Item = ((Market, Side), Option<Price>)> {
-        let sides = Side::BOTH.into_iter().zip(&self.sides).zip(self.reached);
-        sides.map(|((side, read), reached)| ((self.market, side), read.prices.get(reached).copied()))
+    /// The levels of one side that the orders would reach, best first.
+    pub(crate) fn reached(&self, side: Side) -> &[Level] {
+        let (read, reached) = self.side(side);
+        read.levels.get(..reached).unwrap_or_default()
+    }
+
+    /// The prices that were listed beyond those.
+    pub(crate) fn unreached(&self, side: Side) -> &[Price] {
+        let (read, reached) = self.side(side);
+        read.prices.get(reached..).unwrap_or_default()
+    }
+
+    pub(crate) fn quote(&self) -> Quote {
+        quote_of(&self.sides)
+    }
+
+    fn side(&self, side: Side) -> (&BookSide, usize) {
+        match side {
+            Side::Buy => (&self.sides[0], self.reached[0]),
+            Side::Sell => (&self.sides[1], self.reached[1]),
+        }
     }
 }
 
+/// Reads one book for a portfolio, going deeper until it has all that the orders could take.
 #[derive(Debug)]
 pub(crate) struct BookProbe {
     market: Market,
-    /// The prices a side first asked for. A glance at the top is remembered apart from a deep read.
-    class: usize,
+    /// The prices a side that were first asked for, under which the guess is kept.
+    first_listed: usize,
     listed: usize,
-    reader: Option<BookReader>,
-}
-
-#[derive(Debug)]
-pub(crate) struct ProbeSlots {
-    prices: PricesSlot,
-    sizes: Option<BookSlots>,
+    guess: Prices,
+    /// The levels of each side whose sizes are asked for.
+    depths: [usize; 2],
 }
 
 impl BookProbe {
     /// Aims at the book as it was last seen. `listed` is how many prices a side to begin with.
     pub(crate) fn new(cx: &Context, market: Market, listed: usize, reaches: &[Reach]) -> Self {
-        let mut probe = Self { market, class: listed, listed, reader: None };
-        if let Some(sides) = cx.recall::<[BookSide; 2]>((market, listed)) {
-            probe.aim(cx, &sides, reaches);
+        let mut probe = Self { market, first_listed: listed, listed, guess: Prices::default(), depths: [0; 2] };
+        if let Some(last) = BookGuess::recall(cx, market, listed) {
+            probe.aim(&last.sides, reaches);
         }
         probe
     }
 
+    /// Whether it has no prices yet whose sizes it could ask for.
     pub(crate) fn is_cold(&self) -> bool {
-        self.reader.is_none()
+        self.depths == [0; 2]
     }
 
-    pub(crate) fn plan(&self, cx: &Context, batch: &mut Batch) -> ProbeSlots {
-        ProbeSlots {
-            prices: PricesSlot::plan(cx, batch, self.market, self.listed),
-            sizes: self.reader.as_ref().map(|reader| reader.plan(cx, batch)),
-        }
+    pub(crate) fn plan(&self, cx: &Context, batch: &mut Batch) -> BookSlots {
+        BookSlots::plan(cx, batch, self.market, self.listed, &self.guess, self.depths)
     }
 
     /// Aims the next round at these prices, which may come from a subgraph.
-    pub(crate) fn aim(&mut self, cx: &Context, sides: &[BookSide; 2], reaches: &[Reach]) {
+    pub(crate) fn aim(&mut self, sides: &[BookSide; 2], reaches: &[Reach]) {
         let is_glance = reaches.iter().all(|reach| reach.limit == Limit::TOP);
         let with_spare = |reached: usize| if is_glance || reached == 0 { reached } else { reached + SPARE_LEVELS };
-        let depths @ [bids, asks] = reached(sides, reaches).map(|reached| with_spare(reached).min(Venue::MAX_LEVELS));
-        self.listed = self.listed.max(bids.max(asks) * 2).min(Venue::MAX_LEVELS);
-        self.reader = (bids + asks > 0).then(|| {
-            let mut reader = BookReader::with_depths(cx, self.market, depths);
-            reader.suggest(sides[0].prices.clone(), sides[1].prices.clone());
-            reader
-        });
+        self.depths = reached(sides, reaches).map(|reached| with_spare(reached).min(Venue::MAX_LEVELS));
+        self.listed = self.listed.max(self.depths[0].max(self.depths[1]) * 2).min(Venue::MAX_LEVELS);
+        self.guess = prices_of(sides);
     }
 
     /// The book, if the reply holds all that `reaches` could take.
     pub(crate) fn read(
         &mut self,
         cx: &Context,
-        slots: ProbeSlots,
+        slots: BookSlots,
         reply: &Reply,
         reaches: &[Reach],
     ) -> ToolResult<Option<BookRead>> {
-        let mut sides = slots.prices.read(reply)?.map(|prices| BookSide { prices, levels: Vec::new() });
-        if let Some((reader, slots)) = self.reader.as_mut().zip(slots.sizes)
-            && let Some(depth) = reader.read(cx, slots, reply)?
-        {
-            let [bids, asks] = &mut sides;
-            (bids.levels, asks.levels) = (depth.bids.levels, depth.asks.levels);
-        }
+        let sides = slots.read(reply)?;
         let reached = reached(&sides, reaches);
         let is_whole = sides.iter().zip(reached).all(|(side, reached)| {
             let may_go_on = reached > 0 && reached == self.listed && self.listed < Venue::MAX_LEVELS;
             side.levels.len() >= reached && !may_go_on
         });
-        if is_whole {
-            cx.remember((self.market, self.class), sides.clone());
-            return Ok(Some(BookRead { market: self.market, sides, reached }));
+        if !is_whole {
+            self.aim(&sides, reaches);
+            return Ok(None);
         }
-        self.aim(cx, &sides, reaches);
-        Ok(None)
+        BookGuess { sides: sides.clone(), planned: None }.remember(cx, self.market, self.first_listed);
+        Ok(Some(BookRead { market: self.market, sides, reached }))
     }
+}
+
+fn quote_of([bids, asks]: &[BookSide; 2]) -> Quote {
+    Quote { bid: bids.prices.first().copied(), ask: asks.prices.first().copied() }
 }
 
 /// How many levels of each side `reaches` could take, counting one of unknown size as empty.
 fn reached(sides: &[BookSide; 2], reaches: &[Reach]) -> [usize; 2] {
     let [bids, asks] = sides;
-    let (bid, ask) = (bids.prices.first().copied(), asks.prices.first().copied());
+    let Quote { bid, ask } = quote_of(sides);
     [(Side::Sell, bids), (Side::Buy, asks)].map(|(taker, side)| {
         let reaches = || reaches.iter().filter(|reach| reach.side == taker);
         let limits: Vec<Price> = reaches().filter_map(|reach| reach.limit.price(taker, bid, ask)).collect();

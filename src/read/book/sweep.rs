@@ -1,6 +1,6 @@
 //! How much of which books to read.
 
-use hashpower_core::plan::Scope;
+use hashpower_core::plan::{self, Scope};
 use hashpower_core::{Intent, Market, Price, Quantity, Side};
 
 /// The part of a book that one order might take. The best level of that side is always read.
@@ -30,6 +30,15 @@ pub enum Limit {
     Slippage(u32),
 }
 
+impl Markets {
+    pub fn covers(self, market: Market) -> bool {
+        match self {
+            Self::One(named, _) => named == market,
+            Self::Open(scope, _) | Self::Held(scope) => scope.covers(market),
+        }
+    }
+}
+
 impl Sweep {
     pub fn of(intent: &Intent) -> Self {
         let markets = Markets::One(intent.market, intent.quantity.side());
@@ -45,7 +54,7 @@ impl Limit {
     pub fn price(self, side: Side, bid: Option<Price>, ask: Option<Price>) -> Option<Price> {
         match self {
             Self::Price(price) => Some(price),
-            Self::Slippage(bps) => Price::reference(side, bid, ask)?.slipped(side, bps).ok(),
+            Self::Slippage(bps) => plan::reference_price(side, bid, ask)?.slipped(side, bps).ok(),
         }
     }
 }

@@ -4,39 +4,27 @@
 //! and a [`Portfolio`] carries the reasons, if any, why its figures may not be exact.
 
 mod assemble;
+mod counterparties;
+mod hints;
+mod levels;
+mod own_place;
 mod reader;
+mod reconcile;
+mod request;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::Address;
-use futures_util::future::join4;
-use hashpower_core::{Exchange, Execution, Intent, Market, OrderId, Price, Revert, Side, Timestamp, Usdc};
+use hashpower_core::{Exchange, Execution, Intent, Market, Match, Price, Revert, Shortfall, Side, Timestamp, Usdc};
 
-use self::reader::PortfolioReader;
-use super::book::Queues;
+use self::levels::is_unknown_maker;
+pub use self::request::Request;
+use super::{Conditions, Head, Holdings};
 pub use super::{Funds, Limit, Markets, Sweep};
-use crate::read::{Conditions, Head, Holdings, confirm_beside};
-use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
-/// Stands in for the owners of a level whose queue is not known.
-const UNKNOWN_MAKER: Address = Address::repeat_byte(0xfe);
 /// The empty account of a portfolio that was loaded without a wallet.
 const NOBODY: Address = Address::repeat_byte(0xfd);
-
-/// What to load. The default is the market's parameters and the perpetual's best prices.
-#[derive(Clone, Debug, Default)]
-pub struct Request {
-    pub wallet: Option<Address>,
-    /// The parts of the books that orders might take.
-    pub sweeps: Vec<Sweep>,
-    /// Lists every price of those books, for orders that may rest. A sweep of one market always does.
-    pub counts_levels: bool,
-    /// Also finds orders left at expired dates, which only the futures subgraph can name. They carry no margin.
-    pub expired_orders: bool,
-    /// Orders that the wallet may have. Their dates are read even if they have expired.
-    pub known_orders: Vec<(Market, OrderId)>,
-}
 
 #[derive(Clone, Debug)]
 pub struct Portfolio {
@@ -52,42 +40,27 @@ pub struct Portfolio {
     pub doubts: Vec<String>,
     /// False if orders at expired dates were asked for and the subgraph could not say.
     pub has_expired_orders: bool,
+    /// False if the other holders of an expiry were asked for, and the subgraph could not say or named too many.
+    pub has_all_holders: bool,
     /// For each side of each book read, where its orders stop being known.
     first_unread: BTreeMap<(Market, Side), Option<Price>>,
+    /// The other wallets whose balance is loaded, each with a market where its position is.
+    others_read: BTreeSet<(Address, Market)>,
 }
 
-impl Request {
-    pub fn wallet(wallet: Address) -> Self {
-        Self { wallet: Some(wallet), ..Self::default() }
+/// An exchange holding only a guess of the wallet's orders. From cold that takes a round, which also warms the next read.
+pub async fn guess_orders(cx: &Context, wallet: Address) -> ToolResult<Exchange> {
+    if Holdings::last_seen(cx, wallet).is_none() {
+        hints::warm_up(cx, wallet).await?;
     }
-
-    /// One chain request when its guesses hold. It succeeds with a stale oracle, a halt or the subgraphs down.
-    pub async fn load(&self, cx: &Context) -> ToolResult<Portfolio> {
-        let reader = PortfolioReader::new(cx, self);
-        let queues = Queues::read(cx, &self.sweeps);
-        let hints = join4(reader.order_hints(cx), reader.book_hints(cx), reader.holding_hints(cx), queues);
-        let (confirmed, (orders, .., mut queues)) =
-            confirm_beside(cx, Sharing::Fresh, reader, hints, |reader, hints| {
-                reader.learn(cx, &hints.0, &hints.1, hints.2.clone());
-            })
-            .await;
-        let reading = confirmed?.value;
-        queues.extend_to(cx, &reading.books).await;
-
-        let mut portfolio = assemble::portfolio(cx, reading, &queues)?;
-        if let (true, Some(Err(error))) = (self.expired_orders, orders) {
-            portfolio.has_expired_orders = false;
-            cx.warn(format!("Orders left at expired dates may be missing; all live ones are here. {}", error.cause));
-        }
-        Ok(portfolio)
-    }
-}
-
-/// An exchange holding only the orders that `wallet` had when it was last loaded. It is a guess, of any age.
-pub fn last_seen_orders(cx: &Context, wallet: Address) -> Option<Exchange> {
     let mut exchange = Exchange::new(cx.config().contracts, Timestamp::ZERO);
-    cx.recall::<Holdings>(wallet)?.orders.iter().try_for_each(|order| exchange.load_order(*order)).ok()?;
-    Some(exchange)
+    for order in Holdings::last_seen(cx, wallet).unwrap_or_default().orders {
+        // A subgraph's word may be nonsense, and a guess can do without it.
+        if exchange.order(order.market.venue(), order.id).is_none() && exchange.load_order(order).is_err() {
+            break;
+        }
+    }
+    Ok(exchange)
 }
 
 impl Portfolio {
@@ -135,21 +108,47 @@ impl Portfolio {
         }
     }
 
-    /// Whether a level was read whose orders the subgraph did not account for.
+    /// Whether a level was read whose orders are not known one by one.
     pub fn has_unknown_queue(&self, market: Market) -> bool {
-        !self.exchange.account(UNKNOWN_MAKER).order_ids(market).is_empty()
+        let mut accounts = self.exchange.accounts();
+        accounts.any(|(owner, account)| is_unknown_maker(owner) && !account.order_ids(market).is_empty())
+    }
+
+    /// The trades of `execution` with levels whose orders are not known one by one.
+    pub fn unverified_trades<'a>(&self, execution: &'a Execution) -> impl Iterator<Item = &'a Match> + use<'a> {
+        execution.matches().filter(|trade| is_unknown_maker(trade.maker))
+    }
+
+    /// The price of a level at which `execution` may meet the wallet's own order where it seems to trade.
+    pub fn uncertain_self_cross(&self, execution: &Execution) -> Option<Price> {
+        let is_left_behind = |trade: &&Match| {
+            let mut own = execution.after.orders_of(self.wallet);
+            own.any(|it| (it.market, it.price) == (trade.market, trade.price) && it.quantity.opposes(trade.quantity))
+        };
+        self.unverified_trades(execution).find(is_left_behind).map(|trade| trade.price)
     }
 
     /// Why the figures of `execution` may differ from the chain's. Empty means that they are exact.
     pub fn doubts_about(&self, execution: &Execution) -> Vec<String> {
-        let unknown_queue = execution.matches().find(|trade| trade.maker == UNKNOWN_MAKER).map(|trade| {
+        let mut doubts = self.doubts.clone();
+        doubts.extend(self.unverified_trades(execution).next().map(|trade| {
             format!(
                 "The subgraph's orders at {} are missing or do not match the chain's total, so fees and PnL, which round \
-                 per resting order, may be off by a few base units, and the wallet's own orders there are assumed to be \
-                 last.",
+                 per resting order, may be off by a few base units.",
                 trade.price.dollars()
             )
-        });
-        self.doubts.iter().cloned().chain(unknown_queue).collect()
+        }));
+        doubts.extend(self.uncertain_self_cross(execution).map(|price| {
+            format!("The wallet's place in the queue at {} is not known, and is taken to be last.", price.dollars())
+        }));
+        doubts.extend(self.doubt_about_payment(execution));
+        doubts
+    }
+
+    /// A sentence for a gain in `execution` that may be paid otherwise than the model says.
+    pub fn doubt_about_payment(&self, execution: &Execution) -> Option<String> {
+        let doubt =
+            "The insurance fund is small and the makers are not known, so a gain may be paid more or less fully.";
+        (self.exchange.rules.shortfall == Shortfall::Lost && self.lacks_makers_of(execution)).then(|| doubt.to_owned())
     }
 }

@@ -1,36 +1,28 @@
 //! The one Multicall behind a portfolio, and the guesses that it rests on.
 
 use std::collections::{BTreeMap, BTreeSet};
-
 use std::sync::Arc;
 
-use futures_util::future::join;
-use hashpower_core::{Exchange, Market, Order, OrderId, Quantity, Schedule, Side, Venue};
+use hashpower_core::{Exchange, Market, Quantity, Schedule, Venue};
 
-use super::{Limit, Markets, Request};
-use crate::read::book::{BookProbe, BookRead, BookSide, ProbeSlots, Reach};
+use super::hints::Hints;
+use super::request::Request;
+use crate::read::book::{BookProbe, BookRead, Reach};
 use crate::read::parameters::ParameterSlots;
-use crate::read::subgraphs::venue::{LevelRow, Levels, coming_books};
-use crate::read::subgraphs::wallet::{futures_order_hints, wallet_rows};
 use crate::read::wallet::{WalletRead, WalletSlots};
 use crate::read::{
-    Batch, Conditions, ConditionsReader, ConditionsSlots, ExpiriesSlot, Holdings, HoldingsReader, HoldingsSlots, Level,
-    Listed, Reader, Reply,
+    Batch, BookSlots, Conditions, ConditionsReader, ConditionsSlots, ExpiriesSlot, Holdings, HoldingsReader,
+    HoldingsSlots, Listed, Markets, Reader, Reply,
 };
 use crate::{Context, ToolResult};
-
-/// Prices a side that cover the usual slippage, for the first look at a book.
-const USUAL_PRICES: usize = 32;
-const TOP_PRICES: usize = 4;
-const HINTED_DATES: usize = 16;
-
-pub(super) type OrderHints = Option<ToolResult<Vec<(Market, OrderId)>>>;
 
 /// Everything that one block said.
 pub(super) struct Reading {
     pub conditions: Conditions,
     /// With its parameters, oracle and dates, and as yet no orders or accounts.
     pub exchange: Exchange,
+    /// Why the exchange's rules may not be the chain's.
+    pub doubts: Vec<String>,
     pub wallet: Option<WalletRead>,
     pub holdings: Arc<Holdings>,
     pub books: Vec<BookRead>,
@@ -52,16 +44,16 @@ pub(super) struct PortfolioSlots {
     parameters: ParameterSlots,
     wallet: Option<WalletSlots>,
     holdings: Option<HoldingsSlots>,
-    books: BTreeMap<Market, ProbeSlots>,
+    books: BTreeMap<Market, BookSlots>,
 }
 
 impl PortfolioReader {
-    pub(super) fn new(cx: &Context, request: &Request) -> Self {
+    pub(super) fn new(cx: &Context, request: &Request, last_seen: Option<Holdings>) -> Self {
         let mut reader = Self {
             request: request.clone(),
-            conditions: ConditionsReader::new(cx),
+            conditions: ConditionsReader::new(cx).with_bitcoin(),
             holdings: request.wallet.map(|wallet| HoldingsReader::new(cx, wallet, &Venue::ALL)),
-            last_holdings: request.wallet.and_then(|wallet| cx.recall(wallet)),
+            last_holdings: last_seen.map(Arc::new),
             listed: Listed::guess(cx),
             books: BTreeMap::new(),
         };
@@ -72,59 +64,16 @@ impl PortfolioReader {
         reader
     }
 
-    /// A wallet's futures orders take three rounds to find from cold, and two with the subgraph's help.
-    pub(super) fn order_hints<'a>(&self, cx: &'a Context) -> impl Future<Output = OrderHints> + use<'a> {
-        let wallet = self.request.wallet.filter(|_| self.request.expired_orders || self.last_holdings.is_none());
-        async move { Some(futures_order_hints(cx, wallet?).await) }
-    }
-
-    /// The same for books whose dates are not known yet. Hints that fail to come only cost a round.
-    pub(super) fn book_hints<'a>(&self, cx: &'a Context) -> impl Future<Output = Vec<Levels>> + use<'a> {
-        let any_date = Market::Futures(Default::default());
-        let sweeps_dates = self.request.sweeps.iter().any(|sweep| !matches!(sweep.markets, Markets::One(..)));
-        let depth = Some(self.prices_to_list(any_date).min(USUAL_PRICES))
-            .filter(|depth| sweeps_dates && *depth > 1 && self.listed.0.is_empty());
-        async move {
-            let Some(depth) = depth else { return Vec::new() };
-            coming_books(cx, HINTED_DATES, depth).await.unwrap_or_default()
+    pub(super) fn learn(&mut self, cx: &Context, hints: &Hints) {
+        self.last_holdings.get_or_insert_with(|| Arc::new(hints.holdings.clone()));
+        if let Some(holdings) = &mut self.holdings {
+            hints.holdings.orders.iter().for_each(|order| holdings.suggest(order.market, order.id));
         }
-    }
-
-    /// The same for the holdings to be closed, which say what side of each book to read, and how deep.
-    pub(super) fn holding_hints<'a>(&self, cx: &'a Context) -> impl Future<Output = Option<Arc<Holdings>>> + use<'a> {
-        let closes = self.request.sweeps.iter().any(|sweep| matches!(sweep.markets, Markets::Held(_)));
-        let wallet = self.request.wallet.filter(|_| closes && self.last_holdings.is_none());
-        async move {
-            let (owner, mut holdings) = (wallet?, Holdings::default());
-            let venues = join(wallet_rows(cx, owner, Venue::Futures, None), wallet_rows(cx, owner, Venue::Perps, None));
-            for rows in <[_; 2]>::from(venues.await).into_iter().flatten() {
-                for session in rows.sessions {
-                    let market = session.expiration_at.map_or(Market::Perps, Market::Futures);
-                    holdings.positions.entry(market).or_default().quantity = session.net_quantity;
-                }
-                for row in rows.orders {
-                    let quantity = row.quantity.on(if row.is_buy { Side::Buy } else { Side::Sell });
-                    holdings.orders.push(Order { id: row.id, owner, market: row.market(), price: row.price, quantity });
-                }
-            }
-            Some(Arc::new(holdings))
-        }
-    }
-
-    pub(super) fn learn(&mut self, cx: &Context, orders: &OrderHints, books: &[Levels], held: Option<Arc<Holdings>>) {
-        self.last_holdings = self.last_holdings.take().or(held);
-        if let (Some(holdings), Some(Ok(orders))) = (&mut self.holdings, orders) {
-            orders.iter().for_each(|(market, id)| holdings.suggest(*market, *id));
-        }
-        let side = |rows: &[LevelRow]| BookSide {
-            prices: rows.iter().map(|row| row.price).collect(),
-            levels: rows.iter().map(|row| Level { price: row.price, size: row.total_quantity }).collect(),
-        };
-        for book in books {
-            let Some(market) = book.expiration_at.map(Market::Futures) else { continue };
-            let reaches = self.reaches(market);
-            if let Some(probe) = self.probe(cx, market).filter(|probe| probe.is_cold()) {
-                probe.aim(cx, &[side(&book.bids), side(&book.asks)], &reaches);
+        // The perpetual's prices come with the first round.
+        for (market, sides) in hints.books.iter().filter(|(market, _)| *market != Market::Perps) {
+            let reaches = self.reaches(*market);
+            if let Some(probe) = self.probe(cx, *market).filter(|probe| probe.is_cold()) {
+                probe.aim(sides, &reaches);
             }
         }
     }
@@ -144,24 +93,11 @@ impl PortfolioReader {
 
     /// The perpetual's best prices are always read, since funding follows them.
     fn probe(&mut self, cx: &Context, market: Market) -> Option<&mut BookProbe> {
-        let listed = self.prices_to_list(market);
+        let listed = self.request.prices_to_list(market);
         if (listed > 1 || market == Market::Perps) && !self.books.contains_key(&market) {
             self.books.insert(market, BookProbe::new(cx, market, listed, &self.reaches(market)));
         }
         self.books.get_mut(&market)
-    }
-
-    fn prices_to_list(&self, market: Market) -> usize {
-        let several = if self.request.counts_levels { Venue::MAX_LEVELS } else { USUAL_PRICES };
-        let wanted = self.request.sweeps.iter().filter_map(|sweep| {
-            let (is_named, prices) = match sweep.markets {
-                // Whether an order can rest depends on the number of levels.
-                Markets::One(named, _) => (named == market, Venue::MAX_LEVELS),
-                Markets::Open(scope, _) | Markets::Held(scope) => (scope.covers(market), several),
-            };
-            is_named.then_some(if sweep.limit == Limit::TOP { TOP_PRICES } else { prices })
-        });
-        wanted.max().unwrap_or(1)
     }
 
     /// What the request could take from one book.
@@ -227,11 +163,8 @@ impl Reader for PortfolioReader {
         let mut exchange = Exchange::new(cx.config().contracts, reply.head.time);
         exchange.oracle = conditions.oracle()?;
         exchange.schedule = Schedule::Listed(self.listed.0.as_slice().into());
-        slots.parameters.read(reply, &mut exchange)?;
+        let doubts = slots.parameters.load(reply, &mut exchange)?;
         let wallet = slots.wallet.map(|slots| slots.read(reply)).transpose()?;
-        if let Some(wallet) = &wallet {
-            cx.remember(wallet.address, Holdings::clone(&holdings));
-        }
-        Ok(Some(Reading { conditions, exchange, wallet, holdings, books }))
+        Ok(Some(Reading { conditions, exchange, doubts, wallet, holdings, books }))
     }
 }

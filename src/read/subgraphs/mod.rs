@@ -2,8 +2,13 @@
 //!
 //! One unknown field fails a whole query, so only fields that every published schema has are selected.
 
+pub(super) mod closing;
+pub mod history;
+pub(super) mod holders;
+pub mod liquidations;
 pub mod oracle;
 mod query;
+pub mod queue;
 pub mod venue;
 pub mod wallet;
 

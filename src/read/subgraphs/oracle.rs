@@ -4,10 +4,10 @@ use hashpower_core::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::query::{Entity, Filter, Order, Query, selected, unreadable};
+use super::query::{Entity, Filter, Query, Sort, selected, unreadable};
 use super::{Cursor, Indexed, Integer, Page, Window};
 use crate::upstream::Sharing;
-use crate::{Context, Subgraph, ToolError, ToolResult};
+use crate::{Context, Subgraph, ToolResult, UpstreamFailure};
 
 const MICROSECONDS: u64 = 1_000_000;
 
@@ -231,7 +231,7 @@ impl OracleQuery {
     async fn ask(&self, cx: &Context, unfinished: bool) -> ToolResult<Data> {
         let ask = |unfinished| self.query(unfinished).send::<Data>(cx, Subgraph::Oracles, Sharing::Shared);
         match ask(unfinished).await {
-            Err(error) if unfinished && error.code == ToolError::SUBGRAPH_REJECTED => {
+            Err(error) if unfinished && error.upstream() == Some(&UpstreamFailure::SchemaMismatch) => {
                 let data = ask(false).await?;
                 cx.warn("The subgraph has no candle yet for the period now running.");
                 Ok(data)
@@ -248,7 +248,7 @@ impl OracleQuery {
             query.list(
                 "ticks",
                 ticks,
-                Order::NEWEST,
+                Sort::NEWEST,
                 window.first + 1,
                 filter,
                 &format!("id {value} timestamp blockNumber"),
@@ -258,7 +258,7 @@ impl OracleQuery {
             query.filter("candles", candle, interval.whole_periods(window).narrow(Filter::default(), MICROSECONDS));
             let interval = if *interval == Interval::Day { "day" } else { "hour" };
             // One row more tells whether there is another page, and a second makes up for a row of nulls.
-            let (first, order) = (window.first + 2, Order::NEWEST);
+            let (first, order) = (window.first + 2, Sort::NEWEST);
             let current = if unfinished { ", current: include" } else { "" };
             query.select(format_args!(
                 "candles: {candles}(interval: \"{interval}\"{current}, first: {first}, {order}, where: $candles) \

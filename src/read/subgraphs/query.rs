@@ -189,12 +189,13 @@ impl Query {
         &mut self,
         alias: &str,
         entity: Entity,
-        order: Order,
+        order: Sort,
         first: usize,
         filter: Filter,
         fields: &str,
     ) {
-        let (Entity(entity, collection), first) = (entity, first.min(MAX_ROWS));
+        let Entity(entity, collection) = entity;
+        let first = first.min(MAX_ROWS);
         self.filter(alias, entity, filter);
         self.select(format_args!("{alias}: {collection}(first: {first}, {order}, where: ${alias}) {{ {fields} }}"));
     }
@@ -213,16 +214,16 @@ impl Query {
 pub(super) struct Entity(pub &'static str, pub &'static str);
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Order {
+pub(super) enum Sort {
     Ascending(&'static str),
     Descending(&'static str),
 }
 
-impl Order {
+impl Sort {
     pub(super) const NEWEST: Self = Self::Descending("timestamp");
 }
 
-impl fmt::Display for Order {
+impl fmt::Display for Sort {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Ascending(field) => write!(f, "orderBy: {field}, orderDirection: asc"),

@@ -5,14 +5,14 @@ use hashpower_core::{Expiry, Market, OrderId, Price, Quantity, Timestamp, Usdc, 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::query::{Entity, Filter, Order, Query, selected};
+use super::query::{Entity, Filter, Query, Sort, selected};
 use super::{Cursor, Indexed, Integer, Page, Window};
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
 const LEVEL_FIELDS: &str = "price totalQuantity orderCount";
 const EXPIRATIONS: Entity = Entity("FuturesExpiration", "futuresExpirations");
-const LATEST_EXPIRY: Order = Order::Descending("expirationAt");
+const LATEST_EXPIRY: Sort = Sort::Descending("expirationAt");
 
 const MAX_FILLS_OF_A_TRADE: usize = 100;
 /// A fill's id is its transaction's hash, its log's index and its leg. This is the hex of the first two.
@@ -136,8 +136,6 @@ pub struct Expiration {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Totals {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reserve_pool_balance: Option<Integer>,
     total_users: u64,
     total_orders: u64,
     active_orders: u64,
@@ -202,7 +200,8 @@ struct Data {
 impl VenueQuery {
     pub async fn send(&self, cx: &Context, venue: Venue) -> ToolResult<VenueRows> {
         let names_wallet = self.settlements.is_some() || self.tape.as_ref().is_some_and(|tape| tape.wallet.is_some());
-        let (from, sharing) = (venue.into(), if names_wallet { Sharing::Fresh } else { Sharing::Shared });
+        let from = venue.into();
+        let sharing = if names_wallet { Sharing::Fresh } else { Sharing::Shared };
         let data: Data = self.query(venue).send(cx, from, sharing).await?;
 
         let side = |rows| selected(from, self.levels.is_some(), rows);
@@ -243,22 +242,22 @@ impl VenueQuery {
             select_tape(&mut query, venue, tape);
         }
         if self.totals {
-            let own = if venue == Venue::Perps { "reservePoolBalance " } else { "" };
             query.select(format_args!(
-                "totals: {venue}(id: 0) {{ {own}totalUsers totalOrders activeOrders totalTrades totalVolume \
+                "totals: {venue}(id: 0) {{ totalUsers totalOrders activeOrders totalTrades totalVolume \
                  totalLiquidations lastUpdatedAt }}"
             ));
         }
         if let Some(window) = &self.funding {
-            let (entity, filter) = (Entity("FundingUpdate", "fundingUpdates"), window.narrow(Filter::default(), 1));
+            let entity = Entity("FundingUpdate", "fundingUpdates");
+            let filter = window.narrow(Filter::default(), 1);
             let fields = "id fundingRate cumulativeFundingPerUnit timestamp blockNumber transactionHash";
-            query.list("funding", entity, Order::NEWEST, window.first + 1, filter, fields);
+            query.list("funding", entity, Sort::NEWEST, window.first + 1, filter, fields);
         }
         if let Some((wallet, window)) = &self.settlements {
             let filter = window.narrow(Filter::default().with("user", wallet), 1);
-            let (entity, fields) =
-                (Entity("FundingSettlement", "fundingSettlements"), "id amount timestamp transactionHash");
-            query.list("settlements", entity, Order::NEWEST, window.first + 1, filter, fields);
+            let entity = Entity("FundingSettlement", "fundingSettlements");
+            let fields = "id amount timestamp transactionHash";
+            query.list("settlements", entity, Sort::NEWEST, window.first + 1, filter, fields);
         }
         if let Some(count) = self.expirations {
             let fields = "expirationAt settlementPrice settledAt";
@@ -275,7 +274,8 @@ pub async fn coming_books(cx: &Context, dates: usize, depth: usize) -> ToolResul
         books: Vec<Levels>,
     }
 
-    let (mut query, mut fields) = (Query::default(), "expirationAt".to_owned());
+    let mut query = Query::default();
+    let mut fields = "expirationAt".to_owned();
     for (alias, order, live) in book_sides() {
         query.filter(alias, "PriceLevel", live);
         fields += &format!(" {alias}: priceLevels(first: {depth}, {order}, where: ${alias}) {{ {LEVEL_FIELDS} }}");
@@ -283,16 +283,39 @@ pub async fn coming_books(cx: &Context, dates: usize, depth: usize) -> ToolResul
     // Whole hours, so that requests are equal and can be shared. A wrong clock only spoils a guess.
     let coming =
         Filter::default().with("settlementPrice", ()).with("expirationAt_gt", Expiry::new(cx.now() / 3_600 * 3_600));
-    query.list("books", EXPIRATIONS, Order::Ascending("expirationAt"), dates, coming, &fields);
+    query.list("books", EXPIRATIONS, Sort::Ascending("expirationAt"), dates, coming, &fields);
     Ok(query.send::<Data>(cx, Venue::Futures.into(), Sharing::Shared).await?.books)
 }
 
+/// A futures price at which several orders rest.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CrowdedLevel {
+    pub expiration_at: Expiry,
+    pub price: Price,
+    pub order_count: u32,
+}
+
+/// The futures bids that hold the most orders, over every date. Gas goes by orders, which the chain does not count.
+pub async fn crowded_bids(cx: &Context, first: usize) -> ToolResult<Vec<CrowdedLevel>> {
+    #[derive(Deserialize)]
+    struct Data {
+        levels: Vec<CrowdedLevel>,
+    }
+
+    let mut query = Query::default();
+    let crowded = Filter::default().with("isBid", true).with("orderCount_gt", 1).with("price_lte", Price::MAX);
+    let entity = Entity("PriceLevel", "priceLevels");
+    query.list("levels", entity, Sort::Descending("orderCount"), first, crowded, "expirationAt price orderCount");
+    Ok(query.send::<Data>(cx, Venue::Futures.into(), Sharing::Shared).await?.levels)
+}
+
 /// Each side's alias, its order from the best price, and a filter that leaves out emptied levels, which are kept.
-fn book_sides() -> [(&'static str, Order, Filter); 2] {
-    let live = Filter::default().with("orderCount_gt", 0).with("price_lte", Price::new(u64::MAX));
+fn book_sides() -> [(&'static str, Sort, Filter); 2] {
+    let live = Filter::default().with("orderCount_gt", 0).with("price_lte", Price::UNCAPPED);
     [
-        ("bids", Order::Descending("price"), live.clone().with("isBid", true)),
-        ("asks", Order::Ascending("price"), live.with("isBid", false)),
+        ("bids", Sort::Descending("price"), live.clone().with("isBid", true)),
+        ("asks", Sort::Ascending("price"), live.with("isBid", false)),
     ]
 }
 
@@ -311,20 +334,13 @@ fn select_tape(query: &mut Query, venue: Venue, Tape { window, wallet, expiry, p
         let filter = window.narrow(filter.maybe("side", wallet.is_none().then_some("TAKER")), 1);
         // Every match may be two fills.
         let first = 2 * window.first + 1;
-        query.list(
-            "tape",
-            Entity("Fill", "fills"),
-            Order::NEWEST,
-            first,
-            filter,
-            &(fields + " fillPrice fillQuantity"),
-        );
+        query.list("tape", Entity("Fill", "fills"), Sort::NEWEST, first, filter, &(fields + " fillPrice fillQuantity"));
     } else {
         fields += " tradePrice tradeQuantity isLiquidation fillCount";
         query.list(
             "tape",
             Entity("Trade", "trades"),
-            Order::NEWEST,
+            Sort::NEWEST,
             window.first + 1,
             window.narrow(filter, 1),
             &fields,

@@ -1,96 +1,70 @@
 //! Orders and positions as a venue's subgraph knows them.
 
 use alloy_primitives::Address;
-use hashpower_core::{Expiry, Market, OrderId, Price, Quantity, Side, Timestamp, Usdc, Venue};
+use hashpower_core::{Expiry, Market, Order, OrderId, Price, Quantity, Side, Timestamp, Usdc, Venue};
 use serde::Deserialize;
 
 use super::Indexed;
-use super::query::{Entity, Filter, MAX_ROWS, Order, Query, selected, unreadable};
-use super::venue::{Reference, expiry_field};
+use super::query::{Entity, Filter, MAX_ROWS, Query, Sort, selected, unreadable};
+use super::queue::{ORDERS, resting};
+use super::venue::expiry_field;
 use crate::upstream::Sharing;
-use crate::{Context, Subgraph, ToolResult};
+use crate::{Context, ToolResult};
 
-const ORDERS: Entity = Entity("Order", "orders");
+pub(super) const SESSIONS: Entity = Entity("PositionSession", "positionSessions");
 const ORDER_FIELDS: &str = "id price isBuy quantity originalQuantity filledQuantity status createdAt";
 
-fn resting() -> Filter {
-    Filter::default().with("status_in", ["ACTIVE", "PARTIALLY_FILLED"])
-}
-
-#[derive(Deserialize)]
-struct Orders<T> {
-    #[serde(rename = "_meta")]
-    indexed: Indexed,
-    orders: Vec<T>,
-}
-
-/// One side's resting orders in the order that they fill. It lags, so check its totals against the chain's levels.
-#[derive(Clone, Debug)]
-pub struct Queue {
-    pub indexed: Indexed,
-    pub orders: Vec<hashpower_core::Order>,
-    /// False if worse prices were left out. No level is ever cut.
-    pub is_whole: bool,
-}
-
-/// Up to `first` (at most 1,000) orders resting on `side`, from the best price to `worst`.
-pub async fn resting_orders(
-    cx: &Context,
-    market: Market,
-    side: Side,
-    worst: Option<Price>,
-    first: usize,
-) -> ToolResult<Queue> {
-    #[derive(Deserialize)]
-    struct Row {
-        id: OrderId,
-        user: Reference<Address>,
-        price: Price,
-        quantity: Quantity,
-    }
-
-    let (order, bound, worst) = match side {
-        Side::Buy => (Order::Descending("price"), "price_gte", worst.unwrap_or(Price::ZERO)),
-        Side::Sell => (Order::Ascending("price"), "price_lte", worst.unwrap_or(Price::new(u64::MAX))),
-    };
-    let filter = resting().with("isBuy", side == Side::Buy).with(bound, worst).maybe("expirationAt", market.expiry());
-    let mut query = Query::default();
-    query.list("orders", ORDERS, order, first, filter, "id user { id } price quantity");
-    let Orders::<Row> { indexed, orders: rows } = query.send(cx, market.venue().into(), Sharing::Fresh).await?;
-
-    let is_whole = rows.len() < first.min(MAX_ROWS);
-    let cut_level = rows.last().filter(|_| !is_whole).map(|row| row.price);
-    let mut orders: Vec<_> = rows
-        .into_iter()
-        .filter(|row| Some(row.price) != cut_level)
-        .map(|Row { id, user, price, quantity }| hashpower_core::Order {
-            id,
-            owner: user.id,
-            market,
-            price,
-            quantity: quantity.on(side),
-        })
-        .collect();
-    orders.sort_unstable_by_key(|order| {
-        (if side == Side::Buy { !order.price.get() } else { order.price.get() }, order.id)
-    });
-    Ok(Queue { indexed, orders, is_whole })
-}
+/// Pages of a wallet's orders that are read. The contracts allow 100 orders a date.
+const MAX_PAGES: usize = 5;
+const BY_ID: Sort = Sort::Ascending("id");
 
 /// A wallet's resting futures orders, to suggest to a [`HoldingsReader`](crate::read::HoldingsReader).
 /// They save it a round when it is cold, and name the expired dates that the chain cannot list.
-pub async fn futures_order_hints(cx: &Context, wallet: Address) -> ToolResult<Vec<(Market, OrderId)>> {
+pub async fn futures_orders(cx: &Context, wallet: Address) -> ToolResult<Vec<OrderRow>> {
+    let first_page = orders_after(cx, wallet, Venue::Futures, None).await?;
+    with_later_pages(cx, wallet, Venue::Futures, first_page).await
+}
+
+/// Selects as `orders` one page of the wallet's resting orders.
+pub(super) fn select_orders(query: &mut Query, wallet: Address, venue: Venue, after: Option<OrderId>) {
+    let filter = resting().with("user", wallet).maybe("id_gt", after);
+    query.list("orders", ORDERS, BY_ID, MAX_ROWS, filter, &format!("{ORDER_FIELDS} {}", expiry_field(venue)));
+}
+
+/// The first page of a wallet's orders, with any that follow it.
+pub(super) async fn with_later_pages(
+    cx: &Context,
+    wallet: Address,
+    venue: Venue,
+    mut orders: Vec<OrderRow>,
+) -> ToolResult<Vec<OrderRow>> {
+    for pages in 1..MAX_PAGES {
+        if orders.len() < pages * MAX_ROWS {
+            break;
+        }
+        let last = orders.last().map(|order| order.id);
+        orders.extend(orders_after(cx, wallet, venue, last).await?);
+    }
+    if orders.iter().any(|order| order.market().venue() != venue) {
+        return Err(unreadable(venue.into()));
+    }
+    Ok(orders)
+}
+
+async fn orders_after(
+    cx: &Context,
+    wallet: Address,
+    venue: Venue,
+    after: Option<OrderId>,
+) -> ToolResult<Vec<OrderRow>> {
     #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Row {
-        id: OrderId,
-        expiration_at: Expiry,
+    struct Data {
+        orders: Vec<OrderRow>,
     }
 
     let mut query = Query::default();
-    query.list("orders", ORDERS, Order::Ascending("id"), MAX_ROWS, resting().with("user", wallet), "id expirationAt");
-    let Orders::<Row> { orders, .. } = query.send(cx, Subgraph::Futures, Sharing::Fresh).await?;
-    Ok(orders.into_iter().map(|row| (Market::Futures(row.expiration_at), row.id)).collect())
+    select_orders(&mut query, wallet, venue, after);
+    Ok(query.send::<Data>(cx, venue.into(), Sharing::Fresh).await?.orders)
 }
 
 /// Its quantities are unsigned.
@@ -111,6 +85,12 @@ pub struct OrderRow {
 impl OrderRow {
     pub fn market(&self) -> Market {
         self.expiration_at.map_or(Market::Perps, Market::Futures)
+    }
+
+    /// This row as a resting order of `owner`.
+    pub fn order(&self, owner: Address) -> Order {
+        let quantity = self.quantity.on(if self.is_buy { Side::Buy } else { Side::Sell });
+        Order { id: self.id, owner, market: self.market(), price: self.price, quantity }
     }
 }
 
@@ -157,6 +137,12 @@ pub struct Session {
     pub expiration_at: Option<Expiry>,
 }
 
+impl Session {
+    pub fn market(&self) -> Market {
+        self.expiration_at.map_or(Market::Perps, Market::Futures)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct WalletRows {
     pub indexed: Indexed,
@@ -182,27 +168,25 @@ pub async fn wallet_rows(
         story: Option<Vec<OrderStory>>,
     }
 
-    let (mut query, own, by_id) = (Query::default(), Filter::default().with("user", wallet), Order::Ascending("id"));
-    let order_fields = format!("{ORDER_FIELDS} {}", expiry_field(venue));
-    query.list("orders", ORDERS, by_id, MAX_ROWS, resting().with("user", wallet), &order_fields);
+    let mut query = Query::default();
+    let own = Filter::default().with("user", wallet);
+    select_orders(&mut query, wallet, venue, None);
     let session_fields = format!(
         "id netQuantity realizedPnl tradingFees maxQuantity liquidatedQuantity openedAt lastTradeAt {}",
         if venue == Venue::Perps { "fundingFees" } else { "expirationAt" }
     );
-    let (sessions, open) = (Entity("PositionSession", "positionSessions"), own.clone().with("status", "OPEN"));
-    query.list("sessions", sessions, by_id, MAX_ROWS, open, &session_fields);
+    query.list("sessions", SESSIONS, BY_ID, MAX_ROWS, own.clone().with("status", "OPEN"), &session_fields);
     if let Some(id) = story {
         let fields = format!(
-            "{order_fields} cancelledQuantity averageFillPrice closedAt liquidationFee transactionHash \
-             fills(first: {MAX_ROWS}) {{ tradingFee realizedPnl }}"
+            "{ORDER_FIELDS} {} cancelledQuantity averageFillPrice closedAt liquidationFee transactionHash \
+             fills(first: {MAX_ROWS}) {{ tradingFee realizedPnl }}",
+            expiry_field(venue)
         );
-        query.list("story", ORDERS, by_id, 1, own.with("id", id), &fields);
+        query.list("story", ORDERS, BY_ID, 1, own.with("id", id), &fields);
     }
 
     let data: Data = query.send(cx, venue.into(), Sharing::Fresh).await?;
-    if data.orders.iter().any(|order| order.market().venue() != venue) {
-        return Err(unreadable(venue.into()));
-    }
+    let orders = with_later_pages(cx, wallet, venue, data.orders).await?;
     let story = selected(venue.into(), story.is_some(), data.story)?.pop();
-    Ok(WalletRows { indexed: data.indexed, orders: data.orders, sessions: data.sessions, story })
+    Ok(WalletRows { indexed: data.indexed, orders, sessions: data.sessions, story })
 }

@@ -16,7 +16,7 @@ use crate::tools::venues::Venues;
 use crate::tools::{Report, Tool, out_of_range};
 use crate::trade::{WalletArg, WriteTools};
 use crate::upstream::Sharing;
-use crate::wording::{self, counted};
+use crate::wording::counted;
 use crate::{Context, ToolResult};
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -170,14 +170,14 @@ impl Held {
         for expiry in open_positions.iter().filter_map(|position| position.expiration_at).filter(has_passed) {
             cx.warn(format!(
                 "The position in the {} expiry has matured and is unsettled; {} settles it.",
-                wording::expiry_date(expiry),
+                expiry.date(),
                 tools.close
             ));
         }
         for expiry in open_orders.iter().filter_map(|order| order.expiration_at).filter(has_passed) {
             cx.warn(format!(
                 "Orders in the {} expiry can no longer fill; {} removes them.",
-                wording::expiry_date(expiry),
+                expiry.date(),
                 tools.cancel
             ));
         }

@@ -113,12 +113,12 @@ async fn stress_account(cx: &Context, Both(who, args): Both<WalletArg, StressArg
     let mut exchange = portfolio.at_last_price();
     let equity = exchange.equity(wallet)?;
     // A fee takes no more than the balance, so the trades run on a loan, and the top-up then covers all that they cost.
-    exchange.credit(wallet, plan::AMPLE)?;
+    exchange.credit(wallet, Usdc::AMPLE)?;
     for order in &args.orders {
         let intent = order.intent(&exchange)?;
         exchange.assume_fill(wallet, intent.market, intent.price, intent.quantity)?;
     }
-    exchange.credit(wallet, plan::AMPLE.negated())?;
+    exchange.credit(wallet, Usdc::AMPLE.negated())?;
     let shock = |bps: Option<Count<0, 10_000>>| bps.map(|bps| i128::from(bps.0) * (WAD / BPS));
     let maintenance = shock(args.mm_shock_bps).unwrap_or(exchange.shocks.maintenance);
     exchange.shocks =

@@ -1,7 +1,7 @@
 //! `get_funding`.
 
 use futures_util::future::join;
-use hashpower_core::abi::{IPerps, IVenue};
+use hashpower_core::abi::IPerps;
 use hashpower_core::{Market, Price, Timestamp, Usdc, Venue, WAD, Wide, decimal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use super::paging::Paging;
 use crate::args::{Both, Count, Wallet};
 use crate::read::subgraphs::venue::{FundingSettlement, FundingUpdate, VenueQuery, VenueRows, event_cursor};
 use crate::read::subgraphs::{Integer, Window};
-use crate::read::{Batch, Plain, PricesSlot, Reply, ViewError, ViewSlot};
+use crate::read::{Batch, FundingSlots, MarkSlot, Plain, PricesSlot, Reply};
 use crate::tools::freshness::{Freshness, or_gap, read_chain};
 use crate::tools::{Report, Tool, out_of_range};
 use crate::upstream::Sharing;
@@ -75,18 +75,11 @@ struct WalletFunding {
     next_cursor: Option<String>,
 }
 
+/// What the present rate is computed from.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct ParameterSlots {
-    period: ViewSlot<IPerps::fundingPeriodCall>,
-    max_rate: ViewSlot<IPerps::fundingRateMaxBpsCall>,
-    index: ViewSlot<IPerps::cumulativeFundingPerUnitCall>,
-    updated_at: ViewSlot<IPerps::lastFundingUpdateTimeCall>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct FundingSlots {
-    parameters: ParameterSlots,
-    mark: ViewSlot<IVenue::getMarketPriceCall>,
+pub(super) struct RateSlots {
+    funding: FundingSlots,
+    mark: MarkSlot,
     best: PricesSlot,
 }
 
@@ -110,10 +103,11 @@ async fn get_funding(cx: &Context, Both(args, paging): Both<FundingArgs, Paging>
         ..VenueQuery::default()
     };
 
-    let (perps, wallet) = (cx.config().contracts.perps, args.wallet);
+    let perps = cx.config().contracts.perps;
+    let wallet = args.wallet;
     let views = Plain::new(move |batch| {
         let pending = wallet.map(|wallet| (wallet, batch.add(perps, IPerps::getPendingFundingCall { user: wallet.0 })));
-        (FundingSlots::plan(cx, batch), pending)
+        (RateSlots::plan(cx, batch), pending)
     });
     let sharing = if wallet.is_some() { Sharing::Fresh } else { Sharing::Shared };
     let (chain, rows) = join(read_chain(cx, sharing, views), query.send(cx, Venue::Perps)).await;
@@ -135,27 +129,6 @@ async fn get_funding(cx: &Context, Both(args, paging): Both<FundingArgs, Paging>
     Ok(funding)
 }
 
-impl ParameterSlots {
-    pub(super) fn plan(cx: &Context, batch: &mut Batch) -> Self {
-        let perps = cx.config().contracts.perps;
-        Self {
-            period: batch.add(perps, IPerps::fundingPeriodCall {}),
-            max_rate: batch.add(perps, IPerps::fundingRateMaxBpsCall {}),
-            index: batch.add(perps, IPerps::cumulativeFundingPerUnitCall {}),
-            updated_at: batch.add(perps, IPerps::lastFundingUpdateTimeCall {}),
-        }
-    }
-
-    pub(super) fn read(self, reply: &Reply) -> Result<hashpower_core::Funding, ViewError> {
-        Ok(hashpower_core::Funding {
-            max_rate_bps: reply.number(self.max_rate)?,
-            period: reply.number(self.period)?,
-            index: reply.get(self.index)?,
-            updated_at: reply.number(self.updated_at)?,
-        })
-    }
-}
-
 impl From<hashpower_core::Funding> for Parameters {
     fn from(funding: hashpower_core::Funding) -> Self {
         Self {
@@ -167,39 +140,30 @@ impl From<hashpower_core::Funding> for Parameters {
     }
 }
 
-impl FundingSlots {
+impl RateSlots {
     pub(super) fn plan(cx: &Context, batch: &mut Batch) -> Self {
         Self {
-            parameters: ParameterSlots::plan(cx, batch),
-            mark: batch.add(cx.config().contracts.perps, IVenue::getMarketPriceCall {}),
+            funding: FundingSlots::plan(cx, batch),
+            mark: MarkSlot::plan(cx, batch, Venue::Perps),
             best: PricesSlot::plan(cx, batch, Market::Perps, 1),
         }
     }
 }
 
 /// A venue's mark, or `None` with a warning while its oracle gives none.
-pub(super) fn read_mark(
-    cx: &Context,
-    slot: ViewSlot<IVenue::getMarketPriceCall>,
-    reply: &Reply,
-) -> ToolResult<Option<Price>> {
-    match reply.number(slot) {
-        Err(error) if error.revert().is_some_and(hashpower_core::Revert::is_oracle_fault) => {
-            cx.warn("There is no mark price or funding rate while the oracle is stale or invalid.");
-            Ok(None)
-        }
-        mark => Ok(Some(mark?)),
+pub(super) fn read_mark(cx: &Context, slot: MarkSlot, reply: &Reply) -> ToolResult<Option<Price>> {
+    let mark = slot.read(reply)?;
+    if mark.is_none() {
+        cx.warn("There is no mark price or funding rate while the oracle is stale or invalid.");
     }
+    Ok(mark)
 }
 
 impl Funding {
-    pub(super) fn new(
-        cx: &Context,
-        slots: FundingSlots,
-        reply: &Reply,
-        rows: &ToolResult<VenueRows>,
-    ) -> ToolResult<Self> {
-        let (funding, mid, rows) = (slots.parameters.read(reply)?, slots.best.quote(reply)?.mid(), or_gap(cx, rows));
+    pub(super) fn new(cx: &Context, slots: RateSlots, reply: &Reply, rows: &ToolResult<VenueRows>) -> ToolResult<Self> {
+        let funding = slots.funding.read(reply)?;
+        let mid = slots.best.quote(reply)?.mid();
+        let rows = or_gap(cx, rows);
         let rate = read_mark(cx, slots.mark, reply)?.map(|mark| Rate::new(&funding, mid, mark));
         Ok(Self {
             address: cx.config().contracts.perps.to_string(),

@@ -6,10 +6,10 @@ use hashpower_core::{Price, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::funding::{ParameterSlots, Parameters, read_mark};
+use super::funding::{Parameters, read_mark};
 use crate::read::subgraphs::Integer;
 use crate::read::subgraphs::venue::{Totals, VenueQuery, VenueRows};
-use crate::read::{Batch, Plain, Reply, ViewSlot};
+use crate::read::{Batch, FeeSlots, FundingSlots, InsuranceFund, InsuranceSlots, MarkSlot, Plain, Reply, ViewSlot};
 use crate::tools::freshness::{Freshness, or_gap, read_chain};
 use crate::tools::venues::Venues;
 use crate::tools::{Report, Tool};
@@ -30,6 +30,9 @@ pub(super) struct Stats {
     futures: Option<VenueStats>,
     #[serde(skip_serializing_if = "Option::is_none")]
     perps: Option<VenueStats>,
+    /// The venues share it. A snapshot leaves it out of its sections.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    insurance_fund: Option<InsuranceFund>,
     note: &'static str,
 }
 
@@ -45,7 +48,7 @@ pub(super) struct VenueStats {
     pub(super) taker_fee_bps: i16,
     #[serde(flatten)]
     own: OwnSettings,
-    collected_fees_balance: Option<Integer>,
+    collected_fees_balance: Option<Usdc>,
     #[serde(flatten)]
     totals: Option<Totals>,
     #[serde(flatten)]
@@ -59,6 +62,8 @@ enum OwnSettings {
         #[serde(flatten)]
         funding: Parameters,
         minimum_margin_per_order: Option<Integer>,
+        /// The insurance fund's balance, under the subgraph's name for it.
+        reserve_pool_balance: Usdc,
     },
     Futures {
         contract_size_hps_day: Option<Integer>,
@@ -71,16 +76,15 @@ enum OwnSettings {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct StatsSlots {
     venue: Venue,
-    mark: ViewSlot<IVenue::getMarketPriceCall>,
-    maker_fee: ViewSlot<IVenue::makerFeeBpsCall>,
-    taker_fee: ViewSlot<IVenue::takerFeeBpsCall>,
-    fee_pot: ViewSlot<IVenue::collectedFeesBalanceCall>,
+    mark: MarkSlot,
+    fees: FeeSlots,
+    insurance: InsuranceSlots,
     own: OwnSlots,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum OwnSlots {
-    Perps(ParameterSlots, ViewSlot<IPerps::minimumMarginPerOrderCall>),
+    Perps(FundingSlots, ViewSlot<IPerps::minimumMarginPerOrderCall>),
     Futures {
         size: ViewSlot<IVenue::CONTRACT_SIZE_HPS_DAYCall>,
         interval: ViewSlot<IFutures::expirationIntervalDaysCall>,
@@ -99,12 +103,19 @@ pub(super) fn tool() -> Tool {
 }
 
 async fn get_market_stats(cx: &Context, args: StatsArgs) -> ToolResult<Stats> {
-    let (venues, query) = (args.venue.list(), VenueQuery { totals: true, ..VenueQuery::default() });
+    let venues = args.venue.list();
+    let query = VenueQuery { totals: true, ..VenueQuery::default() };
     let views = Plain::new(|batch| venues.iter().map(|venue| StatsSlots::plan(cx, batch, *venue)).collect::<Vec<_>>());
     let totals: Vec<_> = venues.iter().map(|venue| query.send(cx, *venue)).collect();
     let (chain, rows) = join(read_chain(cx, Sharing::Shared, views), join_all(totals)).await;
     let chain = chain?;
-    Stats::new(cx, &chain.reply, chain.value.1.into_iter().zip(&rows))
+    let (_, slots) = chain.value;
+    Ok(Stats {
+        insurance_fund: slots.first().map(|slots| slots.insurance.read(&chain.reply)).transpose()?,
+        note: "marketPrice is the oracle's mark. Totals can lag. reservePoolBalance is the vault's insurance fund, which \
+               pays all gains: the subgraph's own figure for it is always 0.",
+        ..Stats::new(cx, &chain.reply, slots.into_iter().zip(&rows))?
+    })
 }
 
 impl StatsSlots {
@@ -112,15 +123,13 @@ impl StatsSlots {
         let to = cx.config().contracts.venue(venue);
         Self {
             venue,
-            mark: batch.add(to, IVenue::getMarketPriceCall {}),
-            maker_fee: batch.add(to, IVenue::makerFeeBpsCall {}),
-            taker_fee: batch.add(to, IVenue::takerFeeBpsCall {}),
-            fee_pot: batch.add(to, IVenue::collectedFeesBalanceCall {}),
+            mark: MarkSlot::plan(cx, batch, venue),
+            fees: FeeSlots::plan(cx, batch, venue),
+            insurance: InsuranceSlots::plan(cx, batch),
             own: match venue {
-                Venue::Perps => OwnSlots::Perps(
-                    ParameterSlots::plan(cx, batch),
-                    batch.add(to, IPerps::minimumMarginPerOrderCall {}),
-                ),
+                Venue::Perps => {
+                    OwnSlots::Perps(FundingSlots::plan(cx, batch), batch.add(to, IPerps::minimumMarginPerOrderCall {}))
+                }
                 Venue::Futures => OwnSlots::Futures {
                     size: batch.add(to, IVenue::CONTRACT_SIZE_HPS_DAYCall {}),
                     interval: batch.add(to, IFutures::expirationIntervalDaysCall {}),
@@ -132,17 +141,19 @@ impl StatsSlots {
     }
 
     fn read(self, cx: &Context, reply: &Reply, rows: Option<&VenueRows>) -> ToolResult<VenueStats> {
+        let fees = self.fees.rates(reply)?;
         Ok(VenueStats {
             address: cx.config().contracts.venue(self.venue).to_string(),
             market_price: read_mark(cx, self.mark, reply)?,
             quantity_decimals: self.venue.quantity_decimals(),
             minimum_price_increment: Price::TICK,
-            maker_fee_bps: reply.get(self.maker_fee)?,
-            taker_fee_bps: reply.get(self.taker_fee)?,
+            maker_fee_bps: fees.maker_bps,
+            taker_fee_bps: fees.taker_bps,
             own: match self.own {
                 OwnSlots::Perps(funding, minimum_margin) => OwnSettings::Perps {
                     funding: funding.read(reply)?.into(),
                     minimum_margin_per_order: reply.optional(minimum_margin)?.map(Integer::of),
+                    reserve_pool_balance: self.insurance.read(reply)?.balance,
                 },
                 OwnSlots::Futures { size, interval, count, first } => OwnSettings::Futures {
                     contract_size_hps_day: reply.optional(size)?.map(Integer::of),
@@ -151,7 +162,7 @@ impl StatsSlots {
                     first_future_expiration_date: reply.optional(first)?.map(Integer::of),
                 },
             },
-            collected_fees_balance: reply.optional(self.fee_pot)?.map(Integer::of),
+            collected_fees_balance: self.fees.collected(reply)?,
             totals: rows.and_then(|rows| rows.totals.clone()),
             freshness: Freshness::new(cx, self.venue, Some(reply.head), rows.map(|rows| rows.indexed)),
         })
@@ -165,7 +176,8 @@ impl Stats {
         venues: impl IntoIterator<Item = (StatsSlots, &'a ToolResult<VenueRows>)>,
     ) -> ToolResult<Self> {
         let note = "marketPrice is the oracle's mark. Totals can lag.";
-        let mut stats = Self { chain_head: Integer::of(reply.head.number), futures: None, perps: None, note };
+        let mut stats =
+            Self { chain_head: Integer::of(reply.head.number), futures: None, perps: None, insurance_fund: None, note };
         for (slots, rows) in venues {
             let read = Some(slots.read(cx, reply, or_gap(cx, rows))?);
             match slots.venue {

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use futures_util::future::join4;
-use hashpower_core::abi::IVenue;
 use hashpower_core::{Timestamp, Venue, decimal};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,10 +11,11 @@ use crate::args::NoArgs;
 use crate::read::subgraphs::oracle::OracleQuery;
 use crate::read::subgraphs::venue::VenueQuery;
 use crate::read::subgraphs::{Indexed, Integer};
-use crate::read::{Conditions, Head, Plain};
+use crate::read::{Conditions, Deployed, Head, Plain, VersionSlots, oracle_fault_code};
 use crate::tools::freshness::{Freshness, read_chain};
 use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
+use crate::wording::duration;
 use crate::{Context, Subgraph, ToolError, ToolResult};
 
 /// The state of everything that trading depends on.
@@ -74,7 +74,7 @@ struct OracleState {
 struct Version {
     name: &'static str,
     version: Option<String>,
-    modelled_version: &'static str,
+    modelled_version: String,
     is_modelled: bool,
 }
 
@@ -103,16 +103,9 @@ async fn get_status(cx: &Context, _: NoArgs) -> ToolResult<Health> {
 
 /// Asks the chain and each subgraph once. A failure is part of the answer.
 pub async fn health(cx: &Context) -> Health {
-    let contracts = cx.config().contracts;
-    let modelled = [
-        ("HashPowerPerpsDEX", contracts.perps, "6.17.0"),
-        ("HashPowerFutures", contracts.futures, "6.19.0"),
-        ("CollateralVault", contracts.vault, "1.4.2"),
-        ("PortfolioMarginEngine", contracts.engine, "2.6.1"),
-    ];
-    let views =
-        Plain::new(move |batch| modelled.map(|(name, to, known)| (name, known, batch.add(to, IVenue::VERSIONCall {}))));
-    let (oracles, venue) = (OracleQuery::default(), VenueQuery::default());
+    let views = Plain::new(|batch| VersionSlots::plan(cx, batch));
+    let oracles = OracleQuery::default();
+    let venue = VenueQuery::default();
     let (chain, oracles, perps, futures) = join4(
         read_chain(cx, Sharing::Fresh, views),
         oracles.send(cx),
@@ -122,11 +115,10 @@ pub async fn health(cx: &Context) -> Health {
     .await;
 
     let read = chain.as_ref().inspect_err(|error| cx.warn(format!("{} {}", error.cause, error.fix))).ok();
-    let (conditions, head) = (read.map(|read| &read.value.0), read.map(|read| read.reply.head));
-    let versions = read.map(|read| {
-        let version = |&(name, known, slot)| Version::new(cx, name, read.reply.get(slot).ok(), known);
-        read.value.1.iter().map(version).collect::<Vec<_>>()
-    });
+    let conditions = read.map(|read| &read.value.0);
+    let head = read.map(|read| read.reply.head);
+    let versions =
+        read.map(|read| Vec::from(read.value.1.read(&read.reply).map(|deployed| Version::new(cx, deployed))));
     let subgraphs = vec![
         SubgraphState::new(cx, Subgraph::Oracles, head, oracles.map(|rows| rows.indexed)),
         SubgraphState::new(cx, Subgraph::Perps, head, perps.map(|rows| rows.indexed)),
@@ -161,7 +153,7 @@ pub async fn health(cx: &Context) -> Health {
 fn outage(conditions: &Conditions) -> Option<Cow<'static, str>> {
     let code = match &conditions.oracle_fault {
         _ if conditions.halted => Some("halted"),
-        fault => fault.as_ref().map(crate::read::oracle_fault_code),
+        fault => fault.as_ref().map(oracle_fault_code),
     };
     code.map(Cow::Borrowed)
 }
@@ -191,19 +183,17 @@ impl OracleState {
 }
 
 impl Version {
-    fn new(cx: &Context, name: &'static str, version: Option<String>, modelled_version: &'static str) -> Self {
-        // The text is a contract's, so only what looks like a version is passed on.
-        let is_plain =
-            |text: &String| text.len() <= 32 && text.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c));
-        let version = version.filter(is_plain);
-        let is_modelled = version.as_deref() == Some(modelled_version);
-        if !is_modelled {
-            let running = version.as_deref().unwrap_or("an unknown version");
-            cx.warn(format!(
-                "{name} runs {running} and this server models {modelled_version}, so previews may be inexact."
-            ));
+    fn new(cx: &Context, deployed: Deployed) -> Self {
+        let doubt = deployed.doubt();
+        let (oldest, newest) = deployed.component.modelled().into_inner();
+        let is_modelled = doubt.is_none();
+        doubt.into_iter().for_each(|doubt| cx.warn(doubt));
+        Self {
+            name: deployed.name,
+            version: deployed.version,
+            modelled_version: format!("{oldest} to {newest}"),
+            is_modelled,
         }
-        Self { name, version, modelled_version, is_modelled }
     }
 }
 
@@ -229,8 +219,10 @@ impl Report for Health {
         };
         let oracle = self.oracle.as_ref().map(|it| {
             format!(
-                "; hashprice is ${}, {} seconds old against a limit of {}",
-                it.scaled, it.age_seconds, it.max_age_seconds
+                "; hashprice is ${}, {} old against a limit of {}",
+                it.scaled,
+                duration(it.age_seconds),
+                duration(it.max_age_seconds)
             )
         });
         let degraded = (!self.degraded.is_empty()).then(|| format!("; degraded: {}", self.degraded.join(", ")));

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::preview;
 use crate::args::Both;
-use crate::read::last_seen_orders;
+use crate::read::guess_orders;
 use crate::tools::{Report, Tool};
 use crate::trade::{ModifyArgs, Preview, Step, UNSIGNED, WalletArg};
 use crate::{Context, ToolResult};
@@ -40,7 +40,7 @@ pub(super) fn tool() -> Tool {
 async fn build_modify_tx(cx: &Context, Both(who, args): Both<WalletArg, ModifyArgs>) -> ToolResult<Modification> {
     args.changes()?;
     let wallet = who.address(cx)?;
-    let guess = last_seen_orders(cx, wallet).and_then(|last| args.action_on(&last, wallet).ok()).map(Proposal::plain);
+    let guess = args.action_on(&guess_orders(cx, wallet).await?, wallet).ok().map(Proposal::plain);
     let (mut portfolio, mut verdict) = preview::load_and_ask(cx, wallet, guess.as_ref()).await?;
     let proposal = Proposal::plain(args.action(&portfolio)?);
     if guess.as_ref() != Some(&proposal) {

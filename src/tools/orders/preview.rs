@@ -38,8 +38,9 @@ async fn preview_order(cx: &Context, Both(args, who): Both<OrderArgs, OptionalWa
         Some((action, verdict))
     };
     let (portfolio, early) = join(request.load(cx), early).await;
-    let portfolio = portfolio?;
+    let mut portfolio = portfolio?;
     let proposal = args.proposal(&portfolio)?;
+    portfolio.load_makers(cx, std::slice::from_ref(&proposal.action)).await?;
     if let Some(market) = args.derives_price_from() {
         cx.remember(market, OrderArgs::quote(&portfolio, market));
     }

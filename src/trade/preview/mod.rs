@@ -6,7 +6,7 @@ mod warnings;
 
 use hashpower_core::preview::{self, Activity, BrokenRule, MarketName, Outcome, Proposal};
 use hashpower_core::{
-    Action, Exchange, Execution, Intent, Overflow, Price, Quantity, Revert, Side, TimeInForce, Usdc, Wide, plan,
+    Action, Exchange, Execution, Intent, Overflow, Price, Quantity, Revert, Side, TimeInForce, Usdc, Wide,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -182,7 +182,7 @@ impl Preview {
 fn judged_exchange(portfolio: &Portfolio) -> Exchange {
     let mut exchange = portfolio.exchange.clone();
     if !portfolio.has_wallet() {
-        exchange.account_mut(portfolio.wallet).balance = plan::AMPLE;
+        exchange.account_mut(portfolio.wallet).balance = Usdc::AMPLE;
     }
     exchange
 }
@@ -213,9 +213,9 @@ fn as_if_funded(portfolio: &Portfolio, action: &Action, modelled: Execution) -> 
         return Ok(modelled.verdict.is_ok().then_some(modelled));
     }
     let mut funded = portfolio.exchange.clone();
-    funded.credit(portfolio.wallet, plan::AMPLE)?;
+    funded.credit(portfolio.wallet, Usdc::AMPLE)?;
     let mut run = funded.attempt(portfolio.wallet, action);
-    run.after.credit(portfolio.wallet, plan::AMPLE.negated())?;
+    run.after.credit(portfolio.wallet, Usdc::AMPLE.negated())?;
     let passed = std::mem::replace(&mut run.verdict, modelled.verdict).is_ok();
     Ok(passed.then_some(run))
 }

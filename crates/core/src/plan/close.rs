@@ -2,7 +2,7 @@
 
 use alloy_primitives::Address;
 
-use super::sizing::{AMPLE, trial_of};
+use super::sizing::trial_of;
 use super::{cancel, crosses, deposit_needed, largest_quantity};
 use crate::{
     Action, BPS, Exchange, Execution, Intent, Market, Order, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue,
@@ -226,7 +226,7 @@ impl Walk {
 
     fn deposit_for_legs(&self) -> Result<Option<Usdc>, Revert> {
         let mut funded = Self { steps: Vec::new(), ..self.clone() };
-        funded.state.credit(self.wallet, AMPLE)?;
+        funded.state.credit(self.wallet, Usdc::AMPLE)?;
         funded.take_whole_legs(|_| true)?;
         deposit_needed(&self.state, self.wallet, &funded.steps)
     }

@@ -5,10 +5,8 @@ use alloy_primitives::Address;
 use crate::search::{Trial, last_with_slack};
 use crate::{Action, Exchange, Execution, Intent, Quantity, Revert, Usdc, Venue, Wide};
 
-/// A balance to lend a wallet for a trial, so that no order fails for want of margin.
-///
-/// The largest size at the highest price is worth 10^22, so this covers ten thousand such orders.
-pub const AMPLE: Usdc = Usdc::new(10_i128.pow(26));
+/// The former name of [`Usdc::AMPLE`].
+pub const AMPLE: Usdc = Usdc::AMPLE;
 
 /// The largest part of `intent` that would succeed, signed like it, or zero. One unit more fails.
 pub fn largest_quantity(exchange: &Exchange, wallet: Address, intent: &Intent) -> Result<Quantity, Revert> {
@@ -73,16 +71,16 @@ pub fn deposit_needed(exchange: &Exchange, wallet: Address, actions: &[Action]) 
     if trial(0)?.passes {
         return Ok(Some(Usdc::ZERO));
     }
-    let ample = trial(AMPLE.get())?;
+    let ample = trial(Usdc::AMPLE.get())?;
     if !ample.passes {
         return Ok(None);
     }
     // Enough to end at initial margin. A reducing order can need less, and a loss paid midway more.
-    let estimate = AMPLE.get().saturating_sub(ample.slack.unwrap_or_default()).clamp(1, AMPLE.get());
+    let estimate = Usdc::AMPLE.get().saturating_sub(ample.slack.unwrap_or_default()).clamp(1, Usdc::AMPLE.get());
     let (passing, failing) = match (trial(estimate)?.passes, trial(estimate - 1)?.passes) {
         (true, false) => return Ok(Some(Usdc::new(estimate))),
         (_, true) => (estimate - 1, 0),
-        (false, false) => (AMPLE.get(), estimate),
+        (false, false) => (Usdc::AMPLE.get(), estimate),
     };
     Ok(Some(Usdc::new(last_with_slack(passing, failing, None, trial)?)))
 }

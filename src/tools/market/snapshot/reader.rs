@@ -7,7 +7,7 @@ use crate::read::{
     Batch, BookReader, BookSlots, Conditions, ConditionsReader, ConditionsSlots, Depth, ExpiriesSlot, Listed,
     PricesSlot, Reader, Reply,
 };
-use crate::tools::market::funding::FundingSlots;
+use crate::tools::market::funding::RateSlots;
 use crate::tools::market::stats::StatsSlots;
 use crate::{Context, ToolResult};
 
@@ -33,7 +33,7 @@ pub(super) struct SnapshotSlots {
 /// The views that are read from the final reply.
 pub(super) struct Views {
     pub(super) curve: Vec<(Expiry, PricesSlot)>,
-    pub(super) funding: FundingSlots,
+    pub(super) funding: RateSlots,
     pub(super) perps_stats: StatsSlots,
     pub(super) futures_stats: StatsSlots,
 }
@@ -50,7 +50,8 @@ pub(super) struct Scan {
 
 impl SnapshotReader {
     pub(super) fn new(cx: &Context, depth: usize, chosen: Option<Expiry>) -> Self {
-        let (conditions, perps) = (ConditionsReader::new(cx), BookReader::new(cx, Market::Perps, depth));
+        let conditions = ConditionsReader::new(cx);
+        let perps = BookReader::new(cx, Market::Perps, depth);
         let mut reader = Self { depth, chosen, tradable: Listed::guess(cx).0, conditions, perps, futures: None };
         reader.follow_expiry(cx);
         reader
@@ -91,7 +92,7 @@ impl Reader for SnapshotReader {
         SnapshotSlots {
             views: Views {
                 curve: self.tradable.iter().map(best).collect(),
-                funding: FundingSlots::plan(cx, batch),
+                funding: RateSlots::plan(cx, batch),
                 perps_stats: StatsSlots::plan(cx, batch, Venue::Perps),
                 futures_stats: StatsSlots::plan(cx, batch, Venue::Futures),
             },

@@ -1,0 +1,37 @@
+//! A book as it was last seen, from which its next read is planned.
+
+use std::sync::Arc;
+
+use hashpower_core::Market;
+
+use super::prices::Prices;
+use super::sizes::{BookSide, prices_of};
+use crate::Context;
+
+/// It is kept for each market and number of prices listed, so that a glance at the top spoils no deep read's guess.
+#[derive(Debug)]
+pub(crate) struct BookGuess {
+    /// Bids, then asks.
+    pub sides: [BookSide; 2],
+    /// The prices that the last read was planned from, and when it was first planned so.
+    pub planned: Option<(Prices, u64)>,
+}
+
+impl BookGuess {
+    pub(crate) fn recall(cx: &Context, market: Market, listed: usize) -> Option<Arc<Self>> {
+        cx.recall((market, listed))
+    }
+
+    pub(crate) fn remember(self, cx: &Context, market: Market, listed: usize) {
+        cx.remember((market, listed), self);
+    }
+
+    /// The prices to plan a shared read from, and since when they have been.
+    ///
+    /// Only equal requests share a reply, so a plan that held is repeated for as long as replies are shared.
+    pub(super) fn for_sharing(&self, cx: &Context) -> (Prices, u64) {
+        let now_ms = cx.host().now_ms();
+        let is_shared = |(_, since_ms): &&(Prices, u64)| now_ms.saturating_sub(*since_ms) < cx.config().share_ms;
+        self.planned.as_ref().filter(is_shared).cloned().unwrap_or_else(|| (prices_of(&self.sides), now_ms))
+    }
+}
