@@ -38,7 +38,6 @@ mod contracts;
 pub mod decimal;
 mod event;
 mod exchange;
-#[allow(missing_docs)]
 pub mod exposure;
 mod funding;
 pub mod gas;
@@ -50,10 +49,8 @@ mod market;
 mod oracle;
 mod order;
 mod payout;
-#[allow(missing_docs)]
 pub mod plan;
 mod position;
-#[allow(missing_docs)]
 pub mod preview;
 mod release;
 mod revert;

@@ -2,8 +2,9 @@
 
 use alloy_primitives::{Address, Log, LogData, U256, keccak256};
 use hashpower_core::*;
+use proptest::prelude::*;
 
-use crate::world::{FRONT, MAKER, exchange, gtc, trader};
+use crate::world::{FRONT, MAKER, any_history, exchange, funded_exchange, gtc, seeded, trader};
 
 const WINNER: Address = Address::repeat_byte(0x11);
 const EXPIRY: Expiry = Expiry::new(1_800_878_400);
@@ -157,4 +158,27 @@ fn versions_map_to_rules_and_to_a_modelled_range() {
         ["6.4.9", "6.5.0", "6.8.0", "6.19.3", "6.20.0", "six"].map(is_modelled),
         [false, true, true, true, false, false]
     );
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn on_6_5_no_trade_creates_money_and_the_vault_never_halts(history in any_history()) {
+        let mut exchange = funded_exchange();
+        exchange.rules = Rules::of(Release::new(6, 5));
+        exchange.account_mut(INSURANCE_FUND).balance = Usdc::ZERO;
+        let total = |exchange: &Exchange| exchange.accounts().map(|(_, account)| account.balance.get()).sum::<i128>();
+        let mut expected = total(&exchange);
+        for step in &history {
+            for event in step.run(&mut exchange).unwrap_or_default() {
+                match event {
+                    Event::Deposited { amount, .. } => expected += amount.get(),
+                    Event::Withdrawn { amount, .. } => expected -= amount.get(),
+                    _ => {}
+                }
+            }
+            prop_assert_eq!((total(&exchange), exchange.vault), (expected, Vault::default()));
+        }
+    }
 }
