@@ -18,10 +18,6 @@ alloy_sol_types::sol! {
     /// The part of the BTC hashprice feed that follows Bitcoin's headers.
     interface IRelay {
         function CONFIRMATION_DEPTH() returns (uint32);
-        function state() returns (
-            uint32 chainHeight, uint32 blockCount, uint32 epochStartTimestamp, uint32 epochStartNBits,
-            uint32 lastSubmittedAt, uint32 epochStartHeight, uint32 prevEpochStartTimestamp, uint32 prevEpochStartNBits
-        );
 
         /// Sandbox only, and open to anyone. It sets the tip, and publishes `answer` as the USD hashprice.
         function relay(
@@ -101,12 +97,6 @@ impl From<&IRelay::relayCall> for Tip {
             previous_epoch_started_at: Timestamp::new(call.previousEpochStartedAt),
             previous_difficulty: call.previousDifficulty,
         }
-    }
-}
-
-impl From<IBitcoinFeed::stateReturn> for IRelay::stateReturn {
-    fn from(state: IBitcoinFeed::stateReturn) -> Self {
-        <(u32, u32, u32, u32, u32, u32, u32, u32)>::from(state).into()
     }
 }
 

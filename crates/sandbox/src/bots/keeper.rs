@@ -117,6 +117,14 @@ impl Keeper {
         }
     }
 
+    pub(crate) fn recover_from_reorg(&mut self, chain: &mut Chain) -> Result<(), Error> {
+        self.forget_quotes();
+        match &mut self.market {
+            Kind::Still { .. } => Ok(()),
+            Kind::Moving(market) => market.restore_index(chain, self.switches),
+        }
+    }
+
     /// Refuses a jump of the clock that would take too long to play.
     pub(crate) fn check_jump(&self, seconds: u64) -> Result<(), Error> {
         if self.moving().is_some() && seconds > MAX_PLAYED_DAYS * DAY {

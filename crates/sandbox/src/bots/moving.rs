@@ -92,6 +92,16 @@ impl MovingMarket {
         Ok(())
     }
 
+    /// Publishes again if a reorg took a round back. The older answer must not pass for one that somebody set.
+    pub(super) fn restore_index(&mut self, chain: &mut Chain, switches: Switches) -> Result<(), Error> {
+        let answer = chain.exchange().oracle.answer;
+        if std::mem::replace(&mut self.economy.published, answer) != answer && !switches.feed_paused {
+            self.publish(chain)?;
+        }
+        chain.record(|| Entry::Economy(self.economy.into()));
+        Ok(())
+    }
+
     /// Mines the economy's latest step.
     fn visit(
         &mut self,

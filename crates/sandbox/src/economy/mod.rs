@@ -198,10 +198,15 @@ mod tests {
         let retargets = crossings(2_016);
         assert!(retargets.len() >= 10);
         for (before, after) in retargets {
-            let (old, new) = (before.mining.tip, after.mining.tip);
-            let pace_ppm = i128::from(old.time.seconds_since(old.epoch_started_at)) * PPM / (2_016 * 600);
-            assert!((new.difficulty * pace_ppm / old.difficulty).abs_diff(PPM) < 500);
-            assert!((after.answer * PPM / before.answer).abs_diff(pace_ppm) < 5_000);
+            let old = before.mining.tip;
+            let new = after.mining.tip;
+            // The epoch's last block came no earlier than the old tip, and before the next epoch's first.
+            let after_epoch_ending =
+                |end: Timestamp| old.difficulty * 2_016 * 600 / i128::from(end.seconds_since(old.epoch_started_at));
+            assert!(
+                (after_epoch_ending(new.epoch_started_at)..=after_epoch_ending(old.time)).contains(&new.difficulty)
+            );
+            assert!((after.answer * PPM / before.answer).abs_diff(old.difficulty * PPM / new.difficulty) < 5_000);
             assert_eq!(
                 (new.previous_difficulty, new.previous_epoch_started_at),
                 (old.difficulty, old.epoch_started_at)

@@ -130,10 +130,10 @@ impl Node {
         if reorg.requeue {
             self.pool.put_back(orphans);
         }
-        if let Driver::Keeper(keeper) = &mut self.driver {
-            keeper.forget_quotes();
-        }
         self.mine_pool()?;
+        if let Driver::Keeper(keeper) = &mut self.driver {
+            keeper.recover_from_reorg(&mut self.chain)?;
+        }
         self.tend()
     }
 }

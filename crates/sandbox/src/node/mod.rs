@@ -60,7 +60,9 @@ impl Node {
     fn is_left_running(&self) -> bool {
         match self.driver {
             Driver::Nobody => false,
-            Driver::Keeper(_) => self.chain.journal.is_some(),
+            Driver::Keeper(ref keeper) => {
+                self.chain.journal.is_some() || (self.clock.runs && keeper.moving().is_some())
+            }
             Driver::Mirror(_) => true,
         }
     }

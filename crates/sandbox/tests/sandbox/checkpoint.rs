@@ -34,7 +34,8 @@ fn requote(source: &Sandbox, top: u64) {
         quantity: Quantity::new(100_000),
         time_in_force: TimeInForce::Gtc,
     };
-    let (venue, intents) = (Market::Perps.venue(), (0..80).map(bid).collect());
+    let venue = Market::Perps.venue();
+    let intents = (0..80).map(bid).collect();
     source.act(ALICE, &Action::Update { venue, cancels, reductions: Vec::new(), intents }).unwrap();
 }
 
@@ -77,7 +78,9 @@ async fn assert_the_indexed_book_is_the_real_one(sandbox: &Sandbox) {
 
 #[tokio::test]
 async fn a_follower_forgets_the_moving_market_and_nothing_of_the_paper_account() {
-    let (source, folder, wallet) = (empty(), tempfile::tempdir().unwrap(), signer().address());
+    let source = empty();
+    let folder = tempfile::tempdir().unwrap();
+    let wallet = signer().address();
     source.act(BOB, &order(FRONT, 37_700_000, -10)).unwrap();
     source.act(BOB, &order(Market::Perps, 38_000_000, -5_000_000)).unwrap();
     requote(&source, 37_000_000);
@@ -130,7 +133,8 @@ async fn a_follower_forgets_the_moving_market_and_nothing_of_the_paper_account()
 #[tokio::test]
 async fn the_seeded_market_resumes_from_a_checkpoint_with_its_candles_and_funding() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, draft) = (folder.path().join("state"), folder.path().join("state.tmp"));
+    let path = folder.path().join("state");
+    let draft = folder.path().join("state.tmp");
     let options = Options { state: Some(path.clone()), frozen: true, ..Options::default() };
     let sandbox = Sandbox::start(options.clone()).unwrap();
     sandbox.halt(true).unwrap();
@@ -169,7 +173,9 @@ async fn the_seeded_market_resumes_from_a_checkpoint_with_its_candles_and_fundin
 
 #[tokio::test]
 async fn the_stored_sample_opens() {
-    let (source, file, wallet) = (empty(), tempfile::NamedTempFile::new().unwrap(), signer().address());
+    let source = empty();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let wallet = signer().address();
     std::fs::write(&file, include_str!("../samples/checkpoint-1.jsonl")).unwrap();
     let paper = Sandbox::start(Options { state: Some(file.path().into()), ..following(&[source.url()]) }).unwrap();
     let exchange = paper.exchange().unwrap();

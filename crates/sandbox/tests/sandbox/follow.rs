@@ -56,7 +56,8 @@ fn it_mirrors_the_oracle_settings_expiries_and_books() {
     source.send(genesis().owner, CONTRACTS.futures, IVenue::setTakerFeeBpsCall { bps: 77 }.abi_encode()).unwrap();
     source.advance(30 * 86_400).unwrap();
     source.set_price(Price::new(41_000_000)).unwrap();
-    let (ours, theirs) = (caught_up(&paper, &source), source.exchange().unwrap());
+    let ours = caught_up(&paper, &source);
+    let theirs = source.exchange().unwrap();
     let settings = |it: &Exchange| (it.rules, it.shocks, Venue::ALL.map(|venue| it.fees(venue)), it.expiries());
     assert_eq!(settings(&ours), settings(&theirs));
     assert_eq!(levels(&ours), levels(&theirs));
@@ -94,7 +95,8 @@ fn a_resting_order_fills_when_the_market_trades_through_it_and_waits_its_turn_at
     let paper = follow(&source);
     paper.act(CAROL, &order(Market::Perps, 37_550_000, 2_000_000)).unwrap();
     paper.act(CAROL, &order(Market::Perps, 37_500_000, 1_000_000)).unwrap();
-    let (price, quantity) = (Price::new(37_500_000), Quantity::new(-5_000_000));
+    let price = Price::new(37_500_000);
+    let quantity = Quantity::new(-5_000_000);
     let sale = Intent { market: Market::Perps, price, quantity, time_in_force: TimeInForce::Ioc };
     source.act(BOB, &Action::Place(sale)).unwrap();
     let exchange = caught_up(&paper, &source);
@@ -104,7 +106,8 @@ fn a_resting_order_fills_when_the_market_trades_through_it_and_waits_its_turn_at
 
 #[test]
 fn a_paper_position_survives_a_restart_and_settles_at_the_real_price() {
-    let (source, folder) = (empty(), tempfile::tempdir().unwrap());
+    let source = empty();
+    let folder = tempfile::tempdir().unwrap();
     source.act(ALICE, &order(FRONT, 37_700_000, -10)).unwrap();
     let options = Options { state: Some(folder.path().join("paper.jsonl")), ..following(&[source.url()]) };
     let paper = Sandbox::start(options.clone()).unwrap();
@@ -123,7 +126,8 @@ fn a_paper_position_survives_a_restart_and_settles_at_the_real_price() {
 
 #[test]
 fn liquidity_stays_taken_across_a_restart_until_its_level_goes() {
-    let (source, folder) = (empty(), tempfile::tempdir().unwrap());
+    let source = empty();
+    let folder = tempfile::tempdir().unwrap();
     source.act(ALICE, &order(FRONT, 37_700_000, -10)).unwrap();
     let options = Options { state: Some(folder.path().join("paper.jsonl")), ..following(&[source.url()]) };
     let restart = |paper: Sandbox| {

@@ -7,7 +7,8 @@ use crate::support::{ALICE, BOB, data, empty, frozen, graphql, number, order};
 
 #[tokio::test]
 async fn indexed_pages_equal_filtering_and_sorting_every_row() {
-    let (sandbox, mut rng) = (frozen(), fastrand::Rng::with_seed(7));
+    let sandbox = frozen();
+    let mut rng = fastrand::Rng::with_seed(7);
     let query = "query($where: Order_filter, $by: Order_orderBy, $direction: OrderDirection, $first: Int, $skip: Int) {
         orders(where: $where, orderBy: $by, orderDirection: $direction, first: $first, skip: $skip) { id }
     }";
@@ -19,7 +20,9 @@ async fn indexed_pages_equal_filtering_and_sorting_every_row() {
         let all = all["orders"].as_array().unwrap();
         assert!((200..1_000).contains(&all.len()));
         for _ in 0..40 {
-            let (sample, mut filter, mut rows) = (rng.choice(all).unwrap(), json!({}), Vec::from_iter(all));
+            let sample = rng.choice(all).unwrap();
+            let mut filter = json!({});
+            let mut rows = Vec::from_iter(all);
             let [bounded, by] = [(); 2].map(|()| rng.choice(["price", "quantity", "createdAt"]).unwrap());
             let (suffix, sides) =
                 rng.choice([("gt", 1..=1), ("gte", 0..=1), ("lt", -1..=-1), ("lte", -1..=0)]).unwrap();
@@ -33,7 +36,9 @@ async fn indexed_pages_equal_filtering_and_sorting_every_row() {
                 filter["status_in"] = json!(["FILLED", sample["status"]]);
                 rows.retain(|row| row["status"] == "FILLED" || row["status"] == sample["status"]);
             }
-            let (first, skip, direction) = (rng.usize(..30), rng.usize(..5), rng.choice(["asc", "desc"]).unwrap());
+            let first = rng.usize(..30);
+            let skip = rng.usize(..5);
+            let direction = rng.choice(["asc", "desc"]).unwrap();
             rows.sort_by_key(|row| (number(&row[by]), row["id"].to_string()));
             if direction == "desc" {
                 rows.reverse();

@@ -3,7 +3,10 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-use crate::support::{ALICE, genesis};
+use serde_json::json;
+
+use crate::replay::write_history;
+use crate::support::{ALICE, ask, genesis};
 
 struct Running {
     process: Child,
@@ -90,4 +93,64 @@ fn a_start_that_fails_says_why() {
     assert!(finish(&mut program(&["--port", port])).unwrap_err().contains("Choose another port"));
     std::fs::write(path, text.replace("imSpotShock", "imShock")).unwrap();
     assert!(finish(&mut program(&["--genesis", path])).unwrap_err().contains("unknown field `imShock`"));
+}
+
+#[test]
+fn a_reader_that_has_gone_is_no_failure() {
+    let sandbox = start(&["--frozen"]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let outcome = finish(program(&["status"]).env("HASHPOWER_SANDBOX_URL", &sandbox.url).stdout(writer));
+    assert_eq!(outcome, Ok(String::new()));
+}
+
+#[tokio::test]
+async fn commands_make_a_node_bad_and_still_reach_it() {
+    let sandbox = start(&["--frozen", "--market", "thin", "--flow", "0"]);
+    let head = async |path: &str| ask(&format!("{}{path}", sandbox.url), "eth_blockNumber", json!([])).await;
+    let frozen_at = head("").await;
+    for (line, printed) in [
+        ("node first --freeze --log-range 10 --provider base", "/nodes/first has those faults"),
+        ("node --out-of-quota", "has those faults"),
+        ("subgraph perps --late 5s", "Block"),
+        ("insurance 100", "The insurance fund holds $100.00."),
+        ("base-fee 0.5", "The base fee is 0.5 gwei"),
+        ("reorg 1", "The base fee is 0.5 gwei"),
+        ("pool hold", "Transactions waiting: 0"),
+        ("books empty", "Block"),
+        ("flow 24", "Block"),
+    ] {
+        let output = command(&sandbox, line).unwrap();
+        assert!(output.contains(printed), "{line}: {output}");
+    }
+    assert_eq!(head("/nodes/first").await, frozen_at);
+    assert_eq!(head("").await["error"]["code"], 429);
+    assert!(command(&sandbox, "traffic").unwrap().contains("Calls in them: 2. Calls refused: 1."));
+    assert!(command(&sandbox, "node").unwrap().contains("is healthy"));
+    assert_ne!(head("").await["result"], frozen_at["result"]);
+    for (line, reason) in [("node --late soon", "such as 5s"), ("base-fee 0", "outside 0.005"), ("subgraph x", "vault")]
+    {
+        let output = command(&sandbox, line).unwrap_err();
+        assert!(output.contains(reason), "{line}: {output}");
+    }
+}
+
+#[test]
+fn a_replay_starts_at_its_date_and_says_what_is_wrong_with_its_options() {
+    let folder = tempfile::tempdir().unwrap();
+    let history = write_history(folder.path());
+    let history = history.to_str().unwrap();
+    let sandbox = start(&["--frozen", "--market", "thin", "--replay", history, "--from", "2024-03-10"]);
+    let status = command(&sandbox, "advance 2d").unwrap();
+    assert!(status.contains("hashprice is $112,") && status.contains("Replaying 2024-03-12."), "{status}");
+    for (arguments, reason) in [
+        (&["--replay", history, "--from", "2025-01-01"][..], "runs from 2024-03-01 to 2024-03-31"),
+        (&["--from", "2024-03-10"], "--replay"),
+        (&["--per", "th"], "--replay"),
+        (&["--market", "thin", "--scale", "2"], "no --scale"),
+        (&["--flow", "5"], "--market thin"),
+    ] {
+        let message = finish(program(arguments).args(["--port", "0"])).unwrap_err();
+        assert!(message.contains(reason), "{arguments:?}: {message}");
+    }
 }

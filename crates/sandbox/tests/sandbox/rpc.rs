@@ -37,7 +37,7 @@ pub fn signed(transaction: TxEip1559) -> Value {
     json!([Bytes::from(TxEnvelope::from(transaction.into_signed(signature)).encoded_2718())])
 }
 
-async fn mine(sandbox: &Sandbox, transaction: TxEip1559) -> TransactionReceipt {
+pub async fn mine(sandbox: &Sandbox, transaction: TxEip1559) -> TransactionReceipt {
     let hash = rpc(sandbox, "eth_sendRawTransaction", signed(transaction)).await;
     from_value(rpc(sandbox, "eth_getTransactionReceipt", json!([hash])).await).unwrap()
 }
@@ -57,7 +57,8 @@ const DEPOSIT: Action = Action::Deposit { amount: THOUSAND_DOLLARS };
 
 #[tokio::test]
 async fn a_signed_transaction_pays_for_gas_and_takes_its_nonce_even_when_it_reverts() {
-    let (sandbox, wallet) = (funded(), signer().address());
+    let sandbox = funded();
+    let wallet = signer().address();
     let before = ether(&sandbox, wallet).await;
     let mut receipts = Vec::new();
     for (nonce, action) in (0..).zip([DEPOSIT, APPROVE, DEPOSIT]) {
@@ -110,7 +111,8 @@ async fn transactions_that_a_node_would_refuse_are_refused() {
 async fn ether_moves_for_21000_gas() {
     let sandbox = funded();
     assert_eq!(rpc(&sandbox, "eth_estimateGas", json!([{ "to": BOB }])).await, "0x5208");
-    let (before, value) = (ether(&sandbox, BOB).await, U256::from(5));
+    let before = ether(&sandbox, BOB).await;
+    let value = U256::from(5);
     let transfer =
         TxEip1559 { to: BOB.into(), value, input: Bytes::new(), gas_limit: 21_000, ..transaction(0, &APPROVE) };
     assert!(mine(&sandbox, transfer).await.status());

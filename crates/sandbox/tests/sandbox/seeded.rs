@@ -47,8 +47,10 @@ fn every_seed_scale_and_version_makes_a_market() {
         let origin = Origin::Seeded { seed, scale };
         Sandbox::start(Options { origin, version, frozen: true, ..Options::default() }).unwrap().exchange().unwrap()
     };
-    let (usual, again) = (start(0, 1, Version::V6_5), start(0, 1, Version::V6_7));
-    let (other, large) = (start(u64::MAX, 1, Version::V6_19), start(99, 10, Version::V6_19));
+    let usual = start(0, 1, Version::V6_5);
+    let again = start(0, 1, Version::V6_7);
+    let other = start(u64::MAX, 1, Version::V6_19);
+    let large = start(99, 10, Version::V6_19);
     [&usual, &other, &large].into_iter().for_each(assert_liquid);
     assert_eq!(usual.book(Market::Perps).levels(Side::Buy).next(), again.book(Market::Perps).levels(Side::Buy).next());
     assert_ne!(levels(&usual), levels(&other));

@@ -64,18 +64,43 @@ fn the_stored_sample_opens_however_an_editor_saved_it() {
 
 #[test]
 fn a_write_torn_anywhere_loses_only_itself() {
-    let first_line = SAMPLE.find('\n').unwrap();
-    for length in (first_line..SAMPLE.len()).step_by(97) {
-        let torn = SAMPLE.get(..length).unwrap();
-        let (sandbox, file) = start_from(torn);
-        sandbox.unwrap().deposit(BOB, Usdc::new(5)).unwrap();
-        assert_eq!(Sandbox::start(saved(file.path())).unwrap().exchange().unwrap().account(BOB).balance, Usdc::new(5));
+    let (sandbox, file) = start_from("");
+    let sandbox = sandbox.unwrap();
+    sandbox.deposit(ALICE, THOUSAND_DOLLARS).unwrap();
+    sandbox.act(ALICE, &order(FRONT, 37_000_000, 1)).unwrap();
+    sandbox.advance(60).unwrap();
+    let current = std::fs::read_to_string(&file).unwrap();
+    for (text, is_rewritten) in [(current.as_str(), false), (SAMPLE, true)] {
+        for length in (text.find('\n').unwrap()..text.len()).step_by(97) {
+            let torn = text.get(..length).unwrap();
+            let (sandbox, file) = start_from(torn);
+            sandbox.unwrap().deposit(BOB, Usdc::new(5)).unwrap();
+            let whole_lines = torn.rsplit_once('\n').unwrap_or_default().0;
+            assert!(is_rewritten || std::fs::read_to_string(&file).unwrap().starts_with(whole_lines));
+            let resumed = Sandbox::start(saved(file.path())).unwrap();
+            assert_eq!(resumed.exchange().unwrap().account(BOB).balance, Usdc::new(5));
+        }
+    }
+}
+
+#[test]
+fn a_file_cut_inside_its_checkpoint_is_refused_and_left_as_it_is() {
+    let checkpoint = include_str!("../samples/checkpoint-1.jsonl").trim_end();
+    for length in [1, 30, 500, 800, checkpoint.len() / 2, checkpoint.len() - 1] {
+        for padding in ["", "\0\0\0"] {
+            let cut = format!("{}{padding}", checkpoint.get(..length).unwrap());
+            let (sandbox, file) = start_from(&cut);
+            let message = sandbox.unwrap_err().to_string();
+            assert!(message.contains("name a new file") || message.contains("Name a new file"), "{message}");
+            assert_eq!(std::fs::read_to_string(&file).unwrap(), cut);
+        }
     }
 }
 
 #[test]
 fn a_genesis_with_its_hashprice_in_dollars_is_refused() {
-    let (folder, text) = (tempfile::tempdir().unwrap(), serde_json::to_string(&genesis()).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let text = serde_json::to_string(&genesis()).unwrap();
     for (dollars, reason) in [("37", "$0.00000037 is outside"), ("37.66", "8 decimals")] {
         let file = folder.path().join("genesis.json");
         std::fs::write(&file, text.replace("3766413350", dollars)).unwrap();

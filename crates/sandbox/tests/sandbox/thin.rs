@@ -5,7 +5,7 @@ use hashpower_core::abi::{IBitcoinFeed, IFeed};
 use hashpower_core::{
     Action, Exchange, INSURANCE_FUND, Intent, Market, Price, Quantity, Revert, Side, TimeInForce, Usdc,
 };
-use hashpower_sandbox::{BTC_USD_FEED, DEMO_WALLET, HASHPRICE_BTC_FEED, Options, Origin, Sandbox, Version};
+use hashpower_sandbox::{BTC_USD_FEED, DEMO_WALLET, HASHPRICE_BTC_FEED, Options, Origin, Reorg, Sandbox, Version};
 use serde_json::json;
 
 use crate::support::{ALICE, data, frozen, levels, number, order, refusal, view};
@@ -111,10 +111,13 @@ fn a_resting_order_fills_from_the_flow_and_when_the_price_passes_it() {
     assert!((-80..0).contains(&position(&sandbox, ALICE, market)), "{}", position(&sandbox, ALICE, market));
 
     // The price comes back, so only playing the time between can find the fill.
-    let (twin, sandbox) = (quiet(), quiet());
+    let twin = quiet();
+    let sandbox = quiet();
     let hourly = (0..72).map(|_| twin.advance(HOUR).map(|()| twin.exchange().unwrap().index().unwrap()).unwrap());
     let path: Vec<_> = hourly.collect();
-    let (highest, lowest, last) = (*path.iter().max().unwrap(), *path.iter().min().unwrap(), path[71]);
+    let highest = *path.iter().max().unwrap();
+    let lowest = *path.iter().min().unwrap();
+    let last = path[71];
     let ends_lower = highest.get() - last.get() > last.get() - lowest.get();
     let (price, size) = if ends_lower { (highest.get() - 50_000, -5) } else { (lowest.get() + 50_000, 5) };
     assert!(price.abs_diff(last.get()) > 100_000 && price.abs_diff(37_660_000) > 100_000, "{path:?}");
@@ -188,6 +191,30 @@ fn an_account_is_liquidated_on_the_way_and_a_paused_feed_goes_stale() {
     assert_eq!(sandbox.exchange().unwrap().index(), Err(Revert::OracleStale));
     sandbox.pause_feed(false).unwrap();
     assert!(sandbox.exchange().unwrap().index().is_ok());
+}
+
+#[test]
+fn a_reorg_leaves_the_index_on_its_path_and_the_books_full() {
+    let sandbox = quiet();
+    let head = sandbox.head().unwrap();
+    sandbox.advance(3 * HOUR).unwrap();
+    let before = sandbox.exchange().unwrap();
+    sandbox.reorg(Reorg { depth: sandbox.head().unwrap() - head, ..Reorg::default() }).unwrap();
+    let after = sandbox.exchange().unwrap();
+    assert_eq!((after.index(), levels(&after)), (before.index(), levels(&before)));
+}
+
+#[test]
+fn the_maker_quotes_past_an_order_in_the_wrong_scale() {
+    let sandbox = Sandbox::start(Options { version: Version::V6_5, ..options(1, None) }).unwrap();
+    sandbox.deposit(ALICE, Usdc::new(i128::from(u64::MAX) * 10)).unwrap();
+    sandbox.empty_books(true).unwrap();
+    let price = Price::try_from(37_660_000_000_000_000_000_i128).unwrap();
+    let ask = Intent { market: Market::Perps, price, quantity: Quantity::new(-1), time_in_force: TimeInForce::Gtc };
+    sandbox.act(ALICE, &Action::Place(ask)).unwrap();
+    sandbox.advance(DAY).unwrap();
+    sandbox.empty_books(false).unwrap();
+    assert_eq!(sandbox.exchange().unwrap().book(Market::Perps).level_count(Side::Sell), 11);
 }
 
 #[tokio::test]

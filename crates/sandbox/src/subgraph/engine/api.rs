@@ -8,7 +8,7 @@ use async_graphql::dynamic::{
 };
 use async_graphql::{Name, Request, Value as Json};
 
-use super::filter::suffixes;
+use super::filter_reader::suffixes;
 use super::model::{Entity, INTERVALS, Model};
 use super::request;
 use super::resolve::{self, DEFAULT_FIRST, Resolved, Scope};
@@ -109,8 +109,13 @@ fn object(entity: &Entity) -> Object {
         field(&column.name.clone(), of, move |context| resolve::stored(context, position, &column))
     });
     let derived = entity.lists.iter().map(|list| {
-        let (of, owned) = (TypeRef::named_nn_list_nn(&list.entity), list.clone());
-        paged(field(&list.name, of, move |context| resolve::derived(context, &owned)), &list.entity)
+        let owned = list.clone();
+        paged(
+            field(&list.name, TypeRef::named_nn_list_nn(&list.entity), move |context| {
+                resolve::derived(context, &owned)
+            }),
+            &list.entity,
+        )
     });
     stored.chain(derived).fold(Object::new(&entity.name), Object::field)
 }
@@ -151,7 +156,8 @@ fn at_block(field: Field) -> Field {
 fn root_fields(entity: &Arc<Entity>) -> Vec<Field> {
     let name = &entity.name;
     let plural = if name.ends_with('s') { camel_case(name) + "_collection" } else { camel_case(&format!("{name}s")) };
-    let (for_many, for_one) = (entity.clone(), entity.clone());
+    let for_many = entity.clone();
+    let for_one = entity.clone();
     let many = field(&plural, TypeRef::named_nn_list_nn(name), move |context| resolve::collection(context, &for_many));
     let many = paged(many, name);
     let fields = if entity.aggregation {

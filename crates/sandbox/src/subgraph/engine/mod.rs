@@ -2,6 +2,7 @@
 
 mod api;
 mod filter;
+mod filter_reader;
 mod model;
 mod request;
 mod resolve;

@@ -81,7 +81,8 @@ impl Model {
         for (name, aggregation, fields) in &objects {
             let mut entity = Entity { name: name.clone(), aggregation: *aggregation, columns: vec![], lists: vec![] };
             for field in fields {
-                let (name, type_name) = (field.name.to_string(), base_name(&field.ty.node).to_owned());
+                let name = field.name.to_string();
+                let type_name = base_name(&field.ty.node).to_owned();
                 let derived_from = field.directives.iter().find_map(|it| it.node.get_argument("field"));
                 if let Some(Json::String(column)) = derived_from.map(|argument| argument.node.clone()) {
                     entity.lists.push(DerivedList { name, entity: type_name, column });

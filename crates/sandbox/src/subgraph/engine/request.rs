@@ -59,7 +59,9 @@ pub(super) fn with_variables_inlined(mut request: Request, schema: &Schema) -> R
 
 /// Walks the query with its fragments spread, and refuses one that asks for too much.
 fn fragments_used(query: &SelectionSet, fragments: &Fragments) -> Result<HashSet<Name>, ServerError> {
-    let (mut pending, mut fields, mut used) = (vec![(query, 0)], 0, HashSet::new());
+    let mut pending = vec![(query, 0)];
+    let mut fields = 0;
+    let mut used = HashSet::new();
     while let Some((selections, member_lists)) = pending.pop() {
         fields += selections.items.len();
         if fields > MAX_FIELDS {
@@ -86,7 +88,8 @@ fn fragments_used(query: &SelectionSet, fragments: &Fragments) -> Result<HashSet
 
 /// The parser recurses, so depth is bounded before it runs.
 fn check_nesting(query: &str) -> Result<(), ServerError> {
-    let (mut depth, mut rest) = (0_usize, query.as_bytes());
+    let mut depth = 0_usize;
+    let mut rest = query.as_bytes();
     while let Some((byte, after)) = rest.split_first() {
         rest = after;
         match byte {
@@ -121,7 +124,8 @@ fn past<'a>(mut text: &'a [u8], ends: &[&str], escapes: &[&str]) -> Option<&'a [
 }
 
 fn value_of(variable: &VariableDefinition, request: &Request, schema: &Schema) -> Result<Json, String> {
-    let (name, declared) = (&variable.name.node, &variable.var_type.node);
+    let name = &variable.name.node;
+    let declared = &variable.var_type.node;
     let type_name = base_name(declared);
     if !schema.registry().types.get(type_name).is_some_and(|known| known.is_input()) {
         return Err(format!("Variable `{name}` must have an input type"));

@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use async_graphql::dynamic::{FieldValue, ResolverContext};
 use async_graphql::{SelectionField, Value as Json, value};
 
-use super::filter::{Comparison, Filter, FilterReader};
+use super::filter::{Comparison, Filter};
+use super::filter_reader::FilterReader;
 use super::model::{Column, DerivedList, Entity, INTERVALS};
 use super::store::Store;
-use super::table::{Cells, Page, cell};
-use super::value::{Scalar, Value};
+use super::table::{Cells, Page};
+use super::value::{Scalar, Value, cell};
 use crate::lock;
 
 pub(super) const DEFAULT_FIRST: i64 = 100;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::model::{Entity, INTERVALS, Model};
-use super::table::{Cells, Table, cell};
-use super::value::Value;
+use super::table::{Cells, Table};
+use super::value::{Value, cell};
 use crate::chain::BlockHashes;
 
 /// How many blocks behind the head a query may be pinned.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::filter::{Comparison, Filter};
 use super::model::Entity;
-use super::value::Value;
+use super::value::{Value, cell};
 
 /// Past this many, the oldest index is dropped.
 const MAX_INDEXES: usize = 16;
@@ -15,10 +15,6 @@ const MAX_INDEXES: usize = 16;
 const MAX_RANGES: usize = 1_000;
 
 pub(super) type Cells = Arc<[Value]>;
-
-pub(super) fn cell(cells: &[Value], column: usize) -> &Value {
-    cells.get(column).unwrap_or(&Value::Null)
-}
 
 #[derive(Debug)]
 pub(super) struct Table {
@@ -169,7 +165,8 @@ fn fixed_columns(filters: &[Filter]) -> (Vec<usize>, Vec<Vec<Value>>) {
     let fixed: BTreeMap<_, _> = (filters.iter())
         .filter_map(|filter| if let Filter::In(column, values) = filter { Some((*column, values)) } else { None })
         .collect();
-    let (mut columns, mut prefixes) = (Vec::new(), vec![Vec::new()]);
+    let mut columns = Vec::new();
+    let mut prefixes = vec![Vec::new()];
     for (column, values) in fixed {
         if prefixes.len().saturating_mul(values.len()) <= MAX_RANGES {
             columns.push(column);

@@ -31,6 +31,10 @@ impl Value {
     }
 }
 
+pub(super) fn cell(cells: &[Value], column: usize) -> &Value {
+    cells.get(column).unwrap_or(&Value::Null)
+}
+
 macro_rules! value_from {
     ($($type:ty => $convert:expr,)*) => {$(
         impl From<$type> for Value {

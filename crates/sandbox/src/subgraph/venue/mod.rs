@@ -64,7 +64,8 @@ fn venue_of(event: &Event) -> Option<Venue> {
 
 /// The real indexers never update the two balances from zero, so neither does this.
 fn copy_settings(root: &mut Row, venue: Venue, chain: &Chain) {
-    let (exchange, started) = (chain.exchange(), chain.time_of(0).unwrap_or_default().get());
+    let exchange = chain.exchange();
+    let started = chain.header.genesis.time;
     let fees = exchange.fees(venue);
     root.set("contractAddress", CONTRACTS.venue(venue)).set("collateralVault", CONTRACTS.vault);
     root.set("priceOracle", HASHPRICE_USD_FEED).set("portfolioMargin", CONTRACTS.engine);
@@ -178,7 +179,8 @@ impl Indexing<'_> {
     }
 
     fn user<T: Default>(&mut self, address: Address, change: impl FnOnce(&mut Row) -> T) -> T {
-        let (id, time) = (Value::from(address), self.mined.time.get());
+        let id = Value::from(address);
+        let time = self.mined.time.get();
         let (is_new, result) = self.store.edit("User", &id, |user| {
             if user.is_new {
                 user.set("address", &id).set("createdAt", time);

@@ -15,7 +15,9 @@ fn balance(order: &mut Row) {
 impl Indexing<'_> {
     /// Even an IOC joins its level here. Later logs of the transaction take it out again.
     pub(super) fn order_created(&mut self, order: &Order) {
-        let (id, stamp, size) = (Value::from(order.id.0), self.stamp(), order.quantity.abs().get());
+        let id = Value::from(order.id.0);
+        let stamp = self.stamp();
+        let size = order.quantity.abs().get();
         let is_buy = order.quantity.side() == Side::Buy;
         if let Market::Futures(expiry) = order.market {
             self.store.edit("FuturesExpiration", &expiration_id(expiry), |row| {
@@ -31,7 +33,7 @@ impl Indexing<'_> {
             row.set("updatedAt", stamp.time).set("blockNumber", stamp.block).set("transactionHash", stamp.hash);
             date(row, order.market);
         });
-        self.change_level(order.market, i128::from(order.price).into(), is_buy, size, 1);
+        self.change_level(order.market, order.price.into(), is_buy, size, 1);
         self.user(order.owner, |user| {
             user.add("orderCount", 1).add("activeOrderCount", 1).set("lastCreatedOrderId", &id);
         });
@@ -40,7 +42,9 @@ impl Indexing<'_> {
     }
 
     pub(super) fn order_resized(&mut self, id: OrderId, owner: Address, left: Quantity, cancelled: bool) {
-        let (time, sender, left) = (self.mined.time.get(), self.mined.transaction.signer(), left.abs().get());
+        let time = self.mined.time.get();
+        let sender = self.mined.transaction.signer();
+        let left = left.abs().get();
         let (expiry, price, is_buy, removed) = self.store.edit("Order", &id.0.into(), |order| {
             let expiry =
                 order.has("expirationAt").then(|| Expiry::try_from(order.int("expirationAt")).unwrap_or_default());
@@ -75,7 +79,7 @@ impl Indexing<'_> {
     pub(super) fn order_filled(&mut self, id: &Value, price: Price, size: i128) {
         self.store.edit("Order", id, |order| {
             let average =
-                running_average(order.int("averageFillPrice"), order.int("filledQuantity"), price.get().into(), size);
+                running_average(order.int("averageFillPrice"), order.int("filledQuantity"), price.into(), size);
             let status = if order.int("quantity") == 0 { "FILLED" } else { "PARTIALLY_FILLED" };
             balance(order.set("averageFillPrice", average).add("filledQuantity", size).set("status", status));
         });

@@ -40,17 +40,18 @@ struct Held {
 
 impl Indexing<'_> {
     pub(super) fn matched(&mut self, trade: &Match) {
-        let (taker_order, maker_order) = (self.incoming.clone(), Value::from(trade.maker_order.0));
-        let (market, price, size) = (trade.market, i128::from(trade.price), trade.quantity.abs());
+        let taker_order = self.incoming.clone();
+        let maker_order = Value::from(trade.maker_order.0);
+        let size = trade.quantity.abs();
         let taker = (trade.taker, &taker_order, trade.quantity, trade.taker_fee, trade.taker_entry);
         let maker = (trade.maker, &maker_order, trade.quantity.negated(), trade.maker_fee, trade.maker_entry);
         for (is_taker, (user, order, quantity, fee, entry), other) in [(true, taker, maker), (false, maker, taker)] {
             let cause = Cause::Match { is_taker, order, counterparty: other.0, counterparty_order: other.1 };
-            let entry_after = Some(entry.get().into());
+            let entry_after = Some(entry.into());
             self.change(Change {
                 user,
-                market,
-                price,
+                market: trade.market,
+                price: trade.price.into(),
                 quantity: quantity.get(),
                 fee: fee.get(),
                 pnl: None,
@@ -81,16 +82,11 @@ impl Indexing<'_> {
                 )
             }
             Event::BackstopAssigned { market, user, quantity, price } => {
-                (BACKSTOP, market, price.get().into(), quantity, None, Cause::Backstop { from: user })
+                (BACKSTOP, market, price.into(), quantity, None, Cause::Backstop { from: user })
             }
-            Event::PositionSettled { expiry, user, closed, pnl, price, .. } => (
-                user,
-                Market::Futures(expiry),
-                price.get().into(),
-                closed.negated(),
-                Some(pnl.get()),
-                Cause::Settlement,
-            ),
+            Event::PositionSettled { expiry, user, closed, pnl, price, .. } => {
+                (user, Market::Futures(expiry), price.into(), closed.negated(), Some(pnl.get()), Cause::Settlement)
+            }
             _ => return,
         };
         self.change(Change { user, market, price, quantity: quantity.get(), fee: 0, pnl, entry_after: None, cause });
@@ -115,7 +111,9 @@ impl Indexing<'_> {
 
     fn leg(&mut self, change: &Change<'_>, before: &Held, leg: u32) {
         let Change { user, market, price, quantity, fee, cause, .. } = *change;
-        let (size, net, stamp) = (quantity.abs(), before.quantity + quantity, self.stamp());
+        let size = quantity.abs();
+        let net = before.quantity + quantity;
+        let stamp = self.stamp();
         let closes = quantity.signum() == -before.quantity.signum();
         let estimate = if closes { (price - before.entry).saturating_mul(-quantity) / self.unit() } else { 0 };
         let pnl = change.pnl.unwrap_or(estimate);
@@ -196,8 +194,11 @@ impl Indexing<'_> {
         let venue = self.venue;
         let edit = |row: &mut Row| {
             let session = row.get("currentSessionId").text().to_owned();
-            let (quantity, entry) = (row.int("netQuantity"), row.int("aggregatedEntryPrice"));
-            let mut held = Held { quantity, entry, session: session.clone() };
+            let mut held = Held {
+                quantity: row.int("netQuantity"),
+                entry: row.int("aggregatedEntryPrice"),
+                session: session.clone(),
+            };
             let result = work(&mut held);
             if venue == Venue::Futures && !session.is_empty() && held.session.is_empty() {
                 row.set("lastClosedSessionId", session);
