@@ -1,10 +1,11 @@
 //! The prompts. A program with other tools builds its own from these, as in `Prompt { text: "…", ..EXIT_SAFELY }`.
 
 use futures_util::future::BoxFuture;
+use hashpower_core::Expiry;
 
 use crate::args::{Hash32, Text, Wallet};
 use crate::mcp::{Prompt, PromptArgument};
-use crate::{Context, ToolResult, expiry_days, wording};
+use crate::{Context, ToolResult, expiry_days};
 
 pub const WALLET: PromptArgument = PromptArgument::new::<Wallet>("wallet", "The wallet's public address");
 pub const HASHRATE: PromptArgument = PromptArgument::new::<Text>("hashrate", "With its unit, such as 2.4 PH/s");
@@ -80,6 +81,6 @@ fn tradable_expiries(cx: &Context) -> BoxFuture<'_, ToolResult<Vec<String>>> {
     Box::pin(async move {
         let expiries = expiry_days::tradable(cx).await?;
         let seconds = expiries.iter().map(|expiry| expiry.get().to_string());
-        Ok(seconds.chain(expiries.iter().copied().map(wording::expiry_date)).collect())
+        Ok(seconds.chain(expiries.iter().copied().map(Expiry::date)).collect())
     })
 }

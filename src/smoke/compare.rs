@@ -50,8 +50,8 @@ const FREE: &[&str] = &[
 ];
 /// Lists that hold other rows here on purpose, as docs/compatibility.md says. Rows that both have are still compared.
 const OWN_ROWS: &[&str] = &["futures.trades.value.trades", "subgraphExpirations", "documents"];
-/// Lists that share only their shape with the public server's.
-const OWN_CONTENT: &[&str] = &["subgraphExtra.bids", "subgraphExtra.asks"];
+/// What shares only its shape with the public server's. There, the reserve pool is always 0.
+const OWN_CONTENT: &[&str] = &["subgraphExtra.bids", "subgraphExtra.asks", "reservePoolBalance"];
 /// Null on the public server, whose subgraph has retired the entity that gave the decimals.
 const ONLY_HERE: &[&str] = &["decimals", "scaled", "openScaled", "highScaled", "lowScaled", "closeScaled"];
 /// What tells a row from the others in its list. The first that the row has counts.
@@ -76,6 +76,7 @@ impl Findings {
     }
 
     fn compare(&mut self, path: &str, ours: &Value, theirs: &Value, depth: Depth) {
+        let depth = if ends_in(path, OWN_CONTENT) { Depth::Shape } else { depth };
         let values = || format!("is {ours} here and {theirs} there");
         match (ours, theirs) {
             (Value::Object(ours), Value::Object(theirs)) => self.compare_members(path, ours, theirs, depth),
@@ -104,7 +105,6 @@ impl Findings {
 
     /// Pairs rows by what they are about, so that one new trade or level does not make every other row differ.
     fn compare_rows(&mut self, path: &str, ours: &[Value], theirs: &[Value], depth: Depth) {
-        let depth = if ends_in(path, OWN_CONTENT) { Depth::Shape } else { depth };
         let row_path = format!("{path}[]");
         let mut paired = 0;
         for (position, their_row) in theirs.iter().enumerate() {
@@ -189,8 +189,8 @@ mod tests {
     #[test]
     fn declared_differences_are_silent_and_hide_no_real_one() {
         let level = |price: &str| json!({ "price": price, "quantity": "1" });
-        let mut ours = json!({ "subgraphExtra": { "bids": [level("1")] }, "decimals": 8 });
-        let mut theirs = json!({ "subgraphExtra": { "bids": [level("2"), level("3")] }, "decimals": null });
+        let mut ours = json!({ "subgraphExtra": { "bids": [level("1")] }, "decimals": 8, "reservePoolBalance": "5" });
+        let mut theirs = json!({ "subgraphExtra": { "bids": [level("2"), level("3")] }, "decimals": null, "reservePoolBalance": "0" });
         assert_eq!(compared(ours.clone(), theirs.clone()).verdict(), "ok  ");
         for figure in 10..30 {
             ours[format!("figure{figure}")] = json!("1");

@@ -1,8 +1,8 @@
 //! What clients send as arguments.
 
 use hashpower_core::{Expiry, Price, Quantity, TimeInForce, Venue};
+use hashpower_mcp::ToolError;
 use hashpower_mcp::args::{self, Both, Count, ExpiryArg, Hash32, NoArgs, PriceArg, QuantityArg, Slug, Wallet};
-use hashpower_mcp::{ToolError, wording};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -224,14 +224,14 @@ async fn a_day_names_the_listed_expiry_that_falls_on_it() {
     for (expiry, requests) in listed.iter().zip([1, 0]) {
         let by_seconds = rig.call("build_order_tx", order(expiry.get().to_string())).await;
         rig.host.take_requests();
-        assert_eq!(rig.call("build_order_tx", order(wording::expiry_date(*expiry))).await, by_seconds);
+        assert_eq!(rig.call("build_order_tx", order(expiry.date())).await, by_seconds);
         assert_eq!(rig.host.take_requests().len(), requests);
     }
 
-    let day_after = wording::expiry_date(Expiry::new(listed[0].get() + 86_400));
+    let day_after = Expiry::new(listed[0].get() + 86_400).date();
     let error = rig.call_err("build_order_tx", order(day_after.clone())).await;
     assert!(error.cause.contains(&day_after), "{error}");
-    assert!(listed.iter().all(|expiry| error.fix.contains(&wording::expiry_date(*expiry))), "{error}");
+    assert!(listed.iter().all(|expiry| error.fix.contains(&expiry.date())), "{error}");
 }
 
 #[test]

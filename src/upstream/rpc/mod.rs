@@ -87,19 +87,6 @@ impl Context {
         self.read_outcome(&call.request(Some(gas)), sharing).await
     }
 
-    /// An `eth_call` whose reply holds the chain id, which `decode` must check.
-    pub async fn eth_call_checked<T>(
-        &self,
-        call: EthCall<'_>,
-        sharing: Sharing,
-        decode: impl Fn(CallOutcome) -> ToolResult<T>,
-    ) -> ToolResult<T> {
-        self.read_chain(&call.request(None), sharing, ChainCheck::InReply, |answer| {
-            Ok((decode(answer.call_outcome()?)?, None))
-        })
-        .await
-    }
-
     /// An `eth_call` whose reply holds the chain id, which `decode` must check, and its block, which `decode` returns.
     ///
     /// At the latest block, the answer is no older than [`App::newest_block`](crate::App::newest_block). An error from
