@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use flate2::read::GzDecoder;
 use hashpower_core::{INSURANCE_FUND, Market, Price, Usdc};
 use hashpower_sandbox::{Genesis, Options, Origin, Reorg, Sandbox, Version};
 use serde_json::Value;
@@ -66,4 +67,16 @@ fn a_file_that_cannot_be_rewritten_stays_in_its_format() {
     std::fs::create_dir(folder.path().join(format!("{name}.tmp"))).unwrap();
     assert!(Sandbox::start(options.clone()).unwrap_err().to_string().contains("cannot rewrite it"));
     assert_eq!(std::fs::read_to_string(options.state.unwrap()).unwrap(), sample(&format!("{name}.jsonl")));
+}
+
+#[test]
+fn a_saved_thin_market_goes_on_along_the_same_path() {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    std::io::copy(&mut GzDecoder::new(&include_bytes!("../samples/thin-2.jsonl.gz")[..]), &mut file).unwrap();
+    let state = Some(file.path().into());
+    let options = Options { origin: Origin::Thin { seed: 2 }, frozen: true, state, ..Options::default() };
+    let sandbox = Sandbox::start(options).unwrap();
+    assert_eq!((sandbox.head().unwrap(), sandbox.exchange().unwrap().oracle.answer), (24_638, 3_808_673_715));
+    sandbox.advance(86_400).unwrap();
+    assert_eq!(sandbox.exchange().unwrap().oracle.answer, 3_731_861_987);
 }
