@@ -60,12 +60,6 @@ impl Component {
     }
 }
 
-impl From<(u32, u32)> for Release {
-    fn from((major, minor): (u32, u32)) -> Self {
-        Self { major, minor }
-    }
-}
-
 impl fmt::Display for Release {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}.{}", self.major, self.minor)

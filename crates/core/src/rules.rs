@@ -110,9 +110,9 @@ impl Rules {
     }
 
     /// As [`Self::of`], for a chain that shows whether it has exposure views. If it states no release, those date it.
-    pub fn of_venues(release: Option<impl Into<Release>>, exposure_views: bool) -> Self {
+    pub fn of_venues(release: Option<Release>, exposure_views: bool) -> Self {
         let base = if exposure_views { Self::CURRENT } else { Self::EARLY };
-        let Some(release) = release.map(Into::into) else { return base };
+        let Some(release) = release else { return base };
         let since = |minor| release >= Release::new(6, minor);
         Self {
             shortfall: if since(6) { Shortfall::Borrowed } else { Shortfall::Lost },

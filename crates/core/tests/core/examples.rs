@@ -162,9 +162,9 @@ fn each_rule_arrives_with_its_own_release() {
         let Rules { strict_reductions, fill_loss_bound, exposure_views, .. } = Rules::of_venues(Some(release), false);
         [strict_reductions, fill_loss_bound, exposure_views]
     };
-    assert_eq!(Rules::of_venues(Some((6, 7)), false), Rules::EARLY);
-    assert_eq!(newer((6, 8)), [true, false, false]);
-    assert_eq!(newer((6, 12)), [true, true, false]);
-    assert_eq!(Rules::of_venues(Some((6, 17)), true), Rules::CURRENT);
-    assert_eq!([false, true].map(|views| Rules::of_venues(None::<Release>, views)), [Rules::EARLY, Rules::CURRENT]);
+    assert_eq!(Rules::of_venues(Some(Release::new(6, 7)), false), Rules::EARLY);
+    assert_eq!(newer(Release::new(6, 8)), [true, false, false]);
+    assert_eq!(newer(Release::new(6, 12)), [true, true, false]);
+    assert_eq!(Rules::of_venues(Some(Release::new(6, 17)), true), Rules::CURRENT);
+    assert_eq!([false, true].map(|views| Rules::of_venues(None, views)), [Rules::EARLY, Rules::CURRENT]);
 }
