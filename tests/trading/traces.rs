@@ -14,7 +14,7 @@ fn recorded<C: SolCall>(step: &Step, to: alloy_primitives::Address, call: &C) ->
     Some(C::abi_decode_returns(view.returns.as_ref()?).unwrap())
 }
 
-async fn previews_agree(name: &str, version: Version) {
+async fn check_trace(name: &str, version: Version) {
     let trace = Trace::read(format!("{}/tests/traces/{name}.jsonl.gz", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let origin = Origin::Genesis(Box::new(trace.genesis.clone()));
     let rig = Rig::on(Sandbox::start(Options { origin, version, ..Options::default() }).unwrap());
@@ -49,25 +49,4 @@ async fn previews_agree(name: &str, version: Version) {
     assert!(figures_compared > 0);
 }
 
-macro_rules! traces {
-    ($($test:ident: $file:literal on $version:ident,)*) => {$(
-        #[tokio::test]
-        async fn $test() {
-            previews_agree($file, Version::$version).await;
-        }
-    )*};
-}
-
-traces! {
-    expiry: "expiry" on V6_19,
-    futures: "futures" on V6_19,
-    limits: "limits" on V6_19,
-    liquidation: "liquidation" on V6_19,
-    perps: "perps" on V6_19,
-    portfolio: "portfolio" on V6_19,
-    refusals: "refusals" on V6_19,
-    on_6_5: "older/v6.5-seed3" on V6_5,
-    on_6_5_with_an_empty_fund: "older/v6.5-seed5" on V6_5,
-    on_6_7: "older/v6.7-seed1" on V6_7,
-    on_6_7_with_a_stale_oracle: "older/v6.7-seed4" on V6_7,
-}
+include!("../traces/each.rs");

@@ -42,7 +42,7 @@ async fn check_transaction(sandbox: &Sandbox, step: &Step, place: &str) {
     assert_eq!(logs, step.logs, "{place}");
 }
 
-async fn replay(name: &str, version: Version) {
+async fn check_trace(name: &str, version: Version) {
     let trace = Trace::read(format!("{}/../../tests/traces/{name}.jsonl.gz", env!("CARGO_MANIFEST_DIR"))).unwrap();
     assert!(trace.steps.len() > 100);
     let sandbox =
@@ -63,25 +63,4 @@ async fn replay(name: &str, version: Version) {
     assert_subgraphs_match_the_chain(&sandbox).await;
 }
 
-macro_rules! traces {
-    ($($test:ident: $file:literal on $version:ident,)*) => {$(
-        #[tokio::test]
-        async fn $test() {
-            replay($file, Version::$version).await;
-        }
-    )*};
-}
-
-traces! {
-    expiry: "expiry" on V6_19,
-    futures: "futures" on V6_19,
-    limits: "limits" on V6_19,
-    liquidation: "liquidation" on V6_19,
-    perps: "perps" on V6_19,
-    portfolio: "portfolio" on V6_19,
-    refusals: "refusals" on V6_19,
-    on_6_5: "older/v6.5-seed3" on V6_5,
-    on_6_5_with_an_empty_fund: "older/v6.5-seed5" on V6_5,
-    on_6_7: "older/v6.7-seed1" on V6_7,
-    on_6_7_with_a_stale_oracle: "older/v6.7-seed4" on V6_7,
-}
+include!("../../../../tests/traces/each.rs");
