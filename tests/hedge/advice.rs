@@ -1,21 +1,16 @@
 //! What a plan says where its figures alone would mislead.
 
-use hashpower_core::{Action, Expiry, Intent, Market, Quantity, TimeInForce, Timestamp, Venue};
-use hashpower_sandbox::Genesis;
+use hashpower_core::{Action, Intent, Market, Quantity, TimeInForce, Timestamp, Venue};
 
 use super::*;
-
-const START: u64 = 1_799_125_200;
-const FIRST_DATE: Expiry = Expiry::new(1_800_878_400);
-
-fn empty_market() -> Rig {
-    Rig::on(Sandbox::from_genesis(Genesis::new(Timestamp::new(START), FIRST_DATE)).unwrap())
-}
 
 #[tokio::test]
 async fn the_summary_gives_units_and_says_what_only_rests() {
     let plan = market(1, 1)
-        .call("plan_hedge", json!({"hashrate": "1 EH", "days": 365, "timeInForce": "GTC", "slippageBps": 0}))
+        .call(
+            "plan_hedge",
+            json!({"hashrate": "1 EH", "days": 365, "timeInForce": "GTC", "slippageBps": 0, "risePercent": 50}),
+        )
         .await;
     let summary = plan["summary"].as_str().unwrap();
     assert_eq!(millionths(&plan["resting"]) + millionths(&plan["uncovered"]), millionths(&plan["exposure"]));

@@ -76,3 +76,26 @@ async fn the_result_shows_how_the_fleet_was_read() {
     assert_eq!(plan["fleet"], json!({"hashratePhs": "2.4", "powerPerKwhUsd": "0.05"}));
     assert_eq!(plan["economics"]["costsUsd"], "1076");
 }
+
+#[tokio::test]
+async fn a_zero_counts_as_absent_only_where_that_sells_no_more() {
+    let rig = market(1, 1);
+    let last_day = rig.call("plan_hedge", json!({"hashrate": "1 PH", "days": 45})).await["period"]["endDate"].take();
+    let with_zeros = |names: &[&str]| {
+        let mut fleet = json!({"hashrate": "1 PH", "endDate": last_day});
+        names.iter().for_each(|name| fleet[*name] = json!(0));
+        fleet
+    };
+    let plain = rig.call("plan_hedge", with_zeros(&[])).await;
+    let harmless = ["days", "startDate", "efficiency", "powerPrice", "dailyCostsUsd", "risePercent", "wallet"];
+    let filled = rig.call("plan_hedge", with_zeros(&harmless)).await;
+    assert_eq!((&filled["legs"], &filled["collateral"]), (&plain["legs"], &plain["collateral"]));
+
+    for (name, words) in [("budgetUsd", "budget of $0.00"), ("slippageBps", "within 0 bps")] {
+        let plan = rig.call("plan_hedge", with_zeros(&[name])).await;
+        assert!(legs(&plan).is_empty() && summary(&plan).contains(words), "{plan}");
+    }
+    for name in ["target", "uptimePercent"] {
+        assert!(rig.call_err("plan_hedge", with_zeros(&[name])).await.cause.contains(name));
+    }
+}

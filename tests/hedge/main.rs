@@ -5,18 +5,28 @@
 mod advice;
 mod arguments;
 mod plans;
+mod real_market;
+mod rolls;
 mod settlement;
+mod sites;
 #[path = "../support/mod.rs"]
 mod support;
 mod upstreams;
 
 use alloy_primitives::{Address, Bytes};
-use hashpower_core::{Price, Usdc, decimal};
-use hashpower_sandbox::{Options, Origin, Sandbox};
+use hashpower_core::{Expiry, Price, Timestamp, Usdc, decimal};
+use hashpower_sandbox::{Genesis, Options, Origin, Sandbox};
 use serde_json::{Value, json};
 use support::Rig;
 
 const MINER: Address = Address::repeat_byte(0x11);
+const START: u64 = 1_799_125_200;
+const FIRST_DATE: Expiry = Expiry::new(1_800_878_400);
+
+/// Empty books, where nothing happens unless it is sent.
+fn empty_market() -> Rig {
+    Rig::on(Sandbox::from_genesis(Genesis::new(Timestamp::new(START), FIRST_DATE)).unwrap())
+}
 
 /// A seeded market whose clock stands still. It lists `3 + scale` expiries.
 fn market(seed: u64, scale: u8) -> Rig {
@@ -34,6 +44,20 @@ fn price(dollars: &Value) -> Price {
     Price::try_from(millionths(dollars)).unwrap()
 }
 
+/// The market as thin as the real one, with no other traders and a clock that stands still.
+fn thin_market() -> Rig {
+    let options = Options { origin: Origin::Thin { seed: 1 }, frozen: true, flow: Some(0), ..Options::default() };
+    Rig::on(Sandbox::start(options).unwrap())
+}
+
+fn summary(plan: &Value) -> &str {
+    plan["summary"].as_str().unwrap()
+}
+
+fn sold(plan: &Value) -> i128 {
+    legs(plan).iter().map(|leg| millionths(&leg["contracts"])).sum()
+}
+
 fn legs(plan: &Value) -> &[Value] {
     plan["legs"].as_array().unwrap()
 }
@@ -42,11 +66,15 @@ fn warns(plan: &Value, words: &str) -> bool {
     plan["warnings"].as_array().is_some_and(|all| all.iter().any(|warning| warning.as_str().unwrap().contains(words)))
 }
 
-/// Sends a plan's own transactions: the deposit, then each leg.
+/// Sends a plan's own transactions: the deposit, the roll, then each leg.
 fn sign(rig: &Rig, wallet: Address, plan: &Value) {
     rig.sandbox.fund(wallet, Usdc::new(millionths(&plan["collateral"]["depositUsd"]))).unwrap();
     let deposit = plan["collateral"]["depositSteps"].as_array().unwrap();
-    for step in deposit.iter().chain(legs(plan).iter().map(|leg| &leg["tx"])) {
+    for step in deposit
+        .iter()
+        .chain(plan.pointer("/roll/tx").filter(|tx| !tx.is_null()))
+        .chain(legs(plan).iter().map(|leg| &leg["tx"]))
+    {
         let (to, data): (Address, Bytes) = serde_json::from_value(json!([step["to"], step["data"]])).unwrap();
         rig.sandbox.send(wallet, to, data).unwrap_or_else(|error| panic!("{step}: {error}"));
     }

@@ -3,10 +3,6 @@ use hashpower_sandbox::DEMO_WALLET;
 
 use super::*;
 
-fn sold(plan: &Value) -> i128 {
-    legs(plan).iter().map(|leg| millionths(&leg["contracts"])).sum()
-}
-
 #[tokio::test]
 async fn a_miners_sentence_gives_a_plan_that_locks_in_the_costs() {
     let fleet = json!({"hashrate": "2.4 PH/s", "efficiency": "21 J/TH", "powerPrice": "5.5 cents", "days": 90, "target": "costs"});

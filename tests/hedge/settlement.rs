@@ -31,6 +31,7 @@ prop_compose! {
             "poolFeePercent": format!("{}%", decimal::format(fee_tenths, 1)),
             "target": target,
             "extend": extend,
+            "mustRun": true,
             "risePercent": rise,
             "budgetUsd": budget,
         })

@@ -1,14 +1,16 @@
-//! The two ways to hedge days that no listed expiry reaches, each planned and costed.
+//! The two ways to hedge days that no listed expiry reaches, priced for the same size.
 
 use alloy_primitives::Address;
-use hashpower_core::hedge::{Extension, PerpCarry, Plan, Request, Rolls, plan};
-use hashpower_core::{Exchange, Revert, Timestamp, Usdc};
+use hashpower_core::hedge::{Extension, LaterRolls, Month, PerpCarry, Plan, Request, Target, plan};
+use hashpower_core::{Exchange, Revert, TimeInForce, Timestamp, Usdc, decimal};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::dollars::Dollars;
 use crate::wording::counted;
-use crate::wording::{date, expiry_date};
+
+/// A five-year stack has sixty rolls, of which the later ones would say nothing new.
+const ROLLS_LISTED: usize = 12;
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -17,9 +19,16 @@ pub struct Alternative {
     /// Whether the plan's legs include it.
     pub(super) chosen: bool,
     pub(super) summary: String,
+    /// What it would sell for those days, within the bids and the budget.
     contracts: String,
-    /// For the whole hedge.
-    advised_collateral_usd: Dollars,
+    /// All that those days need. The figures below are for this size.
+    priced_contracts: String,
+    /// Through the bids, with what they cannot take resting at the limit.
+    average_price_usd: Option<Dollars>,
+    /// For the whole target. Null if that could not be placed.
+    advised_collateral_usd: Option<Dollars>,
+    deposit_usd: Option<Dollars>,
+    rise_percent: Option<String>,
     /// Spread and fees still to come: the rolls, or buying the perpetual back.
     later_cost_usd: Option<Dollars>,
     /// Received, or paid if negative: along today's curve, or at today's funding rate.
@@ -37,6 +46,14 @@ struct RollRow {
     contracts: String,
 }
 
+/// What holding one alternative involves after its sale.
+struct Upkeep {
+    words: String,
+    later_cost: Option<Usdc>,
+    carry: Option<Usdc>,
+    rolls: Vec<RollRow>,
+}
+
 impl Alternative {
     /// Both, if the plan has days past the calendar that the wallet has not hedged.
     pub(super) fn offer(
@@ -45,73 +62,106 @@ impl Alternative {
         request: &Request,
         made: &Plan,
     ) -> Result<Vec<Self>, Revert> {
-        if !made.months.last().is_some_and(|month| month.expiry.is_none() && month.needed() > 0) {
+        let Some(tail) = made.months.last().filter(|month| month.expiry.is_none() && month.needed() > 0) else {
             return Ok(Vec::new());
-        }
-        let describe = |extension| match request.extension {
-            Some(chosen) if chosen == extension => Self::new(exchange, request, extension, made),
-            _ => {
-                let variant = plan(exchange, wallet, &Request { extension: Some(extension), ..*request })?;
-                Self::new(exchange, request, extension, &variant)
-            }
         };
-        [Extension::Stack, Extension::Perp].into_iter().map(describe).collect()
+        [Extension::Stack, Extension::Perp]
+            .into_iter()
+            .map(|extend| Self::new(exchange, wallet, request, made, tail, extend))
+            .collect()
     }
 
-    fn new(exchange: &Exchange, request: &Request, extend: Extension, plan: &Plan) -> Result<Self, Revert> {
-        let (days, needed, sell) = plan.months.last().map_or((0, 0, 0), |tail| (tail.days, tail.needed(), tail.sell));
-        let tail = format!("{} for the last {}", counted(needed, "contract"), counted(days, "day"));
-        // Terms for no contracts would read as free, so those are given for the whole tail.
-        let (costed, sale) = match sell {
-            0 => (needed, format!("would sell {tail}, had it the bids and the budget (GTC orders need no bids)")),
-            _ if sell == needed => (sell, format!("sells {tail}")),
-            _ => (sell, format!("sells {sell} of the {tail}")),
+    fn new(
+        exchange: &Exchange,
+        wallet: Address,
+        request: &Request,
+        made: &Plan,
+        tail: &Month,
+        extend: Extension,
+    ) -> Result<Self, Revert> {
+        let chosen = request.extension == Some(extend);
+        // A target of costs comes to another size at other prices, so both take the size that this plan found.
+        let same_size = Request { extension: Some(extend), target: Target::Size(made.target), ..request.clone() };
+        let variant = if chosen { made.clone() } else { plan(exchange, wallet, &same_size)? };
+        let sells = variant.months.last().map_or(0, Month::sold);
+        let is_whole = variant.months.iter().all(|month| month.uncovered() == 0 && month.sell_perp == 0);
+        let resting = Request { time_in_force: TimeInForce::Gtc, budget: None, ..same_size };
+        let whole = if is_whole {
+            Some(variant)
+        } else {
+            plan(exchange, wallet, &resting).ok().filter(|whole| whole.uncovered.gas == 0)
         };
-        let mut rolls = Vec::new();
-        let (summary, later_cost, carry) = match extend {
+        let collateral = whole.as_ref().map(|whole| &whole.collateral);
+        let deposit = collateral.map(|collateral| collateral.deposit(exchange.account(wallet).balance)).transpose()?;
+
+        let needed = tail.needed();
+        let days = format!("{} for the last {}", counted(needed, "contract"), counted(tail.period.days, "day"));
+        let sale = match sells {
+            0 => format!("would sell {days}, had it the bids and the budget (GTC orders need no bids)"),
+            _ if sells >= needed => format!("sells {days}"),
+            _ => format!("sells {} now of the {days}", decimal::grouped(sells)),
+        };
+        let (name, upkeep) = match extend {
             Extension::Stack => {
-                let stack = Rolls::estimate(exchange, request.period, costed)?;
-                rolls.extend(stack.rolls.iter().map(|roll| RollRow {
-                    at: roll.on,
-                    date: date(roll.on),
-                    into_expiry: expiry_date(roll.into),
-                    contracts: roll.contracts.to_string(),
-                }));
-                let first = rolls.first().map(|roll| format!(", from {}", roll.date)).unwrap_or_default();
-                let summary = format!(
-                    "Stacking on the last expiry (extend \"stack\") {sale}. Buy them back and sell each new \
-                     expiry as it is listed: {}{first}, costing {}. The gap between the two expiries at each roll is \
-                     not locked, and a missed roll leaves those days unhedged.",
-                    counted(rolls.len(), "roll"),
-                    estimate(stack.cost),
-                );
-                (summary, stack.cost, stack.curve_gain)
+                ("Stacking on the last expiry (extend \"stack\")", Upkeep::of_stack(exchange, wallet, request, needed)?)
             }
-            Extension::Perp => {
-                let carry = PerpCarry::estimate(exchange, request.period, days, costed)?;
-                let summary = format!(
-                    "The perpetual (extend \"perp\") {sale}. Buy it back as you mine, costing {}. At today's \
-                     funding of {}% a day you would {} {}; at the cap you would pay {}. Funding comes out of the \
-                     collateral and is not locked.",
-                    estimate(carry.exit_cost),
-                    carry.daily_rate.percent_text(),
-                    if carry.funding < Usdc::ZERO { "pay" } else { "receive" },
-                    carry.funding.abs().dollars(),
-                    carry.worst_funding.dollars(),
-                );
-                (summary, carry.exit_cost, Some(carry.funding))
-            }
+            Extension::Perp => ("The perpetual (extend \"perp\")", Upkeep::of_perp(exchange, wallet, request, tail)?),
         };
+        let funding =
+            deposit.map(|deposit| format!(" The whole target then needs a deposit of {}.", deposit.dollars()));
         Ok(Self {
             extend,
-            chosen: request.extension == Some(extend),
-            summary,
-            contracts: sell.to_string(),
-            advised_collateral_usd: plan.collateral.advised.into(),
-            later_cost_usd: later_cost.map(Dollars::from),
-            carry_usd: carry.map(Dollars::from),
-            rolls,
+            chosen,
+            summary: format!("{name} {sale}. {}{}", upkeep.words, funding.unwrap_or_default()),
+            contracts: sells.to_string(),
+            priced_contracts: needed.to_string(),
+            average_price_usd: whole.as_ref().and_then(|whole| whole.tail_price).map(Dollars::from),
+            advised_collateral_usd: collateral.map(|collateral| collateral.advised.into()),
+            deposit_usd: deposit.map(Dollars::from),
+            rise_percent: collateral.map(|collateral| collateral.rise.percent_text()),
+            later_cost_usd: upkeep.later_cost.map(Dollars::from),
+            carry_usd: upkeep.carry.map(Dollars::from),
+            rolls: upkeep.rolls,
         })
+    }
+}
+
+impl Upkeep {
+    fn of_stack(exchange: &Exchange, wallet: Address, request: &Request, contracts: i128) -> Result<Self, Revert> {
+        let stack = LaterRolls::estimate(exchange, wallet, request, contracts)?;
+        let first = stack.rolls.first().map(|roll| format!(", from {}", roll.on.date())).unwrap_or_default();
+        let helpings = if (1..contracts).contains(&stack.at_once) {
+            format!(" Today's book would roll only {} at a time.", decimal::grouped(stack.at_once))
+        } else {
+            String::new()
+        };
+        let words = format!(
+            "Plan again as each new expiry is listed, for the roll that is due: {}{first}, costing {}.{helpings} The \
+             gap between the two expiries at each roll is not locked, and a missed roll leaves those days unhedged.",
+            counted(stack.rolls.len(), "roll"),
+            estimate(stack.cost),
+        );
+        let rolls = stack.rolls.iter().take(ROLLS_LISTED).map(|roll| RollRow {
+            at: roll.on,
+            date: roll.on.date(),
+            into_expiry: roll.into.date(),
+            contracts: roll.contracts.to_string(),
+        });
+        Ok(Self { words, later_cost: stack.cost, carry: stack.curve_gain, rolls: rolls.collect() })
+    }
+
+    fn of_perp(exchange: &Exchange, wallet: Address, request: &Request, tail: &Month) -> Result<Self, Revert> {
+        let carry = PerpCarry::estimate(exchange, wallet, request, tail.period, tail.needed())?;
+        let words = format!(
+            "Buy it back as you mine, costing {}. At today's funding of {}% a day you would {} {}; at the cap you \
+             would pay {}. Funding comes out of the collateral and is not locked.",
+            estimate(carry.exit_cost),
+            carry.daily_rate.percent_text(),
+            if carry.funding < Usdc::ZERO { "pay" } else { "receive" },
+            carry.funding.abs().dollars(),
+            carry.worst_funding.dollars(),
+        );
+        Ok(Self { words, later_cost: carry.exit_cost, carry: Some(carry.funding), rolls: Vec::new() })
     }
 }
 

@@ -1,34 +1,26 @@
 //! `plan_hedge`'s arguments, read into a request with every default written down.
 
-use hashpower_core::hedge::{
-    Efficiency, Extension, Fleet, Hashrate, Period, Ratio, Request, Target, Unreadable, parse_dollars,
-    parse_power_price,
-};
-use hashpower_core::{TimeInForce, Timestamp, Usdc};
+use hashpower_core::hedge::{Extension, Fleet, Hashrate, Period, Ratio, Request, Site, Target};
+use hashpower_core::{TimeInForce, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::fields::{Field, SMALLEST_PLAIN_PERCENT};
+use super::sites::SiteArgs;
 use super::span::{MAX_DAYS, Span};
-use crate::args::{Count, Text, Wallet};
+use crate::args::{Count, Text, Wallet, zero_as_absent};
 use crate::{ToolError, ToolResult};
 
 const MAX_SLIPPAGE_BPS: u32 = 1_000;
-const DEFAULT_SLIPPAGE_BPS: u32 = 50;
-const DEFAULT_RISE: Ratio = Ratio::percent(50);
-/// 10,000 EH/s, about ten times the whole network.
-const MAX_HASHRATE: Hashrate = Hashrate::new(10_i128.pow(13));
-const MAX_EFFICIENCY: Efficiency = Efficiency::new(1_000_000_000);
-/// A trillion dollars.
-const MAX_DOLLARS: Usdc = Usdc::new(10_i128.pow(18));
-/// A bare `0.02` is more likely 2% than 0.02%.
-const SMALLEST_PLAIN_PERCENT: Ratio = Ratio::new(999);
+const MAX_SITES: usize = 20;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PlanHedgeArgs {
-    /// With its unit: "2.4 PH/s", "2,400 TH/s", "1 EH"
-    pub hashrate: Text,
+    /// With its unit: "2.4 PH/s", "2,400 TH/s", "1 EH"; or give sites
+    pub hashrate: Option<Text>,
     /// Days of production; or give endDate
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub days: Option<Count<1, { MAX_DAYS as u32 }>>,
     /// First day, YYYY-MM-DD. Default today
     pub start_date: Option<Text>,
@@ -44,6 +36,11 @@ pub struct PlanHedgeArgs {
     pub pool_fee_percent: Option<Text>,
     /// Costs besides power, in dollars
     pub daily_costs_usd: Option<Text>,
+    pub monthly_costs_usd: Option<Text>,
+    /// Keeps mining at a loss
+    pub must_run: Option<bool>,
+    /// Groups of machines that differ. The arguments above are their defaults, and shared costs
+    pub sites: Option<Vec<SiteArgs>>,
     /// Expected per retarget
     pub difficulty_growth_percent: Option<Text>,
     /// A share ("80%", default "100%"), "costs", or a revenue floor for the period ("$9000")
@@ -52,139 +49,171 @@ pub struct PlanHedgeArgs {
     pub slippage_bps: Option<Count<0, MAX_SLIPPAGE_BPS>>,
     /// FOK (default) takes the bids. GTC also rests the remainder at the limit
     pub time_in_force: Option<TimeInForce>,
-    /// Hedge days past the last expiry on it, or with the perpetual
+    /// Sell days past the last expiry on it, or all that futures cannot take on the perpetual
     pub extend: Option<Extension>,
-    /// Rise in hashprice that collateral must survive. Default 50
+    /// Rise in hashprice that collateral must survive. Default: history's 95th percentile
     pub rise_percent: Option<Text>,
     /// Most collateral to hold, in dollars
     pub budget_usd: Option<Text>,
     /// Counts its positions and orders, so nothing is hedged twice
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub wallet: Option<Wallet>,
 }
 
+/// The arguments, once read.
+#[derive(Debug)]
+pub(super) struct Question {
+    /// Its period is one day until the chain's clock gives `span` its meaning.
+    pub request: Request,
+    pub span: Span,
+    pub difficulty_growth: Option<Ratio>,
+    /// Of the fleet's first sites, if `sites` was given. One more site, with no machines, holds the costs they share.
+    pub site_names: Vec<String>,
+}
+
 impl PlanHedgeArgs {
-    /// The request, for one day until [`Span::period`] gives its period.
-    pub(super) fn request(&self) -> ToolResult<Request> {
-        let fleet = self.fleet()?;
-        let period = Period { start: Timestamp::ZERO, days: 1 };
-        let target = read("target", &self.target, str::parse)?.unwrap_or(Target::Share(Ratio::WHOLE));
-        if target == Target::Costs && fleet.costs(period.days).is_ok_and(Usdc::is_zero) {
+    pub(super) fn read(&self) -> ToolResult<Question> {
+        let (fleet, site_names) = self.fleet()?;
+        let target_field = Field::new("target", self.target.as_ref());
+        let target = target_field.read(str::parse)?;
+        if target == Some(Target::Costs)
+            && !fleet.sites.iter().any(|site| pays_for_power(site) || has_fixed_costs(site))
+        {
             let fix = "Give efficiency and powerPrice, or dailyCostsUsd.";
-            return Err(ToolError::argument("target", "is to cover costs, but there are none.", fix));
+            return Err(target_field.refuse("is to cover costs, but there are none.", fix));
         }
-        Ok(Request {
-            fleet,
-            period,
-            target,
-            slippage_bps: self.slippage_bps.map_or(DEFAULT_SLIPPAGE_BPS, |bps| bps.0),
-            time_in_force: self.time_in_force.unwrap_or(TimeInForce::Fok),
+        let defaults = Request::new(fleet, Period { start: Timestamp::ZERO, days: 1 });
+        let request = Request {
+            target: target.unwrap_or(defaults.target),
+            slippage_bps: self.slippage_bps.map_or(defaults.slippage_bps, |bps| bps.0),
+            time_in_force: self.time_in_force.unwrap_or(defaults.time_in_force),
             extension: self.extend,
-            rise: percent("risePercent", &self.rise_percent, Ratio::percent(1), 0, 1_000)?.unwrap_or(DEFAULT_RISE),
-            budget: dollars("budgetUsd", &self.budget_usd)?,
-        })
-    }
-
-    pub(super) fn difficulty_growth(&self) -> ToolResult<Option<Ratio>> {
-        percent("difficultyGrowthPercent", &self.difficulty_growth_percent, SMALLEST_PLAIN_PERCENT, -25, 50)
-    }
-
-    pub(super) fn span(&self) -> ToolResult<Span> {
-        let days = self.days.and_then(|days| days.0.try_into().ok());
-        Span::new(self.start_date.as_ref(), self.end_date.as_ref(), days)
+            rise: Field::new("risePercent", self.rise_percent.as_ref()).unless_zero().percent(
+                Ratio::percent(1),
+                0,
+                1_000,
+            )?,
+            budget: Field::new("budgetUsd", self.budget_usd.as_ref()).dollars()?,
+            ..defaults
+        };
+        let span = Span::new(
+            Field::new("startDate", self.start_date.as_ref()).date()?,
+            Field::new("endDate", self.end_date.as_ref()).date()?,
+            self.days.and_then(|days| days.0.try_into().ok()),
+        )?;
+        let growth = Field::new("difficultyGrowthPercent", self.difficulty_growth_percent.as_ref());
+        Ok(Question { request, span, difficulty_growth: growth.percent(SMALLEST_PLAIN_PERCENT, -25, 50)?, site_names })
     }
 
     /// A sentence for each default that was used.
-    pub(super) fn defaults(&self) -> Vec<String> {
+    pub(super) fn defaults(&self, question: &Question, has_wallet: bool) -> Vec<String> {
+        let sites = || question.request.fleet.sites.iter();
+        let machines = || sites().filter(|site| site.hashrate > Hashrate::ZERO);
         let defaults = [
-            (self.start_date.is_none(), "Production starts today (startDate)."),
-            (self.uptime_percent.is_none(), "Uptime is 100% (uptimePercent)."),
-            (self.pool_fee_percent.is_none(), "There is no pool fee (poolFeePercent)."),
-            (self.power_price.is_none(), "Power costs are left out (efficiency and powerPrice)."),
-            (self.daily_costs_usd.is_none(), "There are no other costs (dailyCostsUsd)."),
-            (self.difficulty_growth_percent.is_none(), "Difficulty is not forecast (difficultyGrowthPercent)."),
+            (question.span.starts_today(), "Production starts today (startDate)."),
+            (machines().all(|site| site.uptime == [Ratio::WHOLE; 12]), "Uptime is 100% (uptimePercent)."),
+            (machines().all(|site| site.pool_fee == Ratio::ZERO), "There is no pool fee (poolFeePercent)."),
+            (!machines().any(pays_for_power), "Power costs are left out (efficiency and powerPrice)."),
+            (!sites().any(has_fixed_costs), "There are no other costs (dailyCostsUsd, monthlyCostsUsd)."),
+            (
+                machines().any(|site| pays_for_power(site) && !site.must_run),
+                "Machines stop below their switch-off price (mustRun).",
+            ),
+            (
+                question.difficulty_growth.is_none(),
+                "Difficulty is not forecast past the next retarget (difficultyGrowthPercent).",
+            ),
             (self.target.is_none(), "All of the exposure is hedged (target)."),
             (self.slippage_bps.is_none(), "No leg sells more than 50 bps below its mid (slippageBps)."),
             (self.time_in_force.is_none(), "Each leg takes the bids at once, whole or not at all (timeInForce FOK)."),
-            (self.extend.is_none(), "Days past the reach of the last expiry stay uncovered (extend)."),
-            (self.rise_percent.is_none(), "Collateral must survive a rise of 50% (risePercent)."),
+            (self.extend.is_none(), "What the listed expiries cannot take stays uncovered (extend)."),
+            (
+                question.request.rise.is_none(),
+                "Collateral must survive the 95th-percentile past rise for as long as each short is held (risePercent).",
+            ),
             (self.budget_usd.is_none(), "Collateral is not limited (budgetUsd)."),
-            (self.wallet.is_none(), "The account is empty, with no hedge yet (wallet)."),
+            (!has_wallet, "The account is empty, with no hedge yet (wallet)."),
         ];
         defaults.into_iter().filter(|(used, _)| *used).map(|(_, sentence)| sentence.to_owned()).collect()
     }
 
-    fn fleet(&self) -> ToolResult<Fleet> {
-        let fleet = Fleet::new(self.hashrate()?);
-        let efficiency: Option<Efficiency> = read("efficiency", &self.efficiency, str::parse)?;
-        if efficiency.is_some_and(|joules| joules < Efficiency::new(1_000_000) || joules > MAX_EFFICIENCY) {
-            return Err(ToolError::argument("efficiency", "must be from 1 to 1,000 J/TH.", "Check its unit."));
+    fn fleet(&self) -> ToolResult<(Fleet, Vec<String>)> {
+        let is_one_day = self.days == Some(Count(1));
+        let whole_fleet = self.as_one_site();
+        let hashrate = whole_fleet.hashrate("", is_one_day)?;
+        let shared = whole_fleet.read("", Site::new(hashrate.unwrap_or_default()))?;
+        let listed = self.sites.as_deref().unwrap_or_default();
+        match (hashrate, listed.len()) {
+            (Some(_), 0) => return Ok((shared.into(), Vec::new())),
+            (None, 1..=MAX_SITES) => {}
+            (None, 0) => {
+                return Err(ToolError::argument(
+                    "hashrate",
+                    "is required.",
+                    "Give one such as \"2.4 PH/s\", or sites.",
+                ));
+            }
+            (Some(_), _) => {
+                return Err(ToolError::argument("hashrate", "cannot go with sites.", "Give each site its own."));
+            }
+            (None, _) => {
+                return Err(ToolError::argument(
+                    "sites",
+                    format!("must hold at most {MAX_SITES}."),
+                    "Merge those that are alike.",
+                ));
+            }
         }
-        let power_price = read("powerPrice", &self.power_price, parse_power_price)?;
-        if power_price.is_some() && efficiency.is_none() {
-            return Err(ToolError::argument(
-                "efficiency",
-                "is needed to price power.",
-                "Give it, such as \"21 J/TH\".",
-            ));
+        let mut sites = Vec::new();
+        let mut names = Vec::new();
+        for (place, site) in listed.iter().enumerate() {
+            let path = format!("sites[{place}].");
+            let missing =
+                || ToolError::argument(&format!("{path}hashrate"), "is required.", "Give one such as \"2.4 PH/s\".");
+            let hashrate = site.hashrate(&path, is_one_day)?.ok_or_else(missing)?;
+            sites.push(site.read(&path, Site { hashrate, ..shared })?);
+            names.push(site.name(&path)?.unwrap_or_else(|| format!("site {}", place + 1)));
         }
-        let uptime = percent("uptimePercent", &self.uptime_percent, Ratio::percent(1), 1, 100)?;
-        let pool_fee = percent("poolFeePercent", &self.pool_fee_percent, SMALLEST_PLAIN_PERCENT, 0, 50)?;
-        Ok(Fleet {
-            efficiency,
-            power_price,
-            uptime: uptime.unwrap_or(fleet.uptime),
-            pool_fee: pool_fee.unwrap_or(fleet.pool_fee),
-            daily_costs: dollars("dailyCostsUsd", &self.daily_costs_usd.as_ref().map(without_per_day))?
-                .unwrap_or(fleet.daily_costs),
-            ..fleet
-        })
+        let shared_costs =
+            Site { daily_costs: shared.daily_costs, monthly_costs: shared.monthly_costs, ..Site::new(Hashrate::ZERO) };
+        sites.extend(has_fixed_costs(&shared).then_some(shared_costs));
+        Ok((Fleet { sites }, names))
     }
 
-    fn hashrate(&self) -> ToolResult<Hashrate> {
-        let text = self.hashrate.0.trim().to_lowercase();
-        // A number of PH/s-days is that many PH/s for one day, and says nothing of a longer period.
-        let per_day = ["days", "day"].iter().find_map(|unit| text.strip_suffix(unit));
-        if per_day.is_some() && self.days != Some(Count(1)) {
-            let fix = "Give a rate such as \"2.4 PH/s\" with its days. For N PH/s-days, give \"N PH/s\" and days 1.";
-            return Err(ToolError::argument("hashrate", "is an amount of production, not a rate.", fix));
+    fn as_one_site(&self) -> SiteArgs {
+        SiteArgs {
+            hashrate: self.hashrate.clone(),
+            efficiency: self.efficiency.clone(),
+            power_price: self.power_price.clone(),
+            uptime_percent: self.uptime_percent.clone(),
+            pool_fee_percent: self.pool_fee_percent.clone(),
+            daily_costs_usd: self.daily_costs_usd.clone(),
+            monthly_costs_usd: self.monthly_costs_usd.clone(),
+            must_run: self.must_run,
+            ..SiteArgs::default()
         }
-        let rate = per_day.map_or(text.as_str(), |rate| rate.trim_end_matches(['-', '/', '·', ' ']));
-        let hashrate = rate.parse().map_err(|problem| unreadable("hashrate", problem))?;
-        if hashrate <= Hashrate::new(0) || hashrate > MAX_HASHRATE {
-            return Err(ToolError::argument("hashrate", "must be above 0 and at most 10,000 EH/s.", "Check its unit."));
+    }
+}
+
+impl Question {
+    /// The sites that were listed, with their names.
+    pub(super) fn named_sites(&self) -> impl Iterator<Item = (&str, &Site)> {
+        self.site_names.iter().map(String::as_str).zip(&self.request.fleet.sites)
+    }
+
+    /// The sites that have machines. A fleet given by one hashrate is named as such.
+    pub(super) fn machines(&self) -> Vec<(&str, &Site)> {
+        match self.request.fleet.sites.first() {
+            Some(only) if self.site_names.is_empty() => vec![("the fleet", only)],
+            _ => self.named_sites().collect(),
         }
-        Ok(hashrate)
     }
 }
 
-fn without_per_day(text: &Text) -> Text {
-    let amount = ["/day", "per day", "a day"].iter().find_map(|unit| text.0.trim().strip_suffix(unit));
-    Text(amount.unwrap_or(&text.0).to_owned())
+pub(super) fn pays_for_power(site: &Site) -> bool {
+    site.efficiency.is_some() && site.power_price.is_some_and(|price| !price.is_zero())
 }
 
-fn unreadable(field: &str, problem: Unreadable) -> ToolError {
-    match problem {
-        Unreadable::Number(why) => ToolError::argument(field, format!("cannot be read: {why}."), "Round it."),
-        advice => ToolError::argument(field, "is unclear.", format!("Please {advice}.")),
-    }
-}
-
-fn read<T>(field: &str, text: &Option<Text>, parse: impl Fn(&str) -> Result<T, Unreadable>) -> ToolResult<Option<T>> {
-    text.as_ref().map(|text| parse(&text.0).map_err(|problem| unreadable(field, problem))).transpose()
-}
-
-fn percent(field: &str, text: &Option<Text>, doubtful: Ratio, least: i32, most: i32) -> ToolResult<Option<Ratio>> {
-    let ratio = read(field, text, |text| Ratio::from_percent_above(text, doubtful))?;
-    if ratio.is_some_and(|ratio| ratio < Ratio::percent(least) || ratio > Ratio::percent(most)) {
-        return Err(ToolError::argument(field, format!("must be from {least}% to {most}%."), "Send a percentage."));
-    }
-    Ok(ratio)
-}
-
-fn dollars(field: &str, text: &Option<Text>) -> ToolResult<Option<Usdc>> {
-    let amount = read(field, text, parse_dollars)?;
-    if amount.is_some_and(|amount| amount < Usdc::ZERO || amount > MAX_DOLLARS) {
-        return Err(ToolError::argument(field, "must be from 0 to a trillion.", "Send dollars, not base units."));
-    }
-    Ok(amount)
+fn has_fixed_costs(site: &Site) -> bool {
+    !site.daily_costs.is_zero() || !site.monthly_costs.is_zero()
 }

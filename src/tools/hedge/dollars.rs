@@ -19,3 +19,11 @@ impl From<Price> for Dollars {
         Usdc::new(price.get().into()).into()
     }
 }
+
+impl Dollars {
+    /// For an estimate, whose further digits would mean nothing. It is rounded to the nearest cent.
+    pub(super) fn in_cents(amount: Usdc) -> Self {
+        const CENT: i128 = 10_000;
+        Self(decimal::format(amount.get().saturating_add(CENT / 2).div_euclid(CENT), 2))
+    }
+}

@@ -1,120 +1,120 @@
 //! `plan_hedge`: from a fleet in the miner's units to orders that can be signed.
 
-mod advice;
 mod alternatives;
 mod arguments;
 mod basis;
 mod collateral;
 mod depth;
 mod dollars;
+mod expected;
+mod fields;
+mod legs;
+mod payoff;
+mod reading;
 mod report;
+mod sites;
 mod span;
+mod summary;
+mod warnings;
 
-use alloy_primitives::Address;
 use futures_util::future::join;
-use hashpower_core::hedge::{self, Forecast, Plan, Request};
-use hashpower_core::{Exchange, TimeInForce, Timestamp};
+use hashpower_core::Timestamp;
+use hashpower_core::hedge::{Forecast, cash_flow};
 
 use self::alternatives::Alternative;
 pub use self::arguments::PlanHedgeArgs;
 use self::basis::BasisReport;
 use self::collateral::{Backing, CollateralReport};
-use self::depth::{Depth, sweeps};
+use self::expected::{CashFlowRow, Expected};
+use self::legs::{LegRow, RollReport};
+use self::payoff::Payoff;
+use self::reading::Planned;
 pub use self::report::HedgePlan;
-use self::report::{Coverage, CurvePoint, Economics, LegRow, MonthRow, Payoff};
-use self::span::Span;
+use self::report::{Coverage, CurvePoint, Economics, FleetRow, LongRow, MonthRow};
+use self::sites::SiteRow;
 use super::Tool;
-use crate::read::portfolio::{self, Portfolio};
+use crate::trade::{DefaultWallet, WriteTools};
 use crate::{Context, ToolResult, views};
 
 /// How long the books are trusted to have stayed as they were read.
 const VALID_SECONDS: u64 = 600;
 
-const DESCRIPTION: &str = "Plan a hedge of mining revenue: sell orders over the listed expiries, unsigned, with the \
-    locked price, break-even, payoff, collateral and liquidation price. Takes the miner's units, not base units. One \
-    contract is 1 PH/s for one day, so N PH/s-days in the front month is hashrate \"N PH/s\", days 1. Always tell the \
-    user the deposit and the liquidation price.";
+const DESCRIPTION: &str = "Plan a hedge of mining revenue: sell orders over the listed expiries and any roll that is \
+    due, unsigned, with the locked price, break-even, payoff, collateral and liquidation price. Takes the miner's \
+    units, not base units. One contract is 1 PH/s for one day, so N PH/s-days in the front month is hashrate \
+    \"N PH/s\", days 1. Always tell the user the deposit and the liquidation price.";
 
 const UNITS: &str = "exposure, target, alreadyHedged and uncovered are PH/s-days, one contract each. Names ending in \
-    Usd are dollars. A leg's price and quantity are base units. Sign collateral.depositSteps, then each leg's tx.";
+    Usd are dollars. A leg's price and quantity are base units.";
+const TO_SIGN: &str = "Sign collateral.depositSteps, then roll.tx if there is one, then each leg's tx.";
+const TO_EXECUTE: &str = "Give execute_hedge roll.legs if there are any, and then legs, each with risePercent.";
+
+/// How every plan is made, whatever its arguments.
+const METHOD: [&str; 3] = [
+    "Each day is hedged on the nearest expiry, up to 15 days past the last. Days mined after their leg has settled \
+     are exposed again until you plan anew.",
+    "A payoff row supposes that hashprice stays at that price and every leg settles at it, with resting orders \
+     filled and no funding. Forward prices already allow for difficulty growth and the halving.",
+    "Collateral is for today's margin rates, which the exchange can raise at once.",
+];
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![Tool::new("plan_hedge", "Plan a mining hedge", DESCRIPTION, plan_hedge).view(views::HEDGE)]
 }
 
 pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePlan> {
-    let (request, span, growth) = (args.request()?, args.span()?, args.difficulty_growth()?);
-    let planning = Planned::read(cx, args.wallet.map(|wallet| wallet.0), request, span);
+    let mut question = args.read()?;
+    let planning = Planned::read(cx, DefaultWallet::or_named(cx, args.wallet), &mut question.request, question.span);
     let (planned, basis_risk) = join(planning, BasisReport::read(cx)).await;
-    let Planned { portfolio, exchange, request, plan } = planned?;
+    let planned = planned?;
+    let Planned { portfolio, exchange, plan } = &planned;
+    let request = &question.request;
     let index = exchange.index()?;
-    let backing = Backing::new(&plan, index, portfolio.balance())?;
-    let alternatives = Alternative::offer(&exchange, portfolio.wallet, &request, &plan)?;
-    let expected =
-        growth.map(|growth| Forecast::new(exchange.now, index, None, growth)?.average(request.period)).transpose()?;
+    let backing = Backing::new(exchange, plan, portfolio.balance())?;
+    let alternatives = Alternative::offer(exchange, portfolio.wallet, request, plan)?;
+    let bitcoin = expected::bitcoin(cx, &portfolio.conditions);
+    let forecast = Forecast::new(exchange.now, index, bitcoin, question.difficulty_growth.unwrap_or_default())?;
+    let flows = cash_flow(exchange, portfolio.wallet, request, plan, &forecast)?;
 
-    let chosen = alternatives.iter().filter(|alternative| alternative.chosen);
-    let warnings = advice::warnings(&request, &plan, &backing, exchange.now)?.into_iter();
-    let warnings = warnings.chain(chosen.map(|chosen| chosen.summary.clone())).chain(shortfall(&portfolio, &backing));
-    warnings.for_each(|warning| cx.warn(warning));
+    let chosen = alternatives.iter().filter(|alternative| alternative.chosen).map(|chosen| chosen.summary.clone());
+    warnings::all(&question, &planned, &backing, &forecast)?
+        .into_iter()
+        .chain(chosen)
+        .for_each(|warning| cx.warn(warning));
     let exact = portfolio.warn_of_estimates(cx);
+    let next_step = if WriteTools::of(cx) == WriteTools::KEYLESS { TO_SIGN } else { TO_EXECUTE };
 
     Ok(HedgePlan {
-        headline: advice::headline(&plan, &backing, &portfolio.conditions)?,
-        fleet: request.fleet.into(),
+        headline: summary::of(request, &planned, &backing)?,
+        fleet: FleetRow::new(&question)?,
+        sites: question
+            .named_sites()
+            .map(|(name, site)| SiteRow::new(name, site, request.period))
+            .collect::<Result<_, _>>()?,
         period: request.period.into(),
-        coverage: Coverage::new(&plan)?,
+        coverage: Coverage::new(plan)?,
+        longs_netted: plan.longs.iter().copied().map(LongRow::from).collect(),
         index_usd: index.into(),
-        economics: Economics::new(&request, index)?,
-        rise_percent: request.rise.percent_text(),
-        collateral: CollateralReport::new(cx, &plan, &backing)?,
+        economics: Economics::new(&question, plan, index)?,
+        rise_percent: plan.collateral.rise.percent_text(),
+        collateral: CollateralReport::new(cx, exchange, plan, &backing)?,
+        roll: plan.roll.as_ref().map(|roll| RollReport::new(cx, roll)),
         legs: plan.legs.iter().map(|leg| LegRow::new(cx, leg)).collect::<Result<_, _>>()?,
         valid_until: Timestamp::new(exchange.now.get().saturating_add(VALID_SECONDS)),
         strip: plan.months.iter().map(MonthRow::from).collect(),
-        payoff: Payoff::new(&plan, &backing, request.rise, expected)?,
+        payoff: Payoff::new(&question, &planned, &backing, &forecast)?,
+        expected: Expected::new(request.period, &forecast, flows.values())?,
+        cash_flow: flows.iter().map(CashFlowRow::new).collect::<Result<_, _>>()?,
         alternatives,
-        forward_curve: CurvePoint::all(&exchange, index)?,
+        forward_curve: CurvePoint::all(exchange, index)?,
         basis_risk,
-        assumptions: args.defaults().into_iter().chain(advice::METHOD.map(str::to_owned)).collect(),
+        assumptions: args
+            .defaults(&question, portfolio.has_wallet())
+            .into_iter()
+            .chain(METHOD.map(str::to_owned))
+            .collect(),
         exact,
         chain_head: portfolio.head.number.to_string(),
-        units: UNITS,
-    })
-}
-
-/// A plan, and the block that it was made from.
-struct Planned {
-    portfolio: Portfolio,
-    /// As it will be when trading resumes, if a halt or a stale oracle has been warned of.
-    exchange: Exchange,
-    request: Request,
-    plan: Plan,
-}
-
-impl Planned {
-    async fn read(cx: &Context, wallet: Option<Address>, mut request: Request, span: Span) -> ToolResult<Self> {
-        // The chain's clock has the last word on the period, so the server's only guides the read.
-        let mut depth = Depth::expect(cx, wallet, &request, span.period(Timestamp::new(cx.now())).ok())?;
-        loop {
-            let sweeps = sweeps(depth, request.slippage_bps)?;
-            let counts_levels = request.time_in_force == TimeInForce::Gtc;
-            let portfolio = portfolio::Request { wallet, sweeps, counts_levels, ..Default::default() }.load(cx).await?;
-            request.period = span.period(portfolio.head.time)?;
-            let mut exchange = portfolio.at_last_price();
-            exchange.vault.halted = false;
-            let plan = hedge::plan(&exchange, portfolio.wallet, &request)?;
-            if depth.take().is_none_or(|depth| depth.is_enough_for(&plan, exchange.expiries().pop())) {
-                Depth::learn(cx, wallet, &plan);
-                return Ok(Self { portfolio, exchange, request, plan });
-            }
-        }
-    }
-}
-
-fn shortfall(portfolio: &Portfolio, backing: &Backing) -> Option<String> {
-    let (held, deposit) = (portfolio.funds.usdc, backing.deposit);
-    (portfolio.has_wallet() && held < deposit).then(|| {
-        let (held, deposit) = (held.dollars(), deposit.dollars());
-        format!("The wallet holds {held} of USDC and the deposit is {deposit}. Add USDC, or plan with a budgetUsd.")
+        units: format!("{UNITS} {next_step}"),
     })
 }

@@ -1,28 +1,21 @@
-//! `plan_hedge`'s result. Names that end in `Usd` are dollars; a leg's `price` and `quantity` are as the contracts
-//! take them.
+//! `plan_hedge`'s result. Names that end in `Usd` are dollars.
 
-use hashpower_core::hedge::{Fleet, HashDays, Leg, Month, Plan, Ratio, Request, Scenario};
-use hashpower_core::{
-    Action, Exchange, Expiry, Market, Overflow, Price, Quantity, Revert, Side, TimeInForce, Timestamp, Usdc, Venue,
-    Wide,
-};
+use hashpower_core::hedge::{HashDays, Hashrate, Month, Plan, Ratio, Site};
+use hashpower_core::{Exchange, Expiry, Market, Overflow, Price, Side, Timestamp, Usdc, Venue, Wide};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::alternatives::Alternative;
+use super::arguments::Question;
 use super::basis::BasisReport;
-use super::collateral::{Backing, CollateralReport};
+use super::collateral::CollateralReport;
 use super::dollars::Dollars;
+use super::expected::{CashFlowRow, Expected};
+use super::legs::{LegRow, RollReport};
+use super::payoff::Payoff;
+use super::sites::SiteRow;
 use super::span::PeriodRow;
-use crate::Context;
 use crate::tools::Report;
-use crate::tools::trading::Step;
-use crate::wording::expiry_date;
-
-/// Moves in hashprice that every payoff shows, in percent.
-const MOVES: [i32; 7] = [-50, -25, -10, 0, 10, 25, 50];
-/// The payoff goes this far past the stated rise, so that the liquidation shows.
-const PAST_THE_RISE: Ratio = Ratio::percent(25);
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -30,24 +23,32 @@ pub struct HedgePlan {
     #[serde(skip)]
     pub(super) headline: String,
     pub(super) fleet: FleetRow,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) sites: Vec<SiteRow>,
     pub(super) period: PeriodRow,
     #[serde(flatten)]
     pub(super) coverage: Coverage,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) longs_netted: Vec<LongRow>,
     pub(super) index_usd: Dollars,
     pub(super) economics: Economics,
     pub(super) rise_percent: String,
     pub(super) collateral: CollateralReport,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) roll: Option<RollReport>,
     pub(super) legs: Vec<LegRow>,
     pub(super) valid_until: Timestamp,
     pub(super) strip: Vec<MonthRow>,
     pub(super) payoff: Payoff,
+    pub(super) expected: Expected,
+    pub(super) cash_flow: Vec<CashFlowRow>,
     pub(super) alternatives: Vec<Alternative>,
     pub(super) forward_curve: Vec<CurvePoint>,
     pub(super) basis_risk: BasisReport,
     pub(super) assumptions: Vec<String>,
     pub(super) exact: bool,
     pub(super) chain_head: String,
-    pub(super) units: &'static str,
+    pub(super) units: String,
 }
 
 impl Report for HedgePlan {
@@ -64,10 +65,18 @@ pub(super) struct FleetRow {
     power_per_kwh_usd: Option<Dollars>,
 }
 
-impl From<Fleet> for FleetRow {
-    fn from(fleet: Fleet) -> Self {
-        Self { hashrate_phs: fleet.hashrate.to_string(), power_per_kwh_usd: fleet.power_price.map(Dollars::from) }
+impl FleetRow {
+    pub(super) fn new(question: &Question) -> Result<Self, Overflow> {
+        let hashrate: Hashrate =
+            question.request.fleet.sites.iter().map(|site| Wide::of(site.hashrate)).sum::<Wide>().get()?;
+        let power_price = only_site(question).and_then(|site| site.power_price);
+        Ok(Self { hashrate_phs: hashrate.to_string(), power_per_kwh_usd: power_price.map(Dollars::from) })
     }
+}
+
+/// Figures that belong to one site are null for a fleet of several, whose `sites` give them.
+fn only_site(question: &Question) -> Option<Site> {
+    if let [(_, site)] = question.machines().as_slice() { Some(**site) } else { None }
 }
 
 /// `target` is `already_hedged`, the legs and `uncovered` together, unless the wallet has hedged more.
@@ -77,6 +86,8 @@ pub(super) struct Coverage {
     exposure: String,
     target: String,
     already_hedged: String,
+    /// The part of the legs that the bids take at once.
+    sellable_now: String,
     /// The part of `already_hedged` and the legs that is only offered.
     resting: String,
     uncovered: String,
@@ -90,6 +101,7 @@ pub(super) struct Coverage {
 struct UncoveredBy {
     calendar: String,
     depth: String,
+    gas: String,
     budget: String,
 }
 
@@ -97,14 +109,16 @@ impl Coverage {
     pub(super) fn new(plan: &Plan) -> Result<Self, Overflow> {
         let open = plan.uncovered;
         Ok(Self {
-            exposure: plan.exposure.to_string(),
+            exposure: plan.output.exposure.to_string(),
             target: plan.target.to_string(),
             already_hedged: plan.held.size.to_string(),
+            sellable_now: plan.sold_now()?.to_string(),
             resting: plan.short.resting.to_string(),
             uncovered: open.total.to_string(),
             uncovered_by: UncoveredBy {
                 calendar: open.calendar.to_string(),
                 depth: open.depth.to_string(),
+                gas: open.gas.to_string(),
                 budget: open.budget.to_string(),
             },
             hedged_percent: hedged_percent(plan)?,
@@ -115,7 +129,7 @@ impl Coverage {
 }
 
 pub(super) fn hedged_percent(plan: &Plan) -> Result<String, Overflow> {
-    Ratio::between(plan.short.size, plan.exposure.max(HashDays::new(1))).map(Ratio::short_percent_text)
+    Ratio::between(plan.short.size, plan.output.exposure.max(HashDays::new(1))).map(Ratio::short_percent_text)
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -129,51 +143,31 @@ pub(super) struct Economics {
 }
 
 impl Economics {
-    pub(super) fn new(Request { fleet, period, .. }: &Request, index: Price) -> Result<Self, Overflow> {
+    pub(super) fn new(question: &Question, plan: &Plan, index: Price) -> Result<Self, Overflow> {
+        let site = only_site(question).unwrap_or(Site::new(Hashrate::ZERO));
         Ok(Self {
-            costs_usd: fleet.costs(period.days)?.into(),
-            break_even_usd: fleet.break_even(period.days)?.map(Dollars::from),
-            switch_off_usd: fleet.switch_off()?.map(Dollars::from),
-            power_per_ph_day_usd: fleet.hashcost()?.map(Dollars::from),
-            revenue_per_mwh_usd: fleet.revenue_per_mwh(index)?.map(Dollars::from),
+            costs_usd: plan.output.costs()?.into(),
+            break_even_usd: plan.output.break_even()?.map(Dollars::from),
+            switch_off_usd: site.switch_off()?.map(Dollars::from),
+            power_per_ph_day_usd: site.hashcost()?.map(Dollars::from),
+            revenue_per_mwh_usd: site.revenue_per_mwh(index)?.map(Dollars::from),
         })
     }
 }
 
+/// A long that `alreadyHedged` is net of.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct LegRow {
+pub(super) struct LongRow {
     venue: Venue,
     #[serde(skip_serializing_if = "Option::is_none")]
     expiration_at: Option<Expiry>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    expiry: Option<String>,
-    quantity: Quantity,
-    price: Price,
-    time_in_force: TimeInForce,
     contracts: String,
-    resting: String,
-    average_price_usd: Dollars,
-    fee_usd: Dollars,
-    tx: Step,
 }
 
-impl LegRow {
-    pub(super) fn new(cx: &Context, leg: &Leg) -> Result<Self, Overflow> {
-        let (order, venue) = (leg.order, leg.order.market.venue());
-        Ok(Self {
-            venue,
-            expiration_at: order.market.expiry(),
-            expiry: order.market.expiry().map(expiry_date),
-            quantity: order.quantity,
-            price: order.price,
-            time_in_force: order.time_in_force,
-            contracts: leg.contracts.to_string(),
-            resting: venue.contracts(leg.resting),
-            average_price_usd: leg.average_price()?.into(),
-            fee_usd: leg.fee.into(),
-            tx: Step::new(cx, &Action::Place(order)),
-        })
+impl From<(Market, HashDays)> for LongRow {
+    fn from((market, size): (Market, HashDays)) -> Self {
+        Self { venue: market.venue(), expiration_at: market.expiry(), contracts: size.to_string() }
     }
 }
 
@@ -183,8 +177,14 @@ impl LegRow {
 pub(super) struct MonthRow {
     expiration_at: Option<Expiry>,
     days: u16,
+    /// The wallet's short in this expiry.
     held: String,
+    /// What its shorts in other markets cover, or if negative what this one covers of others.
+    held_elsewhere: String,
     sell: String,
+    /// The part of `sell` that goes to the perpetual for want of bids.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sell_perp: Option<String>,
     uncovered: String,
 }
 
@@ -192,60 +192,13 @@ impl From<&Month> for MonthRow {
     fn from(month: &Month) -> Self {
         Self {
             expiration_at: month.expiry,
-            days: month.days,
+            days: month.period.days,
             held: month.held.to_string(),
-            sell: month.sell.to_string(),
+            held_elsewhere: month.held_elsewhere.to_string(),
+            sell: month.sold().to_string(),
+            sell_perp: (month.sell_perp > 0).then(|| month.sell_perp.to_string()),
             uncovered: month.uncovered().to_string(),
         }
-    }
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Payoff {
-    /// `revenue` if no costs were given, and otherwise `profit`.
-    measure: &'static str,
-    rows: Vec<PayoffRow>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    with_difficulty_growth: Option<PayoffRow>,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct PayoffRow {
-    hashprice_usd: Dollars,
-    change_percent: String,
-    unhedged_usd: Dollars,
-    hedged_usd: Dollars,
-    collateral_usd: Dollars,
-    /// With the deposit made. The hedged figure then holds only if more is deposited in time.
-    liquidated: bool,
-}
-
-impl Payoff {
-    pub(super) fn new(plan: &Plan, backing: &Backing, rise: Ratio, expected: Option<Price>) -> Result<Self, Revert> {
-        let row = |change: Ratio, hashprice: Price| -> Result<PayoffRow, Revert> {
-            let scenario = Scenario::at(hashprice, plan.exposure, plan.costs, plan.short)?;
-            let collateral = plan.collateral.needed_at(hashprice.nearest_tick().max(Price::TICK))?;
-            Ok(PayoffRow {
-                hashprice_usd: hashprice.into(),
-                change_percent: change.short_percent_text(),
-                unhedged_usd: scenario.unhedged.into(),
-                hedged_usd: scenario.hedged.into(),
-                collateral_usd: collateral.into(),
-                liquidated: collateral > backing.after_deposit,
-            })
-        };
-        let mut moves = MOVES.map(Ratio::percent).to_vec();
-        moves.extend([rise, rise.checked_add(PAST_THE_RISE)?]);
-        moves.sort_unstable();
-        moves.dedup();
-        let index = backing.index;
-        Ok(Self {
-            measure: if plan.costs.is_zero() { "revenue" } else { "profit" },
-            rows: moves.into_iter().map(|change| row(change, change.move_price(index)?)).collect::<Result<_, _>>()?,
-            with_difficulty_growth: expected.map(|price| row(Ratio::change(index, price)?, price)).transpose()?,
-        })
     }
 }
 
@@ -266,7 +219,7 @@ impl CurvePoint {
             let book = exchange.book(Market::Futures(expiry));
             Ok(Self {
                 expiration_at: expiry,
-                expiry: expiry_date(expiry),
+                expiry: expiry.date(),
                 bid_usd: book.best(Side::Buy).map(Dollars::from),
                 ask_usd: book.best(Side::Sell).map(Dollars::from),
                 premium_percent: book

@@ -1,13 +1,10 @@
 //! The period of production as it is asked for, in days or in UTC dates.
 
-use chrono::{NaiveDate, NaiveTime};
 use hashpower_core::Timestamp;
 use hashpower_core::hedge::Period;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::args::Text;
-use crate::wording::date;
 use crate::{ToolError, ToolResult};
 
 const DAY: u64 = 86_400;
@@ -23,12 +20,15 @@ pub(super) struct Span {
 }
 
 impl Span {
-    pub(super) fn new(start: Option<&Text>, last_day: Option<&Text>, days: Option<u16>) -> ToolResult<Self> {
+    pub(super) fn new(start: Option<Timestamp>, last_day: Option<Timestamp>, days: Option<u16>) -> ToolResult<Self> {
         if days.is_none() && last_day.is_none() {
             return Err(ToolError::argument("days", "is required.", "Give days or endDate."));
         }
-        let read = |field, text: Option<&Text>| text.map(|text| midnight(field, text)).transpose();
-        Ok(Self { start: read("startDate", start)?, last_day: read("endDate", last_day)?, days })
+        Ok(Self { start, last_day, days })
+    }
+
+    pub(super) fn starts_today(self) -> bool {
+        self.start.is_none()
     }
 
     pub(super) fn period(self, now: Timestamp) -> ToolResult<Period> {
@@ -36,13 +36,13 @@ impl Span {
         let start = self.start.unwrap_or(today);
         // On an evening west of Greenwich, the miner's today is yesterday in UTC.
         if today.seconds_since(start) > DAY || start.seconds_since(today) > u64::from(MAX_DAYS) * DAY {
-            let problem = format!("must be from today, {}, to five years ahead.", date(today));
+            let problem = format!("must be from today, {}, to five years ahead.", today.date());
             return Err(ToolError::argument("startDate", problem, "Leave it out to start today."));
         }
         let Some(last_day) = self.last_day else { return Ok(Period { start, days: self.days.unwrap_or(1) }) };
         let counted = u16::try_from((last_day.get() + DAY).saturating_sub(start.get()) / DAY).ok();
         let Some(days) = counted.filter(|days| (1..=MAX_DAYS).contains(days)) else {
-            let problem = format!("must be from the start, {}, to five years after it.", date(start));
+            let problem = format!("must be from the start, {}, to five years after it.", start.date());
             return Err(ToolError::argument("endDate", problem, "Give the last day of production."));
         };
         match self.days {
@@ -66,13 +66,6 @@ pub(super) struct PeriodRow {
 impl From<Period> for PeriodRow {
     fn from(Period { start, days }: Period) -> Self {
         let last_day = Timestamp::new(start.get().saturating_add(u64::from(days.saturating_sub(1)) * DAY));
-        Self { start_date: date(start), end_date: date(last_day), days }
+        Self { start_date: start.date(), end_date: last_day.date(), days }
     }
-}
-
-fn midnight(field: &str, text: &Text) -> ToolResult<Timestamp> {
-    let day = text.0.trim().parse::<NaiveDate>().ok();
-    let seconds = day.and_then(|day| day.and_time(NaiveTime::MIN).and_utc().timestamp().try_into().ok());
-    let refusal = || ToolError::argument(field, "is not a date.", "Write YYYY-MM-DD, such as \"2027-03-31\".");
-    seconds.map(Timestamp::new).ok_or_else(refusal)
 }

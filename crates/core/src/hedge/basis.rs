@@ -9,18 +9,24 @@ const SHORTEST_WINDOW: u64 = 7;
 /// One finished day of the oracle.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct DailyPrice {
+    /// Midnight in UTC.
     pub start: Timestamp,
+    /// Over the day's readings.
     pub mean: Price,
+    /// Its last reading.
     pub close: Price,
 }
 
 /// How far a reading lay from its window's average, either way, as a share of that average.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Gap {
+    /// Over all windows.
     pub mean: Ratio,
+    /// In any one window.
     pub worst: Ratio,
 }
 
+/// The gaps in a run of days.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct BasisRisk {
     /// A month, or the longest unbroken run of days if that is shorter.
@@ -46,16 +52,22 @@ impl BasisRisk {
         }
         let windows: Vec<&[DailyPrice]> = runs().flat_map(|run| run.windows(length)).collect();
         let gap_on_day = |day: usize| -> Result<Gap, Overflow> {
-            let (mut sum, mut worst) = (Wide::ZERO, Ratio::ZERO);
+            let mut sum = Wide::ZERO;
+            let mut worst = Ratio::ZERO;
             for window in &windows {
                 let average: Price = (window.iter().map(|day| Wide::of(day.mean)).sum::<Wide>() / window_days).get()?;
                 let reading = window.get(day - 1).map_or(average, |day| day.close);
                 let gap = Ratio::between(reading.get().abs_diff(average.get()), average)?;
-                (sum, worst) = (sum + gap.0, worst.max(gap));
+                sum = sum + gap;
+                worst = worst.max(gap);
             }
             Ok(Gap { mean: Ratio((sum / windows.len() as u64).get()?), worst })
         };
-        let (mid_window, window_end) = (gap_on_day(length / 2)?, gap_on_day(length)?);
-        Ok(Some(Self { window_days, windows: windows.len(), mid_window, window_end }))
+        Ok(Some(Self {
+            window_days,
+            windows: windows.len(),
+            mid_window: gap_on_day(length / 2)?,
+            window_end: gap_on_day(length)?,
+        }))
     }
 }

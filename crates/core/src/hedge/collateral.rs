@@ -3,7 +3,6 @@
 use alloy_primitives::Address;
 
 use super::measures::{MILLION, Ratio};
-use crate::plan::AMPLE;
 use crate::{Action, Exchange, Fees, Intent, LiquidationPrices, Price, Revert, Side, Usdc, Wide};
 
 /// Every amount is the vault balance needed **before** the orders are sent, so fees are included.
@@ -33,7 +32,7 @@ pub fn collateral_for(
     rise: Ratio,
 ) -> Result<Collateral, Revert> {
     let mut after = exchange.clone();
-    let funded = after.account(wallet).balance.checked_add(AMPLE)?;
+    let funded = after.account(wallet).balance.checked_add(Usdc::AMPLE)?;
     after.account_mut(wallet).balance = funded;
     let mut to_open = Usdc::ZERO;
     let mut maker_fees = Wide::ZERO;

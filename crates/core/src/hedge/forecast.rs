@@ -1,7 +1,8 @@
 //! Where hashprice goes if the bitcoin price and fees stand still.
 
 use super::bitcoin::{Bitcoin, Halving, Retarget, after_retargets};
-use super::measures::{Period, Ratio};
+use super::measures::Ratio;
+use super::period::Period;
 use crate::{Overflow, Price, Timestamp, Wide};
 
 /// Until half an epoch is mined, the error of its pace is larger than a usual retarget.
@@ -61,6 +62,11 @@ impl Forecast {
         (self.daily(period)?.into_iter().map(Wide::of).sum::<Wide>() / period.days).get()
     }
 
+    /// The halving, if it is expected by `time`.
+    pub fn halving_before(&self, time: Timestamp) -> Option<Halving> {
+        self.halving.filter(|halving| halving.at <= time)
+    }
+
     fn retargets_by(&self, time: Timestamp) -> u64 {
         if time < self.first_retarget_at {
             return 0;
@@ -77,6 +83,6 @@ impl Forecast {
     }
 
     fn apply_halving(&self, price: Price, time: Timestamp) -> Result<Price, Overflow> {
-        self.halving.filter(|halving| halving.at <= time).map_or(Ok(price), |halving| halving.hashprice_after(price))
+        self.halving_before(time).map_or(Ok(price), |halving| halving.hashprice_after(price))
     }
 }

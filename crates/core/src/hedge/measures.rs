@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Overflow, Price, Quantity, Timestamp, Usdc, Venue, Wide, decimal};
+use crate::{Overflow, Price, Quantity, Usdc, Venue, Wide, decimal};
 
 pub(super) const MILLION: i128 = 1_000_000;
 pub(super) const DAY: u64 = 86_400;
@@ -156,18 +156,19 @@ impl Ratio {
     }
 }
 
-/// Whole days of production.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Period {
-    /// When the first day begins.
-    pub start: Timestamp,
-    /// How many days it lasts.
-    pub days: u16,
+/// Whole shares in proportion to `weights`. Rounding the running total, not each share, makes them add up.
+pub(super) fn apportion(amount: i128, weights: impl Iterator<Item = i128> + Clone) -> Result<Vec<i128>, Overflow> {
+    let all = Wide::of(total(weights.clone())?.max(1));
+    let mut weighed = Wide::ZERO;
+    let mut given = 0;
+    let share = |weight: i128| {
+        weighed = weighed + weight;
+        let due: i128 = ((weighed * amount.saturating_abs() * 2 + all) / (all * 2) * amount.signum()).get()?;
+        Ok(due - std::mem::replace(&mut given, due))
+    };
+    weights.map(share).collect()
 }
 
-impl Period {
-    /// The middle of each day.
-    pub(super) fn middays(self) -> impl Iterator<Item = Timestamp> {
-        (0..u64::from(self.days)).map(move |day| Timestamp::new(self.start.get().saturating_add(day * DAY + DAY / 2)))
-    }
+pub(super) fn total(contracts: impl IntoIterator<Item = i128>) -> Result<i128, Overflow> {
+    contracts.into_iter().map(Wide::of).sum::<Wide>().get()
 }

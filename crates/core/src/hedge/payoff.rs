@@ -2,13 +2,16 @@
 
 use alloy_primitives::Address;
 
+use super::fleet::Fleet;
 use super::leg::Leg;
 use super::measures::HashDays;
+use super::period::Period;
 use crate::{Exchange, Market, Overflow, Price, Side, Usdc, Wide};
 
 /// Production sold forward, and what it was sold for. Both are negative for a long.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Short {
+    /// Sold or offered.
     pub size: HashDays,
     /// The part of `size` that is only offered, and locks nothing until it fills.
     pub resting: HashDays,
@@ -19,16 +22,21 @@ pub struct Short {
 impl Short {
     /// A wallet's position in one market, with its resting asks as if they had filled.
     pub(super) fn held(exchange: &Exchange, wallet: Address, market: Market) -> Result<Self, Overflow> {
-        let account = exchange.account(wallet);
-        let (position, asks) = (account.position(market), account.resting(market, Side::Sell));
-        let size = HashDays::of_quantity(market.venue(), asks.size.checked_sub(position.quantity)?)?;
-        let resting = HashDays::of_quantity(market.venue(), asks.size)?;
-        Ok(Self { size, resting, proceeds: asks.value.checked_sub(position.entry_value)? })
+        let position = exchange.account(wallet).position(market);
+        let asks = exchange.account(wallet).resting(market, Side::Sell);
+        Ok(Self {
+            size: HashDays::of_quantity(market.venue(), asks.size.checked_sub(position.quantity)?)?,
+            resting: HashDays::of_quantity(market.venue(), asks.size)?,
+            proceeds: asks.value.checked_sub(position.entry_value)?,
+        })
     }
 
     pub(super) fn plus(self, other: Self) -> Result<Self, Overflow> {
-        let (size, resting) = (self.size.checked_add(other.size)?, self.resting.checked_add(other.resting)?);
-        Ok(Self { size, resting, proceeds: self.proceeds.checked_add(other.proceeds)? })
+        Ok(Self {
+            size: self.size.checked_add(other.size)?,
+            resting: self.resting.checked_add(other.resting)?,
+            proceeds: self.proceeds.checked_add(other.proceeds)?,
+        })
     }
 
     /// As much of it as fits in `most`, at the same price.
@@ -36,19 +44,21 @@ impl Short {
         if self.size <= most {
             return Ok(self);
         }
-        let part = |whole: i128| Wide::of(whole) * most.0 / self.size.0;
         Ok(Self {
             size: most,
-            resting: HashDays(part(self.resting.0).get()?),
-            proceeds: part(self.proceeds.get()).get()?,
+            resting: (Wide::of(self.resting) * most / self.size).get()?,
+            proceeds: (Wide::of(self.proceeds) * most / self.size).get()?,
         })
     }
 
-    pub(super) fn with_legs(self, legs: &[Leg]) -> Result<Self, Overflow> {
-        legs.iter().try_fold(self, |short, leg| {
-            let size = HashDays::of_contracts(leg.contracts)?;
-            let resting = HashDays::of_quantity(leg.order.market.venue(), leg.resting)?;
-            short.plus(Self { size, resting, proceeds: leg.proceeds.checked_sub(leg.fee)? })
+    pub(super) fn with_legs<'a>(self, legs: impl IntoIterator<Item = &'a Leg>) -> Result<Self, Overflow> {
+        legs.into_iter().try_fold(self, |short, leg| {
+            let venue = leg.order.market.venue();
+            short.plus(Self {
+                size: HashDays::of_quantity(venue, leg.order.quantity.negated())?,
+                resting: HashDays::of_quantity(venue, leg.resting)?,
+                proceeds: leg.proceeds()?,
+            })
         })
     }
 
@@ -56,19 +66,26 @@ impl Short {
     pub fn price(self) -> Option<Price> {
         self.size.price_for(self.proceeds)
     }
+
+    /// What it gains, or loses if negative, by settling at `hashprice`.
+    pub fn gain_at(self, hashprice: Price) -> Result<Usdc, Overflow> {
+        self.proceeds.checked_sub(self.size.value(hashprice)?)
+    }
 }
 
-/// The period's profit if hashprice averages one price and every leg settles at it.
+/// The period's profit if hashprice stays at one price and every leg settles at it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Scenario {
+    /// From mining alone. A site that is switched off costs only its fixed costs.
     pub unhedged: Usdc,
+    /// With the short's gain or loss.
     pub hedged: Usdc,
 }
 
 impl Scenario {
-    pub fn at(hashprice: Price, exposure: HashDays, costs: Usdc, short: Short) -> Result<Self, Overflow> {
-        let unhedged = exposure.value(hashprice)?.checked_sub(costs)?;
-        let hedged = (Wide::of(unhedged) + short.proceeds - short.size.value(hashprice)?).get()?;
-        Ok(Self { unhedged, hedged })
+    /// For a fleet that holds `short` through `period`.
+    pub fn at(hashprice: Price, fleet: &Fleet, period: Period, short: Short) -> Result<Self, Overflow> {
+        let unhedged = fleet.output_at(period, hashprice)?.profit(hashprice)?;
+        Ok(Self { unhedged, hedged: unhedged.checked_add(short.gain_at(hashprice)?)? })
     }
 }

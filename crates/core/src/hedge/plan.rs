@@ -1,238 +1,148 @@
-//! Sizing a hedge: to its target, to the books' depth, then to the budget.
-
-use std::collections::BTreeMap;
+//! A hedge from start to finish: what to sell, what stays open, and what it risks.
 
 use alloy_primitives::Address;
-use serde::{Deserialize, Serialize};
 
-use super::collateral::{Collateral, collateral_for};
-use super::fleet::Fleet;
+use super::collateral::Collateral;
+use super::fleet::Output;
+use super::history;
 use super::leg::{Leg, Quote};
-use super::measures::{HashDays, MILLION, Period, Ratio};
+use super::measures::{HashDays, Ratio, total};
 use super::payoff::Short;
-use super::strip::{Month, Strip, apportion};
-use crate::search::last_passing;
-use crate::{Exchange, Market, Overflow, Revert, TimeInForce, Usdc, Wide};
-
-/// How much to hedge.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Target {
-    /// This share of the exposure.
-    Share(Ratio),
-    /// Enough to fix revenue equal to the period's costs.
-    Costs,
-    /// Enough to fix this much revenue.
-    Floor(Usdc),
-}
-
-/// A way to hedge the days past the last listed expiry.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Extension {
-    Stack,
-    Perp,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Request {
-    pub fleet: Fleet,
-    pub period: Period,
-    pub target: Target,
-    /// How far below the mid a leg may sell.
-    pub slippage_bps: u32,
-    /// GTC rests what the bids cannot take. The others are cut to the bids.
-    pub time_in_force: TimeInForce,
-    pub extension: Option<Extension>,
-    /// The rise in hashprice that the collateral must survive.
-    pub rise: Ratio,
-    /// The most that the vault should hold, counting what it holds already.
-    pub budget: Option<Usdc>,
-}
+use super::request::{Request, Target};
+use super::roll::Roll;
+use super::sizing::{OutOfReach, Sizer, Trial};
+use super::strip::Month;
+use super::tranche::Tranche;
+use crate::{Exchange, Market, Overflow, Price, Revert, WAD};
 
 /// The part of the target that stays open. Each cause is in whole contracts, and the rest of `total` is rounding.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Uncovered {
+    /// For every cause.
     pub total: HashDays,
+    /// No expiry is listed for those days.
     pub calendar: i128,
+    /// The bids within the slippage take no more.
     pub depth: i128,
+    /// One transaction cannot trade with so many resting orders.
+    pub gas: i128,
+    /// The collateral would be over the budget.
     pub budget: i128,
 }
 
+/// The orders that bring a wallet's hedge to its target, as far as they can.
 #[derive(Debug, Clone)]
 pub struct Plan {
-    pub exposure: HashDays,
-    pub costs: Usdc,
+    /// Of the whole fleet, with every site running.
+    pub output: Output,
+    /// What was asked for, within the exposure.
     pub target: HashDays,
-    /// False if selling the whole exposure would still not fix the costs or the floor.
-    pub target_in_reach: bool,
-    /// What the wallet has sold for this period already.
+    /// Set if even the whole exposure does not fix the costs or the floor.
+    pub out_of_reach: Option<OutOfReach>,
+    /// What the wallet has sold for this period already, less its longs.
     pub held: Short,
-    /// What it is short in expiries that hedge other days, and that was not counted.
-    pub held_elsewhere: HashDays,
-    /// `held` and the legs together.
+    /// Those longs, each as a positive size.
+    pub longs: Vec<(Market, HashDays)>,
+    /// The contracts that it is short in expiries that hedge other days, and that were not counted.
+    pub held_for_other_days: i128,
+    /// `held`, the roll and the legs together.
     pub short: Short,
+    /// That short by the days that it hedges.
     pub months: Vec<Month>,
+    /// That short by how long it is held.
+    pub tranches: Vec<Tranche>,
     /// Of each book that the plan wanted to sell into.
     pub quotes: Vec<Quote>,
-    /// Futures by date, then the perpetual.
+    /// The whole contracts that the perpetual's bids would still take after the legs.
+    pub perp_depth_left: i128,
+    /// What the days past the last expiry are sold at on average, if they are.
+    pub tail_price: Option<Price>,
+    /// The roll that is due, which is traded before the legs.
+    pub roll: Option<Roll>,
+    /// The sales: futures by date, then the perpetual.
     pub legs: Vec<Leg>,
+    /// What they leave open.
     pub uncovered: Uncovered,
+    /// For the whole account, after the roll and the legs.
     pub collateral: Collateral,
+    at_risk: Vec<history::Held>,
 }
 
 /// Plans a hedge that, with what the wallet holds, comes to the target. The wallet's balance plays no part.
 pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<Plan, Revert> {
-    let planner = Planner::new(exchange, wallet, request)?;
-    let (exposure, costs) = (request.fleet.exposure(request.period.days)?, request.fleet.costs(request.period.days)?);
+    let sizer = Sizer::new(exchange, wallet, request)?;
+    let output = request.fleet.output(request.period)?;
     let reachable = match request.target {
-        Target::Share(share) => Some(HashDays(share.of(exposure.0).get()?)),
-        Target::Costs => planner.least_that_fixes(costs, exposure)?,
-        Target::Floor(revenue) => planner.least_that_fixes(revenue, exposure)?,
+        Target::Share(share) => Ok(share.of(output.exposure).get()?),
+        Target::Size(size) => Ok(size.min(output.exposure)),
+        Target::Costs => sizer.least_that_fixes(output.costs()?, output.exposure)?,
+        Target::Floor(revenue) => sizer.least_that_fixes(revenue, output.exposure)?,
     };
-    let target = reachable.unwrap_or(exposure);
+    let target = reachable.unwrap_or(output.exposure);
 
-    let mut months = planner.sell_into_books(target.floor())?;
-    let (sellable, unlisted): (Vec<_>, Vec<_>) = months.iter().partition(|month| planner.market_for(month).is_some());
-    let calendar = total(unlisted.into_iter().map(Month::uncovered))?;
-    let depth = total(sellable.iter().copied().map(Month::uncovered))?;
-    let wanted_in =
-        |market| sellable.iter().any(|month| month.needed() > 0 && planner.market_for(month) == Some(market));
-    let quotes = planner.quotes.values().filter(|quote| wanted_in(quote.market)).copied().collect();
+    let draft = sizer.draft(target.floor())?;
+    let (listed, unlisted): (Vec<&Month>, Vec<_>) =
+        draft.spread.months.iter().partition(|month| sizer.market_for(month).is_some());
+    let calendar = total(unlisted.iter().map(|month| month.uncovered()))?;
+    let depth = total(listed.iter().map(|month| month.uncovered()))?;
+    let wants = |month: &&Month, market| {
+        (month.needed() > 0 && sizer.market_for(month) == Some(market))
+            || (month.sell_perp > 0 && market == Market::Perps)
+    };
+    let is_wanted = |quote: &Quote| listed.iter().any(|month| wants(month, quote.market));
+    let quotes = sizer.quotes.values().copied().filter(is_wanted).collect();
 
-    let fillable = sold(&months)?;
-    let Trial { legs, collateral } = planner.fit_budget(&mut months)?;
-    let Strip { held, held_elsewhere, .. } = planner.strip;
-    let short = held.with_legs(&legs)?;
-    let open = HashDays((Wide::of(target.0) - short.size.0).positive_part().get()?);
+    let within_depth = draft.sold()?;
+    let draft = sizer.fit_gas(draft)?;
+    let within_gas = draft.sold()?;
+    let (draft, Trial { legs, tranches, at_risk, collateral }) = sizer.fit_budget(draft)?;
+    let short = sizer.strip.held.with_legs(draft.roll.iter().flat_map(|roll| &roll.legs).chain(&legs))?;
+    let uncovered = Uncovered {
+        total: target.checked_sub(short.size)?.max(HashDays::ZERO),
+        calendar,
+        depth,
+        gas: within_depth - within_gas,
+        budget: within_gas - draft.sold()?,
+    };
+    let perp_depth = sizer.quotes.get(&Market::Perps).map_or(0, |quote| quote.depth);
+    let perp_sold = legs.iter().find(|leg| leg.order.market == Market::Perps).map_or(0, |leg| leg.contracts);
     Ok(Plan {
-        exposure,
-        costs,
+        output,
         target,
-        target_in_reach: reachable.is_some(),
-        held,
-        held_elsewhere,
+        tail_price: sizer.tail_price(&draft)?,
+        out_of_reach: reachable.err(),
+        held: sizer.strip.held,
+        longs: sizer.strip.longs,
+        held_for_other_days: total(sizer.strip.uncounted.iter().map(|holding| holding.contracts))?,
         short,
-        uncovered: Uncovered { total: open, calendar, depth, budget: fillable - sold(&months)? },
-        months,
+        months: draft.spread.months,
+        tranches,
         quotes,
+        perp_depth_left: (perp_depth - perp_sold).max(0),
+        roll: draft.roll,
         legs,
+        uncovered,
         collateral,
+        at_risk,
     })
 }
 
-struct Planner<'a> {
-    exchange: &'a Exchange,
-    wallet: Address,
-    request: &'a Request,
-    strip: Strip,
-    quotes: BTreeMap<Market, Quote>,
-}
-
-struct Trial {
-    legs: Vec<Leg>,
-    collateral: Collateral,
-}
-
-impl<'a> Planner<'a> {
-    fn new(exchange: &'a Exchange, wallet: Address, request: &'a Request) -> Result<Self, Revert> {
-        let quote = |market| Ok((market, Quote::read(exchange, wallet, market, request.slippage_bps)?));
-        let quotes = exchange.open_markets().into_iter().map(quote).collect::<Result<_, Revert>>()?;
-        Ok(Self { exchange, wallet, request, strip: Strip::new(exchange, wallet, request)?, quotes })
+impl Plan {
+    /// The contracts that the legs sell, whether at once or by resting.
+    pub fn sold(&self) -> Result<i128, Overflow> {
+        total(self.legs.iter().map(|leg| leg.contracts))
     }
 
-    fn market_for(&self, month: &Month) -> Option<Market> {
-        match (month.expiry, self.request.extension) {
-            (Some(expiry), _) => Some(Market::Futures(expiry)),
-            (None, Some(Extension::Stack)) => self.strip.last_expiry.map(Market::Futures),
-            (None, Some(Extension::Perp)) => Some(Market::Perps),
-            (None, None) => None,
-        }
+    /// The contracts that the bids take at once.
+    pub fn sold_now(&self) -> Result<i128, Overflow> {
+        total(self.legs.iter().map(Leg::taken_now).collect::<Result<Vec<_>, _>>()?)
     }
 
-    /// The months of a hedge of `contracts`, each selling what it needs or what its book has left.
-    fn sell_into_books(&self, contracts: i128) -> Result<Vec<Month>, Overflow> {
-        let mut months = self.strip.spread(contracts)?;
-        let mut books = self.quotes.clone();
-        for month in &mut months {
-            let Some(quote) = self.market_for(month).and_then(|market| books.get_mut(&market)) else { continue };
-            month.sell = month.needed();
-            if self.request.time_in_force != TimeInForce::Gtc {
-                month.sell = month.sell.min(quote.depth);
-                quote.depth -= month.sell;
-            }
-        }
-        Ok(months)
+    /// Estimates the share of past start days from which the account would have been liquidated by a rise, given the
+    /// price above the index that liquidates it today. See [`history::liquidated_share`].
+    pub fn liquidated_in_history(&self, exchange: &Exchange, liquidation: Option<Price>) -> Result<Ratio, Revert> {
+        let Some(liquidation) = liquidation else { return Ok(Ratio::ZERO) };
+        let maintenance = Ratio::between(exchange.shocks.maintenance, WAD)?;
+        Ok(history::liquidated_share(&self.at_risk, Ratio::change(exchange.index()?, liquidation)?, maintenance)?)
     }
-
-    fn legs(&self, months: &[Month]) -> Result<Vec<Leg>, Overflow> {
-        let mut legs = Vec::new();
-        for quote in self.quotes.values() {
-            let in_market = months.iter().filter(|month| self.market_for(month) == Some(quote.market));
-            let contracts = total(in_market.map(|month| month.sell))?;
-            if contracts > 0 {
-                legs.push(Leg::price(self.exchange, quote, contracts, self.request.time_in_force)?);
-            }
-        }
-        Ok(legs)
-    }
-
-    /// The smallest hedge within the exposure that fixes `revenue` after fees. What cannot be sold yet is valued at
-    /// the index, so that the months in reach are not oversold to make up for it.
-    fn least_that_fixes(&self, revenue: Usdc, exposure: HashDays) -> Result<Option<HashDays>, Revert> {
-        let index = self.exchange.index()?;
-        let is_enough = |contracts: i128| -> Result<bool, Overflow> {
-            let size = HashDays::of_contracts(contracts)?;
-            let short = self.strip.held.with_legs(&self.legs(&self.sell_into_books(contracts)?)?)?;
-            let fixed = if size < short.size {
-                Wide::of(short.proceeds) * size.0 / short.size.0
-            } else {
-                (Wide::of(size.0) - short.size.0) * index / MILLION + short.proceeds
-            };
-            Ok(fixed.get::<Usdc>()? >= revenue)
-        };
-        if !is_enough(exposure.floor())? {
-            return Ok(None);
-        }
-        Ok(Some(HashDays::of_contracts(last_passing(exposure.floor(), -1, is_enough)?)?))
-    }
-
-    fn try_out(&self, months: &[Month]) -> Result<Trial, Revert> {
-        let legs = self.legs(months)?;
-        let orders: Vec<_> = legs.iter().map(|leg| leg.order).collect();
-        let collateral = collateral_for(self.exchange, self.wallet, &orders, self.request.rise)?;
-        Ok(Trial { legs, collateral })
-    }
-
-    /// Shrinks every month in proportion until the advised collateral is within the budget.
-    fn fit_budget(&self, months: &mut [Month]) -> Result<Trial, Revert> {
-        let mut trial = self.try_out(months)?;
-        let Some(budget) = self.request.budget.filter(|budget| *budget < trial.collateral.advised) else {
-            return Ok(trial);
-        };
-        let committed = self.try_out(&[])?.collateral.advised;
-        let fillable: Vec<i128> = months.iter().map(|month| month.sell).collect();
-        let mut contracts = sold(months)?;
-        // Collateral is close to linear in size, so scaling lands in a step or two where bisection would take twenty.
-        while contracts > 0 && trial.collateral.advised > budget {
-            contracts = if committed < budget {
-                ((Wide::of(budget) - committed) * contracts / (Wide::of(trial.collateral.advised) - committed)).get()?
-            } else {
-                0
-            };
-            for (month, sell) in months.iter_mut().zip(apportion(contracts, fillable.iter().copied())?) {
-                month.sell = sell;
-            }
-            trial = self.try_out(months)?;
-        }
-        Ok(trial)
-    }
-}
-
-fn sold(months: &[Month]) -> Result<i128, Overflow> {
-    total(months.iter().map(|month| month.sell))
-}
-
-fn total(contracts: impl Iterator<Item = i128>) -> Result<i128, Overflow> {
-    contracts.map(Wide::of).sum::<Wide>().get()
 }

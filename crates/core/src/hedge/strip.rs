@@ -1,60 +1,89 @@
-//! Giving each day of production to the expiry nearest it.
+//! Giving each day of production to the expiry nearest it, and counting what the wallet has sold for it.
 
 use alloy_primitives::Address;
 
-use super::measures::{DAY, HashDays, Period};
+use super::measures::{DAY, HashDays, apportion};
 use super::payoff::Short;
-use super::plan::{Extension, Request};
-use crate::{Exchange, Expiry, Market, Overflow, Schedule, Timestamp, Wide};
-
-/// How far past the last expiry a day is still nearer to it than to the one not yet listed.
-const REACH: u64 = Schedule::INTERVAL_SECONDS / 2;
-
-impl Period {
-    /// The days that no expiry would hedge if `last` were the last one listed.
-    pub fn days_past_reach_of(self, last: Expiry) -> u16 {
-        self.days_after(Timestamp::new(last.get().saturating_add(REACH)))
-    }
-
-    pub fn days_after(self, time: Timestamp) -> u16 {
-        self.middays().map(|midday| u16::from(midday > time)).sum()
-    }
-}
+use super::period::Period;
+use super::request::{Extension, Request};
+use crate::{Exchange, Expiry, Market, Overflow};
 
 /// The days given to one expiry, and their hedge in whole contracts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Month {
     /// `None` for the days past the reach of the last listed expiry.
     pub expiry: Option<Expiry>,
-    pub days: u16,
+    /// Its days.
+    pub period: Period,
+    /// What is mined on them.
+    pub exposure: HashDays,
     /// Its share of the target.
     pub wanted: i128,
-    /// What the wallet's hedges cover of that. Negative for a long, which has to be sold as well.
+    /// The wallet's short in this expiry. Negative for a long, which has to be sold as well.
     pub held: i128,
+    /// What shorts in other markets cover. Negative where this expiry covers other months, or a long elsewhere.
+    pub held_elsewhere: i128,
+    /// To sell in its own market.
     pub sell: i128,
+    /// To sell on the perpetual, for want of bids in its own market.
+    pub sell_perp: i128,
 }
 
 impl Month {
+    /// What the wallet's hedges leave of its share.
     pub fn needed(&self) -> i128 {
-        self.wanted.saturating_sub(self.held)
+        self.wanted.saturating_sub(self.held).saturating_sub(self.held_elsewhere).max(0)
     }
 
-    pub fn uncovered(&self) -> i128 {
-        self.needed().saturating_sub(self.sell)
+    /// What the plan sells for it, in any market.
+    pub fn sold(&self) -> i128 {
+        self.sell.saturating_add(self.sell_perp)
     }
+
+    /// What stays open after the plan.
+    pub fn uncovered(&self) -> i128 {
+        self.needed().saturating_sub(self.sold())
+    }
+}
+
+/// Contracts short in one market, or long if negative.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Holding {
+    pub market: Market,
+    pub contracts: i128,
+}
+
+/// Contracts short in one expiry that hedge the days of a later one, and so belong there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Move {
+    pub from: Expiry,
+    pub to: Expiry,
+    pub contracts: i128,
 }
 
 /// A period laid over the listed expiries, with what the wallet has sold for it.
 #[derive(Debug)]
 pub(super) struct Strip {
-    /// Nothing is wanted or sold yet, and `held` is the wallet's short in that expiry.
+    /// Nothing is wanted or sold yet.
     months: Vec<Month>,
-    /// Contracts short that count for the period but belong to no one month of it.
-    pooled: i128,
+    /// What counts for the period but belongs to no one month of it.
+    pooled: Vec<Holding>,
+    is_stacked: bool,
     pub held: Short,
-    /// Short in expiries that hedge other days.
-    pub held_elsewhere: HashDays,
+    /// Shorts that hedge other days.
+    pub uncounted: Vec<Holding>,
+    /// Longs that were set against the shorts, each as a positive size.
+    pub longs: Vec<(Market, HashDays)>,
     pub last_expiry: Option<Expiry>,
+}
+
+/// A target spread over a strip.
+#[derive(Debug, Clone)]
+pub(super) struct Spread {
+    pub months: Vec<Month>,
+    /// Pooled shorts that no month needs.
+    pub spare: Vec<Holding>,
+    pub moves: Vec<Move>,
 }
 
 impl Strip {
@@ -63,88 +92,120 @@ impl Strip {
         let markets = exchange.open_markets();
         let listed: Vec<Expiry> = markets.iter().filter_map(|market| market.expiry()).collect();
         // A contract that settles within a day would cost a fee and fix nothing.
-        let sellable: Vec<Expiry> =
-            listed.iter().copied().filter(|expiry| expiry.get() - exchange.now.get() > DAY).collect();
-        let months = divide(period, &sellable);
+        let is_sellable = |expiry: &Expiry| expiry.get().saturating_sub(exchange.now.get()) > DAY;
+        let sellable: Vec<Expiry> = listed.iter().copied().filter(is_sellable).collect();
+        let month = |(expiry, period)| {
+            let exposure = request.fleet.exposure(period)?;
+            Ok(Month { expiry, period, exposure, wanted: 0, held: 0, held_elsewhere: 0, sell: 0, sell_perp: 0 })
+        };
+        let months = period.by_expiry(&sellable).into_iter().map(month).collect::<Result<Vec<_>, Overflow>>()?;
         let last_expiry = sellable.last().copied();
-        let nearest_listed = divide(period, &listed);
+        let nearest_listed = period.by_expiry(&listed);
         let last_used = months.last().and_then(|month| month.expiry.or(last_expiry));
         let has_tail = months.iter().any(|month| month.expiry.is_none());
+        let is_stacked = request.extension == Some(Extension::Stack);
         // A stack sits on the last expiry, or on any earlier one until it is rolled.
-        let may_hold_stack = |market: Market| match request.extension {
-            Some(Extension::Stack) => market.expiry() <= last_used,
-            _ => has_tail && market.expiry() == last_expiry,
-        };
+        let may_hold_stack = |expiry| if is_stacked { expiry <= last_used } else { has_tail && expiry == last_expiry };
         // The first expiry of a period that has yet to start hedges the days before it too, so it counts only for its
         // own days. A long is sold there as well, though, and that sale must count.
         let is_long = exchange.account(wallet).positions().any(|(_, position)| position.quantity.get() > 0);
         let shared = months.first().and_then(|month| month.expiry).filter(|_| period.start > exchange.now && !is_long);
 
-        let mut strip = Self { months, pooled: 0, held: Short::default(), held_elsewhere: HashDays::ZERO, last_expiry };
+        let mut strip = Self {
+            months,
+            pooled: Vec::new(),
+            is_stacked,
+            held: Short::default(),
+            uncounted: Vec::new(),
+            longs: Vec::new(),
+            last_expiry,
+        };
         for market in markets {
+            let expiry = market.expiry();
             let whole = Short::held(exchange, wallet, market)?;
-            let is_for = |month: &Month| month.expiry.map(Market::Futures) == Some(market);
-            let counted = if let Some(month) = strip.months.iter_mut().find(|month| is_for(month)) {
-                let own_days = HashDays::of_contracts(request.fleet.exposure(month.days)?.ceil())?;
-                let is_shared = month.expiry == shared && !may_hold_stack(market);
-                let counted = if is_shared { whole.at_most(own_days)? } else { whole };
-                month.held = counted.size.ceil();
-                counted
-            } else if market == Market::Perps || may_hold_stack(market) || nearest_listed.iter().any(is_for) {
-                strip.pooled = (Wide::of(strip.pooled) + whole.size.ceil()).get()?;
-                whole
-            } else {
-                Short::default()
+            let counted = match strip.months.iter_mut().find(|month| expiry.is_some() && month.expiry == expiry) {
+                Some(month) => {
+                    let is_shared = expiry == shared && !may_hold_stack(expiry);
+                    let own_days = HashDays::of_contracts(month.exposure.ceil())?;
+                    let counted = if is_shared { whole.at_most(own_days)? } else { whole };
+                    month.held = counted.size.ceil();
+                    counted
+                }
+                None if expiry.is_none()
+                    || may_hold_stack(expiry)
+                    || nearest_listed.iter().any(|(near, _)| *near == expiry) =>
+                {
+                    strip.pooled.push(Holding { market, contracts: whole.size.ceil() });
+                    whole
+                }
+                None => Short::default(),
             };
             strip.held = strip.held.plus(counted)?;
-            strip.held_elsewhere = HashDays((Wide::of(strip.held_elsewhere.0) + whole.size.0 - counted.size.0).get()?);
+            strip.longs.extend((counted.size < HashDays::ZERO).then_some((market, counted.size.abs())));
+            let contracts = whole.size.checked_sub(counted.size)?.floor();
+            strip.uncounted.extend((contracts > 0).then_some(Holding { market, contracts }));
         }
         Ok(strip)
     }
 
-    /// Spreads a target over the months by their days. A surplus in one month covers the others, so the wallet is
-    /// never told to sell past the target, wherever its hedges sit.
-    pub fn spread(&self, contracts: i128) -> Result<Vec<Month>, Overflow> {
+    /// Spreads a target over the months by their production. A surplus in one market covers the others, so the wallet
+    /// is never told to sell past the target, wherever its hedges sit.
+    pub fn spread(&self, contracts: i128) -> Result<Spread, Overflow> {
         let mut months = self.months.clone();
-        let shares = apportion(contracts, months.iter().map(|month| month.days.into()))?;
-        let mut surplus = Wide::of(self.pooled);
+        let shares = apportion(contracts, months.iter().map(|month| month.exposure.get()))?;
+        let mut surpluses: Vec<Holding> = self.pooled.iter().copied().filter(|pooled| pooled.contracts > 0).collect();
         for (month, wanted) in months.iter_mut().zip(shares) {
-            surplus = surplus + (Wide::of(month.held) - wanted).positive_part();
-            (month.wanted, month.held) = (wanted, month.held.min(wanted));
+            month.wanted = wanted;
+            let contracts = month.held.saturating_sub(wanted);
+            let surplus = month.expiry.map(|expiry| Holding { market: Market::Futures(expiry), contracts });
+            surpluses.extend(surplus.filter(|_| contracts > 0));
         }
-        let mut surplus: i128 = surplus.get()?;
-        for month in &mut months {
-            let credit = surplus.min(month.needed());
-            month.held = month.held.saturating_add(credit);
-            surplus -= credit;
+        surpluses.sort_unstable_by_key(|surplus| surplus.market);
+
+        let mut spread = Spread { months, spare: Vec::new(), moves: Vec::new() };
+        let mut long = self.pooled.iter().fold(0_i128, |long, pooled| long.saturating_sub(pooled.contracts.min(0)));
+        for mut surplus in surpluses {
+            long -= spread.draw(&mut surplus, long);
+            self.cover_other_months(&mut spread, &mut surplus);
+            let is_pooled = self.pooled.iter().any(|pooled| pooled.market == surplus.market);
+            spread.spare.extend((is_pooled && surplus.contracts > 0).then_some(surplus));
         }
-        Ok(months)
+        if let Some(first) = spread.months.first_mut() {
+            first.held_elsewhere = first.held_elsewhere.saturating_sub(long);
+        }
+        Ok(spread)
+    }
+
+    /// A future's surplus was most likely sold for the months that follow it, and the perpetual's for the last ones.
+    fn cover_other_months(&self, spread: &mut Spread, surplus: &mut Holding) {
+        let from = surplus.market.expiry();
+        let is_later = |month: &Month| from.is_some() && month.expiry.is_none_or(|expiry| Some(expiry) > from);
+        let first_later = self.months.iter().position(is_later).unwrap_or(self.months.len());
+        // One contract more than a month's own share is rounding, and not worth a roll.
+        let is_rounding = surplus.contracts == 1 && self.months.iter().any(|month| month.expiry == from);
+        // Which part of a short that also hedges earlier days is this period's cannot be told, so it stays.
+        let is_shared = self.uncounted.iter().any(|other| other.market == surplus.market);
+        let may_roll = !is_rounding && !is_shared;
+        for place in (first_later..self.months.len()).chain((0..first_later).rev()) {
+            let contracts = spread.draw(surplus, spread.months.get(place).map_or(0, Month::needed));
+            let Some(month) = spread.months.get_mut(place) else { continue };
+            month.held_elsewhere = month.held_elsewhere.saturating_add(contracts);
+            let to = month.expiry.or(self.last_expiry.filter(|_| self.is_stacked));
+            let rolled = from.zip(to).filter(|(from, to)| from < to && contracts > 0 && may_roll);
+            spread.moves.extend(rolled.map(|(from, to)| Move { from, to, contracts }));
+        }
     }
 }
 
-fn divide(period: Period, expiries: &[Expiry]) -> Vec<Month> {
-    let nearest = |time: Timestamp| {
-        let in_reach = time.get() <= expiries.last()?.get().saturating_add(REACH);
-        expiries.iter().copied().min_by_key(|expiry| expiry.get().abs_diff(time.get())).filter(|_| in_reach)
-    };
-    let mut months: Vec<Month> = Vec::new();
-    for expiry in period.middays().map(nearest) {
-        match months.last_mut() {
-            Some(month) if month.expiry == expiry => month.days += 1,
-            _ => months.push(Month { expiry, days: 1, wanted: 0, held: 0, sell: 0 }),
+impl Spread {
+    /// Takes up to `wanted` from a surplus, and from the month that holds it. Returns what it took.
+    fn draw(&mut self, surplus: &mut Holding, wanted: i128) -> i128 {
+        let taken = wanted.min(surplus.contracts);
+        surplus.contracts -= taken;
+        let holds_it = |month: &&mut Month| month.expiry.map(Market::Futures) == Some(surplus.market);
+        if let Some(month) = self.months.iter_mut().find(holds_it) {
+            month.held_elsewhere = month.held_elsewhere.saturating_sub(taken);
         }
+        taken
     }
-    months
-}
-
-/// Whole shares in proportion to `weights`. Rounding the running total, not each share, makes them add up.
-pub(super) fn apportion(total: i128, weights: impl Iterator<Item = i128> + Clone) -> Result<Vec<i128>, Overflow> {
-    let all: Wide = weights.clone().map(Wide::of).sum();
-    let (mut weighed, mut given) = (Wide::ZERO, 0);
-    let share = |weight: i128| {
-        weighed = weighed + weight;
-        let due: i128 = ((weighed * total * 2 + all) / (all * 2)).get()?;
-        Ok(due - std::mem::replace(&mut given, due))
-    };
-    weights.map(share).collect()
 }

@@ -3,26 +3,34 @@
 use std::str::FromStr;
 
 use super::measures::{Efficiency, Hashrate, MILLION, Ratio};
-use super::plan::Target;
+use super::request::Target;
 use crate::{Usdc, decimal};
 
 /// Text that is not the amount asked for. The message says what to write, and does not repeat the text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
+    /// Not a hashrate with its unit.
     #[error("write a number and its unit, one of TH/s, PH/s or EH/s, such as \"2.4 PH/s\"")]
     Hashrate,
+    /// Not an efficiency.
     #[error("write joules per terahash, such as \"21 J/TH\"")]
     Efficiency,
+    /// Not a price of power, or one whose unit is doubtful.
     #[error("write a price with its unit, such as \"5.5 cents/kWh\", \"$0.055/kWh\" or \"$55/MWh\"")]
     PowerPrice,
+    /// Not a percentage, or perhaps a fraction.
     #[error("write a percentage with its sign, such as \"95%\" or \"0.5%\", not a fraction")]
     Percent,
+    /// Not dollars.
     #[error("write dollars, such as \"$1,250\"")]
     Dollars,
+    /// Not a [`Target`].
     #[error("write a share up to \"100%\", \"costs\", or a revenue floor such as \"$9,000\"")]
     Target,
+    /// A comma or a point could mark either decimals or thousands.
     #[error("write decimals with a point, as in 2.4, and thousands as 2,400 or 2400")]
     Separators,
+    /// Too large or too precise.
     #[error(transparent)]
     Number(decimal::ParseError),
 }
@@ -142,6 +150,7 @@ pub fn parse_power_price(text: &str) -> Result<Usdc, Unreadable> {
     }
 }
 
+/// Reads an amount such as `$1,250`.
 pub fn parse_dollars(text: &str) -> Result<Usdc, Unreadable> {
     let amount = Amount::read(text)?;
     match amount.unit.as_str() {

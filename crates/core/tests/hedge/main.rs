@@ -4,12 +4,15 @@
 
 mod bitcoin;
 mod history;
+mod liquidations;
 mod planning;
 mod reference;
+mod rolls;
+mod sites;
 mod text;
 
 use alloy_primitives::Address;
-use hashpower_core::hedge::{Fleet, HashDays, Period, Plan, Ratio, Request, Target, plan};
+use hashpower_core::hedge::{HashDays, Period, Plan, Ratio, Request, Site, Target, plan};
 use hashpower_core::*;
 
 const DAY: u64 = 86_400;
@@ -62,16 +65,8 @@ fn place(exchange: &mut Exchange, wallet: Address, market: Market, at: &str, con
 }
 
 fn request(hashrate: &str, days: u16) -> Request {
-    Request {
-        fleet: Fleet::new(hashrate.parse().unwrap()),
-        period: Period { start: NOW, days },
-        target: Target::Share(Ratio::WHOLE),
-        slippage_bps: 50,
-        time_in_force: TimeInForce::Fok,
-        extension: None,
-        rise: Ratio::percent(50),
-        budget: None,
-    }
+    let fleet = Site::new(hashrate.parse().unwrap()).into();
+    Request { rise: Some(Ratio::percent(50)), ..Request::new(fleet, Period { start: NOW, days }) }
 }
 
 fn planned(exchange: &Exchange, request: &Request) -> Plan {
@@ -83,5 +78,8 @@ fn sales(plan: &Plan) -> Vec<(Market, i128)> {
 }
 
 fn send(exchange: &mut Exchange, plan: &Plan) -> Result<(), Revert> {
+    if let Some(roll) = plan.roll.as_ref().filter(|roll| roll.contracts > 0) {
+        exchange.apply(MINER, &roll.action())?;
+    }
     plan.legs.iter().try_for_each(|leg| exchange.apply(MINER, &Action::Place(leg.order)).map(drop))
 }

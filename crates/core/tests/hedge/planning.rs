@@ -1,4 +1,4 @@
-use hashpower_core::hedge::{Extension, PerpCarry, Rolls, Uncovered};
+use hashpower_core::hedge::{Extension, LaterRolls, OutOfReach, PerpCarry, Uncovered};
 use proptest::prelude::*;
 
 use super::*;
@@ -7,7 +7,7 @@ use super::*;
 fn each_day_goes_to_the_nearest_expiry_and_the_rest_is_uncovered() {
     let plan = planned(&quoted_exchange(1_000), &request("2.405 PH/s", 100));
     assert_eq!(sales(&plan), [(month(0), 72), (month(1), 72), (month(2), 72)]);
-    assert_eq!(plan.uncovered, Uncovered { total: hash_days("24.5"), calendar: 24, depth: 0, budget: 0 });
+    assert_eq!(plan.uncovered, Uncovered { total: hash_days("24.5"), calendar: 24, depth: 0, gas: 0, budget: 0 });
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn a_leg_never_reaches_the_wallets_own_bid() {
     place(&mut exchange, MAKER, month(0), "39.85", 100);
     let plan = planned(&exchange, &request("1 PH", 30));
     assert_eq!((plan.legs[0].contracts, plan.legs[0].order.price), (10, price("39.91")));
-    assert!(plan.quotes[0].above_own_bid);
+    assert!(plan.quotes[0].avoids_own_order);
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn positions_and_asks_count_wherever_in_the_period_they_sit() {
     place(&mut exchange, MINER, month(2), "40", -7);
     let plan = planned(&exchange, &request("1 PH", 60));
     assert_eq!(sales(&plan), [(month(1), 15)]);
-    assert_eq!((plan.held.size, plan.held_elsewhere), (hash_days("45"), hash_days("7")));
+    assert_eq!((plan.held.size, plan.held_for_other_days), (hash_days("45"), 7));
 }
 
 fn starting_in(days: u64, request: Request) -> Request {
@@ -75,7 +75,7 @@ fn the_hedge_of_earlier_days_does_not_pass_for_a_later_periods() {
     let later = starting_in(25, request("1 PH", 25));
     let plan = planned(&exchange, &later);
     assert_eq!(sales(&plan), [(month(1), 20)]);
-    assert_eq!((plan.held.proceeds, plan.held_elsewhere), (usd("200"), hash_days("20")));
+    assert_eq!((plan.held.proceeds, plan.held_for_other_days), (usd("200"), 20));
     send(&mut exchange, &plan).unwrap();
     assert_eq!(sales(&planned(&exchange, &later)), []);
 }
@@ -114,7 +114,7 @@ fn a_long_is_sold_as_well() {
 #[test]
 fn a_floor_above_all_revenue_sells_no_more_than_the_exposure() {
     let plan = planned(&quoted_exchange(1_000), &Request { target: Target::Floor(usd("1201")), ..request("1 PH", 30) });
-    assert_eq!((sales(&plan), plan.target_in_reach), (vec![(month(0), 30)], false));
+    assert_eq!((sales(&plan), plan.out_of_reach), (vec![(month(0), 30)], Some(OutOfReach::Prices)));
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn a_stack_is_rolled_as_each_expiry_is_listed() {
     let request = Request { extension: Some(Extension::Stack), ..request("1 PH", 150) };
     assert_eq!(sales(&planned(&exchange, &request)), [(month(0), 30), (month(1), 30), (month(2), 90)]);
 
-    let Rolls { rolls, cost, .. } = Rolls::estimate(&exchange, request.period, 60).unwrap();
+    let LaterRolls { rolls, cost, .. } = LaterRolls::estimate(&exchange, MINER, &request, 60).unwrap();
     let rolls: Vec<_> = rolls
         .iter()
         .map(|roll| ((roll.on.get() - NOW.get()) / DAY, Market::Futures(roll.into), roll.contracts))
@@ -148,8 +148,39 @@ fn the_perpetual_earns_funding_until_each_day_is_delivered() {
     assert_eq!(planned(&exchange, &request).legs[3].order.quantity, Quantity::new(-30_000_000));
 
     // The mid is a cent over the mark, and the 30 contracts are held for 105 days on average.
-    let carry = PerpCarry::estimate(&exchange, request.period, 30, 30).unwrap();
+    let carry = PerpCarry::estimate(&exchange, MINER, &request, request.period.skip(90), 30).unwrap();
     assert_eq!((carry.funding, carry.worst_funding), (usd("31.50"), usd("1260")));
+}
+
+#[test]
+fn the_perpetual_takes_what_the_futures_bids_cannot_and_is_not_sold_twice() {
+    let mut exchange = quoted_exchange(20);
+    let request = Request { extension: Some(Extension::Perp), ..request("1 PH", 90) };
+    let plan = planned(&exchange, &request);
+    assert_eq!(sales(&plan), [(month(0), 20), (month(1), 20), (month(2), 20), (Market::Perps, 20)]);
+    assert_eq!(plan.months.iter().map(|month| month.sell_perp).collect::<Vec<_>>(), [0, 10, 10]);
+
+    send(&mut exchange, &plan).unwrap();
+    for market in exchange.open_markets() {
+        place(&mut exchange, MAKER, market, "40", 100);
+    }
+    assert_eq!(sales(&planned(&exchange, &request)), [(month(0), 10)]);
+}
+
+#[test]
+fn the_futures_legs_are_the_largest_that_fit_in_one_transaction() {
+    let mut exchange = empty_exchange();
+    for number in 0..180 {
+        place(&mut exchange, MAKER, month(number % 3), "40", 1);
+    }
+    let plan = planned(&exchange, &request("2 PH", 90));
+    let fits = |extra: i128| {
+        let mut intents: Vec<Intent> = plan.legs.iter().map(|leg| leg.order).collect();
+        intents[0].quantity = Quantity::new(intents[0].quantity.get() - extra);
+        gas::fits(exchange.attempt(MINER, &Action::PlaceBatch { venue: Venue::Futures, intents }).gas())
+    };
+    assert!(fits(0) && !fits(1));
+    assert_eq!((plan.legs.len(), plan.sold().unwrap() + plan.uncovered.gas), (3, 180));
 }
 
 prop_compose! {
@@ -163,10 +194,10 @@ prop_compose! {
         ],
         time_in_force in prop_oneof![Just(TimeInForce::Fok), Just(TimeInForce::Gtc)],
         extension in prop::option::of(prop_oneof![Just(Extension::Stack), Just(Extension::Perp)]),
-        rise in 0..200,
+        rise in prop::option::of(0..200),
         budget in prop::option::of((0..50_000_000_000_i128).prop_map(Usdc::new)),
     ) -> Request {
-        let rise = Ratio::percent(rise);
+        let rise = rise.map(Ratio::percent);
         let dated = starting_in(wait, request(&format!("{terahash} TH"), days));
         Request { target, time_in_force, extension, rise, budget, ..dated }
     }
@@ -187,10 +218,10 @@ proptest! {
         }
         let plan = planned(&exchange, &request);
         prop_assume!(!plan.legs.is_empty());
-        prop_assert!(plan.short.size <= plan.target && plan.target <= plan.exposure);
+        prop_assert!(plan.short.size <= plan.target && plan.target <= plan.output.exposure);
         prop_assert!(request.budget.is_none_or(|budget| plan.collateral.advised <= budget));
-        let Uncovered { total, calendar, depth, budget } = plan.uncovered;
-        prop_assert_eq!(total.floor(), calendar + depth + budget);
+        let Uncovered { total, calendar, depth, gas, budget } = plan.uncovered;
+        prop_assert_eq!(total.floor(), calendar + depth + gas + budget);
 
         let survives = |balance: Usdc| {
             let mut funded = exchange.clone();

@@ -16,7 +16,7 @@ fn a_month_of_100_petahash_has_luxors_notional_and_margin() {
     assert_eq!(june.collateral.to_open, usd("63000"));
 
     // The same arithmetic with bitcoin for dollars.
-    let july = request("100 PH/s", 31).fleet.exposure(31).unwrap().value(price("0.0008")).unwrap();
+    let july = planned(&exchange, &request("100 PH/s", 31)).output.exposure.value(price("0.0008")).unwrap();
     assert_eq!(july, usd("2.48"));
     assert_eq!(Ratio::percent(18).of(july).get(), Ok(usd("0.4464")));
 }
@@ -36,8 +36,8 @@ fn difficulty_growth_agrees_with_the_hashprice_formula() {
 #[test]
 fn revenue_per_megawatt_hour_matches_hashrate_index() {
     for (joules, expected) in [(17, "96.89"), (22, "74.87"), (32, "51.47")] {
-        let fleet = Fleet { efficiency: Some(Efficiency::new(joules * 1_000_000)), ..request("1 PH", 1).fleet };
-        let revenue = fleet.revenue_per_mwh(price("39.53")).unwrap().unwrap();
+        let site = Site { efficiency: Some(Efficiency::new(joules * 1_000_000)), ..request("1 PH", 1).fleet.sites[0] };
+        let revenue = site.revenue_per_mwh(price("39.53")).unwrap().unwrap();
         assert_eq!(Price::try_from(revenue.get()).unwrap().nearest_tick(), price(expected));
     }
 }
@@ -45,24 +45,25 @@ fn revenue_per_megawatt_hour_matches_hashrate_index() {
 #[test]
 fn a_ten_petahash_fleet_covers_its_costs_with_209_contracts() {
     let mut request = Request { target: Target::Costs, ..request("10 PH/s", 30) };
-    request.fleet = Fleet {
+    let site = Site {
         efficiency: Some("20 J/TH".parse().unwrap()),
         power_price: Some(usd("0.05")),
-        uptime: Ratio::percent(95),
+        uptime: [Ratio::percent(95); 12],
         pool_fee: Ratio::percent(2),
         daily_costs: usd("50"),
-        ..request.fleet
+        ..request.fleet.sites[0]
     };
-    assert_eq!(request.fleet.hashcost(), Ok(Some(price("24"))));
-    assert_eq!(request.fleet.switch_off().unwrap().unwrap().nearest_tick(), price("24.49"));
-    assert_eq!(request.fleet.break_even(30).unwrap().unwrap().nearest_tick(), price("29.86"));
+    request.fleet = site.into();
+    assert_eq!(site.hashcost(), Ok(Some(price("24"))));
+    assert_eq!(site.switch_off().unwrap().unwrap().nearest_tick(), price("24.49"));
+    assert_eq!(site.output(request.period).unwrap().break_even().unwrap().unwrap().nearest_tick(), price("29.86"));
 
     let plan = planned(&quoted_exchange(1_000), &request);
-    assert_eq!((plan.exposure, plan.costs), (hash_days("279.3"), usd("8340")));
+    assert_eq!((plan.output.exposure, plan.output.costs().unwrap()), (hash_days("279.3"), usd("8340")));
     assert_eq!(sales(&plan), [(month(0), 209)]);
-    assert_eq!(Ratio::between(plan.short.size, plan.exposure).unwrap().percent_text(), "74.8299");
+    assert_eq!(Ratio::between(plan.short.size, plan.output.exposure).unwrap().percent_text(), "74.8299");
     for (hashprice, unhedged, hedged) in [("30", "39", "2129"), ("40", "2832", "2832"), ("50", "5625", "3535")] {
-        let scenario = Scenario::at(price(hashprice), plan.exposure, plan.costs, plan.short);
+        let scenario = Scenario::at(price(hashprice), &request.fleet, request.period, plan.short);
         assert_eq!(scenario, Ok(Scenario { unhedged: usd(unhedged), hedged: usd(hedged) }));
     }
     // The formula gives 49.4128, so 49.41 is the last healthy tick.

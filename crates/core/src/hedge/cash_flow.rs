@@ -1,0 +1,78 @@
+//! What comes in and goes out in each calendar month, if hashprice follows a forecast.
+
+use std::collections::BTreeMap;
+
+use alloy_primitives::Address;
+
+use super::forecast::Forecast;
+use super::measures::{HashDays, apportion};
+use super::payoff::Short;
+use super::period::CalendarMonth;
+use super::plan::Plan;
+use super::request::Request;
+use crate::{Exchange, Overflow, Price, Usdc, Wide};
+
+/// One calendar month. The deposit and funding are left out.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct CashFlow {
+    /// The mean over the month's days of production, if it has any.
+    pub hashprice: Option<Price>,
+    /// From mining, after the pool's fee.
+    pub revenue: Usdc,
+    /// Power and fixed costs.
+    pub costs: Usdc,
+    /// The gain or loss on the shorts that settle in the month, after their fees.
+    pub hedge: Usdc,
+}
+
+impl CashFlow {
+    /// Revenue and the hedge, less costs.
+    pub fn net(&self) -> Result<Usdc, Overflow> {
+        self.revenue.checked_add(self.hedge)?.checked_sub(self.costs)
+    }
+}
+
+/// The months in which the fleet mines or a short settles. A site stops on the days when it would run at a loss.
+pub fn cash_flow(
+    exchange: &Exchange,
+    wallet: Address,
+    request: &Request,
+    plan: &Plan,
+    forecast: &Forecast,
+) -> Result<BTreeMap<CalendarMonth, CashFlow>, Overflow> {
+    let mut flows: BTreeMap<CalendarMonth, CashFlow> = BTreeMap::new();
+    let mut daily_prices = forecast.daily(request.period)?.into_iter();
+    for (month, mut days) in request.period.by_month() {
+        let prices: Vec<Price> = daily_prices.by_ref().take(days.days.into()).collect();
+        let flow = flows.entry(month).or_default();
+        flow.hashprice = Some((prices.iter().copied().map(Wide::of).sum::<Wide>() / days.days).get()?);
+        for run in prices.chunk_by(PartialEq::eq) {
+            let Some(&price) = run.first() else { continue };
+            let output = request.fleet.output_at(days.take(run.len() as u16), price)?;
+            flow.revenue = flow.revenue.checked_add(output.exposure.value(price)?)?;
+            flow.costs = flow.costs.checked_add(output.costs()?)?;
+            days = days.skip(run.len() as u16);
+        }
+    }
+    for (tranche, short) in plan.tranches.iter().zip(divide_short(exchange, wallet, plan)?) {
+        let flow = flows.entry(CalendarMonth::of(tranche.ends)).or_default();
+        flow.hedge = flow.hedge.checked_add(short.gain_at(forecast.hashprice_at(tranche.ends)?)?)?;
+    }
+    Ok(flows)
+}
+
+/// Each tranche's part of the plan's short, at the price of the market that it is sold in.
+fn divide_short(exchange: &Exchange, wallet: Address, plan: &Plan) -> Result<Vec<Short>, Overflow> {
+    let mut values = Vec::new();
+    for tranche in &plan.tranches {
+        let legs = plan.roll.iter().flat_map(|roll| &roll.legs).chain(&plan.legs);
+        let legs = legs.filter(|leg| leg.order.market == tranche.market);
+        let price = Short::held(exchange, wallet, tranche.market)?.with_legs(legs)?.price().or(plan.short.price());
+        values.push((Wide::of(price.unwrap_or(Price::TICK)) * tranche.contracts).get::<i128>()?);
+    }
+    let sizes = apportion(plan.short.size.get(), plan.tranches.iter().map(|tranche| tranche.contracts))?;
+    let proceeds = apportion(plan.short.proceeds.get(), values.iter().copied())?;
+    let part =
+        |(size, proceeds)| Short { size: HashDays::new(size), resting: HashDays::ZERO, proceeds: Usdc::new(proceeds) };
+    Ok(sizes.into_iter().zip(proceeds).map(part).collect())
+}

@@ -1,0 +1,80 @@
+//! How long each part of a short will be held.
+
+use alloy_primitives::Address;
+
+use super::history;
+use super::measures::{DAY, Ratio, apportion};
+use super::payoff::Short;
+use super::period::Period;
+use super::request::{Extension, Request};
+use super::strip::{Holding, Month};
+use crate::{Exchange, Expiry, Intent, Market, Overflow, Timestamp, Wide};
+
+/// How long a short in the perpetual is taken to be held when nothing says which days it hedges.
+const UNDATED_PERP_SECONDS: u64 = 180 * DAY;
+
+/// Contracts that are short until one date.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Tranche {
+    /// Where they are sold today.
+    pub market: Market,
+    /// More than zero.
+    pub contracts: i128,
+    /// When they settle, after any rolls. For the perpetual, the middle of the days over which it is bought back.
+    pub ends: Timestamp,
+}
+
+impl Tranche {
+    /// A short that is held to its expiry, or to `perp_ends`.
+    pub(super) fn of_holding(holding: Holding, perp_ends: Timestamp) -> Self {
+        let ends = holding.market.expiry().map_or(perp_ends, |expiry| Timestamp::new(expiry.get()));
+        Self { market: holding.market, contracts: holding.contracts, ends }
+    }
+
+    /// What hedges `month` once the plan is traded. A long can leave one of these at or below zero.
+    pub(super) fn of_month(
+        month: &Month,
+        request: &Request,
+        last_expiry: Option<Expiry>,
+    ) -> Result<Vec<Self>, Overflow> {
+        let contracts = (Wide::of(month.held) + month.held_elsewhere + month.sell).get()?;
+        if let Some(expiry) = month.expiry {
+            let holdings = [(Market::Futures(expiry), contracts), (Market::Perps, month.sell_perp)];
+            let tranche = |(market, contracts)| Self::of_holding(Holding { market, contracts }, month.period.middle());
+            return Ok(holdings.map(tranche).to_vec());
+        }
+        let stacked_on = last_expiry.filter(|_| request.extension != Some(Extension::Perp));
+        let parts = month.period.by_later_expiry(last_expiry.unwrap_or(Expiry::new(month.period.start.get())));
+        let exposures = parts.iter().map(|(_, part)| request.fleet.exposure(*part)).collect::<Result<Vec<_>, _>>()?;
+        let shares = apportion(contracts, exposures.iter().map(|exposure| exposure.get()))?;
+        let tranche = |((expiry, part), contracts): (&(Expiry, Period), i128)| match stacked_on {
+            Some(last) => Self { market: Market::Futures(last), contracts, ends: Timestamp::new(expiry.get()) },
+            None => Self { market: Market::Perps, contracts, ends: part.middle() },
+        };
+        Ok(parts.iter().zip(shares).map(tranche).collect())
+    }
+}
+
+/// Each tranche's size, and the seconds for which it is held from `now`.
+pub(super) fn holding_times<'a>(tranches: impl IntoIterator<Item = &'a Tranche>, now: Timestamp) -> Vec<history::Held> {
+    let held =
+        |tranche: &Tranche| history::Held { contracts: tranche.contracts, seconds: tranche.ends.seconds_since(now) };
+    tranches.into_iter().map(held).collect()
+}
+
+/// The rise that collateral should survive for orders that come with no plan, and the shorts that they add to.
+///
+/// Each future counts until its expiry, and the perpetual for 180 days. A plan knows better, so prefer its rise.
+pub fn rise_for_orders(exchange: &Exchange, wallet: Address, orders: &[Intent]) -> Result<Ratio, Overflow> {
+    let perp_ends = Timestamp::new(exchange.now.get().saturating_add(UNDATED_PERP_SECONDS));
+    let mut tranches = Vec::new();
+    for market in exchange.open_markets() {
+        let bought: Wide =
+            orders.iter().filter(|order| order.market == market).map(|order| Wide::of(order.quantity)).sum();
+        let held = Short::held(exchange, wallet, market)?.size.ceil();
+        let contracts = (Wide::of(held) - bought / market.venue().one_contract()).get()?;
+        tranches.push(Tranche::of_holding(Holding { market, contracts }, perp_ends));
+    }
+    tranches.retain(|tranche| tranche.contracts > 0);
+    history::rise_to_survive(&holding_times(&tranches, exchange.now))
+}

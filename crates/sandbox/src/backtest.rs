@@ -1,1 +1,0 @@
-//! The core's hedge plan, run from every start day of a history.

@@ -1,0 +1,60 @@
+//! The core's hedge plan, run from every start day of a history.
+
+mod arguments;
+mod chart;
+mod outcome;
+mod past;
+mod report;
+mod statistics;
+mod table;
+
+use std::path::Path;
+
+use hashpower_core::Timestamp;
+
+pub use self::arguments::Arguments;
+pub use self::outcome::Outcome;
+use crate::Error;
+use crate::daily::{Day, History};
+
+/// Runs the backtest, writes the files asked for, and returns the report.
+pub fn run(arguments: &Arguments) -> Result<String, Error> {
+    let history = History::read(&arguments.file, &arguments.reading)?;
+    let days = until(history.starting(arguments.from)?, arguments.to);
+    let outcomes = outcomes(arguments, days)?;
+    if let Some(path) = &arguments.csv {
+        write(path, &arguments.file, &report::csv(&outcomes).map_err(|cause| Error::file(path, cause))?)?;
+    }
+    if let Some(path) = &arguments.chart {
+        write(path, &arguments.file, chart::svg(&outcomes, arguments.days)?.as_bytes())?;
+    }
+    let mut sections = report::sections(arguments, history.source(), days, &outcomes)?;
+    sections.extend(past::sections(days)?);
+    Ok(sections.join("\n\n"))
+}
+
+/// What the hedge came to from each day that has its whole period, and its last expiry, still ahead of it.
+pub fn outcomes(arguments: &Arguments, days: &[Day]) -> Result<Vec<Outcome>, Error> {
+    let outcomes = outcome::from_every_day(arguments, days)?;
+    if outcomes.is_empty() {
+        let problem = format!(
+            "its {} days are too few: a start day needs the {} days of mining after it, and the last expiry. Give \
+             fewer --days, or a longer history",
+            days.len(),
+            arguments.days
+        );
+        return Err(Error::file(&arguments.file, problem));
+    }
+    Ok(outcomes)
+}
+
+fn until(days: &[Day], last: Option<Timestamp>) -> &[Day] {
+    days.split_at(days.partition_point(|day| last.is_none_or(|last| day.start <= last))).0
+}
+
+fn write(path: &Path, input: &Path, contents: &[u8]) -> Result<(), Error> {
+    if path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| path == input)) {
+        return Err(Error::file(path, "this is the history itself. Name another file to write"));
+    }
+    std::fs::write(path, contents).map_err(|cause| Error::file(path, cause))
+}

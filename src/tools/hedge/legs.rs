@@ -1,0 +1,98 @@
+//! A plan's orders. A leg's `price` and `quantity` are as the contracts take them.
+
+use hashpower_core::hedge::{Leg, Roll};
+use hashpower_core::{Action, Expiry, Overflow, Price, Quantity, TimeInForce, Venue};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::dollars::Dollars;
+use crate::Context;
+use crate::trade::Step;
+
+/// One of the `orders` that the tools that trade take.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct OrderRow {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expiration_at: Option<Expiry>,
+    quantity: Quantity,
+    price: Price,
+    time_in_force: TimeInForce,
+}
+
+impl From<&Leg> for OrderRow {
+    fn from(Leg { order, .. }: &Leg) -> Self {
+        Self {
+            expiration_at: order.market.expiry(),
+            quantity: order.quantity,
+            price: order.price,
+            time_in_force: order.time_in_force,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct LegRow {
+    venue: Venue,
+    #[serde(flatten)]
+    order: OrderRow,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expiry: Option<String>,
+    contracts: String,
+    resting: String,
+    average_price_usd: Dollars,
+    fee_usd: Dollars,
+    tx: Step,
+}
+
+impl LegRow {
+    pub(super) fn new(cx: &Context, leg: &Leg) -> Result<Self, Overflow> {
+        Ok(Self {
+            venue: leg.order.market.venue(),
+            order: leg.into(),
+            expiry: leg.order.market.expiry().map(Expiry::date),
+            contracts: leg.contracts.to_string(),
+            resting: leg.order.market.venue().contracts(leg.resting),
+            average_price_usd: leg.average_price()?.into(),
+            fee_usd: leg.fee.into(),
+            tx: Step::new(cx, &Action::Place(leg.order)),
+        })
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct RollLeg {
+    venue: Venue,
+    #[serde(flatten)]
+    order: OrderRow,
+}
+
+/// Its legs have no transactions of their own, since a buy-back without its sale would undo the hedge.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct RollReport {
+    contracts: String,
+    due_contracts: String,
+    /// Spread and fees.
+    cost_usd: Dollars,
+    /// For `execute_hedge`.
+    legs: Vec<RollLeg>,
+    /// The same, for a futures batch in `preview_order` or `place_order`.
+    orders: Vec<OrderRow>,
+    /// Null if nothing can be rolled now.
+    tx: Option<Step>,
+}
+
+impl RollReport {
+    pub(super) fn new(cx: &Context, roll: &Roll) -> Self {
+        Self {
+            contracts: roll.contracts.to_string(),
+            due_contracts: roll.due.to_string(),
+            cost_usd: roll.cost.into(),
+            legs: roll.legs.iter().map(|leg| RollLeg { venue: Venue::Futures, order: leg.into() }).collect(),
+            orders: roll.legs.iter().map(OrderRow::from).collect(),
+            tx: (roll.contracts > 0).then(|| Step::new(cx, &roll.action())),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! A plan in a few sentences: what to sell now, what to do about the rest, and what it risks.
+
+use hashpower_core::hedge::{Extension, HashDays, Plan, Ratio, Request, Roll, history};
+use hashpower_core::{Exchange, Revert, Usdc, decimal};
+
+use super::collateral::Backing;
+use super::reading::Planned;
+use super::report::hedged_percent;
+use crate::wording::counted;
+
+/// The fall in hashprice at which the hedge's gain is held against the insurance fund. A halving alone brings it.
+const TESTED_FALL: Ratio = Ratio::percent(-50);
+/// Books that take less than one part in this many will not fill the rest in any useful time.
+const FAR_TOO_THIN: i128 = 10;
+
+pub(super) fn of(request: &Request, planned: &Planned, backing: &Backing) -> Result<String, Revert> {
+    let Planned { portfolio, exchange, plan } = planned;
+    let is_blocked = portfolio.conditions.halted || portfolio.conditions.oracle_fault.is_some();
+    let blocked = "Orders are blocked for now, so plan again when they resume. As things stand:";
+    let mut sentences = Vec::from_iter(is_blocked.then(|| blocked.to_owned()));
+    sentences.push(sale(plan)?);
+    sentences.extend(the_rest(request, plan)?);
+    sentences.extend(plan.roll.as_ref().map(roll));
+    sentences.extend(deposit(backing)?);
+    sentences.extend(unpaid_gain(exchange, plan)?);
+    Ok(sentences.join(" "))
+}
+
+fn sale(plan: &Plan) -> Result<String, Revert> {
+    let cover = format!("{}% of {}", hedged_percent(plan)?, counted(plan.output.exposure, "PH/s-day"));
+    // What the wallet paid in fees for earlier hedges is not known.
+    let net = if plan.held.size == HashDays::ZERO { " after fees" } else { "" };
+    let price = plan.short.price().map(|price| format!(" at {}{net}", price.dollars())).unwrap_or_default();
+    let open = match plan.uncovered.total {
+        HashDays::ZERO => String::new(),
+        open => format!(", leaving {} of the target uncovered", counted(open, "PH/s-day")),
+    };
+    let resting = match plan.short.resting {
+        HashDays::ZERO => String::new(),
+        resting => format!(" (if resting orders for {} fill)", counted(resting, "contract")),
+    };
+    let now = plan.sold_now()?;
+    let action = match (now, plan.sold()? - now, plan.uncovered.total.floor()) {
+        (0, 0, 0) if plan.held.size > HashDays::ZERO => {
+            return Ok(format!("Nothing more to sell: the wallet hedges {cover}{price}{resting}."));
+        }
+        (0, 0, 0) => {
+            return Ok(format!("Nothing to sell: the target of {} PH/s-days is less than one contract.", plan.target));
+        }
+        (0, 0, _) => return Ok(format!("Nothing can be sold now, so {cover} is hedged{resting}{open}.")),
+        (0, offered, _) => {
+            format!("Nothing can be sold now within the slippage, so offer {}", counted(offered, "contract"))
+        }
+        (_, 0, _) => format!("Sell {} now", counted(now, "contract")),
+        (_, offered, _) => {
+            format!("Sell {} now and offer {} more", counted(now, "contract"), decimal::grouped(offered))
+        }
+    };
+    Ok(format!("{action}, in {}, to hedge {cover}{price}{resting}{open}.", counted(plan.legs.len(), "leg")))
+}
+
+/// What to do about each cause of a shortfall.
+fn the_rest(request: &Request, plan: &Plan) -> Result<Vec<String>, Revert> {
+    let open = plan.uncovered;
+    let contracts = |count| counted(count, "contract");
+    let mut sentences = Vec::new();
+    if open.depth > 0 {
+        let on_perp = plan.perp_depth_left.min(open.depth + open.calendar);
+        let perp = match request.extension {
+            None | Some(Extension::Stack) if on_perp > 0 => {
+                format!(" sell {} on the perpetual with extend \"perp\",", decimal::grouped(on_perp))
+            }
+            _ => String::new(),
+        };
+        sentences.push(format!(
+            "There are no bids within {} bps for {}: offer them with timeInForce \"GTC\",{perp} or plan again as the \
+             books refill.",
+            request.slippage_bps,
+            contracts(open.depth)
+        ));
+        if request.slippage_bps > 0 && open.depth / FAR_TOO_THIN > plan.sold()? + on_perp {
+            sentences.push("These books are too thin for most of this fleet, which needs another market.".to_owned());
+        }
+    }
+    if open.gas > 0 {
+        let more = contracts(open.gas);
+        sentences.push(format!("One transaction has no gas for {more} more: plan again once these have traded."));
+    }
+    if let Some(budget) = request.budget.filter(|_| open.budget > 0) {
+        sentences.push(format!(
+            "The budget of {} leaves out {}: raise budgetUsd, or leave it out.",
+            budget.dollars(),
+            contracts(open.budget)
+        ));
+    }
+    if open.calendar > 0 {
+        let days = contracts(open.calendar);
+        sentences.push(format!("No expiry is listed yet for {days}: choose one of the alternatives with extend."));
+    }
+    Ok(sentences)
+}
+
+fn roll(roll: &Roll) -> String {
+    let due = counted(roll.due, "contract");
+    if roll.contracts == 0 {
+        return format!("A roll of {due} is due, but the books take none of it now: plan again soon.");
+    }
+    let trades = roll.legs.iter().map(|leg| {
+        let expiry = leg.order.market.expiry().map(|expiry| expiry.date()).unwrap_or_default();
+        format!("{} {} of {expiry}", leg.order.quantity.side(), decimal::grouped(leg.contracts))
+    });
+    let rest =
+        if roll.contracts < roll.due { " Only that much trades at once, so plan again for the rest." } else { "" };
+    format!(
+        "A roll of {due} is due, to send before any leg: {} in one batch, for {} in spread and fees.{rest}",
+        trades.collect::<Vec<_>>().join(", "),
+        roll.cost.dollars()
+    )
+}
+
+fn deposit(backing: &Backing) -> Result<Option<String>, Revert> {
+    let amount = backing.deposit.dollars_rounded_up();
+    let Some(price) = backing.liquidation.above else {
+        return Ok((backing.deposit > Usdc::ZERO).then(|| format!("First deposit {amount}.")));
+    };
+    let funding = match backing.deposit {
+        Usdc::ZERO => "With no deposit".to_owned(),
+        _ => format!("First deposit {amount}, and even then"),
+    };
+    Ok(Some(format!(
+        "{funding} you are liquidated if hashprice reaches {}. Such a hedge would have been liquidated from \
+         about {}% of start days between {} and {} ({} data).",
+        backing.rise_to(price)?,
+        backing.liquidated_in_history_percent(),
+        history::FIRST_DAY,
+        history::LAST_DAY,
+        history::SOURCE,
+    )))
+}
+
+/// A gain is paid from the insurance fund, which older contracts let run dry and newer ones let borrow up to a cap.
+fn unpaid_gain(exchange: &Exchange, plan: &Plan) -> Result<Option<String>, Revert> {
+    let gain = plan.short.gain_at(TESTED_FALL.move_price(exchange.index()?)?)?;
+    let payout = exchange.payout_of(gain)?;
+    let outcome = if payout.lost > Usdc::ZERO {
+        format!("{} of it would be lost for good unless losers pay in first", payout.lost.dollars())
+    } else if payout.halts_vault {
+        "unless losers pay in first, paying it would pass the debt cap and halt the vault, blocking withdrawals"
+            .to_owned()
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(format!(
+        "The gain may not be paid: if hashprice halves the hedge gains {}, but the insurance fund holds {}, so {outcome}.",
+        gain.dollars(),
+        exchange.insurance_fund().dollars()
+    )))
+}
