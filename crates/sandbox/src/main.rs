@@ -1,4 +1,4 @@
-//! `hashpower-sandbox`: runs the sandbox, or sends a command to a running one.
+//! `hashpower-sandbox`: runs the sandbox, sends a command to a running one, or backtests a hedge.
 
 mod cli;
 
@@ -6,7 +6,8 @@ use std::error::Error;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
+use hashpower_sandbox::backtest;
 
 use cli::{Command, ServeArguments};
 
@@ -22,7 +23,14 @@ struct Cli {
     #[command(flatten)]
     serving: ServeArguments,
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<Task>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Task {
+    #[command(flatten)]
+    Steer(Command),
+    Backtest(Box<backtest::Arguments>),
 }
 
 fn main() -> ExitCode {
@@ -42,11 +50,16 @@ fn main() -> ExitCode {
 }
 
 fn run(Cli { port, serving, command }: Cli) -> Result<(), Box<dyn Error>> {
+    let has_serving_options = serving != Cli::parse_from([""]).serving;
     match command {
-        Some(_) if serving != Cli::parse_from([""]).serving => {
+        Some(Task::Backtest(_)) if has_serving_options => {
+            Err("backtest starts no sandbox, so its options go after the word backtest".into())
+        }
+        Some(Task::Backtest(arguments)) => Ok(print(backtest::run(&arguments)?.trim_end())?),
+        Some(Task::Steer(_)) if has_serving_options => {
             Err("a command goes to a running sandbox, so of these options it takes only --port".into())
         }
-        Some(command) => Ok(print(&command.run(port)?)?),
+        Some(Task::Steer(command)) => Ok(print(&command.run(port)?)?),
         None => {
             let sandbox = serving.start(port)?;
             print(&format!("hashpower-sandbox is ready at {}", sandbox.url()))?;

@@ -154,3 +154,12 @@ fn a_replay_starts_at_its_date_and_says_what_is_wrong_with_its_options() {
         assert!(message.contains(reason), "{arguments:?}: {message}");
     }
 }
+
+#[test]
+fn a_backtest_needs_no_running_sandbox() {
+    let refused = finish(&mut program(&["--frozen", "backtest", "history.csv"])).unwrap_err();
+    assert!(refused.contains("after the word backtest"), "{refused}");
+    let folder = tempfile::tempdir().unwrap();
+    let report = finish(program(&["backtest", "--days", "7"]).arg(write_history(folder.path()))).unwrap();
+    assert!(report.contains("2024-03-01"), "{report}");
+}
