@@ -41,7 +41,6 @@ mod exchange;
 pub mod exposure;
 mod funding;
 pub mod gas;
-#[allow(missing_docs)]
 pub mod hedge;
 mod log;
 mod margin;
