@@ -25,8 +25,14 @@ macro_rules! source {
 
 // Statics, so that the program holds one copy of each.
 static STYLE: &str = concat!(source!("views.css"), source!("charts.css"));
-static SHARED_SCRIPTS: [&str; 5] =
-    [source!("format.js"), source!("dom.js"), source!("axes.js"), source!("plot.js"), source!("charts.js")];
+static SHARED_SCRIPTS: [&str; 6] = [
+    source!("format.js"),
+    source!("dom.js"),
+    source!("axes.js"),
+    source!("plot.js"),
+    source!("charts.js"),
+    source!("orders.js"),
+];
 static HOST_SCRIPT: &str = source!("host.js");
 static MARKET_SCRIPT: &str = source!("market.js");
 static HEDGE_SCRIPT: &str = source!("hedge.js");

@@ -1,9 +1,10 @@
 import { lineChart, liquidationMarkers, series } from "./charts.js";
 import { box, bullets, card, emptyState, errorState, foldout, keyFigures, table, warningList } from "./dom.js";
-import { amount, dollars, marketName, percent, scaled, shortDollars } from "./format.js";
+import { dollars, marketName, percent, scaled, shortDollars } from "./format.js";
+import { orderTable, sizeOf } from "./orders.js";
 
 /** @import { Figure } from "./format.js" */
-/** @import { Account, Holding, MarginAt } from "./results.js" */
+/** @import { Account, MarginAt } from "./results.js" */
 
 /** @param {Figure} units */
 const usdc = (units) => dollars(scaled(units));
@@ -34,7 +35,8 @@ export function renderAccount(account) {
       ),
     ),
     positions.length > 0 && card("Positions", "", positionTable(positions)),
-    orders.length > 0 && box("card notes", foldout(`Open orders (${orders.length})`, orderTable(orders))),
+    orders.length > 0 &&
+      box("card notes", foldout(`Open orders (${orders.length})`, orderTable("Open orders", orders))),
   );
 }
 
@@ -75,16 +77,6 @@ function marginChart({ marginCurve: curve, balance, indexPrice, liquidationPrice
   ]);
 }
 
-/**
- * @param {Holding} holding
- * @param {string} positive the word for a positive quantity
- * @param {string} negative
- */
-function sizeOf({ quantity, expirationAt }, positive, negative) {
-  const contracts = amount(scaled(quantity.replace("-", ""), expirationAt ? 0 : 6));
-  return `${quantity.startsWith("-") ? negative : positive} ${contracts}`;
-}
-
 /** @param {Account["positions"]} positions */
 function positionTable(positions) {
   const rows = positions.map((position) => [
@@ -93,10 +85,4 @@ function positionTable(positions) {
     ...[position.entryPrice, position.markPrice, position.unrealizedPnl].map(usdc),
   ]);
   return table("Positions", ["Market", "Contracts", "Entry", "Mark", "Unrealised"], rows);
-}
-
-/** @param {Account["orders"]} orders */
-function orderTable(orders) {
-  const rows = orders.map((order) => [marketName(order.expirationAt), sizeOf(order, "Buy", "Sell"), usdc(order.price)]);
-  return table("Open orders", ["Market", "Contracts", "Price"], rows);
 }

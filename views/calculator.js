@@ -101,6 +101,12 @@ export class Calculator {
   #render(plan) {
     /** @param {string} text */
     const reword = (text) => inFormWords(this.#form, text);
-    return renderHedge({ ...plan, assumptions: plan.assumptions.map(reword), warnings: plan.warnings?.map(reword) });
+    return renderHedge({
+      ...plan,
+      summary: reword(plan.summary),
+      warnings: plan.warnings?.map(reword),
+      alternatives: plan.alternatives.map((it) => ({ ...it, summary: reword(it.summary) })),
+      assumptions: plan.assumptions.map(reword),
+    });
   }
 }

@@ -59,18 +59,21 @@ function unfold(field) {
 }
 
 /**
- * Replaces the names of the tool's arguments by the form's labels.
- * A name that is also a word, such as `days`, counts only in backticks or after a bracket.
+ * Replaces the tool's names for its arguments and their choices by the form's own.
  * @param {HTMLFormElement} form
  * @param {string} text
  */
 export function inFormWords(form, text) {
-  const labels = new Map(fieldsOf(form).map((field) => [field.name, labelOf(field)]));
-  const names = /`(\w+)`|(?<=\()(\w+)|\b([a-z]+[A-Z]\w*)/g;
-  return text.replace(names, (_, ...groups) => {
-    const name = groups.find(Boolean);
-    return labels.get(name) ?? name;
-  });
+  let reworded = text;
+  for (const field of fieldsOf(form)) {
+    for (const choice of field.querySelectorAll("option")) {
+      reworded = reworded.replaceAll(`${field.name} "${choice.value}"`, () => `“${choice.text}”`);
+    }
+    // A name that is also a word, such as `days`, counts only in backticks, after a bracket or after "with".
+    const before = /[A-Z]/.test(field.name) ? "" : "(?<=[`(]|with )";
+    reworded = reworded.replace(new RegExp(`${before}\\b${field.name}\\b`, "g"), labelOf(field));
+  }
+  return reworded.replaceAll("`", "");
 }
 
 /**

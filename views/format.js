@@ -50,6 +50,9 @@ function clock(options) {
 
 export const dayOf = clock({ day: "numeric", month: "short" });
 export const dateOf = clock({ day: "numeric", month: "short", year: "numeric" });
+const monthAndYear = clock({ month: "short", year: "numeric" });
+/** @param {string} month such as "2027-01" */
+export const monthOf = (month) => monthAndYear(Date.parse(month) / 1000);
 export const timeOf = clock({ hour: "2-digit", minute: "2-digit" });
 
 /** Each unit is used from two of it, so that 27 hours is not rounded to a day. */

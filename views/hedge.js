@@ -9,14 +9,17 @@ import {
   dollarsToPay,
   exactDollars,
   marketName,
+  monthOf,
   percent,
   scaled,
   shortDollars,
   unsignedDollars,
   wholeDollars,
 } from "./format.js";
+import { orderTable } from "./orders.js";
 
 /** @import { Figure } from "./format.js" */
+/** @import { Key } from "./plot.js" */
 /** @import { Alternative, Plan } from "./results.js" */
 
 /**
@@ -61,10 +64,19 @@ export function renderHedge(plan) {
       card("The strip", "PH/s-days given to each expiry", stripChart(plan)),
       card("Collateral", "What the account must hold at each hashprice", collateralChart(plan)),
     ),
+    card("Cash flow by month", `If hashprice averages ${dollars(plan.expected.hashpriceUsd)}`, cashFlowTable(plan)),
+    plan.sites && card("Sites", "", siteTable(plan.sites)),
     plan.alternatives.length > 0 && alternativesCard(plan.alternatives),
+    plan.roll?.legs[0] &&
+      card(
+        "Roll first",
+        `Spread and fees come to ${dollars(plan.roll.costUsd)}`,
+        orderTable("Roll first", plan.roll.legs),
+      ),
     card("Orders to sign", plan.legs.length ? `Fees come to ${dollars(plan.feesUsd)}` : "", legTable(plan)),
     box(
       "card notes",
+      foldout("How often history would have liquidated it", element("p", {}, historyText(plan.collateral))),
       foldout("Your fleet", fleetTable(plan)),
       foldout("Forward curve", curveTable(plan)),
       foldout("One reading is not a month's average", element("p", {}, plan.basisRisk.summary)),
@@ -95,7 +107,7 @@ function payoffSubtitle({ withDifficultyGrowth: row }) {
   if (!row) return "At each hashprice, with and without the hedge";
   const hedged = row.liquidated ? "liquidated first if" : wholeDollars(row.hedgedUsd);
   const outcome = `${hedged} hedged, ${wholeDollars(row.unhedgedUsd)} unhedged`;
-  return `With your difficulty growth, hashprice averages ${dollars(row.hashpriceUsd)}: ${outcome}`;
+  return `As forecast, hashprice averages ${dollars(row.hashpriceUsd)}: ${outcome}`;
 }
 
 /** @param {Plan} plan */
@@ -118,19 +130,27 @@ function payoffChart(plan) {
 
 /** @param {Plan} plan */
 function stripChart({ strip }) {
-  const parts = /** @type {const} */ ([
-    { label: "Sell now", key: "sell", ink: "accent" },
-    { label: "Already hedged", key: "held", ink: "faint" },
-    { label: "Uncovered", key: "uncovered", ink: "caution" },
-  ])
-    .map((part) => ({ ...part, values: strip.map((month) => Number(month[part.key])) }))
-    .filter(({ values }) => values.some(Boolean));
+  /** @type {(Key & {values: number[]})[]} */
+  const allParts = [
+    { label: "Sell now", ink: "accent", values: strip.map(({ sell }) => Number(sell)) },
+    {
+      label: "Already hedged",
+      ink: "faint",
+      values: strip.map((it) => Math.max(0, Number(it.held) + Number(it.heldElsewhere))),
+    },
+    { label: "Uncovered", ink: "caution", values: strip.map(({ uncovered }) => Number(uncovered)) },
+  ];
+  const parts = allParts.filter(({ values }) => values.some(Boolean));
   /** @param {Plan["strip"][number]} month */
   const nameOf = ({ expirationAt }) => (expirationAt ? dayOf(expirationAt) : "Later");
   const figures = {
     description: "Contracts for each expiry",
     headings: ["Expiry", "Days", ...parts.map(({ label }) => label)],
-    rows: strip.map((month) => [nameOf(month), String(month.days), ...parts.map(({ key }) => amount(month[key]))]),
+    rows: strip.map((month, index) => [
+      nameOf(month),
+      String(month.days),
+      ...parts.map(({ values }) => amount(values[index])),
+    ]),
   };
   return barChart(figures, { labels: strip.map(nameOf), y: amount }, parts);
 }
@@ -159,6 +179,7 @@ function alternativesCard(alternatives) {
   const measures = {
     Contracts: (it) => amount(it.pricedContracts),
     "Of those, sold now": (it) => amount(it.contracts),
+    "Average price": (it) => dollars(it.averagePriceUsd),
     "Later spread and fees": (it) => wholeDollars(it.laterCostUsd),
     "Carry at today's rates": (it) => carry(it.carryUsd),
     "Deposit for the whole hedge": (it) => dollarsToPay(it.depositUsd),
@@ -194,6 +215,39 @@ function legTable({ legs }) {
       leg.resting === "0" ? leg.timeInForce : `${leg.timeInForce}, ${amount(leg.resting)} resting`,
     ]),
   );
+}
+
+/** @param {Plan} plan */
+function cashFlowTable({ cashFlow }) {
+  return table(
+    "Cash flow by month",
+    ["Month", "Hashprice", "Mining", "Costs", "Hedge", "Net"],
+    cashFlow.map(({ month, hashpriceUsd, revenueUsd, costsUsd, hedgeUsd, netUsd }) => [
+      monthOf(month),
+      dollars(hashpriceUsd),
+      ...[revenueUsd, costsUsd, hedgeUsd, netUsd].map(wholeDollars),
+    ]),
+  );
+}
+
+/** @param {NonNullable<Plan["sites"]>} sites */
+function siteTable(sites) {
+  return table(
+    "Sites",
+    ["Site", "PH/s", "PH/s-days", "Costs", "Switches off at"],
+    sites.map((site) => [
+      site.name,
+      amount(site.hashratePhs),
+      amount(site.exposure),
+      wholeDollars(site.costsUsd),
+      site.mustRun ? "must run" : dollars(site.switchOffUsd),
+    ]),
+  );
+}
+
+/** @param {Plan["collateral"]} collateral */
+function historyText({ liquidatedInHistoryPercent: share, history: { source, from, to } }) {
+  return `With this deposit and no top-up, from about ${percent(share)} of start days between ${from} and ${to} (${source} data).`;
 }
 
 /** @param {Plan} plan */

@@ -79,7 +79,7 @@ export class Panel {
   renew(result) {
     if (!result.isError || !this.#readAt) return this.draw(result);
     this.#place.querySelector(".outdated")?.remove();
-    const reason = `Out of date: read at ${this.#readAt}. ${failureOf(result).message}`;
+    const reason = `Out of date: read at ${this.#readAt}. ${failureOf(result).message.replaceAll("`", "")}`;
     this.#place.prepend(element("p", { class: "notice outdated", role: "status" }, reason));
   }
 

@@ -93,6 +93,7 @@ export interface Alternative {
   summary: string;
   pricedContracts: string;
   contracts: string;
+  averagePriceUsd: Maybe;
   laterCostUsd: Maybe;
   carryUsd: Maybe;
   depositUsd: Maybe;
@@ -109,11 +110,25 @@ export interface Plan extends Envelope {
   feesUsd: string;
   risePercent: string;
   economics: Record<"costsUsd" | "breakEvenUsd" | "switchOffUsd" | "revenuePerMwhUsd", Maybe>;
-  collateral: { depositUsd: string; afterDepositUsd: string; liquidationPriceUsd: Maybe; liquidationBelowUsd?: string };
+  collateral: {
+    depositUsd: string;
+    afterDepositUsd: string;
+    liquidationPriceUsd: Maybe;
+    liquidationBelowUsd?: string;
+    liquidatedInHistoryPercent: string;
+    history: { source: string; from: string; to: string };
+  };
+  sites?: (Record<"name" | "hashratePhs" | "exposure" | "costsUsd", string> & {
+    switchOffUsd: Maybe;
+    mustRun: boolean;
+  })[];
+  roll?: { costUsd: string; legs: (Holding & { price: string })[] };
+  expected: { hashpriceUsd: string };
+  cashFlow: (Record<"month" | "revenueUsd" | "costsUsd" | "hedgeUsd" | "netUsd", string> & { hashpriceUsd: Maybe })[];
   legs: (Record<"price" | "timeInForce" | "contracts" | "resting" | "averagePriceUsd" | "feeUsd", string> & {
     expirationAt?: string;
   })[];
-  strip: { expirationAt: Maybe; days: number; held: string; sell: string; uncovered: string }[];
+  strip: { expirationAt: Maybe; days: number; held: string; heldElsewhere: string; sell: string; uncovered: string }[];
   payoff: {
     measure: "profit" | "revenue";
     rows: PayoffRow[];

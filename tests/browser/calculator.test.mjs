@@ -59,7 +59,7 @@ test("the calculator can rest orders and forecast difficulty, and shows the swit
   await field(page, "timeInForce").selectOption("GTC");
   await submit(page);
   await page.getByText(/of 216 PH\/s-days, if \d+ resting fill/).waitFor();
-  await page.getByText("With your difficulty growth, hashprice averages").waitFor();
+  await page.getByText("As forecast, hashprice averages").waitFor();
   await page.getByText("Your fleet", { exact: true }).click();
   await page.getByRole("row", { name: "Switch-off hashprice $27.72" }).waitFor();
 });
@@ -82,6 +82,8 @@ test("stacking and the perpetual stand side by side, for one size, with carry an
   await planFor(page, "153,000").waitFor();
   const args = await page.locator("#fleet").evaluate((form) => Object.fromEntries(new FormData(form)));
   const { alternatives } = await call(client, "plan_hedge", args);
+
+  assert.doesNotMatch(await page.locator("#plan").textContent(), /timeInForce|extend "|with extend|slippageBps/);
 
   const comparison = page.getByRole("group", { name: "Past the last expiry" });
   await comparison.getByRole("columnheader", { name: "Perpetual" }).waitFor();

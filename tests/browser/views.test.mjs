@@ -185,6 +185,38 @@ test("a chart gives its values to the pointer and to the arrow keys", async (t) 
   await assertShows(rows.at(-1));
 });
 
+test("the plan view lists the sites, the cash flow and what history would have done", async (t) => {
+  const { view, show } = await mount(t, "plan_hedge");
+  const sites = [
+    { name: "<b>North</b>", hashrate: "2 PH/s", powerPrice: "4 cents" },
+    { name: "South", hashrate: "1 PH/s", powerPrice: "6 cents", mustRun: true },
+  ];
+  const plan = await show(await resultOf("plan_hedge", { sites, efficiency: "20", days: 60 }));
+  const lastCells = (name) => view.getByRole("group", { name }).locator("td:last-child").allTextContents();
+  assert.deepEqual(await lastCells("Sites"), ["$19.20", "must run"]);
+  await view.getByRole("rowheader", { name: "<b>North</b>" }).waitFor();
+  assert.deepEqual(
+    await lastCells("Cash flow by month"),
+    plan.cashFlow.map(({ netUsd }) => dollars(netUsd, 0).replace("-", "−")),
+  );
+  await view.getByText("How often history would have liquidated it").click();
+  await view.locator("details[open]").getByText(plan.collateral.history.source).waitFor();
+});
+
+test("a plan that needs a roll lists its orders", async (t) => {
+  const { view, show } = await mount(t, "plan_hedge");
+  const result = await resultOf("plan_hedge");
+  const [near, far] = result.structuredContent.legs;
+  const legs = [
+    { ...near, quantity: "7" },
+    { ...far, quantity: "-7" },
+  ];
+  result.structuredContent.roll = { costUsd: "1.5", legs };
+  await show(result);
+  const sizes = view.getByRole("group", { name: "Roll first" }).locator("td:nth-child(2)");
+  assert.deepEqual(await sizes.allTextContents(), ["Buy 7", "Sell 7"]);
+});
+
 test("a plan with nothing to sell says why", async (t) => {
   const { view, show } = await mount(t, "plan_hedge");
   await show(await resultOf("plan_hedge", { hashrate: "100 TH/s", days: 3 }));
