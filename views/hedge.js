@@ -32,7 +32,7 @@ export function renderHedge(plan) {
   const resting = plan.resting === "0" ? "" : `, if ${amount(plan.resting)} resting fill`;
   return box(
     "view",
-    element("p", { class: "answer" }, plan.summary),
+    answer(plan.summary),
     keyFigures(
       {
         label: "Locked price",
@@ -40,7 +40,11 @@ export function renderHedge(plan) {
         note: economics.breakEvenUsd ? `break-even ${dollars(economics.breakEvenUsd)}` : "per PH/s-day",
         tone: "accent",
       },
-      { label: "Hedged", value: percent(plan.hedgedPercent), note: `of ${amount(plan.exposure)} PH/s-days${resting}` },
+      {
+        label: "Hedged",
+        value: `${amount(plan.hedgedPercent)}%`,
+        note: `of ${amount(plan.exposure)} PH/s-days${resting}`,
+      },
       {
         label: "Deposit",
         value: dollarsToPay(collateral.depositUsd),
@@ -76,13 +80,22 @@ export function renderHedge(plan) {
     card("Orders to sign", plan.legs.length ? `Fees come to ${dollars(plan.feesUsd)}` : "", legTable(plan)),
     box(
       "card notes",
-      foldout("How often history would have liquidated it", element("p", {}, historyText(plan.collateral))),
       foldout("Your fleet", fleetTable(plan)),
       foldout("Forward curve", curveTable(plan)),
       foldout("One reading is not a month's average", element("p", {}, plan.basisRisk.summary)),
       foldout("What this plan assumes", bullets(plan.assumptions)),
     ),
   );
+}
+
+/**
+ * The summary's first sentence is the answer. The others qualify it.
+ * @param {string} summary
+ */
+function answer(summary) {
+  const sentences = new Intl.Segmenter("en", { granularity: "sentence" }).segment(summary);
+  const [first, ...others] = Array.from(sentences, ({ segment }) => segment);
+  return box("answer", element("p", {}, first), others.length > 0 && bullets(others));
 }
 
 /**
@@ -110,6 +123,12 @@ function payoffSubtitle({ withDifficultyGrowth: row }) {
   return `As forecast, hashprice averages ${dollars(row.hashpriceUsd)}: ${outcome}`;
 }
 
+/** @param {Plan["payoff"]["rows"][number]} row */
+function hedgedOutcome({ liquidated, hedgedUsd, unpaidUsd }) {
+  if (liquidated) return "liquidated first";
+  return wholeDollars(hedgedUsd) + (unpaidUsd ? `, of which ${wholeDollars(unpaidUsd)} may go unpaid` : "");
+}
+
 /** @param {Plan} plan */
 function payoffChart(plan) {
   const figures = {
@@ -119,7 +138,7 @@ function payoffChart(plan) {
       dollars(row.hashpriceUsd),
       change(row.changePercent),
       wholeDollars(row.unhedgedUsd),
-      row.liquidated ? "liquidated first" : wholeDollars(row.hedgedUsd),
+      hedgedOutcome(row),
     ]),
   };
   return lineChart(figures, { x: shortDollars, y: shortDollars, exact: wholeDollars, markers: priceMarkers(plan) }, [
@@ -197,6 +216,7 @@ function alternativesCard(alternatives) {
 /** @param {Figure} usd received, or paid if negative */
 function carry(usd) {
   if (usd == null) return "unknown";
+  if (Number(usd) === 0) return "none";
   return `${usd.startsWith("-") ? "pay" : "receive"} ${unsignedDollars(usd)}`;
 }
 
@@ -243,11 +263,6 @@ function siteTable(sites) {
       site.mustRun ? "must run" : dollars(site.switchOffUsd),
     ]),
   );
-}
-
-/** @param {Plan["collateral"]} collateral */
-function historyText({ liquidatedInHistoryPercent: share, history: { source, from, to } }) {
-  return `With this deposit and no top-up, from about ${percent(share)} of start days between ${from} and ${to} (${source} data).`;
 }
 
 /** @param {Plan} plan */

@@ -85,6 +85,7 @@ export interface Holding {
 
 type PayoffRow = Record<"hashpriceUsd" | "changePercent" | "unhedgedUsd" | "hedgedUsd" | "collateralUsd", string> & {
   liquidated: boolean;
+  unpaidUsd?: string;
 };
 
 export interface Alternative {
@@ -115,8 +116,6 @@ export interface Plan extends Envelope {
     afterDepositUsd: string;
     liquidationPriceUsd: Maybe;
     liquidationBelowUsd?: string;
-    liquidatedInHistoryPercent: string;
-    history: { source: string; from: string; to: string };
   };
   sites?: (Record<"name" | "hashratePhs" | "exposure" | "costsUsd", string> & {
     switchOffUsd: Maybe;

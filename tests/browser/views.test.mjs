@@ -199,8 +199,16 @@ test("the plan view lists the sites, the cash flow and what history would have d
     await lastCells("Cash flow by month"),
     plan.cashFlow.map(({ netUsd }) => dollars(netUsd, 0).replace("-", "−")),
   );
-  await view.getByText("How often history would have liquidated it").click();
-  await view.locator("details[open]").getByText(plan.collateral.history.source).waitFor();
+  await view.getByRole("listitem").getByText(plan.collateral.history.source).first().waitFor();
+});
+
+test("a gain that may go unpaid is marked in the payoff's figures", async (t) => {
+  const { view, show } = await mount(t, "plan_hedge");
+  const result = await resultOf("plan_hedge");
+  result.structuredContent.payoff.rows[0].unpaidUsd = "1200";
+  await show(result);
+  await unfoldAll(view);
+  await view.getByRole("cell", { name: "of which $1,200 may go unpaid" }).waitFor();
 });
 
 test("a plan that needs a roll lists its orders", async (t) => {
