@@ -116,7 +116,7 @@ impl Facts {
         // Optional in the schema only because they have alternatives, or because without them nothing is compared.
         match tool {
             "preview_order" => names.extend(["venue", "wallet", "price", "quantity"]),
-            "plan_hedge" => names.push("days"),
+            "plan_hedge" => names.extend(["hashrate", "days"]),
             _ => {}
         }
         let venues = if names.contains(&"venue") { Venue::ALL.map(Some).to_vec() } else { vec![None] };
