@@ -1,8 +1,8 @@
-//! How sentences name sizes, dates and markets. Money is written by the core's `Usdc::dollars` and its kin.
+//! How sentences name sizes, dates and markets. The core writes money (`Usdc::dollars`) and days (`Expiry::date`).
 
 use std::fmt::Display;
 
-use hashpower_core::{Expiry, Market, Quantity, Side, Timestamp, Venue, decimal};
+use hashpower_core::{Expiry, Market, Quantity, Side, Usdc, Venue, Wide, decimal};
 
 /// `1 contract`, `2,000 contracts`.
 pub fn counted(count: impl Display, noun: &str) -> String {
@@ -29,14 +29,10 @@ pub fn position(venue: Venue, quantity: Quantity) -> String {
     }
 }
 
-/// The day in UTC: `2027-03-31`.
-pub fn date(time: Timestamp) -> String {
-    time.date()
-}
-
-/// The day on which a future expires, which tools also accept as its `expirationAt`.
-pub fn expiry_date(expiry: Expiry) -> String {
-    expiry.date()
+/// A price feed's answer in dollars, to the cent: `$37.66`.
+pub fn feed_dollars(answer: i128, decimals: u8) -> String {
+    let units = Wide::of(answer) * 10_i128.pow(Usdc::DECIMALS.into()) / 10_i128.saturating_pow(decimals.into());
+    units.get().map_or_else(|_| format!("${}", decimal::format(answer, decimals)), Usdc::dollars)
 }
 
 /// The days on which several futures expire, for a list of choices.

@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::read::subgraphs::{Indexed, Integer};
 use crate::read::{Conditions, ConditionsReader, Confirmed, Head, Reader, confirm};
 use crate::upstream::Sharing;
+use crate::wording::duration;
 use crate::{Context, Subgraph, ToolResult};
 
 /// A healthy subgraph is a few seconds behind.
@@ -38,7 +39,10 @@ impl Freshness {
             cx.warn(format!("The {name} subgraph is {lag} behind the chain, and lacks what came since."));
         }
         if let Some(seconds) = freshness.rpc_lag() {
-            cx.warn(format!("The RPC is {seconds} seconds behind the {name} subgraph, so chain figures are that old."));
+            cx.warn(format!(
+                "The RPC is {} behind the {name} subgraph, so chain figures are that old.",
+                duration(seconds)
+            ));
         }
         if at.is_some_and(|at| at.has_errors) {
             cx.warn(format!("The {name} subgraph reports indexing errors, and may be incomplete."));
@@ -53,7 +57,7 @@ impl Freshness {
 
     pub(super) fn worrying_lag(&self) -> Option<String> {
         match (self.lag_seconds, self.lag_blocks) {
-            (Some(seconds), _) => (seconds > MAX_LAG_SECONDS).then(|| format!("{seconds} seconds")),
+            (Some(seconds), _) => (seconds > MAX_LAG_SECONDS).then(|| duration(seconds.unsigned_abs())),
             (None, blocks) => blocks.filter(|blocks| *blocks > MAX_LAG_BLOCKS).map(|blocks| format!("{blocks} blocks")),
         }
     }
@@ -61,10 +65,12 @@ impl Freshness {
 
 /// A subgraph's answer that the tool can do without. Its failure becomes a warning.
 pub(super) fn or_gap<'a, T>(cx: &Context, answer: &'a ToolResult<T>) -> Option<&'a T> {
-    answer
-        .as_ref()
-        .inspect_err(|error| cx.warn(format!("{} What it would add is unknown, not zero.", error.cause)))
-        .ok()
+    answer.as_ref().inspect_err(|error| cx.warn(gap(&error.cause))).ok()
+}
+
+/// The warning for a source that failed with `cause`.
+pub(super) fn gap(cause: &str) -> String {
+    format!("{cause} What it would add is unknown, not zero.")
 }
 
 /// Confirms `reader` together with the exchange's conditions, and warns of whatever blocks trading.

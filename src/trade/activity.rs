@@ -1,8 +1,7 @@
 //! A transaction's activity in plain words.
 
-use hashpower_core::Venue;
 use hashpower_core::preview::{Activity, ChangeKind, Outcome, Settlement};
-use hashpower_core::{Side, Usdc};
+use hashpower_core::{Side, Usdc, Venue};
 
 use crate::wording::{self, counted};
 
@@ -60,13 +59,16 @@ fn settlement(settlement: &Settlement) -> String {
 }
 
 fn amounts(activity: &Activity) -> impl Iterator<Item = String> {
+    let fee = if activity.fee < Usdc::ZERO { "rebate" } else { "fees" };
+    let funding = if activity.funding < Usdc::ZERO { "funding received" } else { "funding paid" };
     let amounts = [
         ("deposited", activity.deposited),
         ("withdrew", activity.withdrawn),
-        ("fees", activity.fee),
-        ("funding paid", activity.funding),
+        (fee, activity.fee),
+        (funding, activity.funding),
         ("could not pay", activity.unpaid),
+        ("lost for want of money in the insurance fund:", activity.unpaid_gain),
     ];
-    let amounts = amounts.into_iter().filter(|(_, amount)| *amount != Usdc::ZERO);
-    amounts.map(|(label, amount)| format!("{label} {}", amount.dollars()))
+    let amounts = amounts.into_iter().filter(|(_, amount)| !amount.is_zero());
+    amounts.map(|(label, amount)| format!("{label} {}", amount.abs().dollars()))
 }

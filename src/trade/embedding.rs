@@ -4,7 +4,7 @@ use alloy_primitives::Address;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::args::Wallet;
+use crate::args::{Wallet, zero_as_absent};
 use crate::{Context, ToolError, ToolResult};
 
 /// The wallet that a call means when it names none.
@@ -36,6 +36,7 @@ impl WalletArg {
 /// The `wallet` of a tool that says less without one.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 pub struct OptionalWallet {
+    #[serde(default, deserialize_with = "zero_as_absent")]
     wallet: Option<Wallet>,
 }
 

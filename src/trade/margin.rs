@@ -47,7 +47,8 @@ impl MarginSummary {
 
 /// The lasting harm in going from `before` to `after`, as sentences. Settlement has no margin check to stop it.
 pub fn harms(before: &Exchange, after: &Exchange, wallet: Address) -> Vec<String> {
-    let (old, new) = (before.account(wallet), after.account(wallet));
+    let old = before.account(wallet);
+    let new = after.account(wallet);
     let debt = new.debt.checked_sub(old.debt).ok().filter(|debt| *debt > Usdc::ZERO).map(|debt| {
         format!(
             "This leaves {} of the loss unpaid, as debt that counts as margin and that no deposit repays: deposit that \
@@ -58,7 +59,8 @@ pub fn harms(before: &Exchange, after: &Exchange, wallet: Address) -> Vec<String
     let was_healthy = before.is_healthy(wallet) == Ok(true);
     let fatal = after.margins(wallet).ok().filter(|margins| was_healthy && new.balance < margins.maintenance);
     let fatal = fatal.map(|margins| {
-        let (needed, balance) = (margins.maintenance.dollars(), new.balance.dollars());
+        let needed = margins.maintenance.dollars();
+        let balance = new.balance.dollars();
         format!(
             "Afterwards the account can be liquidated: maintenance margin is {needed}, against a balance of {balance}."
         )

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cancel::{find_order, not_resting};
 use super::{MAX_BATCH, limit_list};
-use crate::args::{Hash32, PriceArg, QuantityArg};
+use crate::args::{Hash32, PriceArg, QuantityArg, zero_as_absent};
 use crate::read::Portfolio;
 use crate::{ToolError, ToolResult};
 
@@ -16,7 +16,9 @@ use crate::{ToolError, ToolResult};
 #[serde(rename_all = "camelCase")]
 pub struct ModifyArgs {
     pub venue: Option<Venue>,
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub order_id: Option<Hash32>,
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub price: Option<PriceArg>,
     /// The signed size to leave resting; "0" cancels.
     pub quantity: Option<QuantityArg>,
@@ -29,6 +31,7 @@ pub struct ModifyArgs {
 #[serde(rename_all = "camelCase")]
 pub struct OrderEdit {
     pub order_id: Hash32,
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub price: Option<PriceArg>,
     pub quantity: Option<QuantityArg>,
 }
@@ -71,7 +74,8 @@ impl ModifyArgs {
     pub fn changes(&self) -> ToolResult<Vec<Change>> {
         limit_list("orders", &self.orders, MAX_BATCH)?;
         let single = self.order_id.map(|order_id| OrderEdit { order_id, price: self.price, quantity: self.quantity });
-        if single.is_none() && (self.orders.is_empty() || self.price.is_some() || self.quantity.is_some()) {
+        let has_quantity = self.quantity.is_some_and(|quantity| !quantity.0.is_zero());
+        if single.is_none() && (self.orders.is_empty() || self.price.is_some() || has_quantity) {
             return Err(ToolError::argument("orderId", "is required.", "Name one order, or list several in `orders`."));
         }
         let change = |edit: &OrderEdit| Change {

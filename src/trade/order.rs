@@ -1,13 +1,13 @@
 //! From an order's arguments to the transaction that they mean.
 
 use hashpower_core::preview::Proposal;
-use hashpower_core::{Action, Intent, Market, Price, Quantity, Reduction, Side, TimeInForce, Usdc, Venue, Wide};
+use hashpower_core::{Action, Intent, Market, Price, Quantity, Reduction, Side, TimeInForce, Usdc, Venue, Wide, plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
 use super::{MAX_BATCH, check_listed, limit_list};
-use crate::args::{self, Count, ExpiryArg, Hash32, PriceArg, QuantityArg, UsdcArg};
+use crate::args::{self, Count, ExpiryArg, Hash32, PriceArg, QuantityArg, UsdcArg, zero_as_absent};
 use crate::read::{Limit, Markets, Portfolio, Quote, Sweep};
 use crate::{ToolError, ToolResult, wording};
 
@@ -17,7 +17,8 @@ const DEFAULT_SLIPPAGE_BPS: u32 = 50;
 #[serde(rename_all = "camelCase")]
 pub struct OrderArgs {
     pub venue: Venue,
-    /// Required for futures.
+    /// Required for futures: Unix seconds, or a day such as 2027-01-23.
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub expiration_at: Option<ExpiryArg>,
     /// USDC base units (6 decimals). Omit to use slippageBps.
     pub price: Option<PriceArg>,
@@ -54,6 +55,7 @@ pub struct ReductionArg {
 pub struct BatchOrder {
     pub price: PriceArg,
     pub quantity: QuantityArg,
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub expiration_at: Option<ExpiryArg>,
     pub time_in_force: Option<TimeInForce>,
 }
@@ -97,10 +99,11 @@ impl OrderArgs {
     }
 
     pub fn proposal(&self, portfolio: &Portfolio) -> ToolResult<Proposal> {
-        let Some(market) = self.derives_price_from() else { return self.resolve(Quote { bid: None, ask: None }) };
+        let Some(market) = self.derives_price_from() else { return self.resolve(Quote::default()) };
         // An unlisted date has an empty book, which is not the reason to give.
         check_listed(&portfolio.exchange, market)?;
-        self.resolve(Self::quote(portfolio, market))
+        let bound = |side| plan::bound_from_mark(&portfolio.exchange, market, side, self.slippage());
+        self.resolve_within(Self::quote(portfolio, market), bound)
     }
 
     /// The book whose best prices give the order's price, or the price at which a sale's `notional` is sized.
@@ -116,7 +119,14 @@ impl OrderArgs {
     }
 
     /// The proposal for a book with these best prices, which matter only if [`Self::derives_price_from`] it.
+    ///
+    /// It is [`Self::proposal`] unless the book is far from the mark, so it serves as a guess of that.
     pub fn resolve(&self, quote: Quote) -> ToolResult<Proposal> {
+        self.resolve_within(quote, |_| None)
+    }
+
+    /// `bound` is the worst price that may be derived for an order on a side.
+    fn resolve_within(&self, quote: Quote, bound: impl Fn(Side) -> Option<Price>) -> ToolResult<Proposal> {
         let mut intents = self.listed_intents()?;
         let mut dust = None;
         if let Some((market, amount)) = self.single()? {
@@ -129,13 +139,14 @@ impl OrderArgs {
                 );
                 ToolError::new("no_liquidity", cause, "Give a `price`, and the order rests until someone takes it.")
             })?;
-            let price = if self.price.is_some() { price } else { price.min(Price::MAX) };
+            let price =
+                if self.price.is_some() { price } else { plan::within(side, price.min(Price::MAX), bound(side)) };
             let quantity = match amount {
                 Amount::Quantity(quantity) => quantity,
                 Amount::Notional(notional) => {
                     // A sale fills above its limit, so sizing on the limit alone could trade more than was asked.
                     let reference = match self.price {
-                        None => Price::reference(side, quote.bid, quote.ask),
+                        None => plan::reference_price(side, quote.bid, quote.ask),
                         Some(_) => quote.bid.filter(|_| side == Side::Sell),
                     };
                     let basis = reference.map_or(price, |reference| reference.max(price));
@@ -173,19 +184,28 @@ impl OrderArgs {
     }
 
     fn limit(&self) -> Limit {
-        let slippage = Limit::Slippage(self.slippage_bps.map_or(DEFAULT_SLIPPAGE_BPS, |bps| bps.0));
-        self.price.map_or(slippage, |price| Limit::Price(price.0))
+        self.price.map_or(Limit::Slippage(self.slippage()), |price| Limit::Price(price.0))
+    }
+
+    fn slippage(&self) -> u32 {
+        self.slippage_bps.map_or(DEFAULT_SLIPPAGE_BPS, |bps| bps.0)
     }
 
     /// The order that the top-level arguments describe, if they describe one.
     fn single(&self) -> ToolResult<Option<(Market, Amount)>> {
-        if self.price.is_some() && self.slippage_bps.is_some() {
+        // Some clients send a zero for each argument that they mean to leave out.
+        let has_slippage = self.slippage_bps.is_some_and(|bps| bps.0 > 0);
+        let has_price = self.price.is_some_and(|price| !price.0.is_zero());
+        let notional = self.notional.filter(|notional| !notional.is_zero());
+        let has_other_size = notional.is_some() || (self.is_batch() && !has_price);
+        let quantity = self.quantity.filter(|quantity| !(quantity.0.is_zero() && has_other_size));
+        if self.price.is_some() && has_slippage {
             return Err(ToolError::argument("slippageBps", "takes the place of `price`.", "Send one of them."));
         }
-        let amount = match (self.quantity, self.notional) {
+        let amount = match (quantity, notional) {
             (Some(quantity), None) => Amount::Quantity(quantity.0),
             (None, Some(notional)) => Amount::Notional(notional),
-            (None, None) if self.is_batch() && self.price.is_none() && self.slippage_bps.is_none() => return Ok(None),
+            (None, None) if self.is_batch() && !has_price && !has_slippage => return Ok(None),
             (None, None) => {
                 return Err(ToolError::argument(
                     "quantity",

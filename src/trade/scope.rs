@@ -1,7 +1,7 @@
 //! The markets that a cancel or a close is about.
 
 use hashpower_core::plan::Scope;
-use hashpower_core::{Market, Venue};
+use hashpower_core::{Expiry, Market, Venue};
 
 use super::check_listed;
 use crate::args::ExpiryArg;
@@ -11,6 +11,13 @@ use crate::{ToolError, ToolResult};
 /// The markets that an optional `venue` and `expirationAt` name. An expiry alone means that future.
 pub fn scope(venue: Option<Venue>, expiration_at: Option<ExpiryArg>) -> ToolResult<Scope> {
     match (venue, expiration_at) {
+        (Some(Venue::Perps), Some(ExpiryArg(Expiry::ZERO))) => Ok(Scope::Venue(Venue::Perps)),
+        // Taking it for absent would widen one market to all of them.
+        (_, Some(ExpiryArg(Expiry::ZERO))) => Err(ToolError::argument(
+            "expirationAt",
+            "is zero, which names no future.",
+            "Send a date from get_expirations, or leave it out to mean every date.",
+        )),
         (Some(Venue::Perps), Some(_)) => Err(ToolError::argument(
             "expirationAt",
             "names a future, but `venue` is perps.",

@@ -4,7 +4,6 @@ use alloy_primitives::{Address, B256};
 use hashpower_core::{Expiry, OrderId, Quantity, Timestamp, Usdc, Venue};
 use serde::Deserialize;
 
-use super::Indexed;
 use super::query::{Entity, Filter, Query, Sort};
 use super::queue::ORDERS;
 use super::venue::expiry_field;
@@ -14,8 +13,6 @@ use crate::{Context, ToolResult};
 /// The newest of each kind on one venue, newest first.
 #[derive(Debug, Deserialize)]
 pub struct LiquidationRows {
-    #[serde(rename = "_meta")]
-    pub indexed: Indexed,
     pub positions: Vec<LiquidatedPosition>,
     pub orders: Vec<LiquidatedOrder>,
 }

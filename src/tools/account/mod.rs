@@ -1,10 +1,12 @@
 //! Tools that explain one wallet: its positions, its margin and its transactions.
 
+mod liquidations;
 mod margin;
 mod next_steps;
 mod order_fate;
 mod overview;
 mod positions;
+mod relayed;
 mod risk;
 mod stress;
 mod transaction;

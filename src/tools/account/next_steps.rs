@@ -1,13 +1,13 @@
 //! What an account's owner should do next, most urgent first.
 
-use hashpower_core::{Action, Market, Usdc};
+use hashpower_core::{Action, Expiry, Market, Usdc, plan};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::risk::Risk;
 use crate::Context;
 use crate::read::Portfolio;
-use crate::trade::{Step, WriteTools, harms};
+use crate::trade::{PaymentFault, Step, WriteTools, harms};
 use crate::wording::counted;
 
 /// The exchange's own interface warns from this margin use.
@@ -31,33 +31,14 @@ impl NextStep {
 }
 
 pub(super) fn next_steps(cx: &Context, portfolio: &Portfolio, risk: Option<&Risk>) -> Vec<NextStep> {
-    let (exchange, wallet) = (&portfolio.exchange, portfolio.wallet);
+    let exchange = &portfolio.exchange;
+    let wallet = portfolio.wallet;
     let tools = WriteTools::of(cx);
     let passed = |market: Market| market.expiry().filter(|expiry| expiry.has_passed(exchange.now));
     let mut steps = Vec::from_iter(risk.and_then(|risk| top_up(portfolio.balance(), risk)));
 
-    for expiry in exchange.account(wallet).positions().filter_map(|(market, _)| passed(market)) {
-        let price = match exchange.settlement_prices.get(&expiry) {
-            Some(price) => format!("It settles at {}", price.dollars()),
-            None => "Its price keeps moving until the first settlement call".to_owned(),
-        };
-        let description = format!("Settle matured futures {expiry}. {price}, and a gain cannot be withdrawn before.");
-        let settle = Action::Settle { positions: vec![(wallet, expiry)] };
-        let run = exchange.attempt(wallet, &settle);
-        steps.push(match run.verdict {
-            Ok(()) => {
-                let harms = harms(exchange, &run.after, wallet).join(" ");
-                let description = if harms.is_empty() {
-                    description
-                } else {
-                    cx.warn(format!("Anyone may settle the matured futures {expiry} at any time. {harms}"));
-                    format!("{description} {harms}")
-                };
-                NextStep { transaction: Some(Step::new(cx, &settle)), ..NextStep::new("settle", description) }
-            }
-            Err(revert) => NextStep::new("settle", format!("{description} That must wait: {revert}.")),
-        });
-    }
+    let matured = exchange.account(wallet).positions().filter_map(|(market, _)| passed(market));
+    steps.extend(matured.map(|expiry| settle(cx, portfolio, expiry)));
     let expired = exchange.orders_of(wallet).filter(|order| passed(order.market).is_some()).count();
     if expired > 0 {
         let orders = counted(expired, "order");
@@ -84,6 +65,33 @@ pub(super) fn next_steps(cx: &Context, portfolio: &Portfolio, risk: Option<&Risk
         });
     }
     steps
+}
+
+fn settle(cx: &Context, portfolio: &Portfolio, expiry: Expiry) -> NextStep {
+    let Portfolio { exchange, wallet, .. } = portfolio;
+    let date = expiry.date();
+    let price = match exchange.settlement_prices.get(&expiry) {
+        Some(price) => format!("It settles at {}", price.dollars()),
+        None => "Its price keeps moving until the first settlement call".to_owned(),
+    };
+    let mut description = format!("Settle the matured {date} future. {price}, and a gain cannot be withdrawn before.");
+    let action = match exchange.settlement_for(*wallet, expiry, plan::SETTLEMENT_GAS) {
+        Ok(settlement) => settlement.action,
+        Err(revert) => return NextStep::new("settle", format!("{description} That must wait: {revert}.")),
+    };
+    if matches!(&action, Action::Settle { positions } if positions.len() > 1) {
+        description += " This settles losers first, so that the insurance fund can pay the gain. Send it soon: anyone may \
+                        settle the wallet alone.";
+    }
+    let run = exchange.attempt(*wallet, &action);
+    let mut harms = harms(exchange, &run.after, *wallet);
+    harms.extend(PaymentFault::of([&run]).ok().and_then(|fault| fault.in_words(exchange)));
+    if !harms.is_empty() {
+        let harms = harms.join(" ");
+        cx.warn(format!("Anyone may settle the matured {date} future at any time. {harms}"));
+        description = format!("{description} {harms}");
+    }
+    NextStep { transaction: Some(Step::new(cx, &action)), ..NextStep::new("settle", description) }
 }
 
 fn top_up(balance: Usdc, risk: &Risk) -> Option<NextStep> {

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::read::Head;
 use crate::read::subgraphs::wallet::{OrderFill, OrderRow, OrderStory, WalletRows};
+use crate::wording;
 
 /// The subgraph's words for an order that has left the book.
 const FINAL: [&str; 4] = ["FILLED", "CANCELLED", "LIQUIDATED", "EXPIRED"];
@@ -77,9 +78,10 @@ impl Fate {
             _ => ("UNKNOWN", Quantity::ZERO, "is not on the book, and its history is unavailable".to_owned()),
         };
         let fills = story.map(|OrderStory { row, average_fill_price, .. }| {
-            let (filled, original) = (venue.contracts(row.filled_quantity), venue.contracts(row.original_quantity));
+            let filled = wording::size(venue, row.filled_quantity);
+            let original = wording::contracts(venue, row.original_quantity);
             let price = (!row.filled_quantity.is_zero()).then(|| format!(" at {}", average_fill_price.dollars()));
-            format!(", with {filled} of {original} contracts known to be filled{}", price.unwrap_or_default())
+            format!(", with {filled} of {original} known to be filled{}", price.unwrap_or_default())
         });
         let terms = match (resting, row) {
             (Some(order), _) => Some((order.price, order.quantity.side() == Side::Buy, order.market.expiry())),
@@ -101,7 +103,7 @@ pub(super) fn resting_status(row: Option<&OrderRow>) -> &'static str {
 }
 
 fn resting_state(venue: Venue, status: &'static str, left: Quantity) -> (&'static str, Quantity, String) {
-    (status, left, format!("rests on the book for {} contracts", venue.contracts(left)))
+    (status, left, format!("rests on the book for {}", wording::contracts(venue, left)))
 }
 
 impl Past {

@@ -1,18 +1,22 @@
 //! `get_account`: everything about one wallet, from one block.
 
 use alloy_primitives::Address;
+use futures_util::future::join;
 use hashpower_core::plan::{self, Scope};
 use hashpower_core::preview::MarketName;
-use hashpower_core::{Exchange, Intent, Market, Position, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue};
+use hashpower_core::{
+    Exchange, Intent, Market, Position, Price, Quantity, Revert, Side, TimeInForce, Timestamp, Usdc, Venue,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::liquidations::{self, Liquidation};
 use super::next_steps::{NextStep, next_steps};
 use super::risk::Risk;
 use crate::args::Wallet;
-use crate::read::{Limit, Markets, Portfolio, Request, Sweep};
+use crate::read::{InsuranceFund, Limit, Markets, Portfolio, Request, Sweep};
 use crate::tools::{Report, Tool};
-use crate::trade::{Resting, WalletArg};
+use crate::trade::{Resting, WalletArg, warn_of_open_gains};
 use crate::wording::counted;
 use crate::{Context, ToolResult, views};
 
@@ -40,9 +44,14 @@ pub struct Account {
     pub orders: Vec<Resting>,
     /// Empty while trading is blocked.
     pub largest: Vec<Largest>,
+    /// The newest few. Null if the subgraphs cannot say.
+    pub liquidations: Option<Vec<Liquidation>>,
+    pub insurance_fund: InsuranceFund,
     pub next_steps: Vec<NextStep>,
     pub exact: bool,
     pub chain_head: String,
+    #[serde(skip)]
+    now: Timestamp,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
@@ -62,7 +71,6 @@ pub struct OpenPosition {
 }
 
 /// The largest GTC orders that would pass now, at the best price that they could take, or else at the mark.
-/// Books are not read deep enough to tell that one has no room for another price.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Largest {
@@ -82,7 +90,8 @@ impl Report for Account {
     fn summary(&self) -> String {
         let holdings =
             format!("{} and {}", counted(self.positions.len(), "position"), counted(self.orders.len(), "order"));
-        let (balance, free) = (self.balance.dollars(), self.withdrawable.dollars_rounded_down());
+        let balance = self.balance.dollars();
+        let free = self.withdrawable.dollars_rounded_down();
         let risk = self.risk.as_ref().map_or("margin is unknown without an oracle", |risk| &risk.liquidation);
         let caveat = match (self.oracle_stale, self.halted) {
             (true, _) => ", at the stale oracle's last price",
@@ -90,7 +99,9 @@ impl Report for Account {
             (false, false) => "",
         };
         let debt = if self.debt.is_zero() { String::new() } else { format!("{} of debt, ", self.debt.dollars()) };
-        format!("{balance} of collateral, {free} of it withdrawable, with {debt}{holdings}; {risk}{caveat}.")
+        let past = self.liquidations.as_deref().and_then(|past| liquidations::in_brief(past, self.now));
+        let past = past.unwrap_or_default();
+        format!("{balance} of collateral, {free} of it withdrawable, with {debt}{holdings}; {risk}{caveat}.{past}")
     }
 }
 
@@ -98,8 +109,8 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_account",
         "Account and risk",
-        "A wallet's funds, positions with PnL, orders, margin, liquidation prices, largest sizes and next steps, \
-             from one block.",
+        "A wallet's funds, positions with PnL, orders, margin, liquidation prices, largest sizes, past liquidations \
+         and next steps, from one block.",
         get_account,
     )
     .view(views::ACCOUNT)
@@ -110,12 +121,23 @@ async fn get_account(cx: &Context, args: WalletArg) -> ToolResult<Account> {
     let books = |side| [Markets::Open(Scope::Venue(Venue::Futures), side), Markets::One(Market::Perps, side)];
     let top = |markets| Sweep { markets, limit: Limit::TOP, size: None };
     let sweeps = Side::BOTH.into_iter().flat_map(books).map(top).collect();
-    let request = Request { sweeps, expired_orders: true, ..Request::wallet(args.address(cx)?) };
-    let portfolio = request.load(cx).await?;
+    let wallet = args.address(cx)?;
+    let request = Request { sweeps, counts_levels: true, expired_orders: true, ..Request::wallet(wallet) };
+    let (portfolio, liquidations) = join(request.load(cx), liquidations::newest(cx, wallet)).await;
+    let mut portfolio = portfolio?;
+    portfolio.load_losers(cx).await?;
     let exact = portfolio.warn_of_estimates(cx);
 
-    let (wallet, exchange) = (portfolio.wallet, portfolio.at_last_price());
+    let exchange = portfolio.at_last_price();
     let account = exchange.account(wallet);
+    warn_of_open_gains(cx, &exchange, wallet);
+    if !account.debt.is_zero() {
+        cx.warn(format!(
+            "The wallet has {} of debt from a loss that it could not pay. That counts as margin, and only trading gains \
+             repay it.",
+            account.debt.dollars()
+        ));
+    }
     let can_trade = !portfolio.conditions.halted && portfolio.conditions.oracle_fault.is_none();
     let markets = if can_trade { exchange.open_markets() } else { Vec::new() };
     if can_trade && portfolio.has_unknown_queue(Market::Perps) {
@@ -140,6 +162,9 @@ async fn get_account(cx: &Context, args: WalletArg) -> ToolResult<Account> {
             .collect::<Result<_, _>>()?,
         orders: exchange.orders_of(wallet).map(Resting::from).collect(),
         largest: markets.into_iter().map(|market| largest(&exchange, wallet, market)).collect::<Result<_, _>>()?,
+        liquidations,
+        insurance_fund: InsuranceFund::of(&exchange),
+        now: exchange.now,
         next_steps: next_steps(cx, &portfolio, risk.as_ref()),
         risk,
         exact,
@@ -152,7 +177,8 @@ fn open_position(
     exchange: &Exchange,
     (market, position): (Market, Position),
 ) -> Result<OpenPosition, Revert> {
-    let (venue, wallet) = (market.venue(), portfolio.wallet);
+    let venue = market.venue();
+    let wallet = portfolio.wallet;
     let mark_price = unless_unpriced(exchange.position_mark(market, position.quantity.side()))?;
     let (drift, pending_funding) = match venue {
         Venue::Perps => (exchange.account(wallet).pending_drift, portfolio.exchange.pending_funding(wallet)?),
@@ -171,7 +197,7 @@ fn open_position(
 
 fn largest(exchange: &Exchange, wallet: Address, market: Market) -> Result<Largest, Revert> {
     let size = |side: Side| -> Result<Size, Revert> {
-        let best = exchange.book(market).best(side.opposite());
+        let best = exchange.book(market).best(side.opposite()).filter(|best| *best <= Price::MAX);
         let price = best.unwrap_or(exchange.mark(market)?.for_side(side));
         let most =
             Intent { market, price, quantity: market.venue().max_quantity().on(side), time_in_force: TimeInForce::Gtc };

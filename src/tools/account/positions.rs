@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::order_fate::{Fate, resting_status};
-use crate::args::{Both, Hash32, Wallet};
+use crate::args::{Both, Hash32, Wallet, zero_as_absent};
 use crate::read::subgraphs::wallet::{OrderRow, Session, WalletRows, wallet_rows};
 use crate::read::{ConditionsReader, Head, Holdings, HoldingsReader, confirm_beside};
 use crate::tools::freshness::{Freshness, or_gap};
@@ -16,7 +16,7 @@ use crate::tools::venues::Venues;
 use crate::tools::{Report, Tool, out_of_range};
 use crate::trade::{WalletArg, WriteTools};
 use crate::upstream::Sharing;
-use crate::wording::counted;
+use crate::wording::{self, counted};
 use crate::{Context, ToolResult};
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -25,6 +25,7 @@ pub(super) struct PositionsArgs {
     #[serde(default)]
     venue: Venues,
     /// Also tell what became of this order
+    #[serde(default, deserialize_with = "zero_as_absent")]
     order_id: Option<Hash32>,
 }
 
@@ -247,10 +248,9 @@ impl Report for Positions {
             return fates.join(" ");
         }
         let describe = |venue: Venue, position: &OpenPosition| {
-            let direction = if position.net_quantity.side() == Side::Buy { "long" } else { "short" };
             let market = position.expiration_at.map_or(Market::Perps, Market::Futures);
-            let size = venue.contracts(position.net_quantity.abs());
-            format!("{direction} {size} of {market} at {}", position.entry_price.dollars())
+            let held = wording::position(venue, position.net_quantity);
+            format!("{held} of {market} at {}", position.entry_price.dollars())
         };
         let positions: Vec<String> =
             held().flat_map(|(venue, held)| held.open_positions.iter().map(move |it| describe(venue, it))).collect();

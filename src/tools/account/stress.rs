@@ -1,11 +1,11 @@
 //! `stress_account`.
 
 use hashpower_core::plan::{self, Scenario};
-use hashpower_core::{BPS, Exchange, Intent, Price, Shocks, TimeInForce, Usdc, Venue, WAD};
+use hashpower_core::{BPS, Exchange, Intent, Price, Shocks, TimeInForce, Usdc, Venue, WAD, decimal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::args::{self, Both, Count, ExpiryArg, PriceArg, QuantityArg, Wallet};
+use crate::args::{self, Both, Count, ExpiryArg, PriceArg, QuantityArg, Wallet, zero_as_absent};
 use crate::read::Request;
 use crate::tools::{Report, Tool};
 use crate::trade::{MAX_BATCH, MarginSummary, WalletArg, check_form, limit_list};
@@ -22,8 +22,10 @@ pub struct StressArgs {
     pub price_moves_bps: Option<Vec<i64>>,
     /// A difficulty step; a rise lowers hashprice.
     pub difficulty_bps: Option<i64>,
-    /// Margin shocks; 1500 is 15%.
+    /// Margin shocks; 1500 is 15%. Default: the exchange's.
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub im_shock_bps: Option<Count<0, 10_000>>,
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub mm_shock_bps: Option<Count<0, 10_000>>,
     pub funding_days: Option<Count<0, 3_650>>,
     /// Taken as filled at their price (default: the mark).
@@ -36,6 +38,7 @@ pub struct StressArgs {
 pub struct Hypothetical {
     pub venue: Venue,
     pub expiration_at: Option<ExpiryArg>,
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub price: Option<PriceArg>,
     pub quantity: QuantityArg,
 }
@@ -51,6 +54,9 @@ pub struct Stress {
     pub exact: bool,
     pub note: &'static str,
     pub chain_head: String,
+    /// A sentence on shocks below the exchange's, after a space.
+    #[serde(skip)]
+    lowered_shocks: String,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
@@ -73,7 +79,7 @@ pub struct Row {
 impl Report for Stress {
     fn summary(&self) -> String {
         let fatal = self.scenarios.iter().filter(|row| row.liquidatable).count();
-        match self.scenarios.iter().max_by_key(|row| row.top_up).filter(|_| fatal > 0) {
+        let outcome = match self.scenarios.iter().max_by_key(|row| row.top_up).filter(|_| fatal > 0) {
             Some(worst) => format!(
                 "Liquidatable in {fatal} of {} scenarios; the worst, at {}, needs {} more collateral.",
                 self.scenarios.len(),
@@ -85,7 +91,8 @@ impl Report for Stress {
                 self.base.balance.dollars(),
                 self.base.liquidation()
             ),
-        }
+        };
+        outcome + &self.lowered_shocks
     }
 }
 
@@ -152,12 +159,28 @@ async fn stress_account(cx: &Context, Both(who, args): Both<WalletArg, StressArg
         exact,
         note: "Resting orders are margined but do not fill, no future expires, and funding runs at today's rate.",
         chain_head: portfolio.head.number.to_string(),
+        lowered_shocks: lowered_shocks(portfolio.exchange.shocks, exchange.shocks),
     })
+}
+
+/// Shocks below the exchange's make an account look safer than it is.
+fn lowered_shocks(real: Shocks, assumed: Shocks) -> String {
+    let percent = |shock: i128| decimal::format(shock / (WAD / BPS), 2);
+    let shocks = [("initial", real.initial, assumed.initial), ("maintenance", real.maintenance, assumed.maintenance)];
+    let lowered = shocks.into_iter().filter(|(_, real, assumed)| assumed < real).map(|(name, real, assumed)| {
+        format!(
+            " That is with the {name} shock lowered to {}% from the exchange's {}%.",
+            percent(assumed),
+            percent(real)
+        )
+    });
+    lowered.collect()
 }
 
 impl Hypothetical {
     fn intent(&self, exchange: &Exchange) -> ToolResult<Intent> {
-        let (market, quantity) = (args::market(self.venue, self.expiration_at)?, self.quantity.0);
+        let market = args::market(self.venue, self.expiration_at)?;
+        let quantity = self.quantity.0;
         let mark = exchange.mark(market)?.for_side(quantity.side());
         let price = self.price.map_or(mark, |price| price.0);
         let intent = Intent { market, price, quantity, time_in_force: TimeInForce::Gtc };

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::permit::{self, Permit, PermitSlots};
-use crate::args::{Text, TimestampArg, UsdcArg, Wallet};
+use crate::args::{Text, TimestampArg, UsdcArg, Wallet, zero_as_absent};
 use crate::read::{Batch, Funds, FundsSlots};
 use crate::tools::{Report, Tool};
 use crate::trade::{Step, UNSIGNED, deposit_actions, warn_of_small_amount};
@@ -19,10 +19,12 @@ use crate::{Context, ToolError, ToolResult};
 pub struct DepositArgs {
     /// USDC base units (6 decimals).
     pub amount: UsdcArg,
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub wallet: Option<Wallet>,
     /// The wallet's signature of `permit.typedData`.
     pub permit_signature: Option<Text>,
     /// That permit's deadline.
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub permit_deadline: Option<TimestampArg>,
 }
 
@@ -82,7 +84,7 @@ async fn build_deposit_tx(cx: &Context, args: DepositArgs) -> ToolResult<Deposit
     deposit.steps = Step::all(cx, &deposit_actions(amount, Some(&funds))?);
     warn_without_gas(cx, wallet, &funds);
     if let Some((signature, deadline)) = signed {
-        deposit.steps = vec![permit::checked_step(cx, wallet, amount, deadline, signature).await?];
+        deposit.steps = vec![permit::checked_step(cx, wallet, amount, deadline, signature, reply.head.number).await?];
     } else if deposit.steps.len() > 1 {
         deposit.permit = permit.offer(cx, &reply, wallet, amount);
     }

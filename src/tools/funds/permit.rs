@@ -94,19 +94,20 @@ pub(super) fn signature(text: &str) -> ToolResult<Signature> {
     text.parse().map_err(|_| ToolError::argument("permitSignature", "is not a 65-byte signature.", fix))
 }
 
-/// The deposit, once the chain has accepted the signature in a call from the wallet.
+/// The deposit, once the chain has accepted the signature in a call from the wallet at `block`.
 pub(super) async fn checked_step(
     cx: &Context,
     wallet: Address,
     amount: Usdc,
     deadline: Timestamp,
     signature: Signature,
+    block: u64,
 ) -> ToolResult<Step> {
     let vault = cx.config().contracts.vault;
     let [r, s] = [signature.r(), signature.s()].map(Into::into);
     let data = IVault::depositForPermitCall::new((wallet, amount.uint(), deadline.uint(), signature.v_byte(), r, s))
         .abi_encode();
-    match cx.eth_call(EthCall { from: Some(wallet), ..EthCall::new(vault, &data) }, Sharing::Fresh).await? {
+    match cx.eth_call(EthCall { to: vault, data: &data, from: Some(wallet), block: Some(block) }, Sharing::Fresh).await? {
         CallOutcome::Returned(_) => {
             Ok(Step::call(cx, vault, &data.into(), format!("deposit {} into the vault by permit", amount.exact_dollars())))
         }

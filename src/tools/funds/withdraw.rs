@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::args::{Both, UsdcArg};
 use crate::read::Request;
 use crate::tools::{Report, Tool};
-use crate::trade::{MarginSummary, Step, UNSIGNED, WalletArg, amount_or_max, withdrawal_amount};
+use crate::trade::{MarginSummary, Step, UNSIGNED, WalletArg, amount_or_max, warn_of_small_amount, withdrawal_amount};
 use crate::{Context, ToolResult};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -49,6 +49,9 @@ pub(super) fn tool() -> Tool {
 async fn build_withdraw_tx(cx: &Context, Both(who, args): Both<WalletArg, WithdrawArgs>) -> ToolResult<Withdrawal> {
     let portfolio = Request::wallet(who.address(cx)?).load(cx).await?;
     let amount = withdrawal_amount(&portfolio, args.amount.map(|amount| amount.0))?;
+    if args.amount.is_some() {
+        warn_of_small_amount(cx, "withdraws", amount);
+    }
     portfolio.doubts.iter().for_each(|doubt| cx.warn(doubt));
     let exchange = &portfolio.exchange;
     let action = Action::Withdraw { amount };

@@ -1,7 +1,7 @@
 //! `get_expirations`.
 
 use futures_util::future::join;
-use hashpower_core::{Expiry, Price, Timestamp, Venue, decimal};
+use hashpower_core::{Expiry, Price, Timestamp, Venue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,12 +11,11 @@ use crate::read::{Head, Listed, Plain};
 use crate::tools::freshness::{Freshness, or_gap, read_chain};
 use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
-use crate::wording::counted;
+use crate::wording::{counted, duration};
 use crate::{Context, ToolResult};
 
 /// Four years of dates.
 const HISTORY: usize = 50;
-const TENTH_OF_A_DAY: u64 = 8_640;
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -91,10 +90,11 @@ impl Report for Expirations {
         let Some(Date { expiration_at: nearest, .. }) = self.tradable.first() else {
             return "No futures date is tradable.".to_owned();
         };
-        let days = decimal::format(Timestamp::new(nearest.get()).seconds_since(self.now) / TENTH_OF_A_DAY, 1);
         format!(
-            "{} can be traded; the nearest, {nearest}, expires in {days} days.",
-            counted(self.tradable.len(), "futures date")
+            "{} can be traded; the nearest, {}, expires in {}.",
+            counted(self.tradable.len(), "futures date"),
+            nearest.date(),
+            duration(Timestamp::new(nearest.get()).seconds_since(self.now))
         )
     }
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::paging::Paging;
-use crate::args::{Both, Count, Wallet};
+use crate::args::{Both, Count, Wallet, zero_as_absent};
 use crate::read::subgraphs::venue::{FundingSettlement, FundingUpdate, VenueQuery, VenueRows, event_cursor};
 use crate::read::subgraphs::{Integer, Window};
 use crate::read::{Batch, FundingSlots, MarkSlot, Plain, PricesSlot, Reply};
@@ -24,8 +24,9 @@ const PERCENT_DECIMALS: u8 = 6;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct FundingArgs {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "zero_as_absent")]
     first: Count<1, 50, 10>,
+    #[serde(default, deserialize_with = "zero_as_absent")]
     wallet: Option<Wallet>,
 }
 

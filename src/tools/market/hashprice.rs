@@ -11,7 +11,7 @@ use crate::read::{Conditions, ConditionsReader, confirm};
 use crate::tools::freshness::{Freshness, or_gap};
 use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
-use crate::{Context, Subgraph, ToolResult};
+use crate::{Context, Subgraph, ToolResult, wording};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -48,6 +48,9 @@ pub(super) struct Hashprice {
     #[serde(skip_serializing_if = "Option::is_none")]
     subgraph: Option<Charted>,
     note: &'static str,
+    /// The answer in dollars and cents, or in bitcoin.
+    #[serde(skip)]
+    pub(super) in_words: String,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -75,7 +78,8 @@ pub(super) fn tool() -> Tool {
 }
 
 async fn get_hashprice(cx: &Context, args: HashpriceArgs) -> ToolResult<Hashprice> {
-    let (reader, query) = (ConditionsReader::new(cx), OracleQuery { ticks: Some(Window::newest(1)), ..<_>::default() });
+    let reader = ConditionsReader::new(cx);
+    let query = OracleQuery { ticks: Some(Window::newest(1)), ..OracleQuery::default() };
     let (chain, rows) = match args.pair {
         Pair::Usd => join(confirm(cx, Sharing::Shared, reader), async { Some(query.send(cx).await) }).await,
         Pair::Btc => (confirm(cx, Sharing::Shared, reader.with_btc()).await, None),
@@ -114,6 +118,10 @@ impl Hashprice {
             freshness: Freshness::new(cx, Subgraph::Oracles, Some(conditions.head), indexed),
             subgraph: rows.map(Charted::new),
             note,
+            in_words: match conditions.btc {
+                Some(_) => format!("{} BTC", decimal::format(feed.answer, feed.decimals)),
+                None => wording::feed_dollars(feed.answer, feed.decimals),
+            },
         })
     }
 }
@@ -137,7 +145,6 @@ impl Charted {
 
 impl Report for Hashprice {
     fn summary(&self) -> String {
-        let (sign, unit) = if self.subgraph.is_some() { ("$", "") } else { ("", " BTC") };
-        format!("Hashprice is {sign}{}{unit} per PH/s-day, as of {} seconds ago.", self.scaled, self.age_seconds)
+        format!("Hashprice is {} per PH/s-day, as of {} ago.", self.in_words, wording::duration(self.age_seconds))
     }
 }

@@ -6,14 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::paging::{Paging, more};
-use crate::args::{Both, Count};
+use crate::args::{Both, Count, zero_as_absent};
 use crate::read::Head;
 use crate::read::subgraphs::Integer;
 use crate::read::subgraphs::oracle::{self, Interval, LatestRates, OracleQuery, OracleRows, RawTime, Series};
 use crate::tools::freshness::{Freshness, chain_head};
 use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
-use crate::wording::counted;
+use crate::wording::{counted, feed_dollars};
 use crate::{Context, Subgraph, ToolResult};
 
 /// Hashes in an exahash, as a power of ten.
@@ -25,7 +25,7 @@ pub(super) struct HistoryArgs {
     series: Series,
     #[serde(default)]
     interval: Interval,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "zero_as_absent")]
     first: Count<1, 200, 48>,
 }
 
@@ -94,7 +94,8 @@ async fn get_oracle_history(cx: &Context, Both(args, paging): Both<HistoryArgs, 
 
 impl History {
     pub(super) fn new(cx: &Context, series: Series, interval: Interval, head: Option<Head>, rows: OracleRows) -> Self {
-        let (decimals, is_ticks) = (series.decimals(), interval == Interval::Tick);
+        let decimals = series.decimals();
+        let is_ticks = interval == Interval::Tick;
         let scaled = |value: &Integer| decimals.map(|decimals| decimal::format(value, decimals));
         let point = |tick: oracle::Tick| Point {
             scaled: scaled(&tick.value),
@@ -146,11 +147,13 @@ impl Report for History {
             }
         };
         let Some(newest) = newest else { return format!("The oracles subgraph has no {noun} that matches.") };
-        let value = decimal::format(newest, self.decimals.unwrap_or(EXA));
+        let decimals = self.decimals.unwrap_or(EXA);
+        let value = decimal::format(newest, decimals);
+        let dollars = newest.parse().map_or_else(|| format!("${value}"), |answer| feed_dollars(answer, decimals));
         let value = match self.series {
-            Series::HashpriceUsd => format!("${value} per PH/s-day"),
+            Series::HashpriceUsd => format!("{dollars} per PH/s-day"),
             Series::HashpriceBtc => format!("{value} BTC per PH/s-day"),
-            Series::BtcUsd => format!("${value} per BTC"),
+            Series::BtcUsd => format!("{dollars} per BTC"),
             Series::NetworkHashrate1d | Series::NetworkHashrate7d => format!("{value} EH/s"),
         };
         format!("{}, ending at {value}{}.", counted(count, noun), more(self.next_cursor.as_ref()))

@@ -5,13 +5,13 @@ use hashpower_core::{Expiry, Market, Price, Quantity, Venue, Wide};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::args::{self, Count, ExpiryArg};
+use crate::args::{self, Count, ExpiryArg, zero_as_absent};
 use crate::read::subgraphs::venue::{LevelRow, VenueQuery, VenueRows};
 use crate::read::{BookReader, Depth, Head, Ladder, Listed, Plain};
 use crate::tools::freshness::{Freshness, or_gap, read_chain};
 use crate::tools::{Report, Tool, out_of_range};
 use crate::upstream::Sharing;
-use crate::{Context, ToolResult};
+use crate::{Context, ToolResult, wording};
 
 pub(super) type MaxLevels = Count<1, 50, 10>;
 
@@ -24,9 +24,9 @@ pub(super) const SPARE_ROWS: usize = 8;
 #[serde(rename_all = "camelCase")]
 pub(super) struct OrderbookArgs {
     venue: Venue,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "zero_as_absent")]
     max_levels: MaxLevels,
-    /// Required for futures; from get_expirations
+    /// Required for futures: Unix seconds or a day, from get_expirations
     expiration_at: Option<ExpiryArg>,
 }
 
@@ -76,7 +76,8 @@ pub(super) fn tool() -> Tool {
 }
 
 async fn get_orderbook(cx: &Context, args: OrderbookArgs) -> ToolResult<Orderbook> {
-    let (market, depth) = (args::market(args.venue, args.expiration_at)?, args.max_levels.get());
+    let market = args::market(args.venue, args.expiration_at)?;
+    let depth = args.max_levels.get();
     let dates = Plain::new(move |batch| market.expiry().map(|_| Listed::plan(cx, batch)));
     let chain = read_chain(cx, Sharing::Shared, (BookReader::new(cx, market, depth), dates));
     let (chain, rows) = join(chain, Orderbook::query(market, depth).send(cx, market.venue())).await;
@@ -101,7 +102,9 @@ impl Orderbook {
         depth: usize,
         rows: &ToolResult<VenueRows>,
     ) -> ToolResult<Self> {
-        let (venue, quote, rows) = (book.market.venue(), book.quote(), or_gap(cx, rows));
+        let venue = book.market.venue();
+        let quote = book.quote();
+        let rows = or_gap(cx, rows);
         let (bids, extra_bids) = merge(&book.bids, rows.map_or(&[], |rows| &rows.levels.bids));
         let (asks, extra_asks) = merge(&book.asks, rows.map_or(&[], |rows| &rows.levels.asks));
         let total = |levels: &[Level]| levels.iter().map(|level| Wide::of(level.quantity)).sum::<Wide>().get();
@@ -168,10 +171,8 @@ fn merge(ladder: &Ladder, rows: &[LevelRow]) -> (Vec<Level>, Vec<Level>) {
 impl Report for Orderbook {
     fn summary(&self) -> String {
         let market = self.expiration_at.map_or(Market::Perps, Market::Futures);
-        let (bids, asks) = (self.venue.contracts(self.bid_depth), self.venue.contracts(self.ask_depth));
-        format!(
-            "The {market} book has {}, with {bids} contracts bid and {asks} offered in the levels shown.",
-            self.quoted()
-        )
+        let bids = wording::contracts(self.venue, self.bid_depth);
+        let asks = wording::size(self.venue, self.ask_depth);
+        format!("The {market} book has {}, with {bids} bid and {asks} offered in the levels shown.", self.quoted())
     }
 }

@@ -3,23 +3,27 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::args::TimestampArg;
+use crate::args::{TimestampArg, zero_as_absent};
 use crate::read::subgraphs::{Cursor, Window};
 use crate::{ToolError, ToolResult};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct Paging {
     /// Unix seconds
+    #[serde(default, deserialize_with = "zero_as_absent")]
     since: Option<TimestampArg>,
     /// Unix seconds
+    #[serde(default, deserialize_with = "zero_as_absent")]
     until: Option<TimestampArg>,
     /// A result's nextCursor
+    #[serde(default, deserialize_with = "zero_as_absent")]
     pub(super) cursor: Option<String>,
 }
 
 impl Paging {
     pub(super) fn window(&self, first: usize, read_cursor: impl Fn(&str) -> Option<Cursor>) -> ToolResult<Window> {
-        let (since, until) = (self.since.map(|time| time.0), self.until.map(|time| time.0));
+        let since = self.since.map(|time| time.0);
+        let until = self.until.map(|time| time.0);
         if since.zip(until).is_some_and(|(since, until)| since > until) {
             return Err(ToolError::argument("since", "is later than `until`.", "Swap them."));
         }

@@ -15,7 +15,7 @@ use crate::read::{Conditions, Deployed, Head, Plain, VersionSlots, oracle_fault_
 use crate::tools::freshness::{Freshness, read_chain};
 use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
-use crate::wording::duration;
+use crate::wording::{duration, feed_dollars};
 use crate::{Context, Subgraph, ToolError, ToolResult};
 
 /// The state of everything that trading depends on.
@@ -67,6 +67,8 @@ struct OracleState {
     age_seconds: u64,
     max_age_seconds: u64,
     stale: bool,
+    #[serde(skip)]
+    dollars: String,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -174,6 +176,7 @@ impl OracleState {
         Some(Self {
             address: feed.address.to_string(),
             scaled: decimal::format(feed.answer, feed.decimals),
+            dollars: feed_dollars(feed.answer, feed.decimals),
             updated_at: feed.updated_at,
             age_seconds: conditions.oracle_age()?,
             max_age_seconds: conditions.max_age(),
@@ -219,8 +222,8 @@ impl Report for Health {
         };
         let oracle = self.oracle.as_ref().map(|it| {
             format!(
-                "; hashprice is ${}, {} old against a limit of {}",
-                it.scaled,
+                "; hashprice is {}, {} old against a limit of {}",
+                it.dollars,
                 duration(it.age_seconds),
                 duration(it.max_age_seconds)
             )

@@ -6,23 +6,25 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::paging::{Paging, more};
-use crate::args::{Both, Count, ExpiryArg, Wallet};
+use crate::args::{Both, Count, ExpiryArg, Wallet, zero_as_absent};
 use crate::read::Head;
 use crate::read::subgraphs::venue::{Tape, TradeRow, VenueQuery, VenueRows, event_cursor};
 use crate::tools::freshness::{Freshness, chain_head};
 use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
-use crate::wording::counted;
+use crate::wording::{self, counted};
 use crate::{Context, ToolResult};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct TradesArgs {
     venue: Venue,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "zero_as_absent")]
     first: Count<1, 100, 25>,
+    #[serde(default, deserialize_with = "zero_as_absent")]
     wallet: Option<Wallet>,
     /// Only this futures expiry
+    #[serde(default, deserialize_with = "zero_as_absent")]
     expiration_at: Option<ExpiryArg>,
     /// One row per match, not one per side. Use it for volume
     #[serde(default)]
@@ -168,7 +170,7 @@ impl Report for Trades {
         format!(
             "{}; the newest is a {kind} of {} {} contracts at {}{}.",
             counted(self.trades.len(), "row"),
-            self.venue.contracts(last.quantity.abs()),
+            wording::size(self.venue, last.quantity),
             self.venue,
             last.price.dollars(),
             more(self.next_cursor.as_ref()),

@@ -22,7 +22,7 @@ pub(super) struct LimitOrderArgs {
     price: PriceArg,
     /// Negative sells. Futures: whole contracts. Perps: 6 decimals
     quantity: QuantityArg,
-    /// Required for futures; from get_expirations
+    /// Required for futures: Unix seconds or a day, from get_expirations
     expiration_at: Option<ExpiryArg>,
 }
 
@@ -84,7 +84,8 @@ async fn build_order_tx(cx: &Context, Both(order, args): Both<LimitOrderArgs, Bu
     if let Some(expiry) = intent.market.expiry() {
         check_expiry(cx, expiry).await?;
     }
-    let (Intent { market, price, quantity, time_in_force }, contracts) = (intent, &cx.config().contracts);
+    let Intent { market, price, quantity, time_in_force } = intent;
+    let contracts = &cx.config().contracts;
     let action = Action::Place(intent);
     Ok(UnsignedOrder {
         warning: "Unsigned, and not checked against the book or the wallet's margin. Sign and send it with your own wallet.",
@@ -103,7 +104,10 @@ async fn check_expiry(cx: &Context, expiry: Expiry) -> ToolResult<()> {
     if !expiry.has_passed(Timestamp::new(cx.now())) {
         let last_seen = Listed::guess(cx).0;
         if !last_seen.is_empty() && !last_seen.contains(&expiry) {
-            cx.warn(format!("expirationAt {expiry} was not a listed date when last read, and then the order reverts."));
+            let date = expiry.date();
+            cx.warn(format!(
+                "The expirationAt given, on {date}, was not a listed date when last read. If so, the order reverts."
+            ));
         }
         return Ok(());
     }
@@ -115,8 +119,8 @@ async fn check_expiry(cx: &Context, expiry: Expiry) -> ToolResult<()> {
             return Ok(());
         }
     }
-    let fix = "Pass one of the tradable dates from get_expirations, in Unix seconds.";
-    Err(ToolError::argument("expirationAt", format!("is {expiry}, which has passed."), fix))
+    let fix = "Pass one of the tradable dates from get_expirations.";
+    Err(ToolError::argument("expirationAt", format!("is on {}, which has passed.", expiry.date()), fix))
 }
 
 impl Report for UnsignedOrder {

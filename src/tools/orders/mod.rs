@@ -3,6 +3,7 @@
 mod build_order;
 mod cancel;
 mod close;
+mod look;
 mod modify;
 mod preview;
 mod simulate;

@@ -1,14 +1,15 @@
 //! `build_modify_tx`.
 
+use hashpower_core::Action;
 use hashpower_core::preview::Proposal;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::preview;
+use super::look::{Judged, Look};
 use crate::args::Both;
-use crate::read::guess_orders;
+use crate::read::{Request, Sweep, guess_orders};
 use crate::tools::{Report, Tool};
-use crate::trade::{ModifyArgs, Preview, Step, UNSIGNED, WalletArg};
+use crate::trade::{ModifyArgs, Preview, Step, UNSIGNED, WalletArg, ask_chain};
 use crate::{Context, ToolResult};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -24,7 +25,10 @@ pub struct Modification {
 
 impl Report for Modification {
     fn summary(&self) -> String {
-        self.preview.summary()
+        match self.steps.len() {
+            1 => self.preview.summary(),
+            steps => format!("In {steps} transactions. {}", self.preview.summary()),
+        }
     }
 }
 
@@ -32,7 +36,8 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "build_modify_tx",
         "Build an order change",
-        "One unsigned transaction that changes an order or a ladder: it shrinks in place, else cancels and replaces.",
+        "Unsigned steps that change an order or a ladder, in one transaction if gas allows: it shrinks in place, else \
+         cancels and replaces.",
         build_modify_tx,
     )
 }
@@ -40,19 +45,30 @@ pub(super) fn tool() -> Tool {
 async fn build_modify_tx(cx: &Context, Both(who, args): Both<WalletArg, ModifyArgs>) -> ToolResult<Modification> {
     args.changes()?;
     let wallet = who.address(cx)?;
-    let guess = args.action_on(&guess_orders(cx, wallet).await?, wallet).ok().map(Proposal::plain);
-    let (mut portfolio, mut verdict) = preview::load_and_ask(cx, wallet, guess.as_ref()).await?;
-    let proposal = Proposal::plain(args.action(&portfolio)?);
-    if guess.as_ref() != Some(&proposal) {
-        (portfolio, verdict) = preview::load_and_ask(cx, wallet, Some(&proposal)).await?;
+    let look_for = |action: Option<Action>| {
+        let sweeps = action.iter().flat_map(Action::intents).map(Sweep::of).collect();
+        Look::take(cx, Request { sweeps, ..Request::wallet(wallet) }, async { action })
+    };
+    // Which books the new orders could cross depends on where the old ones rest.
+    let guess = args.action_on(&guess_orders(cx, wallet).await?, wallet).ok();
+    let mut look = look_for(guess.clone()).await?;
+    let action = args.action(&look.portfolio)?;
+    if guess.as_ref() != Some(&action) {
+        look = look_for(Some(action.clone())).await?;
     }
-    let mut preview = preview::conclude(cx, &portfolio, &proposal, verdict).await?;
-    let step = preview.transaction.take().ok_or_else(|| preview.refusal())?;
-    Ok(Modification {
-        warning: UNSIGNED,
-        chain_id: step.chain_id,
-        steps: vec![step],
-        keeps_queue_position: proposal.action.intents().is_empty(),
-        preview,
-    })
+    let Judged { mut preview, block } = look.judge(cx, |_| Ok(Proposal::plain(action.clone()))).await?;
+
+    let steps = match (preview.transaction.take(), preview.take_parts()) {
+        (Some(step), _) => vec![step],
+        (None, Some(parts)) => {
+            if let Some(first) = parts.first() {
+                ask_chain(cx, wallet, first, Some(block)).await??;
+            }
+            cx.warn("The change needs more gas than one transaction has. Until the last step, some orders are off the book.");
+            Step::all(cx, &parts)
+        }
+        (None, None) => return Err(preview.refusal()),
+    };
+    let chain_id = cx.config().network.chain_id();
+    Ok(Modification { warning: UNSIGNED, chain_id, steps, keeps_queue_position: action.intents().is_empty(), preview })
 }

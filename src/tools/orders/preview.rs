@@ -1,13 +1,10 @@
 //! `preview_order`: the contract's verdict on an order, and the core's figures for it.
 
-use alloy_primitives::Address;
-use futures_util::future::join;
-use hashpower_core::preview::Proposal;
-
+use super::look::Look;
 use crate::args::Both;
-use crate::read::{Batch, Portfolio, PricesSlot, Quote, Request, Sweep};
+use crate::read::{Batch, PricesSlot, Quote, Request};
 use crate::tools::{Report, Tool};
-use crate::trade::{OptionalWallet, OrderArgs, Preview, Verdict, ask_chain};
+use crate::trade::{OptionalWallet, OrderArgs, Preview};
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
@@ -31,59 +28,21 @@ async fn preview_order(cx: &Context, Both(args, who): Both<OrderArgs, OptionalWa
     let wallet = who.address(cx);
     let request =
         Request { wallet, sweeps: args.sweeps()?, expired_orders: args.names_futures_orders(), ..Request::default() };
-    let early = async {
-        let wallet = wallet?;
-        let action = args.resolve(guess_quote(cx, &args).await?).ok()?.action;
-        let verdict = ask_chain(cx, wallet, &action, None).await.ok()?;
-        Some((action, verdict))
+    let guess = async {
+        wallet?;
+        Some(args.resolve(guess_quote(cx, &args).await?).ok()?.action)
     };
-    let (portfolio, early) = join(request.load(cx), early).await;
-    let mut portfolio = portfolio?;
-    let proposal = args.proposal(&portfolio)?;
-    portfolio.load_makers(cx, std::slice::from_ref(&proposal.action)).await?;
+    let look = Look::take(cx, request, guess).await?;
     if let Some(market) = args.derives_price_from() {
-        cx.remember(market, OrderArgs::quote(&portfolio, market));
+        cx.remember(market, OrderArgs::quote(&look.portfolio, market));
     }
-    let early = early.filter(|(action, _)| *action == proposal.action).map(|(_, verdict)| verdict);
-    conclude(cx, &portfolio, &proposal, early).await
-}
-
-/// Loads what `proposal` needs and, beside that, asks for the chain's verdict on it.
-pub(super) async fn load_and_ask(
-    cx: &Context,
-    wallet: Address,
-    proposal: Option<&Proposal>,
-) -> ToolResult<(Portfolio, Option<Verdict>)> {
-    let request = Request {
-        sweeps: proposal.iter().flat_map(|proposal| proposal.action.intents()).map(Sweep::of).collect(),
-        ..Request::wallet(wallet)
-    };
-    let early = async { ask_chain(cx, wallet, &proposal?.action, None).await.ok() };
-    let (portfolio, early) = join(request.load(cx), early).await;
-    Ok((portfolio?, early))
-}
-
-/// The early verdict travelled beside the portfolio and may have seen another block. It stands if the model agrees.
-pub(super) async fn conclude(
-    cx: &Context,
-    portfolio: &Portfolio,
-    proposal: &Proposal,
-    early: Option<Verdict>,
-) -> ToolResult<Preview> {
-    let modelled = portfolio.exchange.attempt(portfolio.wallet, &proposal.action).verdict;
-    let verdict = match early.filter(|verdict| *verdict == modelled) {
-        None if portfolio.has_wallet() => {
-            Some(ask_chain(cx, portfolio.wallet, &proposal.action, Some(portfolio.head.number)).await?)
-        }
-        verdict => verdict,
-    };
-    Preview::of(cx, portfolio, proposal, verdict)
+    Ok(look.judge(cx, |portfolio| args.proposal(portfolio)).await?.preview)
 }
 
 /// The best prices that a derived price would come from: the last ones seen, or else a read of their own, which lets
 /// the verdict travel beside the portfolio's second round.
 async fn guess_quote(cx: &Context, args: &OrderArgs) -> Option<Quote> {
-    let Some(market) = args.derives_price_from() else { return Some(Quote { bid: None, ask: None }) };
+    let Some(market) = args.derives_price_from() else { return Some(Quote::default()) };
     if let Some(quote) = cx.recall::<Quote>(market) {
         return Some(*quote);
     }

@@ -1,22 +1,27 @@
 //! A preview's result.
 
 mod fixes;
+mod judgement;
+mod legs;
 mod rules;
 mod warnings;
 
-use hashpower_core::preview::{self, Activity, BrokenRule, MarketName, Outcome, Proposal};
-use hashpower_core::{
-    Action, Exchange, Execution, Intent, Overflow, Price, Quantity, Revert, Side, TimeInForce, Usdc, Wide,
-};
+use hashpower_core::preview::{Activity, BrokenRule, Proposal};
+use hashpower_core::{Action, Exchange, Execution, Overflow, Revert, Usdc};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::judgement::Judgement;
+use self::legs::{dropped, legs};
+use super::{MarginSummary, PaymentFault, Step, Verdict, activity_in_words};
+use crate::read::Portfolio;
+use crate::{Context, ToolError, ToolResult};
+
 pub use self::fixes::FixReport;
+pub use self::judgement::agrees;
+pub use self::legs::Leg;
 pub use self::rules::RuleReport;
 pub use self::warnings::far_from_mark;
-use super::{MarginSummary, Step, Verdict, activity_in_words};
-use crate::read::Portfolio;
-use crate::{Context, ToolError, ToolResult, wording};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -37,6 +42,8 @@ pub struct Preview {
     pub realized_pnl: Usdc,
     /// Settled into the balance by this transaction. Positive is paid.
     pub funding: Usdc,
+    #[serde(flatten)]
+    pub payment: PaymentFault,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dust: Option<Usdc>,
     pub before: Option<MarginSummary>,
@@ -50,161 +57,134 @@ pub struct Preview {
     pub chain_head: String,
     #[serde(skip)]
     story: String,
-}
-
-/// One order and what would become of it. Quantities are signed like it.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Leg {
-    #[serde(flatten)]
-    pub market: MarketName,
-    pub price: Price,
-    pub quantity: Quantity,
-    pub time_in_force: TimeInForce,
-    #[serde(flatten)]
-    pub outcome: Outcome,
-    /// How much worse than the mid the average price is.
-    pub slippage_bps: Option<i64>,
-    /// What would only cancel the wallet's own orders.
-    pub self_cancelled_quantity: Quantity,
+    /// The action in several transactions, if it passes so and not in one.
+    #[serde(skip)]
+    parts: Vec<Action>,
+    #[serde(skip)]
+    blocked_by: Option<Revert>,
 }
 
 impl Preview {
-    /// The verdict and its main figures, in a sentence or two.
-    pub fn in_words(&self) -> String {
-        let caveat = if self.exact { "" } else { " The figures are estimates: see inexactBecause." };
-        let sentence = match (self.will_succeed, self.rules_broken.first(), self.after) {
-            (Some(false), Some(rule), _) => format!("Would fail with {}. {}", rule.rule, rule.detail),
-            (Some(true), _, Some(after)) => {
-                let (initial, balance) = (after.initial_margin.dollars(), after.balance.dollars());
-                format!(
-                    "Would succeed: {}; then initial margin is {initial} of {balance}, and {}.",
-                    self.story,
-                    after.liquidation()
-                )
-            }
-            (Some(true), ..) => format!("Would succeed: {}.", self.story),
-            _ => format!("Only a quote, not checked against a wallet: {}.", self.story),
-        };
-        sentence + caveat
-    }
-
     /// `verdict` is the chain's, at the portfolio's block. Without one, the model's stands.
     pub fn of(cx: &Context, portfolio: &Portfolio, proposal: &Proposal, verdict: Option<Verdict>) -> ToolResult<Self> {
-        let (exchange, wallet, action) = (&portfolio.exchange, portfolio.wallet, &proposal.action);
-        if !portfolio.has_wallet() && (proposal.reduce_only || changes_orders(action)) {
-            return Err(ToolError::argument(
-                "wallet",
-                "is required for `reduceOnly`, `cancels` and `reductions`.",
-                "Add it.",
-            ));
-        }
-        let modelled = exchange.attempt(wallet, action);
-        let mut inexact_because = portfolio.doubts_about(&modelled);
-        let judged = judged_exchange(portfolio);
-        let agrees = verdict.as_ref().is_none_or(|verdict| *verdict == modelled.verdict);
-        let verdict = verdict.unwrap_or_else(|| modelled.verdict.clone());
-        let rules_broken = if agrees {
-            preview::broken_rules(&judged, wallet, proposal)?
-        } else {
-            let word = |verdict: &Verdict| verdict.as_ref().err().map_or("success", Revert::name);
-            inexact_because.push(format!(
-                "The chain's verdict is {} where the model's is {}.",
-                word(&verdict),
-                word(&modelled.verdict)
-            ));
-            let chains = verdict.clone().err().map(BrokenRule::Other);
-            chains.into_iter().chain(preview::unmet_conditions(exchange, wallet, proposal)).collect()
-        };
+        let Portfolio { exchange, wallet, .. } = portfolio;
+        let action = &proposal.action;
         let is_quote = !portfolio.has_wallet();
-        let revert = verdict.err().filter(|revert| !(is_quote && *revert == Revert::InsufficientMarginBalance));
+        if is_quote && (proposal.reduce_only || changes_orders(action)) {
+            let problem = "is required for `reduceOnly`, `cancels` and `reductions`.";
+            return Err(ToolError::argument("wallet", problem, "Add it."));
+        }
+        let modelled = exchange.attempt(*wallet, action);
+        let Judgement { rules_broken, fixes, revert, disagreement } =
+            Judgement::of(portfolio, proposal, &modelled, verdict)?;
         let passes = rules_broken.is_empty();
+        let is_foreseen = disagreement.is_none() || revert.is_none();
+        let mut inexact_because = portfolio.doubts_about(&modelled);
+        inexact_because.extend(disagreement);
 
-        let run = as_if_funded(portfolio, action, modelled)?.filter(|_| agrees || revert.is_none());
-        let activity = Activity::of(wallet, run.as_ref().map_or(&[], |run| &run.events))?;
-        let mut legs = legs(portfolio, action, run.as_ref(), &activity)?;
-        let story = match run {
-            Some(_) => activity_in_words(&activity) + &dropped(&legs)?,
-            None => "what it would do is not known".to_owned(),
-        };
-        let initial = |exchange: &Exchange| exchange.margins(wallet).ok().map(|margins| margins.initial);
-        let fixes = if passes || !agrees {
-            Vec::new()
-        } else {
-            preview::fixes(&judged, wallet, proposal, |intent| portfolio.covers(intent))?
-        };
+        let run = as_if_funded(portfolio, action, modelled)?.filter(|_| is_foreseen);
+        let run = run.as_ref();
+        let activity = Activity::of(*wallet, run.map_or(&[], |run| &run.events))?;
+        let mut legs = legs(portfolio, action, run, &activity)?;
+        let initial = |exchange: &Exchange| exchange.margins(*wallet).ok().map(|margins| margins.initial);
+        let whole_in_parts = fixes.iter().find(|fix| fix.first.is_none() && fix.action == *action);
         let preview = Self {
+            story: story(portfolio, run, &activity, &legs)?,
             will_succeed: if passes && is_quote { None } else { Some(passes) },
-            revert: revert.as_ref().map(Revert::name),
+            revert,
             exact: inexact_because.is_empty(),
             inexact_because,
             order: matches!(action, Action::Place(_)).then(|| legs.pop()).flatten(),
             orders: legs,
             fee: activity.fee,
-            realized_pnl: run.as_ref().map(|run| run.realized_pnl).unwrap_or_default(),
+            realized_pnl: run.map(|run| run.realized_pnl).unwrap_or_default(),
             funding: activity.funding,
+            payment: PaymentFault::of(run)?,
             dust: proposal.dust,
-            before: MarginSummary::of(exchange, wallet).ok().filter(|_| !is_quote),
-            after: run.as_ref().filter(|_| !is_quote).and_then(|run| MarginSummary::of(&run.after, wallet).ok()),
-            additional_im: run.as_ref().and_then(|run| initial(&run.after)?.checked_sub(initial(exchange)?).ok()),
-            fixes: fixes.iter().map(|fix| FixReport::new(portfolio, action, fix)).collect(),
+            before: MarginSummary::of(exchange, *wallet).ok().filter(|_| !is_quote),
+            after: run.filter(|_| !is_quote).and_then(|run| MarginSummary::of(&run.after, *wallet).ok()),
+            additional_im: run.and_then(|run| initial(&run.after)?.checked_sub(initial(exchange)?).ok()),
             rules_broken: rules_broken.iter().map(|rule| RuleReport::new(portfolio, rule)).collect(),
+            fixes: fixes.iter().map(|fix| FixReport::new(cx, portfolio, action, fix)).collect(),
             transaction: (passes && !is_quote).then(|| Step::new(cx, action)),
             chain_head: portfolio.head.number.to_string(),
-            story,
+            parts: whole_in_parts.map(|fix| fix.parts.clone()).unwrap_or_default(),
+            blocked_by: rules_broken.iter().find_map(blocks_exchange),
         };
-        warnings::give(cx, exchange, run.as_ref(), proposal, &preview);
+        warnings::give(cx, portfolio, run, proposal, &preview);
         Ok(preview)
+    }
+
+    /// The verdict and its main figures, in a sentence or two.
+    pub fn in_words(&self) -> String {
+        let story = &self.story;
+        let sentence = match (self.will_succeed, self.rules_broken.first(), self.after) {
+            (Some(false), Some(rule), _) => format!("Would fail with {}. {}", rule.rule, rule.detail),
+            (Some(true), _, Some(after)) => format!(
+                "Would succeed: {story}; then initial margin is {} of {}, and {}.",
+                after.initial_margin.dollars(),
+                after.balance.dollars(),
+                after.liquidation()
+            ),
+            (Some(true), ..) => format!("Would succeed: {story}."),
+            _ => format!("Only a quote, not checked against a wallet: {story}."),
+        };
+        let caveat = if self.exact { "" } else { " The figures are estimates: see inexactBecause." };
+        sentence + &self.payment.in_brief() + caveat
     }
 
     pub fn legs(&self) -> impl Iterator<Item = &Leg> {
         self.order.iter().chain(&self.orders)
     }
 
+    /// If gas alone stands in the way, the transactions that do the same in turn. This becomes the preview of those.
+    pub fn take_parts(&mut self) -> Option<Vec<Action>> {
+        if self.parts.is_empty() {
+            return None;
+        }
+        self.will_succeed = Some(true);
+        self.revert = None;
+        self.rules_broken.clear();
+        self.fixes.clear();
+        Some(std::mem::take(&mut self.parts))
+    }
+
     /// A failing preview as the error of a tool that would have built or sent the transaction.
     pub fn refusal(&self) -> ToolError {
-        let join = |sentences: Vec<&str>| sentences.join(" ");
-        let cause = join(self.rules_broken.iter().map(|rule| rule.detail.as_str()).collect());
-        let fix = match self.fixes.as_slice() {
-            [] => "Change the order, or wait if the exchange is blocked; preview_order shows each rule.".to_owned(),
-            fixes => {
-                format!("Any one of these passes. {}", join(fixes.iter().map(|fix| fix.description.as_str()).collect()))
+        let cause = self.rules_broken.iter().map(|rule| rule.detail.as_str()).collect::<Vec<_>>().join(" ");
+        let fixes = self.fixes.iter().map(|fix| fix.description.as_str()).collect::<Vec<_>>().join(" ");
+        let error = match self.blocked_by.clone() {
+            Some(revert) => ToolError { cause, ..revert.into() },
+            None if fixes.is_empty() => {
+                ToolError::new("would_revert", cause, "Change the order; preview_order shows each rule.")
             }
+            None => ToolError::new("would_revert", cause, format!("Any one of these passes. {fixes}")),
         };
-        ToolError::new("would_revert", cause, fix)
+        error
             .with_detail("revert", self.revert)
             .with_detail("rulesBroken", serde_json::json!(self.rules_broken))
             .with_detail("fixes", serde_json::json!(self.fixes))
     }
 }
 
-/// The exchange on which rules and fixes are found. A quote has no wallet, so its stand-in lacks no margin there.
-fn judged_exchange(portfolio: &Portfolio) -> Exchange {
-    let mut exchange = portfolio.exchange.clone();
-    if !portfolio.has_wallet() {
-        exchange.account_mut(portfolio.wallet).balance = Usdc::AMPLE;
+/// The revert, if this rule stops every order and not only this one.
+fn blocks_exchange(rule: &BrokenRule) -> Option<Revert> {
+    let BrokenRule::Other(revert) = rule else { return None };
+    (revert.is_oracle_fault() || *revert == Revert::TradingHalted).then(|| revert.clone())
+}
+
+/// Clauses on what would happen.
+fn story(portfolio: &Portfolio, run: Option<&Execution>, activity: &Activity, legs: &[Leg]) -> ToolResult<String> {
+    let Some(run) = run else { return Ok("what it would do is not known".to_owned()) };
+    let mut story = activity_in_words(activity) + &dropped(legs)?;
+    if let Some(price) = portfolio.uncertain_self_cross(run) {
+        story += &format!("; but part of that may only cancel the wallet's own order at {}", price.dollars());
     }
-    exchange
+    Ok(story)
 }
 
 fn changes_orders(action: &Action) -> bool {
     matches!(action, Action::Update { cancels, reductions, .. } if cancels.len() + reductions.len() > 0)
-}
-
-/// For prose: what IOC orders would leave undone, which no other figure states.
-fn dropped(legs: &[Leg]) -> Result<String, Overflow> {
-    let left = |leg: &Leg| {
-        let Outcome { filled_quantity, resting_quantity, .. } = leg.outcome;
-        Wide::of(leg.quantity.abs())
-            - filled_quantity.abs()
-            - resting_quantity.abs()
-            - leg.self_cancelled_quantity.abs()
-    };
-    let left: Quantity = legs.iter().map(left).sum::<Wide>().get()?;
-    Ok(match legs.first().filter(|_| !left.is_zero()) {
-        Some(leg) => format!("; the other {} would not fill or rest", wording::size(leg.market.venue, left)),
-        None => String::new(),
-    })
 }
 
 /// The run to show: the real one, or for want of margin alone one with a loan that is taken back afterwards.
@@ -218,26 +198,4 @@ fn as_if_funded(portfolio: &Portfolio, action: &Action, modelled: Execution) -> 
     run.after.credit(portfolio.wallet, Usdc::AMPLE.negated())?;
     let passed = std::mem::replace(&mut run.verdict, modelled.verdict).is_ok();
     Ok(passed.then_some(run))
-}
-
-fn legs(portfolio: &Portfolio, action: &Action, run: Option<&Execution>, activity: &Activity) -> ToolResult<Vec<Leg>> {
-    let mut self_cancelled =
-        preview::self_cancelled(&portfolio.exchange, portfolio.wallet, run.map_or(&[], |run| &run.events))?.into_iter();
-    let mut outcomes = activity.orders.iter().map(|placed| placed.outcome.clone());
-    let leg = |intent: &Intent| {
-        let Intent { market, price, quantity, time_in_force } = *intent;
-        let (outcome, side) = (outcomes.next().unwrap_or_default(), quantity.side());
-        let reference = portfolio.exchange.reference_price(market, side);
-        let above_mid = outcome.average_price.zip(reference).and_then(|(average, mid)| average.bps_above(mid).ok());
-        Leg {
-            market: market.into(),
-            price,
-            quantity,
-            time_in_force,
-            outcome,
-            slippage_bps: above_mid.map(|bps| if side == Side::Buy { bps } else { bps.saturating_neg() }),
-            self_cancelled_quantity: self_cancelled.next().unwrap_or_default().on(side),
-        }
-    };
-    Ok(action.intents().iter().map(leg).collect())
 }

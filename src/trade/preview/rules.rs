@@ -1,7 +1,7 @@
 //! A broken rule as a sentence.
 
 use hashpower_core::preview::{BrokenRule, MarginShortfall};
-use hashpower_core::{Exchange, Intent, Price, Quantity, Revert};
+use hashpower_core::{Exchange, Intent, Price, Quantity, Revert, decimal, gas};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -9,10 +9,12 @@ use crate::read::Portfolio;
 use crate::trade::terms::untradable;
 use crate::wording;
 
+const NO_DATA: &str = "It reverts with no data, as it does when it needs more gas than a transaction may use.";
+
 /// One reason why an order would fail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct RuleReport {
-    /// The contract's error, or `ReduceOnly` or `PostOnly`.
+    /// The contract's error, or `OutOfGas`, `ReduceOnly` or `PostOnly`.
     pub rule: &'static str,
     pub detail: String,
 }
@@ -30,6 +32,7 @@ fn detail(portfolio: &Portfolio, rule: &BrokenRule) -> String {
             let block = match revert {
                 Revert::TradingHalted => portfolio.conditions.halt_block(),
                 Revert::OracleStale => portfolio.conditions.oracle_block(),
+                Revert::Empty => Some(NO_DATA.to_owned()),
                 _ => None,
             };
             block.unwrap_or_else(|| format!("That means {revert}."))
@@ -52,6 +55,11 @@ fn detail(portfolio: &Portfolio, rule: &BrokenRule) -> String {
         BrokenRule::TooManyOrders { market, most, .. } => {
             format!("The wallet would have more than {most} orders resting in {}.", wording::market(market))
         }
+        BrokenRule::OverGasCap { needed } => format!(
+            "It needs about {} gas. One transaction may use {}, and a tenth of that is kept spare.",
+            decimal::grouped(needed.next_multiple_of(100_000)),
+            decimal::grouped(gas::TRANSACTION_CAP)
+        ),
         BrokenRule::NotReducing { market, held, reducible, asked } => format!(
             "The wallet is {} in {}, and after its resting orders {} can be closed. This would {} {}.",
             wording::position(market.venue(), held),
@@ -73,14 +81,18 @@ fn malformed(exchange: &Exchange, intent: &Intent, revert: &Revert) -> String {
         Revert::InvalidPrice if price < Price::TICK => {
             format!("The price {price} is {}: prices are in base units, 1000000 to the dollar.", price.exact_dollars())
         }
-        Revert::InvalidPrice if price != price.tick_below() && price < Price::MAX => format!(
+        Revert::InvalidPrice if price < exchange.rules.max_price => format!(
             "The price {} is off the one-cent tick: the nearest are {} and {}.",
             price.exact_dollars(),
             price.tick_below().dollars(),
             price.tick_above().dollars()
         ),
         Revert::InvalidPrice => {
-            format!("The price is {}, and the most allowed is {}.", price.exact_dollars(), Price::MAX.dollars())
+            format!(
+                "The price is {}, and the most allowed is {}.",
+                price.exact_dollars(),
+                exchange.rules.max_price.dollars()
+            )
         }
         Revert::InvalidQty => format!(
             "The quantity is {}, and its size must be from 1 to {}.",

@@ -4,6 +4,7 @@ use alloy_primitives::Address;
 
 use super::sizing::trial_of;
 use super::{cancel, crosses, deposit_needed, largest_quantity};
+use crate::gas::{self, Split};
 use crate::{
     Action, BPS, Exchange, Execution, Intent, Market, Order, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue,
     Wide,
@@ -11,6 +12,8 @@ use crate::{
 
 /// A hedge with little spare margin unwinds in alternating slices. Past this many, a deposit is the better advice.
 const MAX_SLICES: usize = 16;
+/// The most gas to spend on one settlement, which is enough to settle some forty losers ahead of the wallet.
+pub const SETTLEMENT_GAS: u64 = 5_000_000;
 
 /// Which markets a request is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,7 +49,7 @@ pub struct CloseRequest {
 /// The transactions that close, and what they leave.
 #[derive(Debug, Clone)]
 pub struct ClosePlan {
-    /// Cancels, then settlement, then IOC orders. Each succeeds after those before it.
+    /// Cancels, then settlement, then IOC orders. Each fits under the cap on gas, and succeeds after those before it.
     pub steps: Vec<Action>,
     /// The exchange once every step has run.
     pub after: Exchange,
@@ -66,6 +69,9 @@ pub struct ClosePlan {
 ///
 /// `limit` gives the worst price for closing on a side of a market, or `None` if there is none. It sees the books
 /// without the wallet's orders in scope.
+///
+/// Gas is judged by the orders that `exchange` holds, so load each level as its real queue. Other holders of a matured
+/// future that are loaded are settled first where the wallet's gain needs their losses.
 pub fn close(
     exchange: &Exchange,
     wallet: Address,
@@ -84,7 +90,8 @@ pub fn close(
     for (market, position) in exchange.account(wallet).positions().filter(|(market, _)| request.scope.covers(*market)) {
         let held = position.quantity;
         if let Some(expiry) = market.expiry().filter(|expiry| expiry.has_passed(exchange.now)) {
-            matured.push((wallet, expiry));
+            let mark = exchange.position_mark(market, held.side());
+            matured.push((mark.and_then(|mark| Ok(position.pnl_at(Venue::Futures, mark)?)).ok(), expiry));
             goals.push((market, Quantity::ZERO));
             continue;
         }
@@ -103,8 +110,11 @@ pub fn close(
         walk.take_all(cancel(in_scope.into_iter().filter(|order| is_in_the_way(exchange, order, &legs))))?;
     }
     let mut blocked_by = None;
-    for position in matured {
-        blocked_by = walk.take_all([Action::Settle { positions: vec![position] }]).err().or(blocked_by);
+    // Losses go first, since they fill the fund that pays the gains.
+    matured.sort_unstable();
+    for (_, expiry) in matured {
+        let settlement = walk.state.settlement_for(wallet, expiry, SETTLEMENT_GAS);
+        blocked_by = settlement.and_then(|settlement| walk.take_all([settlement.action])).err().or(blocked_by);
     }
     let has_live_goal =
         goals.iter().any(|(market, _)| market.expiry().is_none_or(|date| !date.has_passed(exchange.now)));
@@ -195,7 +205,22 @@ impl Walk {
         Ok(before.max(self.deposit_for_legs()?))
     }
 
-    /// Takes whole legs while any passes, the one that leaves most spare margin first.
+    /// As much of `action` as one transaction has gas for, and its run.
+    fn first_transaction(&self, action: Action) -> Option<(Action, Execution)> {
+        let execution = self.state.attempt(self.wallet, &action);
+        if gas::limit(execution.gas(), &action) < gas::TRANSACTION_CAP {
+            return Some((action, execution));
+        }
+        let first = match gas::split(&self.state, self.wallet, &action) {
+            Split::Whole => return Some((action, execution)),
+            Split::Parts(parts) => parts.into_iter().next()?,
+            Split::TooLarge { .. } => return None,
+        };
+        let execution = self.state.attempt(self.wallet, &first);
+        Some((first, execution))
+    }
+
+    /// Takes whole legs while any passes, the one that leaves most spare margin first. Gas may cut a leg into several.
     fn take_whole_legs(&mut self, acceptable: impl Fn(&Execution) -> bool) -> Result<(), Revert> {
         loop {
             // Expiries net against each other, so a spread may close together where neither leg can alone.
@@ -203,7 +228,7 @@ impl Walk {
             let together =
                 (futures.len() > 1).then_some(Action::PlaceBatch { venue: Venue::Futures, intents: futures });
             let passing = self.legs.iter().copied().map(Action::Place).chain(together).filter_map(|action| {
-                let execution = self.state.attempt(self.wallet, &action);
+                let (action, execution) = self.first_transaction(action)?;
                 (execution.verdict.is_ok() && acceptable(&execution)).then(|| (trial_of(&execution).slack, action))
             });
             let Some((_, action)) = passing.max_by_key(|(slack, _)| *slack) else { return Ok(()) };

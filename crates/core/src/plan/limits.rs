@@ -1,6 +1,15 @@
 //! How far into a book an order may reach.
 
+use std::convert::Infallible;
+
+use alloy_primitives::Address;
+
+use super::cancel;
+use crate::search::last_passing;
 use crate::{Exchange, Market, Price, Side, Venue};
+
+/// The widest slippage that can be asked for.
+const MAX_SLIPPAGE_BPS: u32 = 9_999;
 
 /// [`Price::reference`], ignoring a quote above [`Price::MAX`]. Early venues accept any price, and one mis-scaled ask
 /// would otherwise carry the mid out of everyone's reach.
@@ -50,4 +59,37 @@ pub fn limit_from_mid(
     };
     let best = cleared.book(market).best(side.opposite())?;
     limit_on(shown).filter(|limit| side.accepts(*limit, best)).or_else(|| limit_on(cleared))
+}
+
+/// [`limit_from_mid`], kept inside [`bound_from_mark`].
+pub fn close_limit(
+    shown: &Exchange,
+    cleared: &Exchange,
+    market: Market,
+    side: Side,
+    slippage_bps: u32,
+) -> Option<Price> {
+    let limit = limit_from_mid(shown, cleared, market, side, slippage_bps)?;
+    Some(within(side, limit, bound_from_mark(shown, market, side, slippage_bps)))
+}
+
+/// The least slippage with which the wallet's [`close_limit`] reaches `price`, if any does.
+pub fn slippage_to_reach(
+    exchange: &Exchange,
+    wallet: Address,
+    market: Market,
+    side: Side,
+    price: Price,
+) -> Option<u32> {
+    let mut cleared = exchange.clone();
+    for action in cancel(exchange.orders_of(wallet).filter(|order| order.market == market)) {
+        cleared.apply(wallet, &action).ok()?;
+    }
+    let reaches = |bps: i128| {
+        let limit = u32::try_from(bps).ok().and_then(|bps| close_limit(exchange, &cleared, market, side, bps));
+        limit.is_some_and(|limit| side.accepts(limit, price))
+    };
+    let widest = Some(i128::from(MAX_SLIPPAGE_BPS)).filter(|widest| reaches(*widest))?;
+    let Ok(least) = last_passing::<Infallible>(widest, -1, |bps| Ok(reaches(bps)));
+    least.try_into().ok()
 }

@@ -6,8 +6,10 @@ mod orders;
 mod sizing;
 mod stress;
 
-pub use close::{ClosePlan, CloseRequest, Scope, close};
-pub use limits::{bound_from_mark, fair_range_bps, limit_from_mid, reference_price, within};
+pub use close::{ClosePlan, CloseRequest, SETTLEMENT_GAS, Scope, close};
+pub use limits::{
+    bound_from_mark, close_limit, fair_range_bps, limit_from_mid, reference_price, slippage_to_reach, within,
+};
 pub use orders::{Change, ChangeError, cancel, crosses, modify};
-pub use sizing::{AMPLE, deposit_needed, largest_quantity};
+pub use sizing::{deposit_needed, largest_quantity};
 pub use stress::{Scenario, Stressed, stress};

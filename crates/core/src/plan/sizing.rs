@@ -3,18 +3,16 @@
 use alloy_primitives::Address;
 
 use crate::search::{Trial, last_with_slack};
-use crate::{Action, Exchange, Execution, Intent, Quantity, Revert, Usdc, Venue, Wide};
+use crate::{Action, Exchange, Execution, Intent, Quantity, Revert, Usdc, Venue, Wide, gas};
 
-/// The former name of [`Usdc::AMPLE`].
-pub const AMPLE: Usdc = Usdc::AMPLE;
-
-/// The largest part of `intent` that would succeed, signed like it, or zero. One unit more fails.
+/// The largest part of `intent` that would succeed in one transaction, signed like it, or zero. One unit more fails.
 pub fn largest_quantity(exchange: &Exchange, wallet: Address, intent: &Intent) -> Result<Quantity, Revert> {
     let side = intent.quantity.side();
     let wanted = intent.quantity.abs();
     let trial = |size: i128| -> Result<Trial, Revert> {
         let action = Action::Place(Intent { quantity: Quantity::new(size).on(side), ..*intent });
-        Ok(trial_of(&exchange.attempt(wallet, &action)))
+        let execution = exchange.attempt(wallet, &action);
+        Ok(if gas::fits(execution.gas()) { trial_of(&execution) } else { Trial { passes: false, slack: None } })
     };
     let whole = trial(wanted.get())?;
     if whole.passes || wanted.is_zero() {

@@ -6,7 +6,9 @@ use alloy_primitives::Address;
 use serde::Serialize;
 
 use super::MarketName;
-use crate::{Event, Exchange, Market, Order, OrderId, Overflow, Price, Quantity, Usdc, Venue, Wide};
+use crate::{
+    Event, Exchange, Market, Order, OrderId, Overflow, Price, Quantity, Usdc, Venue, Wide, unpaid_at_settlement,
+};
 
 /// One wallet's side of one transaction.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -29,6 +31,9 @@ pub struct Activity {
     pub settlements: Vec<Settlement>,
     /// Losses and fees that the balance could not pay.
     pub unpaid: Usdc,
+    /// Gains at expiry that the insurance fund could not pay, and never will.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unpaid_gain: Usdc,
 }
 
 /// A new order and what became of it.
@@ -136,7 +141,7 @@ pub struct Settlement {
 impl Activity {
     /// Reads the events of one transaction, in the order that they were logged.
     pub fn of(wallet: Address, events: &[Event]) -> Result<Self, Overflow> {
-        let mut activity = Self::default();
+        let mut activity = Self { unpaid_gain: unpaid_at_settlement(events, wallet)?, ..Self::default() };
         // Notional is summed per match, as the contracts truncate it.
         let mut notionals: BTreeMap<usize, Usdc> = BTreeMap::new();
         let mut assigned_at = None;
@@ -236,6 +241,10 @@ impl Outcome {
         }
         Ok(())
     }
+}
+
+fn is_zero(amount: &Usdc) -> bool {
+    amount.is_zero()
 }
 
 fn add(total: &mut Usdc, amount: Usdc) -> Result<(), Overflow> {

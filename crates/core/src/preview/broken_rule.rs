@@ -62,6 +62,11 @@ pub enum BrokenRule {
         /// The contract's error.
         revert: Revert,
     },
+    /// The transaction needs more gas than one may use, or so nearly that it is not safe to send.
+    OverGasCap {
+        /// The model's estimate.
+        needed: u64,
+    },
     /// Reduce-only orders would grow or flip a position.
     NotReducing {
         /// Where the position is.
@@ -102,7 +107,10 @@ pub struct MarginShortfall {
 }
 
 impl BrokenRule {
-    /// The contract's word for the error, or `ReduceOnly` or `PostOnly`.
+    /// The name for running out of gas, for which the contracts have none.
+    pub const OUT_OF_GAS: &str = "OutOfGas";
+
+    /// The contract's word for the error, or `OutOfGas`, `ReduceOnly` or `PostOnly`.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Other(revert)
@@ -113,8 +121,14 @@ impl BrokenRule {
             Self::Margin(_) => Revert::InsufficientMarginBalance.name(),
             Self::Unfilled { .. } => Revert::TimeInForceNotFilled.name(),
             Self::TooManyLevels { .. } => Revert::MaxPriceLevelsReached.name(),
+            Self::OverGasCap { .. } => Self::OUT_OF_GAS,
             Self::NotReducing { .. } => "ReduceOnly",
             Self::WouldTake { .. } | Self::NeverRests(_) => "PostOnly",
         }
+    }
+
+    /// Whether this is one of the proposal's own conditions, which the contracts would not enforce.
+    pub fn is_own_condition(&self) -> bool {
+        matches!(self, Self::NotReducing { .. } | Self::WouldTake { .. } | Self::NeverRests(_))
     }
 }

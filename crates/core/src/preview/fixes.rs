@@ -2,12 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 
 use alloy_primitives::Address;
 
 use super::rules::passive_tick;
 use super::{Proposal, unmet_conditions};
-use crate::{Action, Exchange, Intent, Market, Order, Price, Revert, Side, TimeInForce, Usdc, Venue, plan};
+use crate::gas::{self, Split};
+use crate::search::last_passing;
+use crate::{Action, Exchange, Intent, Market, Order, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue, plan};
 
 /// Sets of orders tried for cancelling first.
 const MAX_CANCEL_TRIALS: usize = 8;
@@ -17,8 +20,10 @@ const MAX_CANCEL_TRIALS: usize = 8;
 pub struct Fix {
     /// What to do before sending `action`, if anything.
     pub first: Option<Preparation>,
-    /// What to send in place of the proposal. After a preparation it may be the proposal itself.
+    /// What to send in place of the proposal. After a preparation, or in parts, it may be the proposal itself.
     pub action: Action,
+    /// The transactions that make up `action`, in order. There are several if it is too large for one.
+    pub parts: Vec<Action>,
 }
 
 /// A transaction that makes room for an order.
@@ -42,14 +47,18 @@ pub fn fixes(
     let mut finder = Finder { exchange, wallet, original: proposal, is_read: &is_read, found: Vec::new() };
     let mut on_tick = proposal.action.clone();
     on_tick.intents_mut().iter_mut().for_each(|intent| intent.price = passive_tick(intent));
-    if finder.offer_instead(on_tick.clone()) {
+    if finder.offer_instead(&on_tick) && finder.found.iter().all(|fix| fix.parts.len() == 1) {
         return Ok(finder.found);
     }
-    if let Action::Place(intent) = on_tick {
-        finder.offer_other_terms(intent)?;
+    match on_tick {
+        Action::Place(intent) => finder.offer_other_terms(intent)?,
+        _ => finder.offer_smaller_batch(&on_tick),
     }
     finder.offer_deposit(&on_tick)?;
     finder.offer_cancel(&on_tick);
+    if finder.found.is_empty() {
+        finder.offer_two_changes(&on_tick)?;
+    }
     Ok(finder.found)
 }
 
@@ -64,47 +73,119 @@ struct Finder<'a> {
 impl Finder<'_> {
     /// A smaller size, another price, or resting in place of taking.
     fn offer_other_terms(&mut self, intent: Intent) -> Result<(), Revert> {
-        self.offer_instead(self.largest(intent)?);
+        self.offer_instead(&self.largest(intent)?);
         // Queues are read only as far as the order's own limit, so no size at another price could be exact.
         for price in other_prices(self.exchange, &intent, self.original.post_only) {
-            self.offer_instead(Action::Place(Intent { price, ..intent }));
+            self.offer_instead(&Action::Place(Intent { price, ..intent }));
         }
         let verdict = self.exchange.attempt(self.wallet, &Action::Place(intent)).verdict;
         if intent.time_in_force != TimeInForce::Gtc && verdict != Err(Revert::InsufficientMarginBalance) {
-            self.offer_instead(self.largest(Intent { time_in_force: TimeInForce::Gtc, ..intent })?);
+            self.offer_instead(&self.largest(Intent { time_in_force: TimeInForce::Gtc, ..intent })?);
         }
         Ok(())
     }
 
     /// As much of `intent` as passes.
-    fn largest(&self, mut intent: Intent) -> Result<Action, Revert> {
+    fn largest(&self, intent: Intent) -> Result<Action, Revert> {
+        let intent = self.within_position(intent);
+        Ok(Action::Place(Intent { quantity: plan::largest_quantity(self.exchange, self.wallet, &intent)?, ..intent }))
+    }
+
+    /// Cuts a reduce-only order to what would reduce.
+    fn within_position(&self, mut intent: Intent) -> Intent {
         if self.original.reduce_only {
             let reducible = self.exchange.account(self.wallet).reducible(intent.market).abs();
             intent.quantity = intent.quantity.abs().min(reducible).on(intent.quantity.side());
         }
-        intent.quantity = plan::largest_quantity(self.exchange, self.wallet, &intent)?;
-        Ok(Action::Place(intent))
+        intent
     }
 
-    fn offer_instead(&mut self, action: Action) -> bool {
-        action != self.original.action && self.offer(self.exchange, Fix { first: None, action })
+    /// The most of a batch that one transaction has gas for, and the batch with its taking orders made fillable.
+    fn offer_smaller_batch(&mut self, batch: &Action) {
+        let fits = |action: &Action| gas::fits(self.exchange.attempt(self.wallet, action).gas());
+        let fitting = match gas::split(self.exchange, self.wallet, batch) {
+            Split::Whole => None,
+            Split::TooLarge { largest } => largest,
+            Split::Parts(_) => {
+                let orders = batch.intents().len() as i128;
+                let Ok(count) = last_passing::<Infallible>(0, orders, |count| Ok(fits(&first_orders(batch, count))));
+                (count > 0).then(|| first_orders(batch, count))
+            }
+        };
+        for action in fitting.into_iter().chain([self.fillable(batch)]) {
+            self.offer_instead(&action);
+        }
+    }
+
+    /// The batch with each FOK cut to what the book holds, and each taking order that finds nothing left to rest.
+    fn fillable(&self, batch: &Action) -> Action {
+        let mut state = self.exchange.clone();
+        state.account_mut(self.wallet).balance = Usdc::AMPLE;
+        let mut fillable = batch.clone();
+        for intent in fillable.intents_mut() {
+            let available = state.simulate(self.wallet, intent.market, intent.price, intent.quantity);
+            match available.map(|available| available.filled) {
+                Ok(Quantity::ZERO) => intent.time_in_force = TimeInForce::Gtc,
+                Ok(filled) if intent.time_in_force == TimeInForce::Fok => intent.quantity = filled,
+                _ => {}
+            }
+            state = state.attempt(self.wallet, &Action::Place(*intent)).after;
+        }
+        fillable
+    }
+
+    /// For a proposal that breaks several rules: other terms together, in a smaller size or after a deposit.
+    fn offer_two_changes(&mut self, action: &Action) -> Result<(), Revert> {
+        let Action::Place(intent) = *action else { return self.offer_deposit(&self.fillable(action)).map(drop) };
+        for price in [intent.price].into_iter().chain(other_prices(self.exchange, &intent, self.original.post_only)) {
+            for time_in_force in [intent.time_in_force, TimeInForce::Gtc] {
+                let changed = self.within_position(Intent { price, time_in_force, ..intent });
+                if self.offer_instead(&self.largest(changed)?) || self.offer_deposit(&Action::Place(changed))? {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn offer_instead(&mut self, action: &Action) -> bool {
+        let parts = self.in_parts(action);
+        parts != [self.original.action.clone()]
+            && self.offer(self.exchange, Fix { first: None, action: action.clone(), parts })
     }
 
     fn offer_deposit(&mut self, action: &Action) -> Result<bool, Revert> {
-        let needed = plan::deposit_needed(self.exchange, self.wallet, std::slice::from_ref(action))?;
+        let parts = self.in_parts(action);
+        let needed = plan::deposit_needed(self.exchange, self.wallet, &parts)?;
         let Some(deposit) = needed.filter(|deposit| !deposit.is_zero()) else { return Ok(false) };
         let mut funded = self.exchange.clone();
         funded.credit(self.wallet, deposit)?;
-        Ok(self.offer(&funded, Fix { first: Some(Preparation::Deposit(deposit)), action: action.clone() }))
+        Ok(self.offer(&funded, Fix { first: Some(Preparation::Deposit(deposit)), action: action.clone(), parts }))
     }
 
+    /// Cancelling frees margin and room on a book, so it is no use to a proposal that lacks only gas.
     fn offer_cancel(&mut self, action: &Action) {
+        let parts = self.in_parts(action);
+        if parts.len() > 1 && all_succeed(self.exchange, self.wallet, &parts) {
+            return;
+        }
         for orders in cancel_candidates(self.exchange, self.wallet, action).into_iter().take(MAX_CANCEL_TRIALS) {
             let Some(cleared) = self.without(&orders) else { continue };
-            if self.offer(&cleared, Fix { first: Some(Preparation::Cancel(orders)), action: action.clone() }) {
+            let fix = Fix { first: Some(Preparation::Cancel(orders)), action: action.clone(), parts: parts.clone() };
+            if self.offer(&cleared, fix) {
                 return;
             }
         }
+    }
+
+    /// The action alone, unless it is too large for one transaction and may be divided.
+    fn in_parts(&self, action: &Action) -> Vec<Action> {
+        if !gas::fits(self.exchange.attempt(self.wallet, action).gas())
+            && let Split::Parts(parts) = gas::split(self.exchange, self.wallet, action)
+        {
+            return parts;
+        }
+        vec![action.clone()]
     }
 
     /// The exchange after `orders` are cancelled.
@@ -124,13 +205,30 @@ impl Finder<'_> {
     /// Keeps the fix if its action passes on `prepared`.
     fn offer(&mut self, prepared: &Exchange, fix: Fix) -> bool {
         let passes = fix.action.intents().iter().all(self.is_read)
-            && prepared.attempt(self.wallet, &fix.action).verdict.is_ok()
+            && all_succeed(prepared, self.wallet, &fix.parts)
             && unmet_conditions(prepared, self.wallet, &self.original.with_action(fix.action.clone())).is_empty();
         if passes && !self.found.contains(&fix) {
             self.found.push(fix);
         }
         passes
     }
+}
+
+fn all_succeed(exchange: &Exchange, wallet: Address, transactions: &[Action]) -> bool {
+    let next = |state: Exchange, action| {
+        let run = state.attempt(wallet, action);
+        (run.verdict.is_ok() && gas::fits(run.gas())).then_some(run.after)
+    };
+    transactions.iter().try_fold(exchange.clone(), next).is_some()
+}
+
+/// A batch with all its cancels and reductions, and only its first `count` new orders.
+fn first_orders(batch: &Action, count: i128) -> Action {
+    let mut first = batch.clone();
+    if let Action::PlaceBatch { intents, .. } | Action::Update { intents, .. } = &mut first {
+        intents.truncate(count.try_into().unwrap_or_default());
+    }
+    first
 }
 
 /// Prices at which a refused order might pass.

@@ -4,7 +4,7 @@ use alloy_primitives::Address;
 
 use super::broken_rule::MAX_RULES;
 use super::{BrokenRule, MarginShortfall, Proposal, unmet_conditions};
-use crate::{Action, Event, Exchange, Execution, Intent, Price, Revert, Side, TimeInForce, Usdc, plan};
+use crate::{Action, Event, Exchange, Execution, Intent, Price, Revert, Side, TimeInForce, Usdc, gas, plan};
 
 /// The contract's rules in the order that it meets them, and then the proposal's own conditions. Empty if it passes.
 pub fn broken_rules(exchange: &Exchange, wallet: Address, proposal: &Proposal) -> Result<Vec<BrokenRule>, Revert> {
@@ -12,6 +12,9 @@ pub fn broken_rules(exchange: &Exchange, wallet: Address, proposal: &Proposal) -
     let mut rules = Vec::new();
     while rules.len() < MAX_RULES {
         let run = search.exchange.attempt(wallet, &search.action);
+        if !gas::fits(run.gas()) && !rules.iter().any(|rule| matches!(rule, BrokenRule::OverGasCap { .. })) {
+            rules.push(BrokenRule::OverGasCap { needed: run.gas() });
+        }
         let Err(revert) = run.verdict.clone() else { break };
         let finding = match search.drop_refused_change(&run, &revert) {
             Some(rule) => Finding::SetAside(rule),

@@ -3,6 +3,8 @@
 mod brief;
 mod reader;
 
+use std::collections::BTreeMap;
+
 use futures_util::future::{join, join3};
 use hashpower_core::{Expiry, Market, Price, Timestamp, Venue};
 use schemars::JsonSchema;
@@ -18,11 +20,12 @@ use super::orderbook::{MaxLevels, Orderbook, SPARE_ROWS};
 use super::stats::Stats;
 use super::status::Trading;
 use super::trades::Trades;
-use crate::args::{Count, ExpiryArg};
+use crate::args::{Count, ExpiryArg, zero_as_absent};
 use crate::read::subgraphs::Window;
 use crate::read::subgraphs::oracle::{Interval, OracleQuery, Series};
 use crate::read::subgraphs::venue::{Tape, VenueQuery, VenueRows, coming_books};
 use crate::read::{Batch, Confirmed, PricesSlot, Reader, Reply, confirm};
+use crate::tools::freshness::gap;
 use crate::tools::{Report, Tool};
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult, views};
@@ -45,11 +48,12 @@ enum Detail {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct SnapshotArgs {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "zero_as_absent")]
     max_levels: MaxLevels,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "zero_as_absent")]
     trades: Count<1, 100, 20>,
     /// The futures book and tape; default the nearest expiry
+    #[serde(default, deserialize_with = "zero_as_absent")]
     expiration_at: Option<ExpiryArg>,
     /// brief: top of book, curve and funding only
     #[serde(default)]
@@ -167,37 +171,34 @@ async fn get_market_snapshot(cx: &Context, args: SnapshotArgs) -> ToolResult<Sna
     let futures_book = scan.futures.and_then(|depth| depth.map(|depth| book(depth, &futures)).transpose());
     let perps_book = scan.perps.and_then(|depth| book(depth, &perps));
     let futures_tape = Tape { expiry, ..tape.clone() };
+    let mut gaps = Gaps::default();
     let full = Full {
         note: "Prices are USDC with 6 decimals per contract of 1 PH/s-day. All chain figures are from one block.",
-        hashprice: Section::new(cx, "hashprice", Hashprice::new(cx, conditions, Some(&oracle))),
+        hashprice: gaps.section("hashprice", Hashprice::new(cx, conditions, Some(&oracle))),
         perps: Perps {
-            book: Section::new(cx, "perpsBook", perps_book),
-            stats: Section::new(cx, "perpsStats", Stats::new(cx, &reply, [(views.perps_stats, &perps)])),
-            funding: Section::new(cx, "funding", Funding::new(cx, views.funding, &reply, &perps)),
-            trades: Section::new(
-                cx,
-                "perpsTrades",
-                perps.map(|rows| Trades::new(cx, Venue::Perps, &tape, Some(head), rows)),
-            ),
+            book: gaps.section("perpsBook", perps_book),
+            stats: gaps.section("perpsStats", Stats::new(cx, &reply, [(views.perps_stats, &perps)])),
+            funding: gaps.section("funding", Funding::new(cx, views.funding, &reply, &perps)),
+            trades: gaps
+                .section("perpsTrades", perps.map(|rows| Trades::new(cx, Venue::Perps, &tape, Some(head), rows))),
         },
         futures: Futures {
-            expirations: Section::new(cx, "expirations", Ok(Expirations::new(cx, head, listed, &futures))),
+            expirations: gaps.section("expirations", Ok(Expirations::new(cx, head, listed, &futures))),
             nearest_expiration_at: expiry,
-            curve: Section::new(cx, "curve", curve(&views.curve, &reply, conditions.index())),
-            book: Section::new(cx, "futuresBook", futures_book),
-            stats: Section::new(cx, "futuresStats", Stats::new(cx, &reply, [(views.futures_stats, &futures)])),
-            trades: Section::new(
-                cx,
+            curve: gaps.section("curve", curve(&views.curve, &reply, conditions.index())),
+            book: gaps.section("futuresBook", futures_book),
+            stats: gaps.section("futuresStats", Stats::new(cx, &reply, [(views.futures_stats, &futures)])),
+            trades: gaps.section(
                 "futuresTrades",
                 futures.map(|rows| Trades::new(cx, Venue::Futures, &futures_tape, Some(head), rows)),
             ),
         },
-        oracle_hourly: Section::new(
-            cx,
+        oracle_hourly: gaps.section(
             "oracle",
             oracle.map(|rows| History::new(cx, Series::HashpriceUsd, Interval::Hour, Some(head), rows)),
         ),
     };
+    gaps.warn(cx);
     Ok(Snapshot {
         scanned_at: Timestamp::new(cx.now()),
         block_time: head.time,
@@ -251,24 +252,46 @@ fn curve(slots: &[(Expiry, PricesSlot)], reply: &Reply, index: Option<Price>) ->
     slots.iter().map(point).collect()
 }
 
-impl<T> Section<T> {
-    fn new(cx: &Context, label: &str, outcome: ToolResult<T>) -> Self {
+/// The labels of the sections that failed, by cause.
+#[derive(Default)]
+struct Gaps(BTreeMap<String, Vec<&'static str>>);
+
+impl Gaps {
+    fn section<T>(&mut self, label: &'static str, outcome: ToolResult<T>) -> Section<T> {
         let error = outcome.as_ref().err().map(|error| {
-            cx.warn(format!("The section {label} is unavailable. {}", error.cause));
+            self.0.entry(error.cause.clone()).or_default().push(label);
             format!("{label}: {error}")
         });
-        Self { ok: error.is_none(), value: outcome.ok(), error }
+        Section { ok: error.is_none(), value: outcome.ok(), error }
+    }
+
+    /// One warning for each cause, in place of the one that the sections which survived it gave.
+    fn warn(self, cx: &Context) {
+        let repeated: Vec<String> = self.0.keys().map(|cause| gap(cause)).collect();
+        for warning in cx.take_warnings().into_iter().filter(|warning| !repeated.contains(warning)) {
+            cx.warn(warning);
+        }
+        for (cause, labels) in self.0 {
+            cx.warn(format!("{} Sections left unavailable: {}.", gap(&cause), labels.join(", ")));
+        }
     }
 }
 
 impl Full {
     fn summary(&self) -> String {
-        let index =
-            self.hashprice.value.as_ref().map_or("unavailable".to_owned(), |it| format!("${} per PH/s-day", it.scaled));
+        let index = self
+            .hashprice
+            .value
+            .as_ref()
+            .map_or("unavailable".to_owned(), |it| format!("{} per PH/s-day", it.in_words));
         let quoted = |book: Option<&Orderbook>| book.map_or("unavailable".to_owned(), Orderbook::quoted);
         let futures = match self.futures.nearest_expiration_at {
             Some(expiry) => {
-                format!("futures {expiry}: {}", quoted(self.futures.book.value.as_ref().and_then(Option::as_ref)))
+                format!(
+                    "{}: {}",
+                    Market::Futures(expiry),
+                    quoted(self.futures.book.value.as_ref().and_then(Option::as_ref))
+                )
             }
             None => "no future is tradable".to_owned(),
         };
