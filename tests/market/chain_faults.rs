@@ -30,10 +30,7 @@ async fn with_a_stale_oracle_books_still_read_and_every_answer_says_what_is_bloc
                 error.cause
             }
         };
-        assert!(
-            said.contains("Orders and withdrawals are blocked") && said.contains("10800 seconds"),
-            "{tool}: {said}"
-        );
+        assert!(said.contains("Orders and withdrawals are blocked") && said.contains("3 hours old"), "{tool}: {said}");
     }
     let snapshot = rig.call("get_market_snapshot", json!({})).await;
     assert_eq!([&snapshot["trading"], &snapshot["perps"]["book"]["value"]["bestBid"]], ["blocked", "37000000"]);
@@ -71,13 +68,10 @@ async fn every_tool_works_on_the_oldest_deployment() {
     let rig = Rig::on(frozen(Options { version: Version::V6_5, ..Options::default() }));
     for (tool, arguments) in reads(front(&rig)) {
         let result = rig.call(tool, arguments).await;
-        assert_eq!(warnings(&result).is_empty(), tool != "get_status", "{result}");
+        assert!(warnings(&result).is_empty(), "{result}");
     }
     let status = rig.call("get_status", json!({})).await;
-    assert_eq!(
-        (&status["degraded"], &status["oracle"]["maxAgeSeconds"]),
-        (&json!(["unmodelled_version"]), &json!(3_600))
-    );
+    assert_eq!((&status["degraded"], &status["oracle"]["maxAgeSeconds"]), (&json!([]), &json!(3_600)));
     rig.sandbox.pause_feed(true).unwrap();
     rig.sandbox.advance(3_601).unwrap();
     assert_eq!(rig.call("get_status", json!({})).await["down"], "oracle_stale");

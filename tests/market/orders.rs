@@ -46,7 +46,7 @@ async fn a_wallet_shows_what_would_only_cancel_its_own_orders() {
 #[tokio::test]
 async fn self_crossing_is_unknown_when_the_subgraph_lacks_the_wallets_order() {
     let rig = three_asks();
-    let as_carols = Fault::edit_json(|reply| reply["data"]["orders"][1]["user"]["id"] = json!(CAROL));
+    let as_carols = Fault::edit_json(|reply| reply["data"]["orders0"][1]["user"]["id"] = json!(CAROL));
     for fault in [as_carols, Fault::Refuse] {
         rig.host.intercept(move |seen| seen.subgraph().map(|_| fault.clone()));
         let bob = buy(&rig, 3, Some(BOB)).await;

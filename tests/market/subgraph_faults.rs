@@ -200,3 +200,12 @@ async fn other_slugs_come_from_the_docs_site() {
         assert!(error.code == code && error.cause.contains("points") && error.fix.contains("perps-trading"), "{error}");
     }
 }
+
+#[tokio::test]
+async fn a_snapshot_warns_once_for_each_subgraph_that_is_down() {
+    let rig = seeded();
+    rig.host.intercept(|seen| seen.subgraph().map(|_| Fault::Refuse));
+    let snapshot = rig.call("get_market_snapshot", json!({})).await;
+    assert_eq!(snapshot["warnings"].as_array().unwrap().len(), 3, "{}", snapshot["warnings"]);
+    assert!(warnings(&snapshot).contains("perpsTrades"));
+}

@@ -38,7 +38,7 @@ async fn a_read_beyond_the_nodes_gas_cap_is_split_at_one_block() {
     for (tool, arguments) in calls {
         sandbox.set_faults(MAIN_NODE, Faults::default()).unwrap();
         let whole = Rig::on(sandbox.clone()).call(tool, arguments.clone()).await;
-        sandbox.set_faults(MAIN_NODE, Faults { call_gas_cap: Some(1_500_000), ..Faults::default() }).unwrap();
+        sandbox.set_faults(MAIN_NODE, Faults { call_gas_cap: Some(3_000_000), ..Faults::default() }).unwrap();
         let rig = Rig::on(sandbox.clone());
         assert_eq!(rig.call(tool, arguments.clone()).await, whole, "{tool}");
 

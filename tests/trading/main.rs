@@ -8,6 +8,7 @@ mod edges;
 mod embedding;
 mod fund;
 mod gas;
+mod history;
 mod late_nodes;
 mod mangled;
 mod older_contracts;

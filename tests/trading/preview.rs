@@ -117,7 +117,7 @@ async fn a_batch_is_margined_as_one() {
 async fn a_queue_that_does_not_match_the_chain_is_inexact() {
     let rig = small(10_000);
     let order = on(Market::Perps, json!({ "quantity": "25000000", "price": "37700000" }));
-    let lagging = Fault::edit_json(|reply| drop(reply["data"]["orders"].as_array_mut().unwrap().pop()));
+    let lagging = Fault::edit_json(|reply| drop(reply["data"]["orders0"].as_array_mut().unwrap().pop()));
     for fault in [lagging, Fault::Reply(502, String::new())] {
         rig.host.intercept(move |seen| (seen.subgraph() == Some("perps")).then(|| fault.clone()));
         let preview = rig.call("preview_order", order.clone()).await;

@@ -296,6 +296,26 @@ pub struct CrowdedLevel {
     pub order_count: u32,
 }
 
+/// What the gas of a sale of futures goes by, and the chain does not count.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Crowding {
+    /// The bids that hold the most orders, over every date.
+    pub levels: Vec<CrowdedLevel>,
+    /// Wallets with resting orders.
+    pub makers: Vec<serde::de::IgnoredAny>,
+}
+
+/// Up to `first` of each.
+pub async fn crowding(cx: &Context, first: usize) -> ToolResult<Crowding> {
+    let mut query = Query::default();
+    let crowded = Filter::default().with("isBid", true).with("orderCount_gt", 1).with("price_lte", Price::MAX);
+    let entity = Entity("PriceLevel", "priceLevels");
+    query.list("levels", entity, Sort::Descending("orderCount"), first, crowded, "expirationAt price orderCount");
+    let active = Filter::default().with("activeOrderCount_gt", 0);
+    query.list("makers", Entity("User", "users"), Sort::Descending("activeOrderCount"), first, active, "id");
+    query.send(cx, Venue::Futures.into(), Sharing::Shared).await
+}
+
 /// The futures bids that hold the most orders, over every date. Gas goes by orders, which the chain does not count.
 pub async fn crowded_bids(cx: &Context, first: usize) -> ToolResult<Vec<CrowdedLevel>> {
     #[derive(Deserialize)]
