@@ -85,7 +85,7 @@ async fn one_subgraph_down_leaves_the_rest_of_a_cold_snapshot_whole() {
 }
 
 #[tokio::test]
-async fn a_subgraph_an_hour_behind_is_warned_of_in_seconds() {
+async fn a_subgraph_an_hour_behind_is_warned_of() {
     let rig = seeded();
     fail_subgraphs(
         &rig,
@@ -98,7 +98,7 @@ async fn a_subgraph_an_hour_behind_is_warned_of_in_seconds() {
         rig.host.take_requests();
         let result = rig.call(tool, arguments).await;
         let asked_one = rig.host.take_requests().iter().any(|seen| seen.subgraph().is_some());
-        assert_eq!(warnings(&result).contains("3600 seconds behind"), asked_one, "{tool}");
+        assert_eq!(warnings(&result).contains("60 minutes behind"), asked_one, "{tool}");
     }
     assert_eq!(rig.call("get_status", json!({})).await["degraded"], json!(["subgraph_lag"]));
 }
@@ -112,7 +112,7 @@ async fn an_rpc_an_hour_behind_the_subgraphs_is_warned_of() {
         Fault::edit_json(move |reply| reply["data"]["_meta"]["block"]["timestamp"] = json!(now + 3_600)),
     );
     let book = rig.call("get_orderbook", json!({"venue": "perps"})).await;
-    assert!(warnings(&book).contains("The RPC is 3600 seconds behind"), "{book}");
+    assert!(warnings(&book).contains("The RPC is 60 minutes behind"), "{book}");
     assert_eq!(rig.call("get_status", json!({})).await["degraded"], json!(["rpc_lag"]));
 }
 

@@ -132,11 +132,13 @@ proptest! {
             if drain && !free.is_zero() {
                 rig.sandbox.act(ALICE, &Action::Withdraw { amount: free }).unwrap();
             }
-            let mut built = rig.call("build_close_tx", json!({ "wallet": ALICE })).await;
+            // A history moves the mark by up to 12% and leaves the books where they were.
+            let close = json!({ "wallet": ALICE, "slippageBps": 1_500 });
+            let mut built = rig.call("build_close_tx", close.clone()).await;
             send_steps(&rig, ALICE, &built);
             if built["complete"] == false {
                 rig.sandbox.deposit(ALICE, Usdc::new(int(&built["depositNeeded"]))).unwrap();
-                built = rig.call("build_close_tx", json!({ "wallet": ALICE })).await;
+                built = rig.call("build_close_tx", close).await;
                 send_steps(&rig, ALICE, &built);
             }
             assert_eq!(rig.sandbox.exchange().unwrap().account(ALICE).holdings().count(), 0, "{built}");
