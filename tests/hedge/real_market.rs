@@ -103,6 +103,16 @@ async fn a_gain_that_the_fund_cannot_pay_is_told_before_selling() {
 
 #[tokio::test]
 async fn a_level_of_170_orders_is_sold_into_only_as_far_as_the_gas_goes() {
+    sells_the_most_that_fits(2, 85).await;
+}
+
+#[tokio::test]
+async fn so_is_a_level_of_70_makers() {
+    sells_the_most_that_fits(70, 1).await;
+}
+
+/// For one level of one-contract bids.
+async fn sells_the_most_that_fits(makers: u8, orders_each: usize) {
     let rig = empty_market();
     let market: Market = rig.sandbox.exchange().unwrap().open_markets()[0];
     let bid = Intent {
@@ -111,9 +121,9 @@ async fn a_level_of_170_orders_is_sold_into_only_as_far_as_the_gas_goes() {
         quantity: Quantity::new(1),
         time_in_force: TimeInForce::Gtc,
     };
-    for maker in [0x77, 0x78].map(Address::repeat_byte) {
+    for maker in (0..makers).map(|number| Address::repeat_byte(0x70 + number)) {
         rig.sandbox.deposit(maker, Usdc::new(10_000_000_000)).unwrap();
-        rig.sandbox.act(maker, &Action::PlaceBatch { venue: Venue::Futures, intents: vec![bid; 85] }).unwrap();
+        rig.sandbox.act(maker, &Action::PlaceBatch { venue: Venue::Futures, intents: vec![bid; orders_each] }).unwrap();
     }
     let plan = rig.call("plan_hedge", json!({"hashrate": "17 PH", "days": 10})).await;
     let contracts = sold(&plan) / 1_000_000;
@@ -123,8 +133,12 @@ async fn a_level_of_170_orders_is_sold_into_only_as_far_as_the_gas_goes() {
         gas::fits(exchange.attempt(MINER, &Action::PlaceBatch { venue: Venue::Futures, intents: vec![sale] }).gas())
     };
     assert!(fits(contracts) && !fits(contracts + 1), "{contracts}");
-    assert_eq!(plan["uncoveredBy"]["gas"], (170 - contracts).to_string());
+    assert_eq!(plan["uncoveredBy"]["gas"], (i128::from(makers) * orders_each as i128 - contracts).to_string());
     assert!(summary(&plan).contains("no gas for"), "{plan}");
+
+    rig.host.take_cost();
+    assert_eq!(rig.call("plan_hedge", json!({"hashrate": "17 PH", "days": 10})).await["legs"], plan["legs"]);
+    assert_eq!(rig.host.take_cost().1, 1);
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ mod alternatives;
 mod arguments;
 mod basis;
 mod collateral;
+mod crowding;
 mod depth;
 mod dollars;
 mod expected;
