@@ -101,13 +101,13 @@ impl Columns {
         Ok((entries, format!("{source}, per {}", if per == Per::Ph { "PH/s" } else { "TH/s" })))
     }
 
-    /// Leaves out notes and totals, which have words for a date. A row of data among them would show as a gap.
+    /// Leaves out notes, units and totals, which have no date. A row of data among them would show as a gap.
     fn rows_of_data<'a>(&self, table: &'a Table) -> Result<Vec<&'a Row>, Problem> {
         let (Hashprice::Given(priced) | Hashprice::FromParts([.., priced])) = self.hashprice;
+        let has_digit = |cell: &str| cell.contains(|c: char| c.is_ascii_digit());
         let is_note = |row: &Row| {
             let date = row.cell(table.date_column);
-            let is_a_word = !date.is_empty() && !date.contains(|c: char| c.is_ascii_digit());
-            is_a_word || (numbers::is_blank(row.cell(priced)) && !dates::is_date(date))
+            (!date.is_empty() && !has_digit(date)) || (!has_digit(row.cell(priced)) && !dates::is_date(date))
         };
         let rows: Vec<&Row> = table.rows.iter().filter(|row| !is_note(row)).collect();
         match rows.iter().find(|row| row.reaches(table.names.len())) {

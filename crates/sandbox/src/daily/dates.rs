@@ -1,6 +1,6 @@
 //! A column of dates, in whichever one way all of them can be read.
 
-use chrono::{Datelike, Days, NaiveDate};
+use chrono::{DateTime, Datelike, Days, FixedOffset, NaiveDate};
 use hashpower_core::Timestamp;
 
 use super::table::Row;
@@ -51,7 +51,7 @@ pub(super) fn is_date(cell: &str) -> bool {
     parse(cell, DateOrder::DayFirst).or_else(|| parse(cell, DateOrder::MonthFirst)).is_some()
 }
 
-/// The day as it is written. A time of day or a zone after it is passed over.
+/// The day in UTC if the cell gives its offset, and otherwise the day as it is written.
 fn parse(cell: &str, order: DateOrder) -> Option<Timestamp> {
     let ordered: &[&str] = if order == DateOrder::DayFirst { &DAY_FIRST } else { &MONTH_FIRST };
     let in_format = |format: &&str| {
@@ -59,7 +59,13 @@ fn parse(cell: &str, order: DateOrder) -> Option<Timestamp> {
         (rest.is_empty() || rest.starts_with([' ', 'T', ','])).then_some(day)
     };
     let written = PLAIN.iter().chain(ordered).filter_map(in_format);
-    written.chain(numbered_day(cell)).find(|day| YEARS.contains(&day.year())).and_then(midnight)
+    let in_utc = cell.parse::<DateTime<FixedOffset>>().ok().map(|moment| moment.naive_utc().date());
+    in_utc
+        .into_iter()
+        .chain(written)
+        .chain(numbered_day(cell))
+        .find(|day| YEARS.contains(&day.year()))
+        .and_then(midnight)
 }
 
 /// A spreadsheet's count of days, `20240420`, or Unix seconds or milliseconds. Their lengths tell them apart.

@@ -12,7 +12,7 @@ pub(super) const ONE: i128 = 10_i128.pow(DECIMALS as u32);
 /// What files hold in place of a value.
 const BLANKS: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "nan", "null", "none"];
 
-pub(super) fn is_blank(cell: &str) -> bool {
+fn is_blank(cell: &str) -> bool {
     BLANKS.iter().any(|blank| cell.eq_ignore_ascii_case(blank))
 }
 

@@ -25,6 +25,7 @@ fn spreadsheets_of_any_country_give_the_same_days() {
         "sep=;\nDate;Hashprice\n13.01.2021;52,50\n14.01.2021;1.049,00\n",
         "My export, 2021\nDate: 2021-02-01,\n\nday\thashprice\n14-Jan-21\t1 049\n\t\n13 January 2021\t52.50\nAverage\t550.75\nSource: a pool",
         "timestamp,Hashprice $/TH/day\n1610496000000,5.25E-02\n1610582400000,1.049",
+        "date,hashprice\n,$\n2021-01-12T19:00:00-05:00,52.5\n2021-01-13 20:00:00-04:00,1049",
         "date,hashprice\n44209,52.5\n44210,1049\n44211,\n",
     ];
     for file in files {
