@@ -14,8 +14,9 @@ mod support;
 mod upstreams;
 
 use alloy_primitives::{Address, Bytes};
+use alloy_sol_types::{SolCall, sol};
 use hashpower_core::{Expiry, Price, Timestamp, Usdc, decimal};
-use hashpower_sandbox::{Genesis, Options, Origin, Sandbox};
+use hashpower_sandbox::{Genesis, HASHPRICE_BTC_FEED, Options, Origin, Sandbox};
 use serde_json::{Value, json};
 use support::Rig;
 
@@ -48,6 +49,23 @@ fn price(dollars: &Value) -> Price {
 fn thin_market() -> Rig {
     let options = Options { origin: Origin::Thin { seed: 1 }, frozen: true, flow: Some(0), ..Options::default() };
     Rig::on(Sandbox::start(options).unwrap())
+}
+
+sol! {
+    function relay(
+        uint32 height, uint64 time, int128 difficulty, int128 averageFees, uint64 epochStartedAt,
+        uint64 previousEpochStartedAt, int128 previousDifficulty, int128 answer, uint64 updatedAt
+    );
+}
+
+/// Puts Bitcoin at `height`, with every block of its epoch `pace` seconds apart, and hashprice at $40.
+fn set_bitcoin(rig: &Rig, height: u32, pace: u64, fees: i128) {
+    let now = rig.sandbox.exchange().unwrap().now.get();
+    let started = now - u64::from(height % 2_016) * pace;
+    let difficulty = 130_000_000_000_000;
+    let call =
+        relayCall::new((height, now, difficulty, fees, started, started - 14 * 86_400, difficulty, 4_000_000_000, now));
+    rig.sandbox.send(MINER, HASHPRICE_BTC_FEED, call.abi_encode()).unwrap();
 }
 
 fn summary(plan: &Value) -> &str {

@@ -92,6 +92,7 @@ async fn a_large_fleet_takes_every_bid_within_the_slippage_and_no_more() {
 #[tokio::test]
 async fn difficulty_growth_adds_a_scenario_and_leaves_the_legs_alone() {
     let rig = market(1, 1);
+    set_bitcoin(&rig, 480 * 2_016, 600, 0);
     let plain = rig.call("plan_hedge", json!({"hashrate": "1 PH", "days": 90})).await;
     let grown = rig.call("plan_hedge", json!({"hashrate": "1 PH", "days": 90, "difficultyGrowthPercent": 2})).await;
     assert_eq!(plain["legs"], grown["legs"]);

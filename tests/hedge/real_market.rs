@@ -1,29 +1,11 @@
 //! Plans on thin books, older contracts, crowded levels and a moving Bitcoin.
 
-use alloy_sol_types::{SolCall, sol};
 use hashpower_core::{Action, Intent, Market, Quantity, TimeInForce, Venue, gas};
 use hashpower_mcp::trade::{DefaultWallet, WriteTools};
-use hashpower_sandbox::{HASHPRICE_BTC_FEED, Version};
+use hashpower_sandbox::Version;
 use support::Fault;
 
 use super::*;
-
-sol! {
-    function relay(
-        uint32 height, uint64 time, int128 difficulty, int128 averageFees, uint64 epochStartedAt,
-        uint64 previousEpochStartedAt, int128 previousDifficulty, int128 answer, uint64 updatedAt
-    );
-}
-
-/// Puts Bitcoin at `height`, with every block of its epoch `pace` seconds apart, and hashprice at $40.
-fn set_bitcoin(rig: &Rig, height: u32, pace: u64, fees: i128) {
-    let now = rig.sandbox.exchange().unwrap().now.get();
-    let started = now - u64::from(height % 2_016) * pace;
-    let difficulty = 130_000_000_000_000;
-    let call =
-        relayCall::new((height, now, difficulty, fees, started, started - 14 * 86_400, difficulty, 4_000_000_000, now));
-    rig.sandbox.send(MINER, HASHPRICE_BTC_FEED, call.abi_encode()).unwrap();
-}
 
 #[tokio::test]
 async fn the_manuals_example_says_what_sells_now_and_what_to_do_about_the_rest() {
@@ -35,6 +17,20 @@ async fn the_manuals_example_says_what_sells_now_and_what_to_do_about_the_rest()
     let manual = include_str!("../../docs/hedging.md").replace("\n> ", " ");
     assert!(manual.contains(summary(&plan)), "docs/hedging.md should quote: {}", summary(&plan));
     sign(&rig, MINER, &plan);
+}
+
+#[tokio::test]
+async fn a_hedge_that_spills_onto_the_perpetual_needs_no_more_later_and_is_bought_back_as_days_pass() {
+    let rig = thin_market();
+    let mut fleet = json!({"hashrate": "1.5 PH", "days": 90, "extend": "perp", "wallet": MINER});
+    let plan = rig.call("plan_hedge", fleet.clone()).await;
+    assert!(plan["uncovered"] == "0" && warns(&plan, "buy it back as you mine"), "{plan}");
+    sign(&rig, MINER, &plan);
+    let again = rig.call("plan_hedge", fleet.clone()).await;
+    assert_eq!((&again["risePercent"], &again["collateral"]["depositUsd"]), (&plan["risePercent"], &json!("0")));
+    assert!(!warns(&again, "more in the perpetual"));
+    fleet["days"] = json!(80);
+    assert!(warns(&rig.call("plan_hedge", fleet).await, "short 15 contracts more in the perpetual"));
 }
 
 #[tokio::test]

@@ -6,10 +6,10 @@ fn row<'a>(plan: &'a Value, change_percent: &str) -> &'a Value {
     plan["payoff"]["rows"].as_array().unwrap().iter().find(|row| row["changePercent"] == change_percent).unwrap()
 }
 
-/// A market at $40, and the year after its own.
+/// A market at $40 and far from the halving, and the year after its own.
 fn market_and_next_year() -> (Rig, i32) {
     let rig = market(1, 1);
-    rig.sandbox.set_price(Price::new(40_000_000)).unwrap();
+    set_bitcoin(&rig, 1_000_000, 600, 0);
     let today = rig.sandbox.exchange().unwrap().now.date();
     (rig, today.get(..4).unwrap().parse::<i32>().unwrap() + 1)
 }

@@ -114,6 +114,18 @@ fn holdings(request: &Request, plan: &Plan, now: Timestamp) -> Vec<String> {
              or to come, the excess is a bet on a fall."
         ));
     }
+    // One spare contract may be only a fraction, rounded up.
+    if plan.spare_perps > 1 {
+        warnings.push(format!(
+            "The wallet is short {} more in the perpetual than this target needs. The perpetual never settles, so buy \
+             back what was sold for days that are now mined.",
+            counted(plan.spare_perps, "contract")
+        ));
+    }
+    if plan.months.iter().any(|month| month.sell_perp > 0) {
+        let upkeep = "The perpetual never settles, so buy it back as you mine. Its funding comes out of the collateral and is not locked.";
+        warnings.push(upkeep.to_owned());
+    }
     if plan.held_for_other_days > 0 {
         let others = counted(plan.held_for_other_days, "PH/s-day");
         warnings

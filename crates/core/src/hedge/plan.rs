@@ -45,6 +45,8 @@ pub struct Plan {
     pub longs: Vec<(Market, HashDays)>,
     /// The contracts that it is short in expiries that hedge other days, and that were not counted.
     pub held_for_other_days: i128,
+    /// The whole contracts that it is short in the perpetual beyond what the target needs.
+    pub spare_perps: i128,
     /// `held`, the roll and the legs together.
     pub short: Short,
     /// That short by the days that it hedges.
@@ -106,6 +108,7 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
     };
     let perp_depth = sizer.quotes.get(&Market::Perps).map_or(0, |quote| quote.depth);
     let perp_sold = legs.iter().find(|leg| leg.order.market == Market::Perps).map_or(0, |leg| leg.contracts);
+    let spare_perps = draft.spread.spare.iter().filter(|spare| spare.market == Market::Perps);
     Ok(Plan {
         output,
         target,
@@ -114,6 +117,7 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
         held: sizer.strip.held,
         longs: sizer.strip.longs,
         held_for_other_days: total(sizer.strip.uncounted.iter().map(|holding| holding.contracts))?,
+        spare_perps: total(spare_perps.map(|spare| spare.contracts))?,
         short,
         months: draft.spread.months,
         tranches,

@@ -23,6 +23,8 @@ pub struct Month {
     pub held: i128,
     /// What shorts in other markets cover. Negative where this expiry covers other months, or a long elsewhere.
     pub held_elsewhere: i128,
+    /// The part of `held_elsewhere` that is in the perpetual.
+    pub held_in_perp: i128,
     /// To sell in its own market.
     pub sell: i128,
     /// To sell on the perpetual, for want of bids in its own market.
@@ -96,7 +98,17 @@ impl Strip {
         let sellable: Vec<Expiry> = listed.iter().copied().filter(is_sellable).collect();
         let month = |(expiry, period)| {
             let exposure = request.fleet.exposure(period)?;
-            Ok(Month { expiry, period, exposure, wanted: 0, held: 0, held_elsewhere: 0, sell: 0, sell_perp: 0 })
+            Ok(Month {
+                expiry,
+                period,
+                exposure,
+                wanted: 0,
+                held: 0,
+                held_elsewhere: 0,
+                held_in_perp: 0,
+                sell: 0,
+                sell_perp: 0,
+            })
         };
         let months = period.by_expiry(&sellable).into_iter().map(month).collect::<Result<Vec<_>, Overflow>>()?;
         let last_expiry = sellable.last().copied();
@@ -190,6 +202,7 @@ impl Strip {
             let contracts = spread.draw(surplus, spread.months.get(place).map_or(0, Month::needed));
             let Some(month) = spread.months.get_mut(place) else { continue };
             month.held_elsewhere = month.held_elsewhere.saturating_add(contracts);
+            month.held_in_perp += if surplus.market == Market::Perps { contracts } else { 0 };
             let to = month.expiry.or(self.last_expiry.filter(|_| self.is_stacked));
             let rolled = from.zip(to).filter(|(from, to)| from < to && contracts > 0 && may_roll);
             spread.moves.extend(rolled.map(|(from, to)| Move { from, to, contracts }));

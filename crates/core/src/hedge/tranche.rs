@@ -5,7 +5,6 @@ use alloy_primitives::Address;
 use super::history;
 use super::measures::{DAY, Ratio, apportion};
 use super::payoff::Short;
-use super::period::Period;
 use super::request::{Extension, Request};
 use super::strip::{Holding, Month};
 use crate::{Exchange, Expiry, Intent, Market, Overflow, Timestamp, Wide};
@@ -31,27 +30,33 @@ impl Tranche {
         Self { market: holding.market, contracts: holding.contracts, ends }
     }
 
-    /// What hedges `month` once the plan is traded. A long can leave one of these at or below zero.
+    /// What hedges `month` once the plan is traded. Some of these may be of no contracts, or fewer for a long.
     pub(super) fn of_month(
         month: &Month,
         request: &Request,
         last_expiry: Option<Expiry>,
     ) -> Result<Vec<Self>, Overflow> {
-        let contracts = (Wide::of(month.held) + month.held_elsewhere + month.sell).get()?;
-        if let Some(expiry) = month.expiry {
-            let holdings = [(Market::Futures(expiry), contracts), (Market::Perps, month.sell_perp)];
-            let tranche = |(market, contracts)| Self::of_holding(Holding { market, contracts }, month.period.middle());
-            return Ok(holdings.map(tranche).to_vec());
-        }
-        let stacked_on = last_expiry.filter(|_| request.extension != Some(Extension::Perp));
-        let parts = month.period.by_later_expiry(last_expiry.unwrap_or(Expiry::new(month.period.start.get())));
-        let exposures = parts.iter().map(|(_, part)| request.fleet.exposure(*part)).collect::<Result<Vec<_>, _>>()?;
-        let shares = apportion(contracts, exposures.iter().map(|exposure| exposure.get()))?;
-        let tranche = |((expiry, part), contracts): (&(Expiry, Period), i128)| match stacked_on {
-            Some(last) => Self { market: Market::Futures(last), contracts, ends: Timestamp::new(expiry.get()) },
-            None => Self { market: Market::Perps, contracts, ends: part.middle() },
+        let all = (Wide::of(month.held) + month.held_elsewhere + month.sold()).get::<i128>()?;
+        let sold_on_perp = match month.expiry {
+            None if request.extension == Some(Extension::Perp) => month.sold(),
+            _ => month.sell_perp,
         };
-        Ok(parts.iter().zip(shares).map(tranche).collect())
+        let in_perp = month.held_in_perp.saturating_add(sold_on_perp).min(all);
+        let parts = match month.expiry {
+            Some(expiry) => vec![(expiry, month.period)],
+            None => month.period.by_later_expiry(last_expiry.unwrap_or(Expiry::new(month.period.start.get()))),
+        };
+        let exposures = parts.iter().map(|(_, part)| request.fleet.exposure(*part)).collect::<Result<Vec<_>, _>>()?;
+        let shares = |contracts| apportion(contracts, exposures.iter().map(|exposure| exposure.get().max(1)));
+        let mut tranches = Vec::new();
+        for ((expiry, part), (futures, perps)) in
+            parts.into_iter().zip(shares(all - in_perp)?.into_iter().zip(shares(in_perp)?))
+        {
+            let sold_in = Market::Futures(month.expiry.or(last_expiry).unwrap_or(expiry));
+            tranches.push(Self { market: sold_in, contracts: futures, ends: Timestamp::new(expiry.get()) });
+            tranches.push(Self { market: Market::Perps, contracts: perps, ends: part.middle() });
+        }
+        Ok(tranches)
     }
 }
 
