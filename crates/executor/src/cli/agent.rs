@@ -1,16 +1,14 @@
 //! `agent add`, `set`, `list` and `revoke`.
 
-use hashpower_core::{Usdc, Venue};
+use hashpower_core::{Timestamp, Usdc, Venue};
 use hashpower_mcp::{ToolError, ToolResult};
 
 use super::control::venue;
-use super::{note, say, table};
-use crate::agents::{ACTIONS, Agent, Hours, Scope, new_token, token_hash};
-use crate::clock::{DAY_SECONDS, now_ms, utc};
+use super::errors;
+use super::terminal::{note, say, table};
 use crate::engine::Executor;
-use crate::errors;
-use crate::policy::{Caps, parse_amount, parse_time};
-use crate::watcher::Pulse;
+use crate::model::{ACTIONS, Agent, Caps, DAY_SECONDS, Hours, Scope, WallTime, new_token, token_hash, utc};
+use crate::policy::{parse_amount, parse_time};
 
 const MAX_NAME_BYTES: usize = 32;
 
@@ -49,7 +47,7 @@ pub struct Limits {
     hours: Option<Hours>,
     /// When the token ends, such as 2027-03-31 [default: in 30 days]
     #[arg(long, value_parser = parse_time)]
-    expires: Option<i64>,
+    expires: Option<Timestamp>,
     /// Have the watcher cancel its orders after this long without a request, and when its token ends; 0 is off
     #[arg(long)]
     heartbeat_seconds: Option<u32>,
@@ -86,7 +84,8 @@ impl Limits {
 }
 
 pub fn run(executor: &Executor, command: Command) -> ToolResult<()> {
-    let journal = executor.journal();
+    let journal = &executor.journal;
+    let now = executor.now();
     let named = |name: &str| {
         let unknown = || ToolError::new(ToolError::NOT_FOUND, "No agent has that name.", "See `agent list`.");
         journal.agent(name)?.ok_or_else(unknown)
@@ -103,18 +102,19 @@ pub fn run(executor: &Executor, command: Command) -> ToolResult<()> {
                 return Err(errors::setup("That name cannot be used.", fix));
             }
             let token = new_token();
-            if !journal.add_agent(&name, token_hash(&token), &limits.over(default_scope()))? {
+            if !journal.add_agent(&name, token_hash(&token), limits.over(default_scope(now)))? {
                 return Err(errors::setup(format!("There is or was an agent named {name}."), "Choose another name."));
             }
             say(token);
             note("This token is shown only now. The agent sends it as `Authorization: Bearer TOKEN`.");
         }
-        Command::Set { name, limits } => journal.atomically(|| {
+        Command::Set { name, limits } => {
             let agent = named(&name)?;
             let agent = Agent { scope: limits.over(agent.scope), ..agent };
-            journal.save_agent(&agent).map(|()| list([agent]))
-        })?,
-        Command::List => list(journal.agents()?),
+            journal.save_agent(&agent)?;
+            list([agent], now);
+        }
+        Command::List => list(journal.agents()?, now),
         Command::Revoke { name } => {
             let agent = Agent { revoked: true, ..named(&name)? };
             journal.save_agent(&agent)?;
@@ -125,23 +125,25 @@ pub fn run(executor: &Executor, command: Command) -> ToolResult<()> {
     }
     if let Some(name) = subject
         && named(&name)?.scope.heartbeat_seconds > 0
-        && let Some(problem) = Pulse::read(executor)?.problem()
+        && let Some(problem) = executor.watcher_status()?.problem()
     {
         note(format_args!("Warning: {problem} Without one, nothing cancels this agent's orders."));
     }
     Ok(())
 }
 
-fn default_scope() -> Scope {
+fn default_scope(now: WallTime) -> Scope {
     let actions = ["place_order", "modify_order", "close_position", "set_tpsl"].map(String::from).into();
-    Scope { venues: Venue::ALL.into(), actions, expires: now_ms() / 1000 + 30 * DAY_SECONDS, ..Scope::default() }
+    let expires = Timestamp::new(now.seconds().get() + 30 * DAY_SECONDS);
+    Scope { venues: Venue::ALL.into(), actions, expires, ..Scope::default() }
 }
 
-fn list(agents: impl IntoIterator<Item = Agent>) {
+fn list(agents: impl IntoIterator<Item = Agent>, now: WallTime) {
     let or_dash = |value: Option<String>| value.unwrap_or_else(|| "-".to_owned());
     let row = |agent: Agent| {
-        let (state, scope) =
-            (agent.lapse().unwrap_or_else(|| format!("until {}", utc(agent.scope.expires))), agent.scope);
+        let state =
+            agent.lapse(now).map_or_else(|| format!("until {}", utc(agent.scope.expires)), |lapse| lapse.to_string());
+        let scope = agent.scope;
         let [order, daily, position, deposit] =
             [scope.caps.order, scope.caps.daily, scope.caps.position, scope.caps.daily_deposit]
                 .map(|limit| or_dash(limit.map(Usdc::dollars)));
@@ -149,7 +151,7 @@ fn list(agents: impl IntoIterator<Item = Agent>) {
             agent.name,
             state,
             scope.venues.iter().map(Venue::to_string).collect::<Vec<_>>().join(","),
-            or_dash(scope.hours.map(String::from)),
+            or_dash(scope.hours.map(|hours| hours.to_string())),
             order,
             daily,
             position,

@@ -7,14 +7,12 @@ use hashpower_core::{Expiry, Market, Venue};
 use hashpower_mcp::tools::Report;
 use hashpower_mcp::{ToolError, ToolResult};
 
-use super::{ask, conclude, note, open_to_look, open_to_sign, say};
-use crate::caller::Caller;
-use crate::clock::now_ms;
-use crate::engine::{Books, Executor, Job, PriceLimit, View, closing_plan};
-use crate::errors;
+use super::errors::{self, conclude};
+use super::opening::{open_to_look, open_to_sign};
+use super::terminal::{ask, note, say};
+use crate::engine::{Books, CloseTerms, Executor, Job, Outcome, PriceLimit, View};
 use crate::home::Home;
-use crate::operation::{Operation, Request, Status};
-use crate::report::OperationReport;
+use crate::model::{Caller, Lane, Operation, Request};
 use crate::tools::Stopped;
 
 #[derive(Debug, clap::Args)]
@@ -31,9 +29,9 @@ pub struct Closing {
     /// perps or futures
     #[arg(long, value_parser = venue)]
     venue: Option<Venue>,
-    /// One futures expiry, in Unix seconds
+    /// One futures expiry, as a day such as 2027-01-23 or in Unix seconds
     #[arg(long)]
-    expiration_at: Option<u64>,
+    expiration_at: Option<String>,
     /// The share to close
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u16).range(1..=100))]
     percent: u16,
@@ -50,12 +48,6 @@ pub fn venue(text: &str) -> Result<Venue, &'static str> {
     Venue::ALL.into_iter().find(is_named).ok_or("write perps or futures")
 }
 
-pub fn awaiting_approval(executor: &Executor) -> ToolResult<Vec<Operation>> {
-    let mut operations = executor.journal().live_operations()?;
-    operations.retain(|operation| operation.status(now_ms()) == Status::AwaitingApproval);
-    Ok(operations)
-}
-
 /// The caller chose the id, so it is quoted and kept apart from the words that the owner confirms.
 pub fn question(Operation { id, request, plan, .. }: &Operation) -> String {
     format!(
@@ -69,7 +61,7 @@ pub fn question(Operation { id, request, plan, .. }: &Operation) -> String {
 
 pub async fn approve(home: &Home, approval: &Approval) -> ToolResult<()> {
     let executor = open_to_sign(home)?;
-    let mut waiting = awaiting_approval(&executor)?;
+    let mut waiting = executor.journal.awaiting_approval(executor.now())?;
     if let Some(name) = &approval.request_id {
         waiting.retain(|operation| operation.request.id == *name || format!("#{}", operation.id) == *name);
         if waiting.len() != 1 {
@@ -89,13 +81,14 @@ pub async fn approve(home: &Home, approval: &Approval) -> ToolResult<()> {
     let is_decided = approval.decline || (approval.request_id.is_some() && !std::io::stdin().is_terminal());
     for operation in waiting {
         say(question(&operation));
-        let (id, challenge) = (operation.id, operation.challenge.unwrap_or_default());
+        let id = operation.id;
+        let challenge = operation.challenge.unwrap_or_default();
         match if is_decided { Some(!approval.decline) } else { ask("Sign and send this?") } {
             Some(true) => {
-                executor.journal().confirm_operation(id, &challenge)?;
-                let operation = executor.carry_on(&executor.context(), id).await?;
+                executor.journal.confirm_operation(id, &challenge, executor.now())?;
+                let operation = executor.carry_on(&executor.node.context(), id).await?;
                 // At once, since the next answer may depend on it.
-                match conclude(OperationReport::of(&executor, &operation)) {
+                match conclude(&executor, &Outcome::Journaled(Box::new(operation))) {
                     Ok(report) => say(report.summary()),
                     Err(error) => {
                         note(format_args!("{} {}", error.cause, error.fix));
@@ -103,9 +96,7 @@ pub async fn approve(home: &Home, approval: &Approval) -> ToolResult<()> {
                     }
                 }
             }
-            Some(false) => {
-                executor.journal().decline_operation(id, &challenge, &errors::declined()).map(|()| say("Declined."))?
-            }
+            Some(false) => executor.journal.decline_operation(id, &challenge).map(|()| say("Declined."))?,
             None => say("Left waiting."),
         }
     }
@@ -121,24 +112,43 @@ pub async fn stop(home: &Home) -> ToolResult<()> {
     open_to_look(home)?.block_signing(&Caller::Terminal)?;
     say("Signing is blocked until you run `hashpower-executor resume`.");
     let executor = open_to_sign(home)?;
-    let report = executor.finish_stop(&executor.context(), &Caller::Terminal).await?;
+    let report = executor.finish_stop(&executor.node.context(), &Caller::Terminal).await?;
     say(Stopped::of(&executor, &report).summary());
     Ok(())
 }
 
 pub async fn close(executor: &Executor, closing: &Closing) -> ToolResult<()> {
-    let scope = match (closing.venue, closing.expiration_at) {
+    let scope = match (closing.venue, &closing.expiration_at) {
         (Some(Venue::Perps), Some(_)) => {
             return Err(errors::setup("Perps have no expiry.", "Leave out --expiration-at."));
         }
-        (_, Some(expiry)) => Scope::Market(Market::Futures(Expiry::new(expiry))),
+        (_, Some(expiry)) => Scope::Market(Market::Futures(held_expiry(executor, expiry.trim()).await?)),
         (venue, None) => venue.map_or(Scope::Account, Scope::Venue),
     };
-    let (request, policy) = (CloseRequest { scope, fraction_bps: closing.percent * 100 }, executor.rules()?.policy);
-    let limit = closing.slippage_bps.map_or(PriceLimit::ExitLimit, PriceLimit::FromMid);
-    let plan = |view: &View| closing_plan(view.close(&policy, request, limit)?);
-    let job = Job::new(Request::internal(Caller::Terminal, "close"), Books::Closing(scope), plan);
-    let outcome = executor.submit(&executor.context(), Job { dry_run: closing.dry_run, ..job }).await?;
-    say(conclude(OperationReport::of_outcome(executor, &outcome))?.summary());
+    let terms = CloseTerms {
+        request: CloseRequest { scope, fraction_bps: closing.percent * 100 },
+        limit: closing.slippage_bps.map_or(PriceLimit::PolicyLimit, PriceLimit::FromMid),
+        is_owners: true,
+    };
+    let planner = |view: &View| executor.plan_close(view, terms);
+    let job = Job::new(Request::internal(Caller::Terminal, "close", Lane::Exit), Books::Closing(scope), &planner);
+    let outcome = executor.submit(&executor.node.context(), Job { dry_run: closing.dry_run, ..job }).await?;
+    say(conclude(executor, &outcome)?.summary());
     Ok(())
+}
+
+/// The expiry that `text` names. A day is looked up among those that the wallet holds, which may have matured.
+async fn held_expiry(executor: &Executor, text: &str) -> ToolResult<Expiry> {
+    if let Ok(seconds) = text.parse() {
+        return Ok(Expiry::new(seconds));
+    }
+    let view = executor.view(Books::None).await?;
+    let held: Vec<_> =
+        view.exchange().account(view.wallet()).holdings().filter_map(|(market, _)| market.expiry()).collect();
+    held.iter().copied().find(|expiry| expiry.date() == text).ok_or_else(|| {
+        let days: Vec<_> = held.iter().map(|expiry| expiry.date()).collect();
+        let fix =
+            if days.is_empty() { "It holds no futures.".to_owned() } else { format!("It holds {}.", days.join(", ")) };
+        errors::setup("The wallet holds no future that expires on that day.", fix)
+    })
 }

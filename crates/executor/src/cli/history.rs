@@ -3,9 +3,9 @@
 use hashpower_core::{Usdc, decimal};
 use hashpower_mcp::ToolResult;
 
-use super::table;
+use super::terminal::table;
 use crate::engine::Executor;
-use crate::errors;
+use crate::home::FileError;
 use crate::report::OperationReport;
 
 const PAGE: u32 = 500;
@@ -38,10 +38,11 @@ pub async fn show(executor: &Executor, options: &Options) -> ToolResult<()> {
     // What cannot be settled now is listed as unknown.
     let _ = executor.settle_pending().await;
     let mut left = options.limit.unwrap_or(if options.csv { usize::MAX } else { TABLE_ROWS });
-    let (mut before, mut rows) = (i64::MAX, Vec::new());
+    let mut before = i64::MAX;
+    let mut rows = Vec::new();
     let mut csv = options.csv.then(|| csv::Writer::from_writer(std::io::stdout()));
     let mut write = |row: [String; 10]| match &mut csv {
-        Some(csv) => csv.write_record(row.map(as_text)).map_err(errors::file("standard output".as_ref())),
+        Some(csv) => csv.write_record(row.map(as_text)).map_err(FileError::at("standard output")),
         None => {
             rows.push(row);
             Ok(())
@@ -51,13 +52,14 @@ pub async fn show(executor: &Executor, options: &Options) -> ToolResult<()> {
         write(HEADER.map(String::from))?;
     }
     loop {
-        let page = executor.journal().operations(ledger, None, before, PAGE.min(left.try_into().unwrap_or(PAGE)))?;
+        let page = executor.journal.operations(ledger, None, before, PAGE.min(left.try_into().unwrap_or(PAGE)))?;
         let Some(oldest) = page.last() else { break };
-        (before, left) = (oldest.id, left - page.len());
+        before = oldest.id;
+        left -= page.len();
         page.iter().try_for_each(|operation| write(row(OperationReport::of(executor, operation), options.csv)))?;
     }
     match csv {
-        Some(mut csv) => csv.flush().map_err(errors::file("standard output".as_ref()))?,
+        Some(mut csv) => csv.flush().map_err(FileError::at("standard output"))?,
         None => table(HEADER, rows),
     }
     Ok(())
@@ -73,7 +75,7 @@ fn row(report: OperationReport, whole_hashes: bool) -> [String; 10] {
         report.request_id.clone(),
         report.caller.clone(),
         report.tool.clone(),
-        report.status.name(),
+        report.status.to_string(),
         usdc(report.filled_notional),
         usdc(report.activity.fee),
         report.gas_eth.clone(),

@@ -2,6 +2,7 @@
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use ::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use ::http::{HeaderValue, StatusCode};
@@ -9,14 +10,19 @@ use hashpower_mcp::entry::listen;
 use hashpower_mcp::http::{self, Request, Response};
 use hashpower_mcp::mcp::{Server, stdio};
 use hashpower_mcp::{Context, ToolError, ToolResult};
+use serde_json::Value;
 use tokio::net::TcpListener;
 
-use super::{app, note, open, open_to_sign};
-use crate::agents::token_hash;
-use crate::caller::Caller;
+use super::errors;
+use super::opening::{app, open, open_to_sign};
+use super::terminal::note;
 use crate::engine::Executor;
-use crate::home::Home;
-use crate::{errors, keys, tools};
+use crate::home::{FileError, Home};
+use crate::model::{Caller, token_hash};
+use crate::tools;
+
+/// Long enough for a local sandbox to say which one it is.
+const LEDGER_PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -28,17 +34,21 @@ pub struct Options {
     port: u16,
 }
 
-pub async fn run(home: &Home, options: &Options) -> ToolResult<()> {
+/// A home that the owner named must have a wallet: serving without one would hide a mistyped path.
+pub async fn run(home: &Home, is_named: bool, options: &Options) -> ToolResult<()> {
     if options.http {
         return serve_agents(Arc::new(open_to_sign(home)?), options.port).await;
     }
-    let settings = home.settings()?;
-    let key = settings.as_ref().map(|settings| keys::load(home, settings)).transpose()?.flatten();
+    let settings = if is_named { Some(home.require_settings()?) } else { home.settings()? };
+    let key =
+        settings.as_ref().map(|settings| settings.key_store.load(home.path(), settings.address)).transpose()?.flatten();
     let served = match (&settings, key) {
         (Some(settings), Some(key)) => {
             let executor = Arc::new(open(home, settings, Some(key))?);
-            tokio::spawn(Arc::clone(&executor).keep_settling());
-            stdio::serve(&tools::server(&executor), || tools::context(&executor, Caller::Client)).await
+            start_background_work(&executor).await;
+            let served = stdio::serve(&tools::server(&executor), || tools::context(&executor, Caller::Client)).await;
+            executor.count_requests();
+            served
         }
         _ => {
             note(format_args!("{} holds no key, so only the read tools are offered.", home.path().display()));
@@ -46,7 +56,13 @@ pub async fn run(home: &Home, options: &Options) -> ToolResult<()> {
             stdio::serve(&tools::reading_server(app.config.network), || Context::new(&app)).await
         }
     };
-    served.map_err(errors::file("standard input".as_ref()))
+    Ok(served.map_err(FileError::at("standard input"))?)
+}
+
+async fn start_background_work(executor: &Arc<Executor>) {
+    // Until the ledger is known, a read tool cannot be held to the wallet's last transaction.
+    let _ = tokio::time::timeout(LEDGER_PATIENCE, executor.ledger()).await;
+    tokio::spawn(Arc::clone(executor).keep_settling());
 }
 
 async fn serve_agents(executor: Arc<Executor>, port: u16) -> ToolResult<()> {
@@ -55,7 +71,7 @@ async fn serve_agents(executor: Arc<Executor>, port: u16) -> ToolResult<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(cannot_listen)?;
     note(format_args!("Serving agents on http://{}/mcp", listener.local_addr().map_err(cannot_listen)?));
     let server = Arc::new(tools::server(&executor));
-    tokio::spawn(Arc::clone(&executor).keep_settling());
+    start_background_work(&executor).await;
     let answer = move |request| {
         let (server, executor) = (Arc::clone(&server), Arc::clone(&executor));
         async move { respond(&server, &executor, request).await }
@@ -66,7 +82,11 @@ async fn serve_agents(executor: Arc<Executor>, port: u16) -> ToolResult<()> {
 async fn respond(server: &Server, executor: &Arc<Executor>, request: Request<Vec<u8>>) -> Response<String> {
     let path = request.uri().path();
     match authenticate(executor, &request) {
-        Ok(Some(agent)) => http::respond(server, &tools::context(executor, agent), request).await,
+        Ok(Some(agent)) => {
+            let is_health = path == "/health";
+            let response = http::respond(server, &tools::context(executor, agent), request).await;
+            if is_health { with_watcher_health(executor, response) } else { response }
+        }
         Ok(None) => {
             let cause = "The bearer token is missing, unknown, expired or revoked.";
             let error =
@@ -79,9 +99,25 @@ async fn respond(server: &Server, executor: &Arc<Executor>, request: Request<Vec
     }
 }
 
+/// A deep health check also fails while something depends on a watcher that is not running.
+fn with_watcher_health(executor: &Executor, mut response: Response<String>) -> Response<String> {
+    let Ok(Value::Object(mut health)) = serde_json::from_str(response.body()) else { return response };
+    let problem = executor.unwatched().unwrap_or_else(|error| Some(error.cause()));
+    if let Some(problem) = problem.filter(|_| health.contains_key("status")) {
+        health.entry("code").or_insert("no_watcher".into());
+        health.extend(
+            [("ok", false.into()), ("status", "down".into()), ("watcher", problem.into())]
+                .map(|(key, value)| (key.to_owned(), value)),
+        );
+        *response.body_mut() = Value::from(health).to_string();
+        *response.status_mut() = StatusCode::SERVICE_UNAVAILABLE;
+    }
+    response
+}
+
 fn authenticate(executor: &Executor, request: &Request<Vec<u8>>) -> ToolResult<Option<Caller>> {
     let header = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let Some((_, token)) = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else { return Ok(None) };
-    let agent = executor.journal().agent_with_token(token_hash(token.trim()))?;
-    Ok(agent.filter(|agent| agent.lapse().is_none()).map(|agent| Caller::Agent(agent.name)))
+    let agent = executor.journal.agent_with_token(token_hash(token.trim()))?;
+    Ok(agent.filter(|agent| agent.lapse(executor.now()).is_none()).map(|agent| Caller::Agent(agent.name)))
 }

@@ -1,5 +1,6 @@
 //! `init`, `import`, `restore` and `backup`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use alloy_signer_local::PrivateKeySigner;
@@ -7,11 +8,12 @@ use hashpower_core::Usdc;
 use hashpower_mcp::{Network, ToolResult};
 use serde_json::{Value, json};
 
-use super::{note, open, say};
-use crate::clock::now_ms;
+use super::errors;
+use super::opening::open;
+use super::terminal::{note, say};
+use crate::home::keys::{self, KEY_VARIABLE, KeyStore, PASSWORD_VARIABLE};
 use crate::home::{Home, Settings, write_new};
-use crate::keys::{self, KEY_VARIABLE, KeyStore, PASSWORD_VARIABLE};
-use crate::{errors, policy};
+use crate::policy;
 
 const PAPER_USDC: Usdc = Usdc::new(10_000_000_000);
 
@@ -34,10 +36,10 @@ pub async fn init(home: &Home, options: &Options) -> ToolResult<()> {
         None => Ok(PrivateKeySigner::random()),
     })?;
     if settings.network == Network::Sandbox {
-        let node = open(home, &settings, None)?.sender.node;
+        let node = open(home, &settings, None)?.node.clone();
         if let Err(error) = node.ask::<Value>("sandbox_fund", json!([settings.address, PAPER_USDC])).await {
             let fix = format!("Start hashpower-sandbox, then run `hashpower-sandbox fund {}`.", settings.address);
-            note(format_args!("The wallet has no paper money yet. {} {fix}", error.cause));
+            note(format_args!("The wallet has no paper money yet. {error} {fix}"));
         }
     }
     Ok(())
@@ -53,7 +55,7 @@ pub fn install(
         let cause = format!("{} already holds a wallet, and a key is never overwritten.", home.path().display());
         errors::setup(cause, "Give another wallet its own folder with --home DIR.")
     };
-    if keys::has_key_file(home) {
+    if keys::has_key_file(home.path()) {
         return Err(occupied());
     }
     let settings = match home.settings()? {
@@ -65,7 +67,7 @@ pub fn install(
             if !is_same || settings.key_store == KeyStore::Env {
                 return Err(occupied());
             }
-            settings.key_store.save(home, &key)?;
+            settings.key_store.save(home.path(), &key)?;
             home.replace_settings(&settings).map(|()| settings)?
         }
         None => create(home, options, key)?,
@@ -77,7 +79,8 @@ pub fn install(
 
 fn create(home: &Home, options: &Options, key: impl FnOnce() -> ToolResult<PrivateKeySigner>) -> ToolResult<Settings> {
     let unnamed = || errors::setup("No network is named.", "Pass --network sandbox, testnet or mainnet.");
-    let (network, key) = (options.network.ok_or_else(unnamed)?, key()?);
+    let network = options.network.ok_or_else(unnamed)?;
+    let key = key()?;
     let is_in_environment = keys::from_environment()?.is_some_and(|other| other == key);
     let key_store = match (options.key_store, network) {
         (Some(KeyStore::Env), _) if !is_in_environment => {
@@ -95,13 +98,14 @@ fn create(home: &Home, options: &Options, key: impl FnOnce() -> ToolResult<Priva
     let settings = Settings::new(network, key.address(), key_store, sandbox_url);
     home.create()?;
     let executor = open(home, &settings, None)?;
-    key_store.save(home, &key)?;
+    key_store.save(home.path(), &key)?;
     home.write_new_settings(&settings)?;
     if !home.policy().exists() {
-        write_new(&home.policy(), policy::template(network, now_ms() / 1000).as_bytes())?;
+        write_new(&home.policy(), policy::template(network, executor.now().seconds()).as_bytes())?;
     }
     // Reading it keeps a copy, to govern the way out should the file be spoilt.
-    executor.rules().map(|_| settings)
+    executor.policy()?;
+    Ok(settings)
 }
 
 fn client_configuration(home: &Home, settings: &Settings) -> Value {
@@ -112,14 +116,16 @@ fn client_configuration(home: &Home, settings: &Settings) -> Value {
         KeyStore::Env => Some((KEY_VARIABLE, "YOUR KEY")),
         KeyStore::Keychain | KeyStore::File => None,
     };
-    let environment: std::collections::BTreeMap<_, _> = secret.into_iter().collect();
+    // The URL holds an API key, so it is never printed, even if it is set now.
+    let rpc = (settings.network != Network::Sandbox).then_some(("HASHPOWER_RPC_URL", "YOUR RPC URL"));
+    let environment: BTreeMap<_, _> = secret.into_iter().chain(rpc).collect();
     let server = json!({ "command": command, "args": ["--home", home.path().display().to_string(), "serve"], "env": environment });
     json!({ "mcpServers": { settings.network.server_name(): server } })
 }
 
 pub fn back_up(home: &Home, file: &Path) -> ToolResult<()> {
     let settings = home.require_settings()?;
-    keys::encrypt(file, &keys::require(home, &settings)?)?;
+    keys::encrypt(file, &settings.key_store.require(home.path(), settings.address)?)?;
     say(format_args!(
         "The key of {} is in {}. Keep its password: nothing can recover it.",
         settings.address,

@@ -2,55 +2,83 @@
 
 use std::path::Path;
 
-use hashpower_core::decimal;
-use hashpower_mcp::ToolResult;
+use hashpower_mcp::{ToolError, ToolResult};
 
-use super::control::{awaiting_approval, question};
-use super::{say, table};
-use crate::caller::Caller;
-use crate::clock::utc;
-use crate::engine::{Books, Executor};
-use crate::errors;
+use super::control::question;
+use super::errors;
+use super::terminal::{say, table};
+use crate::engine::{Books, Executor, View};
 use crate::home::read_text;
+use crate::model::{Caller, EventKind};
 use crate::policy::Policy;
 use crate::tools::Limits;
-use crate::watcher::Pulse;
 
 const RECENT_EVENTS: u32 = 10;
 
-/// What the journal knows comes first, so that it shows even when the chain cannot be read.
+/// It fails if the chain cannot be read, or if something depends on a watcher that is not running.
 pub async fn show(executor: &Executor) -> ToolResult<()> {
-    let wallet = executor.wallet();
-    say(format_args!("Wallet {wallet} on {}.", executor.sender.app().config.network));
+    say(format_args!("Wallet {} on {}.", executor.wallet(), executor.network()));
+    // First, so that what the reading finds is among the events. What the journal knows is shown even if it fails.
+    let view = executor.view(Books::None).await;
+    show_journal(executor)?;
+    let view = view?;
+    show_account(&view)?;
+    show_limits(executor, &view).await?;
+    match executor.unwatched()? {
+        Some(problem) => {
+            Err(ToolError::new("no_watcher", problem, "Start `hashpower-executor watch`, and leave it running."))
+        }
+        None => Ok(()),
+    }
+}
+
+fn show_journal(executor: &Executor) -> ToolResult<()> {
+    let journal = &executor.journal;
     if executor.is_stopped(&Caller::Client)? {
         say("Trading is stopped. `hashpower-executor resume` lifts that.");
     }
-    say(Pulse::read(executor)?.problem().unwrap_or_else(|| "The watcher is running.".to_owned()));
-    awaiting_approval(executor)?.iter().map(question).for_each(say);
-    for event in executor.journal().latest_events(RECENT_EVENTS)?.into_iter().rev() {
-        say(format_args!("{} {}: {}", utc(event.time_ms / 1000), event.kind, event.message));
-    }
+    say(executor.watcher_status()?.problem().unwrap_or_else(|| "The watcher is running.".to_owned()));
+    executor.count_requests();
+    say(format_args!("RPC requests today: {} (since midnight UTC).", journal.rpc_requests_today(executor.now())?));
+    journal.awaiting_approval(executor.now())?.iter().map(question).for_each(say);
+    let recent = journal.latest_events(RECENT_EVENTS)?;
+    let oldest_shown = recent.last().and_then(|event| event.id);
+    journal.last_event_of(EventKind::Liquidated)?.filter(|event| event.id < oldest_shown).into_iter().for_each(say);
+    recent.iter().rev().for_each(say);
+    Ok(())
+}
 
-    let cx = executor.context();
-    let view = executor.view(&cx, &Books::None).await?;
-    let (exchange, funds) = (view.exchange(), view.portfolio.funds);
-    let (eth, usdc) = (decimal::format(funds.eth, 18), funds.usdc.dollars());
-    let (collateral, orders) = (view.portfolio.balance().dollars(), exchange.orders_of(wallet).count());
-    say(format_args!("\nIn the wallet: {eth} ETH and {usdc}. In the vault: {collateral}. Resting orders: {orders}."));
-    for (market, position) in exchange.account(wallet).positions() {
-        let (venue, held) = (market.venue(), position.quantity);
+fn show_account(view: &View) -> ToolResult<()> {
+    let exchange = view.exchange();
+    let account = exchange.account(view.wallet());
+    say(format_args!(
+        "\nIn the wallet: {} ETH and {}. In the vault: {}. Resting orders: {}.",
+        view.wallet_eth().eth(),
+        view.wallet_usdc().dollars(),
+        account.balance.dollars(),
+        exchange.orders_of(view.wallet()).count()
+    ));
+    if !account.debt.is_zero() {
         say(format_args!(
-            "Position: {} of {market} at {}.",
-            venue.contracts(held),
-            position.entry_price(venue)?.dollars()
+            "The account has a debt of {}, which counts as margin until trading gains repay it.",
+            account.debt.dollars()
         ));
     }
-    if let Ok(prices) = exchange.liquidation_prices(wallet) {
-        for (side, price) in [("below", prices.below), ("above", prices.above)] {
-            price.inspect(|price| say(format_args!("Liquidation at or {side} {}.", price.dollars())));
-        }
+    for (market, position) in account.positions() {
+        let venue = market.venue();
+        let entry = position.entry_price(venue)?.dollars();
+        say(format_args!("Position: {} of {market} at {entry}.", venue.contracts(position.quantity)));
     }
-    let limits = Limits::of(executor, &cx, &view, &Caller::Terminal).await?;
+    let prices = exchange.liquidation_prices(view.wallet()).ok().filter(|_| account.holdings().next().is_some());
+    for (side, price) in prices.iter().flat_map(|prices| [("below", prices.below), ("above", prices.above)]) {
+        price.inspect(|price| say(format_args!("Liquidation at or {side} {}.", price.dollars())));
+    }
+    Ok(())
+}
+
+async fn show_limits(executor: &Executor, view: &View) -> ToolResult<()> {
+    let cx = executor.node.context();
+    let limits = Limits::of(executor, &cx, view, &Caller::Terminal).await?;
     limits.triggers.iter().for_each(|trigger| say(format_args!("Trigger: {trigger}.")));
     say(format_args!("The policy expires at {}.\n", limits.expires.as_deref().unwrap_or("no time that is set")));
     let or_unset = |figure: Option<String>| figure.unwrap_or_else(|| "not set".to_owned());
@@ -59,7 +87,8 @@ pub async fn show(executor: &Executor) -> ToolResult<()> {
         .into_iter()
         .map(|(name, budget)| [name.to_owned(), or_unset(budget.limit), budget.used, budget.left]);
     table(["budget", "limit", "used", "left"], rows);
-    cx.take_warnings().into_iter().for_each(|warning| say(format_args!("Warning: {warning}")));
+    let problems = executor.trigger_problems(view, view.exchange())?.into_iter().map(|problem| problem.to_string());
+    cx.take_warnings().into_iter().chain(problems).for_each(|warning| say(format_args!("Warning: {warning}")));
     Ok(())
 }
 

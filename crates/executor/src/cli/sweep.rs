@@ -6,12 +6,10 @@ use hashpower_core::abi::IToken;
 use hashpower_core::{Action, Usdc};
 use hashpower_mcp::{ToolError, ToolResult};
 
-use super::{ask, conclude, say};
-use crate::caller::Caller;
-use crate::engine::{Books, Executor, Job, View};
-use crate::errors;
-use crate::operation::{Call, Plan, Request, Step};
-use crate::report::OperationReport;
+use super::errors::{self, conclude};
+use super::terminal::{ask, say};
+use crate::engine::{Books, Error, Executor, Job, View};
+use crate::model::{Call, Caller, Lane, Plan, Request, Step};
 
 const MEANWHILE: &str = "Meanwhile, --usdc-only sends the USDC that is in the wallet itself.";
 
@@ -35,17 +33,19 @@ fn recipient(text: &str) -> ToolResult<Address> {
 }
 
 pub async fn run(executor: &Executor, options: &Options) -> ToolResult<()> {
-    let (contracts, wallet, to) = (executor.sender.contracts, executor.wallet(), recipient(&options.address)?);
+    let contracts = executor.contracts();
+    let wallet = executor.wallet();
+    let to = recipient(&options.address)?;
     if [Address::ZERO, wallet, contracts.token, contracts.vault, contracts.engine, contracts.perps, contracts.futures]
         .contains(&to)
     {
         return Err(errors::setup(format!("{to} is no place to send funds."), "Give a wallet of your own."));
     }
-    let view = executor.view(&executor.context(), &Books::None).await?;
+    let view = executor.view(Books::None).await?;
     let collateral = |view: &View| if options.usdc_only { Ok(Usdc::ZERO) } else { whole_collateral(view) };
-    let total = collateral(&view)?.checked_add(view.wallet_usdc())?.dollars();
+    let total = collateral(&view)?.checked_add(view.wallet_usdc())?.exact_dollars();
     let eth = if options.usdc_only { "" } else { " and all ETH" };
-    let network = executor.sender.app().config.network;
+    let network = executor.network();
     if !options.yes && ask(format_args!("Send {total} of USDC{eth} on {network} to {to}?")) != Some(true) {
         return Err(errors::setup("Nothing was sent.", "Answer y, or pass --yes."));
     }
@@ -64,13 +64,13 @@ pub async fn run(executor: &Executor, options: &Options) -> ToolResult<()> {
         |_: &View, _| Some((Call { to, data: Bytes::new(), value: U256::MAX }, format!("send all ETH to {to}.")));
     let transfers: &[&Transfer] = if options.usdc_only { &[&send_usdc] } else { &[&withdraw, &send_usdc, &send_eth] };
     for transfer in transfers {
-        let plan = |view: &View| {
-            let plan = |(call, note)| Plan { steps: vec![Step::Sweep(call)], note, ..Plan::default() };
+        let planner = |view: &View| {
+            let plan = |(call, note)| Plan { steps: vec![Step::Transfer(call)], note, ..Plan::default() };
             Ok(transfer(view, collateral(view)?).map(plan).unwrap_or_default())
         };
-        let job = Job::new(Request::internal(Caller::Terminal, "sweep"), Books::None, plan);
-        let outcome = executor.submit(&executor.context(), job).await?;
-        let report = conclude(OperationReport::of_outcome(executor, &outcome))?;
+        let job = Job::new(Request::internal(Caller::Terminal, "sweep", Lane::Ordinary), Books::None, &planner);
+        let outcome = executor.submit(&executor.node.context(), job).await?;
+        let report = conclude(executor, &outcome)?;
         if report.signed {
             say(format_args!("Done: {}", report.description));
         }
@@ -83,7 +83,8 @@ type Transfer<'a> = dyn Fn(&View, Usdc) -> Option<(Call, String)> + Sync + 'a;
 
 /// The vault balance, if all of it can be withdrawn. Otherwise the ETH must stay, to get it out later.
 fn whole_collateral(view: &View) -> ToolResult<Usdc> {
-    let (exchange, wallet) = (view.exchange(), view.wallet());
+    let exchange = view.exchange();
+    let wallet = view.wallet();
     if exchange.account(wallet).holdings().next().is_some() || !view.pending.is_empty() {
         let cause = "The wallet still has positions, orders or pending transactions.";
         let fix = format!("Run `hashpower-executor stop` and `close` first. {MEANWHILE}");
@@ -92,8 +93,9 @@ fn whole_collateral(view: &View) -> ToolResult<Usdc> {
     let amount = exchange.account(wallet).balance;
     match exchange.attempt(wallet, &Action::Withdraw { amount }).verdict {
         Err(revert) if !amount.is_zero() => {
-            let error = errors::would_revert(&revert);
-            Err(ToolError { fix: format!("{} {MEANWHILE}", error.fix), ..error })
+            let mut error = ToolError::from(Error::from(revert));
+            error.fix = format!("{} {MEANWHILE}", error.fix);
+            Err(error)
         }
         _ => Ok(amount),
     }

@@ -2,47 +2,46 @@
 
 use std::time::Duration;
 
+use hashpower_mcp::Context;
 use hashpower_mcp::mcp::Confirmation;
-use hashpower_mcp::{Context, ToolError, ToolResult};
+use tokio::time::timeout;
 
-use super::Executor;
-use crate::caller::Caller;
-use crate::clock::now_ms;
-use crate::errors;
-use crate::operation::{Operation, Plan, Request, Status, Step};
+use super::error::{Error, Result};
+use super::executor::Executor;
+use crate::model::{Caller, Operation, Plan, Request, Status, Step};
+use crate::policy::Confirm;
 
 impl Executor {
-    pub(super) fn must_ask(&self, request: &Request, plan: &Plan) -> ToolResult<bool> {
-        Ok(request.is_stoppable() && !plan.steps.iter().all(Step::only_cancels) && !self.rules()?.policy.never_confirm)
+    pub(super) fn must_ask(&self, request: &Request, plan: &Plan) -> Result<bool> {
+        let only_cancels = plan.steps.iter().all(Step::only_cancels);
+        Ok(request.is_stoppable() && !only_cancels && self.policy()?.policy.confirm != Confirm::Never)
     }
 
     /// Returns whether the owner answered. Only the client that the owner started can speak for them.
-    pub(super) async fn ask_owner(&self, cx: &Context, operation: &Operation) -> ToolResult<bool> {
+    pub(super) async fn ask_owner(&self, cx: &Context, operation: &Operation) -> Result<bool> {
         let (Caller::Client, Some(challenge)) = (&operation.request.caller, &operation.challenge) else {
             return Ok(false);
         };
-        let network = cx.config().network;
-        let question = format!("Hashpower {network}, wallet {}: {}", self.wallet(), operation.plan.description());
-        let patience = Duration::from_millis(operation.deadline_ms.abs_diff(now_ms()) + 1);
-        let Ok(answer) = tokio::time::timeout(patience, cx.confirm(&question, challenge)).await else {
-            return Ok(true);
-        };
+        if self.policy()?.policy.confirm == Confirm::Terminal {
+            return Ok(false);
+        }
+        let question =
+            format!("Hashpower {}, wallet {}: {}", self.network(), self.wallet(), operation.plan.description());
+        let patience = operation.deadline.since(self.now()) + Duration::from_millis(1);
+        let Ok(answer) = timeout(patience, cx.confirm(&question, challenge)).await else { return Ok(true) };
         match answer {
-            Confirmation::Accepted => self.journal().confirm_operation(operation.id, challenge)?,
-            Confirmation::Declined => {
-                self.journal().decline_operation(operation.id, challenge, &errors::declined())?;
-            }
+            Confirmation::Accepted if cx.is_cancelled() => return Err(Error::Cancelled),
+            Confirmation::Accepted => self.journal.confirm_operation(operation.id, challenge, self.now())?,
+            Confirmation::Declined => self.journal.decline_operation(operation.id, challenge)?,
             // Clients also end a question when their call times out, or when they have nobody to show it to.
             Confirmation::Cancelled
-                if self.journal().operation(operation.id)?.status(now_ms()) == Status::AwaitingApproval =>
+                if self.journal.operation(operation.id)?.status(self.now()) == Status::AwaitingApproval =>
             {
-                return Err(errors::unanswered());
+                return Err(Error::Unanswered);
             }
             Confirmation::Cancelled => {}
             Confirmation::Unsupported => return Ok(false),
-            Confirmation::Deferred => {
-                return Err(ToolError::new("awaiting_approval", "The owner is being asked.", "Answer the question."));
-            }
+            Confirmation::Deferred => return Err(Error::BeingAsked),
         }
         Ok(true)
     }

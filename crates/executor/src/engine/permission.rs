@@ -1,123 +1,153 @@
 //! Whether this caller may do this now: the stop, an agent's scope and the owner's policy.
 
-use hashpower_core::{Action, Intent, Order};
-use hashpower_mcp::{ToolError, ToolResult};
+use hashpower_core::exposure::{Assessment, Purpose, after, without_new_orders};
+use hashpower_core::{Action, Order, plan};
 
-use super::{Executor, Rules, View};
-use crate::agents::{Agent, out_of_scope};
-use crate::caller::Caller;
-use crate::clock::now_ms;
-use crate::errors;
-use crate::operation::Request;
-use crate::policy::assessment::{after, withdrawals_of};
-use crate::policy::{Assessment, Breach, Purpose, refusal};
-use crate::triggers::{self, TriggerChange};
-use crate::watcher::Pulse;
+use super::error::{Error, Refusal, Result};
+use super::executor::Executor;
+use super::view::View;
+use crate::journal::JournalResult;
+use crate::model::{Agent, Caller, Request, Step, Trigger, TriggerChange};
+use crate::policy::{Breach, Case, Limit, Policy, judge_scope};
 
-#[derive(Clone, Copy)]
-pub(super) struct Judging<'a> {
-    pub view: &'a View,
-    pub request: &'a Request,
-    pub agent: Option<&'a Agent>,
-    pub rules: &'a Rules,
-    pub steps: &'a Assessment,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Judgement {
+    Allowed,
+    AuditFirst,
 }
 
 impl Executor {
-    /// What needs no chain to refuse.
-    pub(super) fn check_caller(&self, request: &Request) -> ToolResult<Option<Agent>> {
-        let agent = self.agent(&request.caller)?;
-        agent.as_ref().map(|agent| agent.check_tool(&request.tool)).transpose()?;
-        if request.is_stoppable() && self.is_stopped(&request.caller)? {
-            return Err(errors::stopped());
-        }
-        Ok(agent)
+    /// The caller's record as it is now, if the caller is an agent.
+    pub fn agent(&self, caller: &Caller) -> Result<Option<Agent>> {
+        let Caller::Agent(name) = caller else { return Ok(None) };
+        Ok(Some(self.journal.agent(name)?.ok_or(Refusal::UnknownAgent)?))
     }
 
-    /// An agent may cancel, shrink or cross only the orders that it placed.
-    pub(super) fn check_ownership(&self, view: &View, caller: &Caller, actions: &[Action]) -> ToolResult<()> {
+    /// Holds the steps of an agent's trigger to the limits that the agent itself would meet.
+    pub fn check_for_agent(&self, view: &View, agent: &Agent, steps: &Assessment) -> Result<()> {
+        let breaches = self.breaches(view, &self.policy()?.policy, Some(agent), steps, true, false)?;
+        refuse_if_any(steps.purpose, breaches)
+    }
+
+    /// What needs no chain to refuse.
+    pub(super) fn check_caller(&self, request: &Request) -> Result<()> {
+        self.refusal_of_caller(request)?.map_or(Ok(()), |refusal| Err(refusal.into()))
+    }
+
+    pub(super) fn refusal_of_caller(&self, request: &Request) -> JournalResult<Option<Refusal>> {
+        if let Caller::Agent(name) = &request.caller {
+            let Some(agent) = self.journal.agent(name)? else { return Ok(Some(Refusal::UnknownAgent)) };
+            if let Some(lapse) = agent.lapse(self.now()) {
+                return Ok(Some(Refusal::TokenLapsed(lapse)));
+            }
+            if !agent.may_use(&request.tool) {
+                return Ok(Some(Refusal::ActionNotAllowed(request.tool.clone())));
+            }
+        }
+        Ok((request.is_stoppable() && self.is_stopped(&request.caller)?).then_some(Refusal::Stopped))
+    }
+
+    /// An agent may cancel, shrink or cross only the orders that it placed. Trims are the executor's own doing.
+    pub(super) fn check_ownership(&self, view: &View, caller: &Caller, steps: &[Step]) -> Result<()> {
         let Some(agent) = caller.confinement() else { return Ok(()) };
-        let (own, wallet) = (self.orders_of(view, Some(agent))?, self.wallet());
-        let withdrawn = after(view.exchange(), wallet, &actions.iter().filter_map(withdrawals_of).collect::<Vec<_>>());
+        let asked_for = steps.iter().filter(|step| matches!(step, Step::Exchange(_))).filter_map(Step::action);
+        let own = self.orders_of(view, Some(agent))?;
+        let withdrawals: Vec<Action> = asked_for.clone().filter_map(without_new_orders).collect();
+        let withdrawn = after(view.exchange(), view.wallet(), &withdrawals);
         let is_touched = |order: &Order| {
-            let crosses = |intent: &Intent| {
-                let (same_book, side) = (intent.market == order.market, intent.quantity.side());
-                same_book && intent.quantity.opposes(order.quantity) && side.accepts(intent.price, order.price)
-            };
             withdrawn.order(order.market.venue(), order.id) != Some(order)
-                || actions.iter().flat_map(Action::intents).any(crosses)
+                || asked_for.clone().flat_map(Action::intents).any(|intent| plan::crosses(intent, *order))
         };
-        match view.exchange().orders_of(wallet).find(|order| !own.contains(order) && is_touched(order)) {
-            Some(order) => Err(out_of_scope(format!("Order {} is in the way, and is not this agent's.", order.id))),
+        match view.exchange().orders_of(view.wallet()).find(|order| !own.contains(order) && is_touched(order)) {
+            Some(order) => Err(Refusal::AnothersOrder(order.id).into()),
             None => Ok(()),
         }
     }
 
-    pub(super) async fn judge(&self, judging: &Judging<'_>) -> ToolResult<()> {
-        let Judging { view, request, agent, rules, steps } = *judging;
-        if steps.purpose == Purpose::Housekeeping {
-            return Ok(());
-        }
-        let is_watcher = request.caller == Caller::Watcher;
-        let now = view.time().max(now_ms() / 1000);
-        if steps.purpose == Purpose::NewRisk || (steps.purpose == Purpose::Deposit && !is_watcher) {
-            if let Some(problem) = &rules.unreadable {
-                let fix = "The owner must correct the file. Cancels, reducing orders and withdrawals still pass.";
-                return Err(ToolError::new("policy_unreadable", problem, fix));
-            }
-            if let Some(hours) = agent.and_then(|agent| agent.scope.hours).filter(|hours| !hours.contain(now)) {
-                return Err(out_of_scope(format!("This agent may add risk only during {hours} UTC.")));
-            }
-        }
-        let breaches = || -> ToolResult<Vec<Breach>> {
-            let mut breaches = rules.policy.judge(steps, &self.usage(view, None)?, (!is_watcher).then_some(now))?;
-            if let Some(agent) = agent {
-                breaches.extend(agent.scope.judge(steps, &self.usage(view, Some(&request.caller))?)?);
-            }
-            Ok(breaches)
-        };
-        let mut found = breaches()?;
-        // Inferred totals err on the high side, so they are worth a look at the logs only when they refuse.
-        if found.iter().any(|breach| matches!(breach.limit, "max_daily_usdc" | "max_daily_loss_usdc")) {
-            self.audit(view).await?;
-            found = breaches()?;
-        }
-        if found.is_empty() { Ok(()) } else { Err(refusal(&found)) }
-    }
-
-    pub(super) fn check_triggers(
+    pub(super) fn judge(
         &self,
         view: &View,
         request: &Request,
-        agent: Option<&Agent>,
-        change: &TriggerChange,
-    ) -> ToolResult<()> {
-        let TriggerChange { market, side, ref legs } = *change;
-        if let Some(agent) = agent {
-            let is_anothers = |trigger: &triggers::Trigger| trigger.market == market && trigger.owner != request.caller;
-            if !agent.scope.venues.contains(&market.venue()) {
-                return Err(out_of_scope(format!("{} is not among this agent's venues.", market.venue())));
-            } else if triggers::all(self.journal(), view.ledger)?.iter().any(is_anothers) {
-                return Err(out_of_scope(format!("The triggers on {market} were set by someone else.")));
+        steps: &Assessment,
+        is_under_way: bool,
+        has_audited: bool,
+    ) -> Result<Judgement> {
+        if steps.purpose == Purpose::Housekeeping {
+            return Ok(Judgement::Allowed);
+        }
+        let in_force = self.policy()?;
+        let agent = self.agent(&request.caller)?;
+        let is_watchers = request.caller == Caller::Watcher;
+        if steps.purpose == Purpose::NewRisk || (steps.purpose == Purpose::Deposit && !is_watchers) {
+            if let Some(problem) = in_force.unreadable {
+                return Err(Refusal::PolicyUnreadable(problem).into());
+            }
+            let hours = agent.as_ref().and_then(|agent| agent.scope.hours);
+            if let Some(hours) = hours.filter(|hours| !hours.contain(self.later_time(view))) {
+                return Err(Refusal::OutsideHours(hours).into());
             }
         }
-        for (leg, level) in legs.iter().filter_map(|(leg, level)| Some((leg, (*level)?))) {
-            if let Some(problem) = Pulse::read(self)?.problem() {
-                let fix = "The owner must start `hashpower-executor watch`, and leave it running.";
-                return Err(ToolError::new("no_watcher", format!("{problem} Nothing would fire this {leg}."), fix));
+        if steps.purpose == Purpose::NewRisk && !is_watchers && !is_under_way && !self.journal.has_room() {
+            return Err(Error::DiskFull);
+        }
+        let breaches = self.breaches(view, &in_force.policy, agent.as_ref(), steps, is_watchers, is_under_way)?;
+        // Inferred fills err on the high side, so they are worth checking only when they refuse.
+        let is_inferred = |breach: &Breach| matches!(breach.limit, Limit::MaxDailyUsdc | Limit::MaxDailyLossUsdc);
+        let may_wait = steps.purpose == Purpose::NewRisk && !is_watchers && !is_under_way && !has_audited;
+        if may_wait && self.is_audit_due(view, breaches.iter().any(is_inferred))? {
+            return Ok(Judgement::AuditFirst);
+        }
+        refuse_if_any(steps.purpose, breaches).map(|()| Judgement::Allowed)
+    }
+
+    pub(super) fn check_triggers(&self, view: &View, caller: &Caller, change: &TriggerChange) -> Result<()> {
+        let TriggerChange { market, side, .. } = *change;
+        if let Some(agent) = self.agent(caller)? {
+            let is_anothers = |trigger: &Trigger| trigger.market == market && trigger.owner != *caller;
+            if !agent.scope.venues.contains(&market.venue()) {
+                return Err(Refusal::VenueNotAllowed(market.venue()).into());
             }
-            let held = view.exchange().account(self.wallet()).position(market).quantity;
+            if self.journal.triggers(view.ledger)?.iter().any(is_anothers) {
+                return Err(Refusal::AnothersTriggers(market).into());
+            }
+        }
+        for (leg, level) in change.levels() {
+            if let Some(problem) = self.watcher_status()?.problem() {
+                return Err(Refusal::NoWatcher { problem, leg }.into());
+            }
+            let held = view.held(market);
             if held.is_zero() || held.side() != side {
-                let cause = format!("The wallet has no {market} position for this {leg} to close.");
-                return Err(ToolError::new("no_position", cause, "Open the position first; get_account lists them."));
+                return Err(Refusal::NoPosition { market, leg }.into());
             }
-            let mark = view.exchange().position_mark(market, side).map_err(|revert| errors::would_revert(&revert))?;
+            let mark = view.exchange().position_mark(market, side)?;
             if leg.is_reached(side, level, mark) {
-                let cause =
-                    format!("The mark of {} is already at or past a {leg} of {}.", mark.dollars(), level.dollars());
-                return Err(ToolError::new(ToolError::INVALID_ARGUMENT, cause, "To close now, use close_position."));
+                return Err(Refusal::AlreadyReached { mark, leg, level }.into());
             }
         }
         Ok(())
     }
+
+    fn breaches(
+        &self,
+        view: &View,
+        policy: &Policy,
+        agent: Option<&Agent>,
+        steps: &Assessment,
+        outlives_expiry: bool,
+        is_under_way: bool,
+    ) -> Result<Vec<Breach>> {
+        let usage = &self.usage(view, None)?;
+        let now = self.later_time(view);
+        let mut breaches =
+            policy.judge(Case { steps, usage, now, outlives_expiry, is_agents: agent.is_some(), is_under_way })?;
+        if let Some(agent) = agent {
+            let own_usage = self.usage(view, Some(&Caller::Agent(agent.name.clone())))?;
+            breaches.extend(judge_scope(&agent.scope, steps, &own_usage)?);
+        }
+        Ok(breaches)
+    }
+}
+
+fn refuse_if_any(purpose: Purpose, breaches: Vec<Breach>) -> Result<()> {
+    if breaches.is_empty() { Ok(()) } else { Err(Refusal::Policy { purpose, breaches }.into()) }
 }

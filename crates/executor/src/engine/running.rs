@@ -4,39 +4,49 @@ use std::time::Duration;
 
 use alloy_primitives::hex;
 use hashpower_core::Exchange;
-use hashpower_mcp::{Context, ToolError, ToolResult};
+use hashpower_mcp::Context;
+use tokio::time::{Instant, sleep, timeout};
 
-use super::allowance::uses_allowance;
-use super::clearance::{Clearance, Progress, Verdict};
-use super::{Books, Executor, Likely, View};
-use crate::caller::Caller;
-use crate::clock::now_ms;
-use crate::journal::SlotState;
-use crate::operation::{Operation, Plan, Request, Status, Step};
-use crate::watcher::rolls;
-use crate::{errors, triggers};
+use super::committing::Subject;
+use super::deciding::{Progress, StepDecision};
+use super::error::{Error, Refusal, Result};
+use super::executor::Executor;
+use super::turns::uses_allowance;
+use super::view::{Books, Likely, View};
+use crate::model::{
+    CONFIRMATION_TIME, Caller, Ending, Lane, Operation, OperationId, Plan, Request, Status, Step, TransactionState,
+    WallTime,
+};
 
-const CONFIRMATION_MS: i64 = 10 * 60_000;
 /// How long past its deadline a call waits to see whether the transaction or its no-op is mined.
-const GRACE_MS: i64 = 5_000;
+const GRACE: Duration = Duration::from_secs(5);
 /// How long a node may disagree with what was just read, as when an approval has not reached it.
-const LAG_PATIENCE_MS: i64 = 10_000;
+const LAG_PATIENCE: Duration = Duration::from_secs(10);
 const LAG_PAUSE: Duration = Duration::from_millis(200);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 const MAX_CANCEL_RETRIES: usize = 3;
+const MAX_AWAITING_APPROVAL: usize = 100;
 
-/// A request, and how to turn it into steps once the account has been read.
-#[derive(Debug)]
-pub struct Job<P> {
+/// Turns a reading of the account into steps. It may be called again on a newer reading.
+pub type Planner<'a> = dyn Fn(&View) -> Result<Plan> + Send + Sync + 'a;
+
+pub struct Job<'a> {
     pub request: Request,
     pub dry_run: bool,
     pub books: Books,
     pub likely: Likely,
-    pub plan: P,
+    pub planner: &'a Planner<'a>,
 }
 
-impl<P: Fn(&View) -> ToolResult<Plan>> Job<P> {
-    pub fn new(request: Request, books: Books, plan: P) -> Self {
-        Self { request, dry_run: false, books, likely: Likely::Unknown, plan }
+impl<'a> Job<'a> {
+    pub fn new(request: Request, books: Books, planner: &'a Planner<'a>) -> Self {
+        Self { request, dry_run: false, books, likely: Likely::Unknown, planner }
+    }
+}
+
+impl std::fmt::Debug for Job<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Job").field("request", &self.request).finish_non_exhaustive()
     }
 }
 
@@ -44,6 +54,10 @@ impl<P: Fn(&View) -> ToolResult<Plan>> Job<P> {
 pub enum Outcome {
     Rehearsed(Box<Rehearsal>),
     Journaled(Box<Operation>),
+    /// The request id belongs to an operation that had already ended. Nothing was run.
+    Replayed(Box<Operation>),
+    /// Only for the watcher, which looks again and again and journals only what it signs.
+    NothingToDo,
 }
 
 /// A dry run that passed every check.
@@ -55,221 +69,255 @@ pub struct Rehearsal {
     pub would_ask: bool,
 }
 
+/// How one attempt at a new operation ended.
+enum Start {
+    Journaled(OperationId),
+    NothingToDo,
+    /// Something else was signed first.
+    TryAgain,
+    Audited,
+}
+
+/// How one attempt at a later step ended.
+enum Next {
+    Moved,
+    Audited,
+    /// The node objects, and may only be late.
+    Objected(Refusal),
+}
+
 impl Executor {
     /// Runs a request, or if its id is known, carries on with the operation that has it.
     ///
     /// An error means that this call journaled nothing, or that the operation can still be carried on.
-    pub async fn submit<P>(&self, cx: &Context, job: Job<P>) -> ToolResult<Outcome>
-    where
-        P: Fn(&View) -> ToolResult<Plan> + Send + Sync,
-    {
+    pub async fn submit(&self, cx: &Context, job: Job<'_>) -> Result<Outcome> {
         let request = &job.request;
         if job.dry_run {
-            let view = self.view_to_sign(cx, &job.books, &job.likely).await?;
-            let plan = (job.plan)(&view)?;
-            if let Verdict::LookAgain(error) = self.clear(&view, request, &plan, Progress::default()).await?.verdict {
-                return Err(error);
-            }
-            let (would_ask, before) = (self.must_ask(request, &plan)?, view.exchange().clone());
-            return Ok(Outcome::Rehearsed(Box::new(Rehearsal { request: job.request, plan, before, would_ask })));
+            return self.rehearse(&job).await;
         }
-        let id = match self.known(request)? {
-            Some(known) if self.ledger().await? == known.ledger => {
-                same_request(&known, request)?;
-                let _ = self.sender.recheck_operation(&known).await;
-                known.id
+        self.sender.mind_the_clock()?;
+        if let Some(known) = self.known(request)?
+            && self.ledger().await? == known.ledger
+        {
+            self.check_same_request(&known, request)?;
+            let _ = self.sender.recheck_operation(&known).await;
+            let known = self.journal.operation(known.id)?;
+            if known.status(self.now()).is_final() && !self.may_retry_cancel(&known) {
+                return Ok(Outcome::Replayed(Box::new(known)));
             }
-            _ => self.start(cx, &job).await?,
-        };
-        Ok(Outcome::Journaled(Box::new(self.carry_on(cx, id).await?)))
+            return Ok(Outcome::Journaled(Box::new(self.carry_on(cx, known.id).await?)));
+        }
+        self.check_caller(request)?;
+        let deadline = self.now() + request.validity;
+        let started = Instant::now();
+        let mut has_audited = false;
+        loop {
+            match self.start(cx, &job, deadline, has_audited).await? {
+                Start::Journaled(id) => return Ok(Outcome::Journaled(Box::new(self.carry_on(cx, id).await?))),
+                Start::NothingToDo => return Ok(Outcome::NothingToDo),
+                Start::TryAgain if started.elapsed() > request.validity => return Err(Error::Busy),
+                Start::TryAgain => {}
+                Start::Audited => has_audited = true,
+            }
+        }
     }
 
     /// The operation with this request's id, on the chain last seen.
-    pub fn known(&self, request: &Request) -> ToolResult<Option<Operation>> {
-        let Some(ledger) = self.journal().current_ledger()? else { return Ok(None) };
-        self.journal().find_operation(ledger, &request.caller, &request.id)
-    }
-
-    /// Plans and journals an operation, and unless it must wait for the owner or its turn, sends its first step.
-    async fn start<P>(&self, cx: &Context, job: &Job<P>) -> ToolResult<i64>
-    where
-        P: Fn(&View) -> ToolResult<Plan> + Send + Sync,
-    {
-        let (journal, request) = (self.journal(), &job.request);
-        let deadline_ms = now_ms() + request.valid_ms;
-        self.check_caller(request)?;
-        let _lock = self.signing_lock().await?;
-        let view = self.view_to_sign(cx, &job.books, &job.likely).await?;
-        if let Some(known) = journal.find_operation(view.ledger, &request.caller, &request.id)? {
-            return same_request(&known, request).map(|()| known.id);
-        }
-        let (plan, cleared) = match (job.plan)(&view) {
-            Ok(plan) => {
-                let cleared = self.clear(&view, request, &plan, Progress::default()).await;
-                (plan, cleared)
-            }
-            Err(error) => (Plan::default(), Err(error)),
-        };
-        let add = |challenge, deadline_ms| journal.add_operation(view.ledger, request, &plan, challenge, deadline_ms);
-        match cleared {
-            // The watcher tries again and again, and reports through events, so it journals only what it signs.
-            Err(error) if error.retryable || request.caller == Caller::Watcher => Err(error),
-            Ok(Clearance { verdict: Verdict::Done, .. }) if request.caller == Caller::Watcher => {
-                Err(ToolError::new(errors::NOTHING_TO_DO, "Nothing is left to do.", ""))
-            }
-            Err(error) => journal.casually(|| {
-                let id = add(None, now_ms() - 1)?;
-                journal.fail_operation(id, &error).map(|()| id)
-            }),
-            Ok(_) if self.must_ask(request, &plan)? => {
-                add(Some(&hex::encode(rand::random::<[u8; 16]>())), now_ms() + CONFIRMATION_MS)
-            }
-            // Its turn must be waited for without the signing lock.
-            Ok(_) if uses_allowance(&plan.actions_from(0)) => add(None, deadline_ms),
-            Ok(clearance) => {
-                // Committing the step, which follows, puts this row on disk too.
-                let id = journal.casually(|| add(None, deadline_ms))?;
-                self.take_step(&view, id, clearance).await.map(|_| id)
-            }
-        }
+    pub fn known(&self, request: &Request) -> Result<Option<Operation>> {
+        let Some(ledger) = self.journal.current_ledger()? else { return Ok(None) };
+        Ok(self.journal.find_operation(ledger, &request.caller, &request.id)?)
     }
 
     /// Moves an operation on as far as it will go now. Any number of processes may do this at once.
-    pub async fn carry_on(&self, cx: &Context, id: i64) -> ToolResult<Operation> {
-        let (mut lagging_since, mut turn) = (None, None);
+    pub async fn carry_on(&self, cx: &Context, id: OperationId) -> Result<Operation> {
+        let mut lagging_since = None;
+        let mut deposit_turn = None;
+        let mut has_audited = false;
         loop {
-            let operation = self.journal().operation(id)?;
-            match operation.status(now_ms()) {
+            self.sender.mind_the_clock()?;
+            let operation = self.journal.operation(id)?;
+            let deposits = uses_allowance(&operation.plan.actions_from(operation.next_step));
+            match operation.status(self.now()) {
                 Status::AwaitingApproval if self.ask_owner(cx, &operation).await? => {}
                 Status::Unknown if self.await_receipts(cx, &operation).await? => {}
-                Status::Reverted if self.retry_cancel(&operation)? => {}
-                Status::InProgress
-                    if turn.is_none() && uses_allowance(&operation.plan.actions_from(operation.next_step)) =>
-                {
-                    turn = Some(self.deposit_turn().await?);
+                Status::Reverted if self.may_retry_cancel(&operation) => self.retry_cancel(&operation)?,
+                Status::InProgress if deposits && deposit_turn.is_none() => {
+                    deposit_turn = Some(self.take_deposit_turn().await?);
                 }
-                Status::InProgress => match self.sign_next(cx, id).await {
-                    Ok(None) => lagging_since = None,
-                    Ok(Some(error)) if now_ms() - *lagging_since.get_or_insert(now_ms()) > LAG_PATIENCE_MS => {
-                        self.journal().fail_operation(id, &error)?;
+                Status::InProgress => match self.sign_next(cx, &operation, has_audited).await {
+                    Ok(Next::Moved) => lagging_since = None,
+                    Ok(Next::Audited) => has_audited = true,
+                    Ok(Next::Objected(objection))
+                        if lagging_since.get_or_insert_with(Instant::now).elapsed() > LAG_PATIENCE =>
+                    {
+                        self.refuse(&operation, objection)?;
                     }
-                    Ok(Some(_)) => tokio::time::sleep(LAG_PAUSE).await,
-                    Err(error) if error.retryable => return Err(error),
-                    Err(error) => self.refuse(&operation, &error)?,
+                    Ok(Next::Objected(_)) => sleep(LAG_PAUSE).await,
+                    Err(Error::Refused(refusal)) => self.refuse(&operation, refusal)?,
+                    Err(error) => return Err(error),
                 },
-                _ => return self.journal().operation(id),
+                _ => return Ok(self.journal.operation(id)?),
+            }
+        }
+    }
+
+    async fn rehearse(&self, job: &Job<'_>) -> Result<Outcome> {
+        let request = &job.request;
+        let view = self.view_to_sign(request.lane, &job.books, &job.likely).await?;
+        let mut plan = (job.planner)(&view)?;
+        let mut decision = self.decide(&view, request, &mut plan, Progress::at_start(false)).await?;
+        if let StepDecision::AuditFirst = decision {
+            self.await_audit(&view).await?;
+            decision = self.decide(&view, request, &mut plan, Progress::at_start(true)).await?;
+        }
+        if let StepDecision::LookAgain(objection) = decision {
+            return Err(objection.into());
+        }
+        let would_ask = self.must_ask(request, &plan)?;
+        let rehearsal = Rehearsal { request: request.clone(), plan, before: view.portfolio.exchange, would_ask };
+        Ok(Outcome::Rehearsed(Box::new(rehearsal)))
+    }
+
+    /// Plans and journals an operation, and unless it must wait for the owner or its turn, sends its first step.
+    async fn start(&self, cx: &Context, job: &Job<'_>, deadline: WallTime, has_audited: bool) -> Result<Start> {
+        let request = &job.request;
+        let turn = self.take_turn(request.lane).await?;
+        let view = self.view_to_sign(request.lane, &job.books, &job.likely).await?;
+        if let Some(known) = self.journal.find_operation(view.ledger, &request.caller, &request.id)? {
+            return self.check_same_request(&known, request).map(|()| Start::Journaled(known.id));
+        }
+        let mut plan = Plan::default();
+        let decision = async {
+            plan = (job.planner)(&view)?;
+            if request.lane == Lane::Exit && !plan.steps.is_empty() {
+                self.clear_the_way(&view)?;
+            }
+            self.decide(&view, request, &mut plan, Progress::at_start(has_audited)).await
+        };
+        let decision = decision.await;
+        check_wanted(cx, request)?;
+
+        let is_watchers = request.caller == Caller::Watcher;
+        let now = self.now();
+        let add =
+            |challenge, deadline| self.journal.add_operation(view.ledger, request, &plan, challenge, deadline, now);
+        let id = match decision {
+            Err(Error::Refused(refusal)) if !is_watchers => self.journal.without_fsync(|| {
+                let id = add(None, now - Duration::from_millis(1))?;
+                self.journal.end_operation(id, &Ending::Refused(refusal.clone().into())).map(|()| id)
+            })?,
+            Err(error) => return Err(error),
+            Ok(StepDecision::AuditFirst) => {
+                drop(turn);
+                return self.await_audit(&view).await.map(|()| Start::Audited);
+            }
+            Ok(StepDecision::Done) if is_watchers => return Ok(Start::NothingToDo),
+            Ok(_) if self.must_ask(request, &plan)? => {
+                let waiting = self.journal.awaiting_approval(now)?;
+                if waiting.iter().filter(|it| it.request.caller == request.caller).count() >= MAX_AWAITING_APPROVAL {
+                    return Err(Error::TooManyAwaitApproval);
+                }
+                add(Some(&hex::encode(rand::random::<[u8; 16]>())), now + CONFIRMATION_TIME)?
+            }
+            Ok(StepDecision::LookAgain(_)) => add(None, deadline)?,
+            // The deposit's turn comes before the signing turn in the order of locks.
+            Ok(_) if uses_allowance(&plan.actions_from(0)) => add(None, deadline)?,
+            Ok(decision) => {
+                let committed = self.commit(turn, &view, request, Subject::New { deadline }, &plan, decision).await?;
+                return Ok(committed.map_or(Start::TryAgain, Start::Journaled));
+            }
+        };
+        Ok(Start::Journaled(id))
+    }
+
+    /// Signs the operation's next step, if it still may.
+    async fn sign_next(&self, cx: &Context, seen: &Operation, has_audited: bool) -> Result<Next> {
+        let turn = self.take_turn(seen.request.lane).await?;
+        let operation = self.journal.operation(seen.id)?;
+        if operation.status(self.now()) != Status::InProgress {
+            return Ok(Next::Moved);
+        }
+        let Operation { id, request, next_step, .. } = &operation;
+        let actions = operation.plan.actions_from(*next_step);
+        let view =
+            self.view_to_sign(request.lane, &Books::for_actions(&actions), &actions.first().cloned().into()).await?;
+        if view.ledger != operation.ledger {
+            return Err(Refusal::ChainChanged.into());
+        }
+        let mut plan = operation.plan.clone();
+        let progress = Progress::of(&operation, has_audited);
+        match self.decide(&view, request, &mut plan, progress).await? {
+            StepDecision::LookAgain(objection) => Ok(Next::Objected(objection)),
+            StepDecision::AuditFirst => {
+                drop(turn);
+                self.await_audit(&view).await.map(|()| Next::Audited)
+            }
+            decision => {
+                // Half a hedge or half a close is worse than the whole, so once it has traded it goes on.
+                if !progress.has_traded {
+                    check_wanted(cx, request)?;
+                }
+                let subject = Subject::Journaled { id: *id, next_step: *next_step };
+                self.commit(turn, &view, request, subject, &plan, decision).await.map(|_| Next::Moved)
             }
         }
     }
 
     /// Ends an operation, unless another process has meanwhile signed the step that was refused here.
-    fn refuse(&self, seen: &Operation, error: &ToolError) -> ToolResult<()> {
-        self.journal().atomically(|| {
-            let has_moved = self.journal().operation(seen.id)?.next_step != seen.next_step;
-            if has_moved { Ok(()) } else { self.journal().fail_operation(seen.id, error) }
-        })
-    }
-
-    /// Returns the node's objection, if it is worth asking again.
-    async fn sign_next(&self, cx: &Context, id: i64) -> ToolResult<Option<ToolError>> {
-        let _lock = self.signing_lock().await?;
-        let operation = self.journal().operation(id)?;
-        if operation.status(now_ms()) != Status::InProgress {
-            return Ok(None);
-        }
-        let actions = operation.plan.actions_from(operation.next_step);
-        let view =
-            self.view_to_sign(&cx.renewed(), &Books::crossed_by(&actions), &actions.first().cloned().into()).await?;
-        if view.ledger != operation.ledger {
-            let cause = "The sandbox was restarted after this operation was planned.";
-            return Err(ToolError::new("chain_changed", cause, "Send the request again."));
-        }
-        let clearance = self.clear(&view, &operation.request, &operation.plan, Progress::of(&operation)).await?;
-        self.take_step(&view, id, clearance).await
-    }
-
-    /// Journals a cleared step and sends it. The caller holds the signing lock.
-    async fn take_step(
-        &self,
-        view: &View,
-        id: i64,
-        Clearance { step, verdict }: Clearance,
-    ) -> ToolResult<Option<ToolError>> {
-        let journal = self.journal();
-        if let Verdict::LookAgain(error) = verdict {
-            return Ok(Some(error));
-        }
-        // One transaction, so that a stop or the deadline comes either before the signature or after it.
-        let signed = journal.atomically(|| {
-            let operation = journal.operation(id)?;
-            if operation.status(now_ms()) != Status::InProgress {
-                return Ok(None);
-            }
-            if let Err(error) = self.check_caller(&operation.request) {
-                return journal.fail_operation(id, &error).map(|()| None);
-            }
-            match verdict {
-                Verdict::Sign { call, standing, fees, reserved } => {
-                    let operation = Operation { next_step: step, ..operation };
-                    rolls::note_hedge(journal, &operation)?;
-                    let raw = self.sender.sign_step(&operation, &call, &standing, fees, reserved)?;
-                    return Ok(Some((raw, operation.deadline_ms)));
-                }
-                Verdict::SetTriggers(change) => {
-                    triggers::apply(journal, view.ledger, &change, (id, &operation.request.caller, view.block()))?;
-                }
-                Verdict::Done | Verdict::LookAgain(_) => {}
-            }
-            journal.set_next_step(id, operation.plan.steps.len()).map(|()| None)
-        })?;
-        if let Some((raw, deadline_ms)) = signed {
-            self.sender.send(&raw, deadline_ms).await;
-        }
-        Ok(None)
+    fn refuse(&self, seen: &Operation, refusal: Refusal) -> Result<()> {
+        let ending = Ending::Refused(refusal.into());
+        Ok(self.journal.atomically(|| {
+            let has_moved = self.journal.operation(seen.id)?.next_step != seen.next_step;
+            if has_moved { Ok(()) } else { self.journal.end_operation(seen.id, &ending) }
+        })?)
     }
 
     /// Returns whether the chain has settled every transaction of the operation.
-    async fn await_receipts(&self, cx: &Context, operation: &Operation) -> ToolResult<bool> {
-        let slots = || Ok::<_, ToolError>(self.journal().operation(operation.id)?.slots);
-        let none_pending = || Ok(slots()?.iter().all(|slot| slot.state != SlotState::Pending));
-        let gas_cap = self.rules()?.policy.gas_cap();
-        let waiting = self.sender.wait(operation.ledger, gas_cap, operation.deadline_ms + GRACE_MS, none_pending);
+    async fn await_receipts(&self, cx: &Context, operation: &Operation) -> Result<bool> {
+        let _awaiting = self.awaiting_receipts.read().await;
+        let transactions = || self.journal.operation(operation.id).map(|operation| operation.transactions);
+        let none_pending = || Ok(transactions()?.iter().all(|it| it.state != TransactionState::Pending));
+        let sender = self.sender.in_lane(operation.request.lane);
+        let waiting = sender.wait(operation.ledger, self.gas_limits()?, operation.deadline + GRACE, none_pending);
         let mut waiting = std::pin::pin!(waiting);
-        let (step, steps) = (operation.next_step, operation.plan.steps.len());
+        let steps = operation.plan.steps.len();
         loop {
-            cx.progress(&format!("Step {step} of {steps} is signed; waiting for its receipt."));
-            if let Ok(outcome) = tokio::time::timeout(Duration::from_secs(2), &mut waiting).await {
+            cx.progress(&format!("Step {} of {steps} is signed; waiting for its receipt.", operation.next_step));
+            if let Ok(outcome) = timeout(PROGRESS_INTERVAL, &mut waiting).await {
                 outcome?;
-                return Ok(slots()?.iter().all(|slot| !slot.state.is_unknown()));
+                return Ok(transactions()?.iter().all(|it| !it.state.is_unknown()));
             }
         }
     }
 
-    /// A batch of cancels reverts if one order fills first. Returns whether the rest will be tried again.
-    fn retry_cancel(&self, operation: &Operation) -> ToolResult<bool> {
-        let retries = operation.slots.iter().filter(|slot| slot.state == SlotState::Retried).count();
-        let Some(slot) = operation.slots.last().filter(|slot| slot.state == SlotState::Reverted) else {
-            return Ok(false);
-        };
-        let only_cancels = operation.plan.steps.get(slot.step).is_some_and(Step::only_cancels);
-        if !only_cancels || retries >= MAX_CANCEL_RETRIES || now_ms() > operation.deadline_ms {
-            return Ok(false);
-        }
-        self.journal().atomically(|| {
-            if self.journal().move_slot(slot, SlotState::Retried, slot.receipt.as_ref())? {
-                self.journal().set_next_step(operation.id, slot.step)?;
+    /// A batch of cancels reverts if one order fills first, and the rest are then tried again.
+    fn may_retry_cancel(&self, operation: &Operation) -> bool {
+        let retries = operation.transactions.iter().filter(|it| it.state == TransactionState::Retried).count();
+        let reverted = operation.transactions.last().filter(|last| last.state == TransactionState::Reverted);
+        let only_cancels =
+            reverted.and_then(|last| operation.plan.steps.get(last.step)).is_some_and(Step::only_cancels);
+        only_cancels && retries < MAX_CANCEL_RETRIES && self.now() <= operation.deadline
+    }
+
+    fn retry_cancel(&self, operation: &Operation) -> Result<()> {
+        let Some(reverted) = operation.transactions.last() else { return Ok(()) };
+        Ok(self.journal.atomically(|| {
+            if self.journal.move_transaction(reverted, TransactionState::Retried, reverted.receipt.as_ref())? {
+                self.journal.set_next_step(operation.id, reverted.step)?;
             }
-            Ok(true)
-        })
+            Ok(())
+        })?)
+    }
+
+    fn check_same_request(&self, known: &Operation, request: &Request) -> Result<()> {
+        if known.request.asks_the_same_as(request) {
+            return Ok(());
+        }
+        Err(Error::Conflict { tool: known.request.tool.clone(), status: known.status(self.now()) })
     }
 }
 
-fn same_request(known: &Operation, request: &Request) -> ToolResult<()> {
-    if (&known.request.tool, &known.request.arguments) == (&request.tool, &request.arguments) {
-        return Ok(());
-    }
-    let (tool, status) = (&known.request.tool, known.status(now_ms()).name());
-    let cause = format!("This requestId conflicts with an earlier {tool} that had other arguments ({status}).");
-    let fix = "To repeat that operation, send the same arguments. For a new one, use a new requestId.";
-    Err(ToolError::new(errors::CONFLICT, cause, fix))
+/// An emergency stop goes through even if the client that asked for it has gone.
+fn check_wanted(cx: &Context, request: &Request) -> Result<()> {
+    if cx.is_cancelled() && request.lane == Lane::Ordinary { Err(Error::Cancelled) } else { Ok(()) }
 }

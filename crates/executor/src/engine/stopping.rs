@@ -1,19 +1,21 @@
 //! The stop: it blocks new signatures at once, and then clears the books.
 
-use hashpower_core::{Market, Order, Quantity, plan};
-use hashpower_mcp::{Context, ToolError, ToolResult};
+use std::time::Duration;
 
-use super::{Books, Executor, Job, Outcome, View};
-use crate::caller::Caller;
-use crate::clock::now_ms;
-use crate::errors;
-use crate::journal::Ledger;
-use crate::operation::{Operation, Plan, Request};
-use crate::tracking::order_key;
+use hashpower_core::{Market, Order, Quantity, plan};
+use hashpower_mcp::Context;
+
+use super::error::Refusal;
+use super::error::{Error, Result};
+use super::executor::Executor;
+use super::running::{Job, Outcome};
+use super::view::{Books, Likely, View};
+use crate::journal::JournalResult;
+use crate::model::{Caller, Ending, EventKind, Lane, Notice, Operation, Plan, Request, Status};
 
 const MAX_CANCEL_ROUNDS: usize = 3;
 /// How long a stop waits to learn whether a pending order or its no-op was mined.
-const PENDING_PATIENCE_MS: i64 = 5_000;
+const PENDING_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]
 pub struct StopReport {
@@ -22,101 +24,92 @@ pub struct StopReport {
 }
 
 /// An agent stops only itself. Anyone else stops every client and agent.
-fn stop_fact(caller: Option<&Caller>) -> String {
-    caller.map_or_else(|| "stopped".to_owned(), |agent| format!("stopped:{agent}"))
-}
-
 impl Executor {
-    pub fn is_stopped(&self, caller: &Caller) -> ToolResult<bool> {
-        let is_set = |whose| Ok::<_, ToolError>(self.journal().fact(Ledger::HOME, &stop_fact(whose))? == Some(true));
-        Ok(is_set(None)? || is_set(caller.confinement())?)
+    pub fn is_stopped(&self, caller: &Caller) -> JournalResult<bool> {
+        Ok(self.journal.is_stopped(None)? || self.journal.is_stopped(caller.confinement())?)
     }
 
     /// Blocks signing and ends what is under way. It needs neither the key nor the network.
-    pub fn block_signing(&self, caller: &Caller) -> ToolResult<()> {
-        let (journal, only) = (self.journal(), caller.confinement());
-        journal.atomically(|| {
-            journal.set_fact(Ledger::HOME, &stop_fact(only), &true)?;
-            self.note_unfinished_stop(caller, true)?;
-            for operation in journal.live_operations()? {
+    pub fn block_signing(&self, caller: &Caller) -> Result<()> {
+        let journal = &self.journal;
+        let only = caller.confinement();
+        let now = self.now();
+        Ok(journal.atomically(|| {
+            if !journal.is_stopped(only)? {
+                journal
+                    .add_event(&Notice::new(EventKind::Stopped, format!("Trading was stopped by {caller}.")), now)?;
+            }
+            journal.set_stopped(only, true)?;
+            journal.set_stop_unfinished(caller, true)?;
+            for operation in journal.live_operations(now)? {
                 let is_covered = only.is_none_or(|only| *only == operation.request.caller);
-                if is_covered && operation.request.is_stoppable() && !operation.status(now_ms()).is_final() {
+                if is_covered && operation.request.is_stoppable() && !operation.status(now).is_final() {
                     if operation.next_step < operation.plan.steps.len() {
-                        journal.fail_operation(operation.id, &errors::stopped())?;
+                        journal.end_operation(operation.id, &Ending::Refused(Refusal::Stopped.into()))?;
                     }
-                    journal.cut_operation_short(operation.id)?;
+                    journal.cut_operation_short(operation.id, now)?;
                 }
             }
-            journal.add_event("stopped", &format!("Trading was stopped by {caller}."))
-        })
+            Ok(())
+        })?)
     }
 
-    pub fn resume(&self) -> ToolResult<()> {
-        let journal = self.journal();
-        journal.atomically(|| {
+    pub fn resume(&self) -> Result<()> {
+        let journal = &self.journal;
+        Ok(journal.atomically(|| {
             for agent in journal.agents()? {
-                journal.set_fact(Ledger::HOME, &stop_fact(Some(&Caller::Agent(agent.name))), &false)?;
+                journal.set_stopped(Some(&Caller::Agent(agent.name)), false)?;
             }
-            journal.set_fact(Ledger::HOME, "unfinished_stops", &Vec::<Caller>::new())?;
-            journal.set_fact(Ledger::HOME, &stop_fact(None), &false)
-        })
-    }
-
-    /// Who asked for a stop that may have left orders on the books.
-    pub fn unfinished_stops(&self) -> ToolResult<Vec<Caller>> {
-        Ok(self.journal().fact(Ledger::HOME, "unfinished_stops")?.unwrap_or_default())
+            journal.unfinished_stops()?.iter().try_for_each(|caller| journal.set_stop_unfinished(caller, false))?;
+            journal.set_stopped(None, false)
+        })?)
     }
 
     /// Cancels every order that `caller`'s stop covers, and succeeds only once none is left or on its way.
-    pub async fn finish_stop(&self, cx: &Context, caller: &Caller) -> ToolResult<StopReport> {
-        let (ledger, mut cancels) = (self.sender.ledger().await?, Vec::<Operation>::new());
+    pub async fn finish_stop(&self, cx: &Context, caller: &Caller) -> Result<StopReport> {
+        let lane = Lane::Exit;
+        let ledger = self.served_ledger(lane).await?;
         let covered = |view: &View| self.orders_of(view, caller.confinement());
+        let mut cancels = Vec::<Operation>::new();
         loop {
-            let none_pending = || Ok(self.journal().pending_slots(ledger)?.is_empty());
-            let gas_cap = self.rules()?.policy.gas_cap();
-            self.sender.wait(ledger, gas_cap, now_ms() + PENDING_PATIENCE_MS, none_pending).await?;
-            let view = self.view(&cx.renewed(), &Books::None).await?;
-            let (left, in_flight) = (covered(&view)?.len(), view.pending.len());
-            if left == 0 && in_flight == 0 {
-                self.note_unfinished_stop(caller, false)?;
+            let none_pending = || Ok(self.journal.pending_transactions(ledger)?.is_empty());
+            self.sender
+                .in_lane(lane)
+                .wait(ledger, self.gas_limits()?, self.now() + PENDING_PATIENCE, none_pending)
+                .await?;
+            let view = self.view_to_sign(lane, &Books::None, &Likely::Unknown).await?;
+            let resting = covered(&view)?.len();
+            let pending = view.pending.len();
+            if resting == 0 && pending == 0 {
+                self.journal.set_stop_unfinished(caller, false)?;
                 let positions = view.exchange().account(self.wallet()).positions();
                 let positions = positions.map(|(market, position)| (market, position.quantity)).collect();
                 return Ok(StopReport { cancels, positions });
             }
-            if cancels.len() == MAX_CANCEL_ROUNDS
-                || left == 0
-                || cancels.last().is_some_and(|last| !last.is_confirmed())
-            {
-                let why = cancels.last().and_then(|last| last.failure.as_ref()).map_or("", |failure| &failure.cause);
-                let cause = format!("{left} orders still rest, and {in_flight} transactions are pending. {why}");
-                return Err(ToolError::new("stop_unfinished", cause.trim_end(), "Stop again shortly.").retryable());
+            let failed = cancels.last().filter(|last| last.status(self.now()) != Status::Confirmed);
+            if cancels.len() == MAX_CANCEL_ROUNDS || resting == 0 || failed.is_some() {
+                let why = match failed.and_then(|last| last.ending.as_ref()) {
+                    Some(Ending::Refused(answer)) => answer.cause.clone(),
+                    _ => String::new(),
+                };
+                return Err(Error::StopUnfinished { resting, pending, why });
             }
-            let plan = |view: &View| Ok(Plan::of(plan::cancel(&covered(view)?)));
-            let job = Job::new(Request::internal(caller.clone(), "stop_all"), Books::None, plan);
-            if let Outcome::Journaled(operation) = self.submit(&cx.renewed(), job).await? {
+            let planner = |view: &View| Ok(Plan::of(plan::cancel(&covered(view)?)));
+            let job = Job::new(Request::internal(caller.clone(), "stop_all", lane), Books::None, &planner);
+            if let Outcome::Journaled(operation) = self.submit(cx, job).await? {
                 cancels.push(*operation);
             }
         }
     }
 
     /// The wallet's resting orders, or those that one caller placed.
-    pub fn orders_of(&self, view: &View, only: Option<&Caller>) -> ToolResult<Vec<Order>> {
+    pub fn orders_of(&self, view: &View, only: Option<&Caller>) -> Result<Vec<Order>> {
         let mut orders = Vec::new();
         for order in view.exchange().orders_of(self.wallet()) {
-            let key = order_key(order.market.venue(), order.id);
-            if only.is_none() || only == Some(&self.journal().order_owner(view.ledger, &key)?) {
+            if only.is_none() || only == Some(&self.journal.order_owner(view.ledger, order.market.venue(), order.id)?) {
                 orders.push(*order);
             }
         }
         Ok(orders)
-    }
-
-    fn note_unfinished_stop(&self, caller: &Caller, is_unfinished: bool) -> ToolResult<()> {
-        self.journal().atomically(|| {
-            let mut callers = self.unfinished_stops()?;
-            callers.retain(|other| other != caller);
-            callers.extend(is_unfinished.then(|| caller.clone()));
-            self.journal().set_fact(Ledger::HOME, "unfinished_stops", &callers)
-        })
     }
 }

@@ -1,14 +1,14 @@
 //! Reading `policy.toml` as people save it. Numbers are taken from their text, so none passes through a float.
 
-use hashpower_core::{Usdc, Venue, decimal};
+use hashpower_core::{Timestamp, Usdc, Venue, decimal};
 use hashpower_mcp::Network;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Policy;
-use crate::clock::{DAY_SECONDS, utc};
+use super::{Confirm, Policy};
+use crate::model::{DAY_SECONDS, Wei, utc};
 
 const FORMAT_VERSION: u32 = 1;
 const TEMPLATE: &str = include_str!("template.toml");
@@ -24,10 +24,10 @@ pub struct PolicyError {
 }
 
 /// The policy that `init` writes.
-pub fn template(network: Network, now: i64) -> String {
+pub fn template(network: Network, now: Timestamp) -> String {
     let spend = |amount| if network == Network::Mainnet { "0" } else { amount };
     let fields = [("{order}", spend("1000")), ("{daily}", spend("5000")), ("{loss}", spend("500"))];
-    let text = TEMPLATE.replace("{expires}", &utc(now + 30 * DAY_SECONDS));
+    let text = TEMPLATE.replace("{expires}", &utc(Timestamp::new(now.get() + 30 * DAY_SECONDS)));
     fields.into_iter().fold(text, |text, (field, value)| text.replace(field, value))
 }
 
@@ -47,11 +47,15 @@ impl std::str::FromStr for Policy {
             ),
         })?;
         let mut entries: Vec<_> = table.get_ref().iter().collect();
+        if entries.is_empty() {
+            return Err(PolicyError { line: 1, problem: "the file has no keys, as after a failed save".to_owned() });
+        }
         // A newer format is reported before the keys that it brought.
         entries.sort_by_key(|(key, _)| (key.get_ref() != "version", key.span().start));
         let mut policy = Self::default();
         for (key, value) in entries {
-            let (line, key) = (line_at(key.span().start), key.get_ref());
+            let line = line_at(key.span().start);
+            let key = key.get_ref();
             policy.set(key, &Value { text, value }).map_err(|problem| {
                 let key: String = key.escape_debug().take(40).collect();
                 PolicyError { line, problem: format!("`{key}` {problem}") }
@@ -66,7 +70,7 @@ impl Policy {
         match key {
             "version" if value.count()? == FORMAT_VERSION => {}
             "version" => return Err(format!("is not {FORMAT_VERSION}, which this release reads. Upgrade it")),
-            "confirm" => self.never_confirm = value.choice(&[("ask", false), ("never", true)])?,
+            "confirm" => self.confirm = value.choice(&[Confirm::Terminal, Confirm::Ask, Confirm::Never])?,
             "venues" => self.venues = value.venues()?,
             "expires" => self.expires = Some(parse_time(value.text())?),
             "max_order_usdc" => self.caps.order = Some(parse_amount(value.text())?),
@@ -80,8 +84,9 @@ impl Policy {
             "max_slippage_bps" => self.max_slippage_bps = Some(value.count()?),
             "max_exit_slippage_bps" => self.max_exit_slippage_bps = Some(value.count()?),
             "max_futures_basis_bps" => self.max_futures_basis_bps = Some(value.count()?),
-            "max_gas_gwei" => self.max_gas_wei = Some(parse_number(value.text(), 9)?.unsigned_abs()),
-            "max_daily_gas_eth" => self.max_daily_gas_wei = Some(parse_number(value.text(), 18)?.unsigned_abs()),
+            "max_gas_gwei" => self.max_gas_price = Some(value.wei(9)?),
+            "max_daily_gas_eth" => self.max_daily_gas = Some(value.wei(18)?),
+            "extra_exit_gas_eth" => self.extra_exit_gas = Some(value.wei(18)?),
             "margin_guard" => self.margin_guard = value.switch()?,
             "margin_guard_distance_bps" => self.margin_guard_distance_bps = Some(value.count()?),
             "margin_guard_reduce" => self.margin_guard_reduce = value.switch()?,
@@ -115,19 +120,23 @@ impl Value<'_> {
         u32::try_from(parse_number(self.text(), 0)?).map_err(|_| "is too large".into())
     }
 
-    fn switch(&self) -> Result<bool, String> {
-        self.choice(&[("true", true), ("false", false)])
+    fn wei(&self, decimals: u8) -> Result<Wei, String> {
+        Ok(Wei::new(parse_number(self.text(), decimals)?.unsigned_abs()))
     }
 
-    fn choice<T: Copy>(&self, choices: &[(&str, T); 2]) -> Result<T, String> {
-        let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(self.text()));
-        let [(first, _), (second, _)] = choices;
-        chosen.map(|(_, value)| *value).ok_or_else(|| format!("takes {first} or {second}"))
+    fn switch(&self) -> Result<bool, String> {
+        self.choice(&[true, false])
+    }
+
+    fn choice<T: Copy + ToString>(&self, choices: &[T]) -> Result<T, String> {
+        let chosen = choices.iter().find(|choice| choice.to_string().eq_ignore_ascii_case(self.text()));
+        let names: Vec<_> = choices.iter().map(T::to_string).collect();
+        chosen.copied().ok_or_else(|| format!("takes {}", names.join(" or ")))
     }
 
     fn venues(&self) -> Result<Vec<Venue>, String> {
         let items = self.value.get_ref().as_array().map_or(std::slice::from_ref(self.value), |items| items);
-        let venue = |value| Value { value, ..*self }.choice(&[("perps", Venue::Perps), ("futures", Venue::Futures)]);
+        let venue = |value| Value { value, ..*self }.choice(&Venue::ALL);
         items
             .iter()
             .map(venue)
@@ -170,9 +179,10 @@ fn parse_number(text: &str, decimals: u8) -> Result<i128, String> {
     }
 }
 
-/// An ISO 8601 date or time, as Unix seconds. Without an offset it is UTC, and a bare date is that day's start.
-pub fn parse_time(text: &str) -> Result<i64, String> {
+/// An ISO 8601 date or time. Without an offset it is UTC, and a bare date is that day's start.
+pub fn parse_time(text: &str) -> Result<Timestamp, String> {
     let in_utc = |_| text.parse::<DateTime>().and_then(|time| TimeZone::UTC.to_timestamp(time));
     let time = text.parse::<jiff::Timestamp>().or_else(in_utc);
-    time.map(|time| time.as_second()).map_err(|_| "takes a date like 2027-03-31, or 2027-03-31T18:00:00Z".into())
+    time.map(|time| Timestamp::new(time.as_second().max(0).unsigned_abs()))
+        .map_err(|_| "takes a date like 2027-03-31, or 2027-03-31T18:00:00Z".into())
 }

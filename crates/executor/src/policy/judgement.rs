@@ -1,13 +1,10 @@
 //! Holding an [`Assessment`] against the limits.
 
-use hashpower_core::{Overflow, Usdc, Venue, Wide, decimal};
-use hashpower_mcp::ToolError;
+use hashpower_core::exposure::{Assessment, Purpose};
+use hashpower_core::{BPS, Overflow, Timestamp, Usdc, Venue, Wide};
 
-use super::{Assessment, Caps, Policy, Purpose};
-use crate::agents::Scope;
-use crate::clock::utc;
-use crate::errors;
-use crate::sender::GWEI;
+use super::Policy;
+use crate::model::{Caps, Scope, Wei, utc};
 
 /// What one caller, or all of them together, has used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -15,63 +12,284 @@ pub struct Usage {
     /// Filled in 24 hours, resting and in flight.
     pub notional: Usdc,
     pub deposited: Usdc,
-    pub gas_gwei: i64,
-    pub orders_this_minute: i64,
-    /// The whole account's. Negative for a gain.
+    pub gas: Wei,
+    pub orders_this_minute: u32,
+    /// How far the whole account's equity is below its best in 24 hours.
     pub loss: Usdc,
+}
+
+/// A limit, named as in the policy file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Limit {
+    Venues,
+    Expires,
+    MaxOrderUsdc,
+    MinOrderUsdc,
+    MaxDailyUsdc,
+    MaxPositionUsdc,
+    MaxDailyLossUsdc,
+    MaxDailyDepositUsdc,
+    MaxOrdersPerMinute,
+    MinLiquidationDistanceBps,
+    MaxSlippageBps,
+    MaxExitSlippageBps,
+    MaxFuturesBasisBps,
+    MaxGasGwei,
+    MaxDailyGasEth,
+    ExtraExitGasEth,
 }
 
 /// A limit that an operation would break.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Breach {
-    pub limit: &'static str,
+    pub limit: Limit,
     /// A sentence with the real numbers.
     pub reason: String,
 }
 
-pub fn refusal(breaches: &[Breach]) -> ToolError {
-    let reasons: Vec<_> = breaches.iter().map(|breach| breach.reason.as_str()).collect();
-    let limits: Vec<_> = breaches.iter().map(|breach| breach.limit).collect();
-    let fix = "Stay within what get_limits shows, under a new requestId. Only the owner can change a limit.";
-    ToolError::new(errors::POLICY_REFUSED, reasons.join(" "), fix).with_detail("limits", limits)
+/// Steps to be judged, and what else the judgement turns on.
+#[derive(Debug, Clone, Copy)]
+pub struct Case<'a> {
+    pub steps: &'a Assessment,
+    pub usage: &'a Usage,
+    /// The later of the chain's time and this machine's.
+    pub now: Timestamp,
+    /// The watcher goes on protecting the account after the policy has expired.
+    pub outlives_expiry: bool,
+    /// Asked for by an agent, or by an agent's trigger.
+    pub is_agents: bool,
+    /// Earlier orders of the same operation have traded. It was judged whole then, and stopping half-way is worse.
+    pub is_under_way: bool,
+}
+
+impl Policy {
+    /// Every limit that the steps would break, but those on gas.
+    pub fn judge(&self, case: Case) -> Result<Vec<Breach>, Overflow> {
+        let Case { steps, usage, .. } = case;
+        let mut findings = Findings::default();
+        if matches!(steps.purpose, Purpose::NewRisk | Purpose::Deposit) && !case.outlives_expiry {
+            self.judge_expiry(&mut findings, case.now);
+        }
+        if !steps.deposit.is_zero() {
+            findings.required(Limit::MaxDailyDepositUsdc, self.caps.daily_deposit);
+        }
+        if steps.purpose == Purpose::NewRisk {
+            self.judge_new_risk(&mut findings, steps);
+        }
+        if !case.is_under_way {
+            self.judge_loss(&mut findings, case)?;
+        }
+        findings.spending(&self.caps, steps, usage)?;
+        self.judge_prices(&mut findings, steps)?;
+        self.judge_distance(&mut findings, case);
+        Ok(findings.breaches)
+    }
+
+    pub fn judge_gas_price(&self, price: Wei) -> Option<Breach> {
+        let limit = Limit::MaxGasGwei;
+        let reason = format!("Gas costs {} gwei, above {limit} ({}).", price.gwei(), self.gas_cap().gwei());
+        (price > self.gas_cap()).then_some(Breach { limit, reason })
+    }
+
+    /// The day's gas, for a transaction that may cost `most`. Cancels and full exits are never brought here.
+    pub fn judge_gas_budget(&self, purpose: Purpose, used: Wei, most: Wei) -> Vec<Breach> {
+        let mut findings = Findings::default();
+        let (limit, budget) = if matches!(purpose, Purpose::Housekeeping | Purpose::Exit) {
+            let budget = self.max_daily_gas.unwrap_or_default().saturating_add(self.extra_exit_gas());
+            (Limit::ExtraExitGasEth, Some(budget))
+        } else {
+            findings.required(Limit::MaxGasGwei, self.max_gas_price);
+            (Limit::MaxDailyGasEth, findings.required(Limit::MaxDailyGasEth, self.max_daily_gas))
+        };
+        if let Some(budget) = budget.filter(|budget| used.saturating_add(most) > *budget) {
+            let left = budget.saturating_sub(used);
+            let mut reason = format!(
+                "Gas may cost {} ETH, and {} is left of the {} that {limit} allows.",
+                most.eth(),
+                left.eth(),
+                budget.eth()
+            );
+            if limit == Limit::ExtraExitGasEth {
+                reason.push_str(" Cancels, and closing a whole position at once, still pass.");
+            }
+            findings.breach(limit, reason);
+        }
+        findings.breaches
+    }
+
+    /// Whether the day's loss has used up its limit.
+    pub fn is_loss_limit_reached(&self, loss: Usdc) -> bool {
+        self.max_daily_loss.is_some_and(|most| loss > Usdc::ZERO && loss >= most)
+    }
+
+    fn judge_expiry(&self, findings: &mut Findings, now: Timestamp) {
+        if let Some(expires) = findings.required(Limit::Expires, self.expires)
+            && self.winds_down_at().is_some_and(|start| now >= start)
+        {
+            let reason = "from 24 hours before that only cancels, reducing orders and withdrawals pass";
+            findings.breach(Limit::Expires, format!("The policy expires at {}, and {reason}.", utc(expires)));
+        }
+    }
+
+    fn judge_new_risk(&self, findings: &mut Findings, steps: &Assessment) {
+        findings.venues(&self.venues, steps);
+        findings.required(Limit::MaxOrderUsdc, self.caps.order);
+        findings.required(Limit::MaxDailyUsdc, self.caps.daily);
+        findings.required(Limit::MaxPositionUsdc, self.caps.position);
+        findings.required(Limit::MaxOrdersPerMinute, self.caps.orders_per_minute);
+        findings.required(Limit::MinLiquidationDistanceBps, self.min_liquidation_distance_bps);
+        findings.required(Limit::MaxSlippageBps, self.max_slippage_bps);
+        findings.required(Limit::MaxDailyLossUsdc, self.max_daily_loss);
+        if steps.orders.iter().any(|order| order.intent.market.venue() == Venue::Futures) {
+            findings.required(Limit::MaxFuturesBasisBps, self.max_futures_basis_bps);
+        }
+        let limit = Limit::MinOrderUsdc;
+        if let Some(least) = findings.required(limit, self.min_order)
+            && let Some(order) = steps.orders.iter().find(|order| order.notional < least)
+        {
+            let notional = order.notional.dollars_rounded_down();
+            findings.breach(limit, format!("The order's notional is {notional}, below {limit} ({}).", least.dollars()));
+        }
+    }
+
+    /// The day's loss, with what the orders would add to it the moment they filled.
+    fn judge_loss(&self, findings: &mut Findings, case: Case) -> Result<(), Overflow> {
+        let Case { steps, usage, .. } = case;
+        let Some(most) = self.max_daily_loss else { return Ok(()) };
+        let limit = Limit::MaxDailyLossUsdc;
+        let (loss, cost) = match steps.purpose {
+            // A hedge must be rolled whatever the day has been like.
+            Purpose::NewRisk if steps.is_roll => (Usdc::ZERO, steps.cost()?),
+            Purpose::NewRisk if usage.loss >= most => {
+                let loss = usage.loss.dollars();
+                let reason =
+                    format!("Equity has fallen {loss} in 24 hours, which uses up {limit} ({}).", most.dollars());
+                findings.breach(limit, reason);
+                return Ok(());
+            }
+            Purpose::NewRisk => (usage.loss, steps.cost()?.checked_add(steps.committed_cost)?),
+            Purpose::Exit if case.is_agents => (usage.loss, self.cost_beyond_exit_slippage(steps)?),
+            _ => return Ok(()),
+        };
+        let needed = loss.checked_add(cost)?;
+        if cost > Usdc::ZERO && needed > most {
+            let resting = if steps.committed_cost.is_zero() || steps.is_roll { "" } else { ", with those that rest," };
+            let reason = format!(
+                "Filled at their limits, the orders{resting} would lose {} against the mark, on top of {} lost in 24 \
+                 hours. That needs {limit} of {}, and it is {}.",
+                cost.dollars(),
+                loss.dollars(),
+                needed.dollars_rounded_up(),
+                most.dollars()
+            );
+            findings.breach(limit, reason);
+        }
+        Ok(())
+    }
+
+    /// An agent may always get out near the mark. Only what it gives away beyond that is held against it.
+    fn cost_beyond_exit_slippage(&self, steps: &Assessment) -> Result<Usdc, Overflow> {
+        let mut total = Wide::ZERO;
+        for order in &steps.orders {
+            let size = order.intent.quantity;
+            let near_mark = Wide::of(order.mark) * self.slippage_bps(true) / BPS * size.abs();
+            let given_away = (Wide::of(order.intent.price) - order.mark) * size;
+            total = total + (given_away - near_mark).positive_part() / order.intent.market.venue().one_contract();
+        }
+        total.get()
+    }
+
+    fn judge_prices(&self, findings: &mut Findings, steps: &Assessment) -> Result<(), Overflow> {
+        let is_exit = steps.purpose == Purpose::Exit;
+        let limit = if is_exit { Limit::MaxExitSlippageBps } else { Limit::MaxSlippageBps };
+        for order in &steps.orders {
+            let intent = order.intent;
+            let side = intent.quantity.side();
+            let bps = self.price_bound_bps(intent.market, is_exit, steps.after.now);
+            let worst = order.mark.slipped(side, bps)?;
+            if !side.accepts(worst, intent.price) {
+                let basis = match intent.market.venue() {
+                    Venue::Futures => ", with what this expiry has left of max_futures_basis_bps,",
+                    Venue::Perps => "",
+                };
+                let [price, mark, worst] = [intent.price, order.mark, worst].map(|price| price.dollars());
+                let reason = format!(
+                    "A {side} at {price} is too far from the mark of {mark}: {limit}{basis} allows {bps} bps, to {worst}."
+                );
+                findings.breach(limit, reason);
+            }
+        }
+        Ok(())
+    }
+
+    fn judge_distance(&self, findings: &mut Findings, Case { steps, is_under_way, .. }: Case) {
+        let limit = Limit::MinLiquidationDistanceBps;
+        let Some(distance) = steps.liquidation_distance_bps else { return };
+        let least = if steps.purpose == Purpose::Exit || steps.is_roll {
+            // An account that is already too near may move in any way that does not make it worse.
+            self.min_liquidation_distance_bps.filter(|_| steps.nears_liquidation && !is_under_way)
+        } else {
+            findings.required(limit, self.min_liquidation_distance_bps)
+        };
+        if let Some(least) = least.filter(|least| distance < u64::from(*least)) {
+            let reason = format!(
+                "A liquidation price would be {distance} bps from the mark, closer than {limit} ({least}); more \
+                 collateral moves it away."
+            );
+            findings.breach(limit, reason);
+        }
+    }
+}
+
+/// An agent's own limits that the steps would break. The owner's apply as well.
+pub fn judge_scope(scope: &Scope, steps: &Assessment, usage: &Usage) -> Result<Vec<Breach>, Overflow> {
+    let mut findings = Findings { whose: "this agent's ", ..Findings::default() };
+    findings.venues(&scope.venues, steps);
+    findings.spending(&scope.caps, steps, usage)?;
+    Ok(findings.breaches)
 }
 
 /// Gathers breaches, one for each limit.
 #[derive(Default)]
-struct Judge {
+struct Findings {
     /// Put before a limit's name, to say whose it is.
     whose: &'static str,
     breaches: Vec<Breach>,
 }
 
-impl Judge {
-    fn breach(&mut self, limit: &'static str, reason: String) {
+impl Findings {
+    fn breach(&mut self, limit: Limit, reason: String) {
         if self.breaches.iter().all(|breach| breach.limit != limit) {
             self.breaches.push(Breach { limit, reason });
         }
     }
 
-    fn required<T>(&mut self, limit: &'static str, value: Option<T>) -> Option<T> {
+    fn required<T>(&mut self, limit: Limit, value: Option<T>) -> Option<T> {
         if value.is_none() {
             self.breach(limit, format!("{limit} is not set in policy.toml, so it allows nothing."));
         }
         value
     }
 
-    fn at_most(&mut self, limit: &'static str, most: Option<Usdc>, what: &str, amount: Usdc) {
+    fn at_most(&mut self, limit: Limit, most: Option<Usdc>, what: &str, amount: Usdc) {
         if let Some(most) = most.filter(|most| amount > *most) {
-            let (amount, most) = (amount.dollars(), most.dollars());
-            self.breach(limit, format!("{what} would be {amount}, above {}{limit} ({most}).", self.whose));
+            let amount = amount.dollars_rounded_up();
+            self.breach(limit, format!("{what} would be {amount}, above {}{limit} ({}).", self.whose, most.dollars()));
         }
     }
 
-    fn budget(&mut self, limit: &'static str, most: Option<Usdc>, used: Usdc, more: Usdc) -> Result<(), Overflow> {
+    fn budget(&mut self, limit: Limit, most: Option<Usdc>, used: Usdc, more: Usdc) -> Result<(), Overflow> {
         if let Some(most) = most
             && used.checked_add(more)? > most
         {
-            let left = most.checked_sub(used)?.max(Usdc::ZERO).dollars();
-            let (more, most) = (more.dollars(), most.dollars());
-            self.breach(limit, format!("This needs {more}, and {left} is left of {}{limit} ({most}).", self.whose));
+            let left = most.checked_sub(used)?.max(Usdc::ZERO).dollars_rounded_down();
+            let more = more.dollars_rounded_up();
+            let whose = self.whose;
+            self.breach(
+                limit,
+                format!("This needs {more}, and {left} is left of {whose}{limit} ({}).", most.dollars()),
+            );
         }
         Ok(())
     }
@@ -79,140 +297,37 @@ impl Judge {
     /// Here a cap that is `None` checks nothing.
     fn spending(&mut self, caps: &Caps, steps: &Assessment, usage: &Usage) -> Result<(), Overflow> {
         if !steps.deposit.is_zero() {
-            self.budget("max_daily_deposit_usdc", caps.daily_deposit, usage.deposited, steps.deposit)?;
+            self.budget(Limit::MaxDailyDepositUsdc, caps.daily_deposit, usage.deposited, steps.deposit)?;
         }
         if steps.purpose != Purpose::NewRisk {
             return Ok(());
         }
         for order in &steps.orders {
-            self.at_most("max_order_usdc", caps.order, "The order's notional", order.notional);
+            self.at_most(Limit::MaxOrderUsdc, caps.order, "The order's notional", order.notional);
         }
-        self.budget("max_daily_usdc", caps.daily, usage.notional.checked_sub(steps.freed)?, steps.notional(|_| true)?)?;
-        self.at_most("max_position_usdc", caps.position, "The gross position, with resting orders,", steps.position);
-        let orders: i64 = (Wide::of(usage.orders_this_minute) + steps.orders.len() as i128).get()?;
-        if let Some(most) = caps.orders_per_minute.filter(|most| orders > i64::from(*most)) {
-            let limit = "max_orders_per_minute";
-            self.breach(
-                limit,
-                format!("This would make {orders} orders in a minute, above {}{limit} ({most}).", self.whose),
-            );
+        let used = usage.notional.checked_sub(steps.freed)?;
+        self.budget(Limit::MaxDailyUsdc, caps.daily, used, steps.notional(|_| true)?)?;
+        // A rally can carry a hedge past the limit, and it must still be rolled.
+        let position_limit = caps.position.filter(|_| !steps.is_roll);
+        self.at_most(
+            Limit::MaxPositionUsdc,
+            position_limit,
+            "The gross position, with resting orders,",
+            steps.position,
+        );
+        let orders = u64::from(usage.orders_this_minute) + steps.orders.len() as u64;
+        if let Some(most) = caps.orders_per_minute.filter(|most| orders > u64::from(*most)) {
+            let limit = Limit::MaxOrdersPerMinute;
+            let whose = self.whose;
+            self.breach(limit, format!("This would make {orders} orders in a minute, above {whose}{limit} ({most})."));
         }
         Ok(())
     }
 
-    fn venues(&mut self, allowed: &[Venue], used: impl Iterator<Item = Venue>) {
+    fn venues(&mut self, allowed: &[Venue], steps: &Assessment) {
+        let used = steps.orders.iter().map(|order| order.intent.market.venue());
         for venue in used.filter(|venue| !allowed.contains(venue)) {
-            self.breach("venues", format!("{venue} is not among {}venues.", self.whose));
+            self.breach(Limit::Venues, format!("{venue} is not among {}venues.", self.whose));
         }
-    }
-}
-
-impl Policy {
-    /// Every limit that the steps would break, but those on gas. `now` is `None` for a caller that outlives `expires`.
-    pub fn judge(&self, steps: &Assessment, usage: &Usage, now: Option<i64>) -> Result<Vec<Breach>, Overflow> {
-        let mut judge = Judge::default();
-        if let (Purpose::NewRisk | Purpose::Deposit, Some(now)) = (steps.purpose, now)
-            && let Some(expires) = judge.required("expires", self.expires)
-            && self.winds_down_at().is_some_and(|start| now >= start)
-        {
-            let reason = "from 24 hours before that only cancels, reducing orders and withdrawals pass";
-            judge.breach("expires", format!("The policy expires at {}, and {reason}.", utc(expires)));
-        }
-        if !steps.deposit.is_zero() {
-            judge.required("max_daily_deposit_usdc", self.caps.daily_deposit);
-        }
-        if steps.purpose == Purpose::NewRisk {
-            self.judge_new_risk(&mut judge, steps, usage);
-        }
-        judge.spending(&self.caps, steps, usage)?;
-        self.judge_prices(&mut judge, steps)?;
-        if let Some(distance) = steps.liquidation_distance_bps
-            && let Some(least) = judge.required("min_liquidation_distance_bps", self.min_liquidation_distance_bps)
-            && distance < least.into()
-        {
-            let reason = format!(
-                "A liquidation price would be {distance} bps from the mark, closer than \
-                 min_liquidation_distance_bps ({least}); more collateral moves it away."
-            );
-            judge.breach("min_liquidation_distance_bps", reason);
-        }
-        Ok(judge.breaches)
-    }
-
-    /// The gas limits, for a transaction that may cost `most_wei`. They never hold back a cancel or an exit.
-    pub fn judge_gas(&self, purpose: Purpose, usage: &Usage, most_wei: u128) -> Vec<Breach> {
-        let mut judge = Judge::default();
-        let used = u128::from(usage.gas_gwei.unsigned_abs()) * GWEI;
-        if !matches!(purpose, Purpose::Housekeeping | Purpose::Exit)
-            && let (_, Some(most)) = (
-                judge.required("max_gas_gwei", self.max_gas_wei),
-                judge.required("max_daily_gas_eth", self.max_daily_gas_wei),
-            )
-            && used.saturating_add(most_wei) > most
-        {
-            let [cost, left, most] = [most_wei, most.saturating_sub(used), most].map(|wei| decimal::format(wei, 18));
-            let reason = format!("Gas may cost {cost} ETH, and {left} is left of max_daily_gas_eth ({most}).");
-            judge.breach("max_daily_gas_eth", reason);
-        }
-        judge.breaches
-    }
-
-    fn judge_new_risk(&self, judge: &mut Judge, steps: &Assessment, usage: &Usage) {
-        let venues = || steps.orders.iter().map(|order| order.intent.market.venue());
-        judge.venues(&self.venues, venues());
-        judge.required("max_order_usdc", self.caps.order);
-        judge.required("max_daily_usdc", self.caps.daily);
-        judge.required("max_position_usdc", self.caps.position);
-        judge.required("max_orders_per_minute", self.caps.orders_per_minute);
-        judge.required("min_liquidation_distance_bps", self.min_liquidation_distance_bps);
-        judge.required("max_slippage_bps", self.max_slippage_bps);
-        if venues().any(|venue| venue == Venue::Futures) {
-            judge.required("max_futures_basis_bps", self.max_futures_basis_bps);
-        }
-        if let Some(least) = judge.required("min_order_usdc", self.min_order)
-            && let Some(order) = steps.orders.iter().find(|order| order.notional < least)
-        {
-            let (notional, least) = (order.notional.dollars(), least.dollars());
-            judge.breach(
-                "min_order_usdc",
-                format!("The order's notional is {notional}, below min_order_usdc ({least})."),
-            );
-        }
-        if let Some(most) = judge.required("max_daily_loss_usdc", self.max_daily_loss)
-            && usage.loss.max(Usdc::ZERO) >= most
-        {
-            let (loss, most) = (usage.loss.max(Usdc::ZERO).dollars(), most.dollars());
-            let reason = format!("Equity has fallen {loss} in 24 hours, which uses up max_daily_loss_usdc ({most}).");
-            judge.breach("max_daily_loss_usdc", reason);
-        }
-    }
-
-    fn judge_prices(&self, judge: &mut Judge, steps: &Assessment) -> Result<(), Overflow> {
-        let is_exit = steps.purpose == Purpose::Exit;
-        let limit = if is_exit { "max_exit_slippage_bps" } else { "max_slippage_bps" };
-        for order in &steps.orders {
-            let (intent, side) = (order.intent, order.intent.quantity.side());
-            let bps = self.price_bound_bps(intent.market, is_exit);
-            let worst = order.mark.slipped(side, bps)?;
-            if !side.accepts(worst, intent.price) {
-                let basis = if intent.market.venue() == Venue::Futures { " with max_futures_basis_bps" } else { "" };
-                let [price, mark, worst] = [intent.price, order.mark, worst].map(|price| price.dollars());
-                let reason = format!(
-                    "A {side} at {price} is too far from the mark of {mark}: {limit}{basis} allows {bps} bps, to {worst}."
-                );
-                judge.breach(limit, reason);
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Scope {
-    /// The agent's own limits that the steps would break. The owner's apply as well.
-    pub fn judge(&self, steps: &Assessment, usage: &Usage) -> Result<Vec<Breach>, Overflow> {
-        let mut judge = Judge { whose: "this agent's ", ..Judge::default() };
-        judge.venues(&self.venues, steps.orders.iter().map(|order| order.intent.market.venue()));
-        judge.spending(&self.caps, steps, usage)?;
-        Ok(judge.breaches)
     }
 }

@@ -3,18 +3,14 @@
 use hashpower_core::Revert;
 use hashpower_mcp::ToolError;
 
-use crate::errors;
-use crate::journal::{Slot, SlotState};
-use crate::operation::{Operation, Status, Step};
+use crate::model::{Ending, Operation, Status, TransactionState};
+
+const ANEW: &str = "If it is still wanted, read the account and send it under a new requestId.";
 
 /// Once one step has placed its orders, the usual advice to send the request anew would place them twice.
 pub fn error_of(operation: &Operation, status: Status) -> Option<ToolError> {
-    let error = last_word(operation, status)?;
-    let has_placed = |slot: &Slot| {
-        let step = operation.plan.steps.get(slot.step).filter(|_| slot.state == SlotState::Succeeded);
-        matches!(step, Some(Step::Exchange(action)) if !action.intents().is_empty())
-    };
-    if !status.is_final() || !operation.slots.iter().any(has_placed) {
+    let mut error = last_word(operation, status)?;
+    if !status.is_final() || operation.mined_orders().next().is_none() {
         return Some(error);
     }
     let (fact, fix) = if operation.plan.hedge.is_some() {
@@ -28,40 +24,58 @@ pub fn error_of(operation: &Operation, status: Status) -> Option<ToolError> {
             "Do NOT send the same request anew. Read the account, and ask only for what is left.",
         )
     };
-    Some(ToolError { cause: format!("{fact} {}", error.cause), fix: fix.to_owned(), ..error })
+    error.cause = format!("{fact} {}", error.cause);
+    error.fix = fix.to_owned();
+    Some(error)
 }
 
 /// What ended the operation, or keeps it open.
 fn last_word(operation: &Operation, status: Status) -> Option<ToolError> {
-    let again = "If it is still wanted, read the account and send it under a new requestId.";
-    let unmined = operation.slots.last().filter(|slot| slot.state.is_unknown() || slot.state == SlotState::Replaced);
-    let with_send_failure = |error: ToolError| match unmined.and_then(|slot| slot.send_failure.as_ref()) {
-        Some(failure) => {
-            ToolError { cause: format!("{} An attempt to send it failed: {failure}", error.cause), ..error }
+    let unmined = operation
+        .transactions
+        .last()
+        .filter(|last| last.state.is_unknown() || last.state == TransactionState::Replaced);
+    let send_failure = unmined.and_then(|unmined| unmined.send_failure.as_ref());
+    let send_failure =
+        send_failure.map(|failure| format!(" An attempt to send it failed: {failure}")).unwrap_or_default();
+    Some(match (status, &operation.ending) {
+        (Status::Unknown, _) => ToolError::new(
+            "outcome_unknown",
+            format!("The outcome is unknown: the chain has not shown what became of a transaction, and it may yet run.{send_failure}"),
+            "Do NOT send it under a new requestId. Repeat this call unchanged, or use get_operation.",
+        )
+        .retryable(),
+        (Status::Reverted, _) => reverted(operation),
+        (Status::Dropped, _) => {
+            ToolError::new("dropped", "Another program that holds this key took the transaction's nonce.", ANEW)
         }
-        None => error,
-    };
-    Some(match status {
-        Status::DryRun | Status::AwaitingApproval | Status::InProgress | Status::Confirmed => return None,
-        Status::Unknown => {
-            let cause =
-                "The outcome is unknown: the chain has not shown what became of a transaction, and it may yet run.";
-            let fix = "Do NOT send it under a new requestId. Repeat this call unchanged, or use get_operation.";
-            with_send_failure(ToolError::new(errors::OUTCOME_UNKNOWN, cause, fix).retryable())
-        }
-        Status::Reverted => {
-            let receipt =
-                operation.slots.iter().rev().find_map(|slot| slot.receipt.as_ref().filter(|it| !it.succeeded()));
-            let revert = receipt.and_then(|receipt| receipt.revert_data.as_ref()).map(|data| Revert::decode(data));
-            let reason = revert.as_ref().map(|revert| format!(" with {}: {revert}", revert.name()));
-            let reason = reason.unwrap_or_else(|| ", for a reason that running it again does not show".to_owned());
-            let cause = format!("The transaction was mined and reverted{reason}.");
-            ToolError::new("reverted", cause, again).with_detail("revert", revert.map(|revert| revert.name()))
-        }
-        Status::Dropped => {
-            ToolError::new("dropped", "Another program that holds this key took the transaction's nonce.", again)
-        }
-        Status::Expired => with_send_failure(errors::expired()),
-        Status::Refused | Status::Declined => operation.failure.clone()?,
+        (Status::Expired, _) => ToolError::new(
+            "expired",
+            format!("The operation's time ran out before it could be carried out.{send_failure}"),
+            "If it is still wanted, check the price and send it under a new requestId.",
+        ),
+        (Status::Declined, _) => ToolError::new(
+            "declined",
+            "The owner declined this operation, or the client did so for them.",
+            "Do not send it again unless the owner asks. If the client never showed the question, the owner can set \
+             confirm = \"terminal\" in policy.toml and answer with `hashpower-executor approve`.",
+        ),
+        (Status::Refused, Some(Ending::Refused(answer))) => answer.clone(),
+        _ => return None,
     })
+}
+
+fn reverted(operation: &Operation) -> ToolError {
+    let receipts = operation.transactions.iter().filter_map(|transaction| transaction.receipt.as_ref());
+    let failed = receipts.rev().find(|receipt| !receipt.succeeded);
+    let revert = failed.and_then(|receipt| receipt.revert_data.as_ref()).map(|data| Revert::decode(data));
+    let reason = match &revert {
+        Some(revert) => format!(" with {}: {revert}", revert.name()),
+        None if failed.is_some_and(|receipt| receipt.ran_out_of_gas) => {
+            ": it ran out of gas, as when many small orders reach the book just ahead of it".to_owned()
+        }
+        None => ", for a reason that running it again does not show".to_owned(),
+    };
+    ToolError::new("reverted", format!("The transaction was mined and reverted{reason}."), ANEW)
+        .with_detail("revert", revert.map(|revert| revert.name()))
 }

@@ -1,85 +1,84 @@
-//! Following each signed nonce until the chain settles it, and again if a reorg unsettles it.
+//! Following each signed nonce until the chain settles it.
 
 use std::time::Duration;
 
-use alloy_primitives::Bytes;
+use alloy_primitives::{Bytes, keccak256};
 use futures_util::future::try_join_all;
-use hashpower_mcp::ToolResult;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
-use super::{Fees, Sender, decode, in_gwei};
-use crate::clock::now_ms;
-use crate::journal::{Ledger, Reserved, Slot, SlotState};
-use crate::node::{Receipt, Standing};
-use crate::operation::Operation;
-use crate::tracking;
+use super::signing::{call_in, decode};
+use super::{GasLimits, SendResult, Sender, Signed};
+use crate::journal::JournalResult;
+use crate::model::{Ledger, Receipt, Transaction, TransactionState, WallTime};
 
-/// How often bytes that have no receipt are offered again.
+/// How often bytes that have no receipt are offered again, at first.
 const PUSH_INTERVAL: Duration = Duration::from_secs(1);
 const FIRST_POLL: Duration = Duration::from_millis(25);
 const SLOWEST_POLL: Duration = Duration::from_millis(500);
 /// How long after its deadline a used nonce may lack a receipt before it no longer counts as in flight.
-const LOST_AFTER_MS: i64 = 60_000;
-/// How many transactions one look for a reorg covers.
-const REORG_BATCH: u32 = 16;
-/// A no-op may be sent at any time.
-const NO_DEADLINE: i64 = i64::MAX;
+const LOST_AFTER: Duration = Duration::from_secs(60);
+/// Older versions of a transaction are asked about only once its nonce is seen to be used.
+const VERSIONS_POLLED: usize = 2;
 
 impl Sender {
     /// Records the receipts that have come, and pushes on what has waited for a while.
-    pub async fn settle(&self, ledger: Ledger, gas_cap: u128) -> ToolResult<()> {
+    pub async fn settle(&self, ledger: Ledger, limits: GasLimits) -> SendResult<()> {
+        self.mind_the_clock()?;
         // A node that withholds receipts may still take transactions.
         let collected = self.collect_receipts(ledger).await;
-        let pending = self.journal.pending_slots(ledger)?;
-        let has_waited = |slot: &Slot| {
-            now_ms() > slot.deadline_ms || now_ms().abs_diff(slot.signed_ms) as u128 >= PUSH_INTERVAL.as_millis()
-        };
+        let pending = self.journal.pending_transactions(ledger)?;
+        let now = self.clock.now();
+        let has_waited =
+            |pending: &Transaction| now > pending.deadline || now.distance(pending.signed) >= PUSH_INTERVAL;
         // Bytes signed for one sandbox are valid on the next, so the chain is checked before any are sent.
-        if !pending.iter().any(has_waited) || self.ledger().await? != ledger {
+        if !pending.iter().any(has_waited) || self.journal.enter_ledger(&self.node.identity().await?)? != ledger {
             return collected;
         }
-        let standing = self.node.standing().await?;
-        if let Some(first) =
-            pending.first().filter(|first| first.nonce > standing.mined && now_ms() > first.deadline_ms)
-        {
+        let _ = timeout(PUSH_INTERVAL, self.node.check_head()).await;
+        let wallet = self.node.wallet_state().await?;
+        if let Some(first) = pending.first().filter(|first| first.nonce > wallet.mined && now > first.deadline) {
             // It is offered in the next round, and what is queued behind it must be replaced whether or not this works.
-            let _ = self.fill_gap_before(first, &standing, gas_cap).await;
+            let _ = self.fill_gap_before(first, wallet, limits).await;
         }
         let mut offers = Vec::new();
-        for slot in pending {
-            if standing.mined > slot.nonce {
-                self.trace_used_nonce(&slot).await?;
-            } else if now_ms() <= slot.deadline_ms {
-                offers.push((slot.raw, slot.deadline_ms));
-            } else if let Some(raw) = self.no_op_for(&slot, &standing, gas_cap)? {
-                offers.push((raw, NO_DEADLINE));
+        for transaction in &pending {
+            if wallet.mined > transaction.nonce {
+                self.trace_used_nonce(transaction).await?;
+            } else if let Some((raw, deadline)) = self.next_offer(transaction, wallet, limits).await? {
+                offers.push((Signed { ledger, nonce: transaction.nonce, raw }, deadline));
             }
         }
         // Filling a nonce releases what is queued behind it, so expired transactions there are replaced first. The
         // no-ops go again in their turn, for nodes that keep no queue.
-        let queued_no_ops = offers.iter().skip(1).filter(|(_, deadline_ms)| *deadline_ms == NO_DEADLINE);
-        for (raw, deadline_ms) in queued_no_ops.chain(&offers).collect::<Vec<_>>() {
-            self.send(raw, *deadline_ms).await;
+        let queued_no_ops = offers.iter().skip(1).filter(|(_, deadline)| *deadline == WallTime::END);
+        for (signed, deadline) in queued_no_ops.chain(&offers).collect::<Vec<_>>() {
+            self.mind_the_clock()?;
+            let is_still_valid =
+                self.journal.transaction(ledger, signed.nonce)?.is_some_and(|it| it.deadline == *deadline);
+            if is_still_valid || *deadline == WallTime::END {
+                self.send(signed, *deadline).await;
+            }
         }
         self.collect_receipts(ledger).await
     }
 
-    /// Waits until `is_over`, or until `give_up_ms`. Trouble with the node is waited out.
+    /// Waits until `is_over`, or until `give_up`. Trouble with the node is waited out.
     pub async fn wait(
         &self,
         ledger: Ledger,
-        gas_cap: u128,
-        give_up_ms: i64,
-        is_over: impl Fn() -> ToolResult<bool>,
-    ) -> ToolResult<()> {
+        limits: GasLimits,
+        give_up: WallTime,
+        is_over: impl Fn() -> JournalResult<bool>,
+    ) -> JournalResult<()> {
         let waiting = async {
-            let (mut pause, mut pushed) = (FIRST_POLL, Instant::now());
-            let _ = self.settle(ledger, gas_cap).await;
+            let mut pause = FIRST_POLL;
+            let _ = self.settle(ledger, limits).await;
+            let mut pushed = Instant::now();
             while !is_over()? {
                 sleep(pause).await;
                 pause = (pause * 2).min(SLOWEST_POLL);
                 if pushed.elapsed() >= PUSH_INTERVAL {
-                    let _ = self.settle(ledger, gas_cap).await;
+                    let _ = self.settle(ledger, limits).await;
                     pushed = Instant::now();
                 } else {
                     let _ = self.collect_receipts(ledger).await;
@@ -87,104 +86,72 @@ impl Sender {
             }
             Ok(())
         };
-        let patience = Duration::from_millis(give_up_ms.saturating_sub(now_ms()).max(0).unsigned_abs());
-        tokio::time::timeout(patience.max(PUSH_INTERVAL * 3), waiting).await.unwrap_or(Ok(()))
+        timeout(give_up.since(self.clock.now()).max(PUSH_INTERVAL * 3), waiting).await.unwrap_or(Ok(()))
     }
 
-    /// Looks again at settled nonces that the node does not count as mined. Returns whether any changed.
-    ///
-    /// A lagging node looks like a reorg. Calling the outcome unknown until a receipt returns is safe for both.
-    pub async fn detect_reorg(&self, ledger: Ledger, standing: &Standing) -> ToolResult<bool> {
-        let uncounted = self.journal.slots_from(ledger, standing.mined, REORG_BATCH)?;
-        let settled = uncounted.iter().filter(|slot| slot.state != SlotState::Pending);
-        Ok(try_join_all(settled.map(|slot| self.recheck(slot, standing))).await?.contains(&true))
-    }
-
-    /// Checks an operation's recent or missing receipts against the node.
-    pub async fn recheck_operation(&self, operation: &Operation) -> ToolResult<()> {
-        const REORG_HORIZON_MS: i64 = 30 * 60_000;
-        let in_doubt = |slot: &&Slot| match slot.state {
-            SlotState::Pending => false,
-            SlotState::Lost => true,
-            _ => now_ms() - slot.signed_ms < REORG_HORIZON_MS,
-        };
-        let slots: Vec<_> = operation.slots.iter().filter(in_doubt).collect();
-        if !slots.is_empty() {
-            let standing = self.node.standing().await?;
-            try_join_all(slots.into_iter().map(|slot| self.recheck(slot, &standing))).await?;
-        }
-        Ok(())
-    }
-
-    /// Returns whether the slot changed.
-    pub async fn recheck(&self, slot: &Slot, standing: &Standing) -> ToolResult<bool> {
-        match self.find_receipt(slot).await? {
-            Some(found) if slot.receipt.as_ref().is_some_and(|known| known.block_hash == found.block_hash) => Ok(false),
-            Some(found) => self.record(slot, found).await.map(|()| true),
-            None if standing.mined <= slot.nonce => self.move_to(slot, SlotState::Pending, None).map(|()| true),
-            None => Ok(false),
-        }
-    }
-
-    async fn collect_receipts(&self, ledger: Ledger) -> ToolResult<()> {
-        for slot in self.journal.pending_slots(ledger)? {
-            if let Some(receipt) = self.find_receipt(&slot).await? {
-                self.record(&slot, receipt).await?;
+    pub async fn collect_receipts(&self, ledger: Ledger) -> SendResult<()> {
+        for transaction in self.journal.pending_transactions(ledger)? {
+            if let Some(receipt) = self.find_receipt(&transaction, VERSIONS_POLLED).await? {
+                self.record(&transaction, &receipt)?;
             }
         }
         Ok(())
     }
 
-    async fn find_receipt(&self, slot: &Slot) -> ToolResult<Option<Receipt>> {
-        let receipts = try_join_all(slot.hashes().into_iter().map(|hash| self.node.receipt(hash))).await?;
+    /// The receipt of any of the `newest` versions.
+    pub(super) async fn find_receipt(&self, transaction: &Transaction, newest: usize) -> SendResult<Option<Receipt>> {
+        let versions: Vec<&Bytes> = transaction.versions().rev().take(newest).collect();
+        let receipts = try_join_all(versions.into_iter().map(|raw| self.receipt_of(raw))).await?;
         Ok(receipts.into_iter().flatten().next())
     }
 
-    async fn record(&self, slot: &Slot, mut receipt: Receipt) -> ToolResult<()> {
-        let state = if receipt.transaction_hash != slot.hash() {
-            SlotState::Replaced
-        } else if receipt.succeeded() {
-            SlotState::Succeeded
+    pub(super) fn record(&self, transaction: &Transaction, receipt: &Receipt) -> SendResult<()> {
+        let mined = transaction.version_with(receipt.transaction_hash).map(decode).transpose()?;
+        let state = if mined.as_ref().map(call_in) != Some(transaction.call()?) {
+            TransactionState::Replaced
+        } else if receipt.succeeded {
+            TransactionState::Succeeded
         } else {
-            receipt.revert_data = self.node.revert_data(&slot.call()?, receipt.block()).await;
-            SlotState::Reverted
+            TransactionState::Reverted
         };
-        self.move_to(slot, state, Some(&receipt))
+        self.node.app().raise_floor(receipt.block, receipt.block_hash);
+        Ok(self.move_to(transaction, state, Some(receipt))?)
     }
 
-    /// The nonce is used but no receipt shows. Only the block itself can prove that it was not ours.
-    async fn trace_used_nonce(&self, slot: &Slot) -> ToolResult<()> {
-        let mined = self.node.find_by_nonce(slot.nonce).await.ok().flatten();
-        // Read again, since another process may have signed a no-op meanwhile.
-        let Some(slot) = self.journal.slots_from(slot.ledger, slot.nonce, 1)?.pop() else { return Ok(()) };
-        match mined {
-            _ if slot.state != SlotState::Pending => Ok(()),
-            Some(hash) if !slot.hashes().contains(&hash) => self.move_to(&slot, SlotState::Displaced, None),
-            _ if now_ms() - slot.deadline_ms > LOST_AFTER_MS => self.move_to(&slot, SlotState::Lost, None),
-            _ => Ok(()),
-        }
-    }
-
-    /// The no-op to send: the last one, or a new one if there is none or gas has outrun it.
-    fn no_op_for(&self, slot: &Slot, standing: &Standing, gas_cap: u128) -> ToolResult<Option<Bytes>> {
-        let pending = decode(slot.latest())?;
-        let fees = Fees::replacing(&pending, standing, gas_cap);
-        let worth_raising = pending.max_fee_per_gas < standing.gas_price && fees.max_fee <= gas_cap;
-        if self.key.is_none() || (!slot.replacements.is_empty() && !worth_raising) {
-            return Ok(slot.replacements.last().cloned());
-        }
-        let raw = self.sign(slot.nonce, &self.no_op(), fees)?;
-        let reserved = Reserved { gas_gwei: slot.reserved.gas_gwei.max(in_gwei(fees.most_wei())), ..slot.reserved };
-        Ok(self.journal.add_replacement(slot, &raw, &reserved)?.then_some(raw))
-    }
-
-    /// Changes a slot's state and what it counts against the limits, together.
-    fn move_to(&self, slot: &Slot, state: SlotState, receipt: Option<&Receipt>) -> ToolResult<()> {
-        self.journal.casually(|| {
-            if self.journal.move_slot(slot, state, receipt)? {
-                tracking::recount(self, slot, state, receipt)?;
+    /// Changes a transaction's state and what it counts against the limits, together.
+    pub(super) fn move_to(
+        &self,
+        seen: &Transaction,
+        state: TransactionState,
+        receipt: Option<&Receipt>,
+    ) -> JournalResult<()> {
+        self.journal.without_fsync(|| {
+            if self.journal.move_transaction(seen, state, receipt)? {
+                self.tracker(seen.ledger).recount(seen, state, receipt)?;
             }
             Ok(())
         })
+    }
+
+    async fn receipt_of(&self, raw: &Bytes) -> SendResult<Option<Receipt>> {
+        let version = decode(raw)?;
+        Ok(self.node.receipt(keccak256(raw), &call_in(&version), version.gas_limit).await?)
+    }
+
+    /// The nonce is used but no receipt has shown. Only the block itself can prove that it was not ours.
+    async fn trace_used_nonce(&self, seen: &Transaction) -> SendResult<()> {
+        if let Ok(Some(receipt)) = self.find_receipt(seen, usize::MAX).await {
+            return self.record(seen, &receipt);
+        }
+        let mined = self.node.find_by_nonce(seen.nonce).await.ok().flatten();
+        // Read again, since another process may have signed a no-op meanwhile.
+        let Some(transaction) = self.journal.transaction(seen.ledger, seen.nonce)? else { return Ok(()) };
+        let state = match mined {
+            _ if transaction.state != TransactionState::Pending => return Ok(()),
+            Some(hash) if transaction.version_with(hash).is_none() => TransactionState::Displaced,
+            _ if self.clock.now().since(transaction.deadline) > LOST_AFTER => TransactionState::Lost,
+            _ => return Ok(()),
+        };
+        Ok(self.move_to(&transaction, state, None)?)
     }
 }

@@ -1,13 +1,13 @@
 //! `stop_all`.
 
 use hashpower_core::Quantity;
+use hashpower_core::preview::MarketName;
 use hashpower_mcp::tools::Report;
-use hashpower_mcp::tools::trading::MarketName;
 use hashpower_mcp::{Context, ToolError, ToolResult};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::IgnoredAny};
 
-use super::Session;
+use super::session::Session;
 use crate::engine::{Executor, StopReport};
 use crate::report::{OperationReport, TransactionReport};
 
@@ -44,9 +44,10 @@ pub async fn stop_all(cx: &Context, _: Anything) -> ToolResult<Stopped> {
     let Session { executor, caller } = Session::of(cx)?;
     executor.block_signing(caller)?;
     let report = executor.finish_stop(cx, caller).await.map_err(|error| {
-        let cause = format!("Trading is stopped, but orders may still rest. {}", error.cause);
-        let fix = "Call stop_all again. A running watcher also keeps trying.";
-        ToolError { cause, fix: fix.to_owned(), ..error }.with_detail("stopped", true)
+        let mut error = ToolError::from(error);
+        error.cause = format!("Trading is stopped, but orders may still rest. {}", error.cause);
+        error.fix = "Call stop_all again. A running watcher also keeps trying.".to_owned();
+        error.with_detail("stopped", true)
     })?;
     Ok(Stopped::of(executor, &report))
 }

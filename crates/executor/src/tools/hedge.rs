@@ -1,24 +1,22 @@
 //! `execute_hedge`.
 
-use hashpower_core::hedge::{Ratio, collateral_for};
-use hashpower_core::{Action, Exchange, Intent, Market, Overflow, Revert, Side, TimeInForce, Usdc, Venue, Wide};
+use hashpower_core::hedge::{Ratio, collateral_for, rise_for_orders};
+use hashpower_core::{Action, Intent, Market, Revert, Side, TimeInForce, Venue, plan};
 use hashpower_mcp::args::{self, ExpiryArg, PriceArg, QuantityArg, Text, TimestampArg};
-use hashpower_mcp::tools::trading::preview::check_form;
+use hashpower_mcp::trade::check_form;
 use hashpower_mcp::{Context, ToolError, ToolResult};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::write::{Write, unsigned};
-use crate::engine::{Books, Likely, View};
-use crate::errors;
-use crate::operation::{HedgeTerms, Plan};
+use crate::engine::{Books, Error, Likely, Refusal, Staleness, View};
+use crate::model::{HedgeTerms, Plan};
 use crate::report::OperationReport;
 
 const MAX_LEGS: usize = 32;
 /// By the time of signing, funding may have taken a little off the price that is survived.
 const LEEWAY_BPS: u32 = 10;
-const DOLLAR: i128 = 1_000_000;
 const LEG_FIELDS: [&str; 5] = ["venue", "expirationAt", "quantity", "price", "timeInForce"];
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -27,9 +25,10 @@ pub struct HedgeArgs {
     /// From plan_hedge, as they come.
     #[schemars(with = "Vec<LegArgs>")]
     legs: Vec<Value>,
-    /// The price rise that the collateral must survive. Default "50".
+    /// The price rise that the collateral must survive: the plan's. Default: history's 95th percentile.
     rise_percent: Option<Text>,
     /// The plan's.
+    #[serde(default, deserialize_with = "args::zero_as_absent")]
     valid_until: Option<TimestampArg>,
 }
 
@@ -47,50 +46,38 @@ struct LegArgs {
 pub async fn execute_hedge(cx: &Context, write: Write<HedgeArgs>) -> ToolResult<OperationReport> {
     let (submission, args) = write.open(cx, "execute_hedge")?;
     let orders = orders_for(&args.legs).map_err(unsigned)?;
-    let rise = args.rise_percent.as_ref().map_or("50", |text| &text.0);
-    let ratio = Ratio::from_percent(rise).ok().filter(|ratio| *ratio >= Ratio::ZERO);
-    let unreadable =
-        || unsigned(ToolError::argument("risePercent", "is not a percentage of 0 or more.", "Send one like \"50\"."));
-    let ratio = ratio.ok_or_else(unreadable)?;
+    let rise = args.rise_percent.as_ref().map(|text| rise_of(&text.0)).transpose().map_err(unsigned)?;
 
-    let plan = |view: &View| {
+    let planner = |view: &View| {
         let legs: Vec<Intent> = orders.iter().flat_map(Action::intents).copied().collect();
         legs.iter().try_for_each(|leg| check_form(view.exchange(), leg))?;
+        let ratio = rise.map_or_else(|| rise_for_orders(view.exchange(), view.wallet(), &legs), Ok)?;
         let collateral =
             collateral_for(view.exchange(), view.wallet(), &legs, ratio).map_err(|revert| match revert {
-                Revert::TimeInForceNotFilled => {
-                    let cause =
-                        "The market has moved beyond the plan: a leg can no longer be filled whole at its price.";
-                    ToolError::new("plan_stale", cause, "Call plan_hedge again.")
-                }
-                _ => errors::would_revert(&revert),
+                Revert::TimeInForceNotFilled => Refusal::PlanStale(Staleness::LegCannotFill).into(),
+                _ => Error::from(revert),
             })?;
-        let shortfall = advised(view.exchange(), &legs, collateral.needed())?.checked_sub(view.portfolio.balance())?;
-        let deposit = if shortfall > Usdc::ZERO { view.deposit_steps(shortfall)? } else { Vec::new() };
+        let shortfall = collateral.deposit(view.portfolio.balance())?;
+        let deposit = if shortfall.is_zero() { Vec::new() } else { view.deposit_actions(shortfall)? };
         let survives = collateral.risen_index.slipped(Side::Sell, LEEWAY_BPS)?.max(view.exchange().index()?);
-        let apart = " The perpetual leg goes last, and if it fails the futures stand.";
-        Ok(Plan {
-            note: format!(
-                "The collateral survives a rise to {}, and little further without more.{}",
-                collateral.risen_index.dollars(),
-                if orders.len() > 1 { apart } else { "" }
-            ),
-            hedge: Some(HedgeTerms { valid_until: args.valid_until.map(|time| time.0), survives }),
-            ..Plan::of([deposit, orders.clone()].concat())
-        })
+        let terms = HedgeTerms { valid_until: args.valid_until.map(|time| time.0), survives };
+        let mut plan = Plan { hedge: Some(terms), ..Plan::of([deposit, orders.clone()].concat()) };
+        let risen = collateral.risen_index.dollars();
+        plan.add_notes([format!("The collateral survives a rise to {risen}, and little further without more.")]);
+        plan.add_notes(
+            (orders.len() > 1).then(|| "The perpetual leg goes last, and if it fails the futures stand.".to_owned()),
+        );
+        submission.executor.add_trims(view, &mut plan)?;
+        submission.executor.add_outlook(view, &mut plan)?;
+        Ok(plan)
     };
-    submission.run(Books::crossed_by(&orders), Likely::Unknown, plan).await
+    submission.run(Books::for_actions(&orders), Likely::Unknown, &planner).await
 }
 
-/// As `plan_hedge` advises: whole dollars that are enough even if every leg fills at its limit.
-fn advised(exchange: &Exchange, legs: &[Intent], needed: Usdc) -> Result<Usdc, Overflow> {
-    let mut worst_case = Wide::of(needed);
-    for leg in legs {
-        for (maker, taken) in exchange.walk(leg.market, leg.price, leg.quantity) {
-            worst_case = worst_case + (Wide::of(leg.price) - maker.price) * taken / leg.market.venue().one_contract();
-        }
-    }
-    (worst_case.div_ceil(DOLLAR) * DOLLAR).get()
+fn rise_of(percent: &str) -> ToolResult<Ratio> {
+    let ratio = Ratio::from_percent(percent).ok().filter(|ratio| *ratio >= Ratio::ZERO);
+    ratio
+        .ok_or_else(|| ToolError::argument("risePercent", "is not a percentage of 0 or more.", "Send one like \"50\"."))
 }
 
 /// The futures legs as one batch, then the perpetual's. A leg's own transaction is never signed, but made again.
@@ -99,12 +86,7 @@ fn orders_for(legs: &[Value]) -> ToolResult<Vec<Action>> {
         return Err(ToolError::argument("legs", format!("must hold 1 to {MAX_LEGS} legs."), "Pass plan_hedge's legs."));
     }
     let legs = legs.iter().map(intent_of).collect::<ToolResult<Vec<_>>>()?;
-    let crosses = |one: &Intent, other: &Intent| {
-        one.market == other.market
-            && one.quantity.opposes(other.quantity)
-            && one.quantity.side().accepts(one.price, other.price)
-    };
-    if let Some(leg) = legs.iter().find(|leg| legs.iter().any(|other| crosses(leg, other))) {
+    if let Some(leg) = legs.iter().find(|leg| legs.iter().any(|other| plan::crosses(leg, *other))) {
         let cause = format!("Two legs on {} would cross each other, and cancel instead of trading.", leg.market);
         return Err(ToolError::new("self_cross", cause, "Pass plan_hedge's legs unchanged."));
     }

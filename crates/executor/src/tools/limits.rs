@@ -3,23 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use hashpower_core::{Expiry, Price, Usdc, Venue, decimal};
+use hashpower_core::exposure::gross_position;
+use hashpower_core::{Expiry, Market, Price, Usdc, Venue, decimal};
 use hashpower_mcp::args::NoArgs;
 use hashpower_mcp::tools::Report;
 use hashpower_mcp::{Context, ToolResult};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Session;
-use crate::agents::Scope;
-use crate::caller::Caller;
-use crate::clock::{now_ms, utc};
-use crate::engine::{Books, Executor, View};
-use crate::policy::assessment::gross_position;
-use crate::policy::{Caps, Usage};
-use crate::sender::GWEI;
-use crate::triggers::{self, Leg, Trigger};
-use crate::watcher::Pulse;
+use super::session::Session;
+use crate::engine::{Books, Executor, Result, View};
+use crate::model::{Caller, Caps, Leg, Scope, Trigger, Wei, utc};
+use crate::policy::Usage;
 
 /// Every figure is in the policy file's units: plain USDC, ETH, gwei and basis points.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -80,57 +75,53 @@ pub struct TriggerState {
 
 pub async fn get_limits(cx: &Context, _: NoArgs) -> ToolResult<Limits> {
     let Session { executor, caller } = Session::of(cx)?;
-    Limits::of(executor, cx, &executor.view(cx, &Books::None).await?, caller).await
+    Ok(Limits::of(executor, cx, &executor.view(Books::None).await?, caller).await?)
 }
 
 impl Limits {
     /// Its warnings go to `cx`.
-    pub async fn of(executor: &Executor, cx: &Context, view: &View, caller: &Caller) -> ToolResult<Self> {
+    pub async fn of(executor: &Executor, cx: &Context, view: &View, caller: &Caller) -> Result<Self> {
         executor.audit(view).await?;
-        let (rules, usage, pulse) = (executor.rules()?, executor.usage(view, None)?, Pulse::read(executor)?);
-        let policy = &rules.policy;
-        let position = gross_position(&view.portfolio.at_last_price(), view.wallet(), [].iter()).ok();
+        let in_force = executor.policy()?;
+        let policy = &in_force.policy;
+        let usage = executor.usage(view, None)?;
+        let position = gross_position(&view.portfolio.at_last_price(), view.wallet(), &[], &[]).ok();
         let mut budgets = spending(&policy.caps, &usage, position);
-        let (most_gas, gas) =
-            (policy.max_daily_gas_wei.map(u128::cast_signed), i128::from(usage.gas_gwei) * GWEI.cast_signed());
-        budgets.insert("max_daily_gas_eth", Budget::new(most_gas, gas, 18));
+        budgets.insert("max_daily_gas_eth", Budget::eth(policy.max_daily_gas, usage.gas));
         match executor.daily_loss(view)? {
-            Some(loss) => {
-                drop(budgets.insert("max_daily_loss_usdc", Budget::usdc(policy.max_daily_loss, loss.max(Usdc::ZERO))))
-            }
+            Some(loss) => drop(budgets.insert("max_daily_loss_usdc", Budget::usdc(policy.max_daily_loss, loss))),
             None => cx.warn("The oracle gives no price, so the day's loss is not known and no order can be placed."),
         }
 
-        let triggers = triggers::all(executor.journal(), view.ledger)?;
-        let is_visible = |trigger: &&Trigger| caller.confinement().is_none_or(|agent| *agent == trigger.owner);
-        let is_watcher_wanted = pulse.alive_ms > 0 || !triggers.is_empty() || policy.margin_guard;
-        let winding_down = policy.winds_down_at().is_none_or(|start| view.time().max(now_ms() / 1000) >= start);
+        let watcher = executor.watcher_status()?;
+        let low_gas = view.low_gas_warning(view.gas_price());
+        let is_winding_down = policy.winds_down_at().is_none_or(|start| executor.later_time(view) >= start);
+        let has_stopped_watching = watcher.problem().filter(|_| watcher.has_ever_run());
         let warnings = [
-            view.low_gas_warning(),
-            rules.unreadable.as_ref().map(|problem| format!("No new risk passes until this is corrected: {problem}")),
-            winding_down
+            low_gas.clone(),
+            in_force
+                .unreadable
+                .as_ref()
+                .map(|problem| format!("No new risk passes until this is corrected: {problem}")),
+            is_winding_down
                 .then(|| "The policy is at or near its expiry: only cancels, exits and withdrawals pass.".to_owned()),
-            pulse
-                .problem()
-                .filter(|_| is_watcher_wanted)
-                .map(|problem| format!("{problem} Triggers and the guard are off.")),
+            executor.unwatched()?.or(has_stopped_watching),
         ];
         warnings.into_iter().flatten().for_each(|warning| cx.warn(warning));
 
+        let is_visible = |trigger: &&Trigger| caller.confinement().is_none_or(|agent| *agent == trigger.owner);
         let agent = executor.agent(caller)?.map(|agent| {
             let Scope { venues, actions, hours, expires, heartbeat_seconds, caps } = agent.scope;
             let mut budgets = spending(&caps, &executor.usage(view, Some(caller))?, position);
             budgets.retain(|_, budget| budget.limit.is_some());
-            let (hours_utc, expires) = (hours.map(String::from), utc(expires));
-            let max_order_usdc = caps.order.map(|most| decimal::format(most, Usdc::DECIMALS));
-            ToolResult::Ok(AgentLimits {
+            Result::Ok(AgentLimits {
                 name: agent.name,
                 venues,
                 actions,
-                hours_utc,
-                expires,
+                hours_utc: hours.map(|hours| hours.to_string()),
+                expires: utc(expires),
                 heartbeat_seconds,
-                max_order_usdc,
+                max_order_usdc: caps.order.map(|most| decimal::format(most, Usdc::DECIMALS)),
                 budgets,
             })
         });
@@ -139,14 +130,20 @@ impl Limits {
             stopped: executor.is_stopped(caller)?,
             expires: policy.expires.map(utc),
             policy: policy.entries().into(),
-            policy_error: rules.unreadable,
+            policy_error: in_force.unreadable,
             budgets,
             agent: agent.transpose()?,
-            eth: decimal::format(view.portfolio.funds.eth, 18),
-            low_gas: view.low_gas_warning().is_some(),
+            eth: view.wallet_eth().eth(),
+            low_gas: low_gas.is_some(),
             pending_transactions: view.pending.len(),
-            watcher: WatcherState { running: pulse.problem().is_none(), problem: pulse.problem() },
-            triggers: triggers.iter().filter(is_visible).map(TriggerState::from).collect(),
+            watcher: WatcherState { running: watcher.problem().is_none(), problem: watcher.problem() },
+            triggers: executor
+                .journal
+                .triggers(view.ledger)?
+                .iter()
+                .filter(is_visible)
+                .map(TriggerState::from)
+                .collect(),
         })
     }
 }
@@ -156,9 +153,10 @@ impl Report for Limits {
         if self.stopped {
             return "Trading is stopped: only cancels pass until the owner resumes it.".to_owned();
         }
-        let left = |name| Usdc::new(self.budgets.get(name).map_or(0, |budget: &Budget| budget.units_left)).dollars();
-        let (daily, position, deposits) =
-            (left("max_daily_usdc"), left("max_position_usdc"), left("max_daily_deposit_usdc"));
+        let left = |name| {
+            Usdc::new(self.budgets.get(name).map_or(0, |budget: &Budget| budget.units_left)).dollars_rounded_down()
+        };
+        let [daily, position, deposits] = ["max_daily_usdc", "max_position_usdc", "max_daily_deposit_usdc"].map(left);
         format!("The policy leaves {daily} of daily notional, {position} of position and {deposits} of deposits.")
     }
 }
@@ -178,6 +176,11 @@ impl Budget {
         let text = |figure: i128| decimal::format(figure, decimals);
         let units_left = limit.unwrap_or(0).saturating_sub(used).max(0);
         Self { limit: limit.map(text), used: text(used), left: text(units_left), units_left }
+    }
+
+    fn eth(limit: Option<Wei>, used: Wei) -> Self {
+        let units = |amount: Wei| amount.get().try_into().unwrap_or(i128::MAX);
+        Self::new(limit.map(units), units(used), 18)
     }
 
     fn usdc(limit: Option<Usdc>, used: Usdc) -> Self {
@@ -200,8 +203,7 @@ impl From<&Trigger> for TriggerState {
 
 impl fmt::Display for TriggerState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.venue)?;
-        self.expiration_at.iter().try_for_each(|expiry| write!(f, " {expiry}"))?;
+        write!(f, "{}", self.expiration_at.map_or(Market::Perps, Market::Futures))?;
         for (leg, level) in [(Leg::TakeProfit, self.take_profit), (Leg::StopLoss, self.stop_loss)] {
             level.iter().try_for_each(|level| write!(f, ", {leg} at {}", level.dollars()))?;
         }

@@ -1,16 +1,15 @@
 //! `get_operation` and `list_operations`.
 
 use hashpower_core::Usdc;
-use hashpower_mcp::args::Count;
+use hashpower_mcp::args::{self, Count};
 use hashpower_mcp::tools::Report;
 use hashpower_mcp::{Context, ToolError, ToolResult};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Session;
+use super::session::Session;
 use super::write::RequestId;
-use crate::caller::Caller;
-use crate::operation::Status;
+use crate::model::{Caller, Status};
 use crate::report::OperationReport;
 
 const MAX_DESCRIPTION_CHARS: usize = 200;
@@ -23,9 +22,10 @@ pub struct GetArgs {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct ListArgs {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "args::zero_as_absent")]
     limit: Count<1, 50, 20>,
     /// The last page's nextCursor.
+    #[serde(default, deserialize_with = "args::zero_as_absent")]
     cursor: Option<RequestId>,
 }
 
@@ -55,7 +55,8 @@ pub async fn get_operation(
     GetArgs { request_id: RequestId(id) }: GetArgs,
 ) -> ToolResult<OperationReport> {
     let Session { executor, caller } = Session::of(cx)?;
-    let (journal, ledger) = (executor.journal(), executor.ledger().await?);
+    let journal = &executor.journal;
+    let ledger = executor.ledger().await?;
     // The owner's client may also look at what the watcher and the terminal did.
     let visible = [caller, &Caller::Watcher, &Caller::Terminal];
     let visible = visible.into_iter().take(if caller.confinement().is_some() { 1 } else { 3 });
@@ -65,9 +66,8 @@ pub async fn get_operation(
         let cause = "No operation has this requestId on this chain, so nothing has been signed for it.";
         ToolError::new(ToolError::NOT_FOUND, cause, "To send it, call the tool with this same requestId.")
     })?;
-    let checked = async { executor.sender.recheck_operation(&operation).await.and(executor.settle_pending().await) };
-    if let Err(error) = checked.await {
-        cx.warn(format!("This is what the journal holds; it could not be checked on the chain. {}", error.cause));
+    if let Err(error) = executor.recheck(&operation).await {
+        cx.warn(format!("This is what the journal holds; it could not be checked on the chain. {}", error.cause()));
     }
     Ok(OperationReport::of(executor, &journal.operation(operation.id)?))
 }
@@ -77,8 +77,7 @@ pub async fn list_operations(cx: &Context, ListArgs { limit, cursor }: ListArgs)
     let before = cursor.map_or(Ok(i64::MAX), |cursor| cursor.0.parse());
     let before =
         before.map_err(|_| ToolError::argument("cursor", "is not one that this tool gave.", "Pass nextCursor."))?;
-    let mut page =
-        executor.journal().operations(executor.ledger().await?, caller.confinement(), before, limit.0 + 1)?;
+    let mut page = executor.journal.operations(executor.ledger().await?, caller.confinement(), before, limit.0 + 1)?;
     let has_more = !page.split_off(limit.get().min(page.len())).is_empty();
     let entry = |report: OperationReport| Entry {
         description: brief(report.error.map_or(report.description, |error| error.cause)),

@@ -1,24 +1,23 @@
 //! `place_order`, `modify_order`, `cancel_orders` and `close_position`.
 
 use hashpower_core::plan;
+use hashpower_core::preview::Proposal;
 use hashpower_mcp::args::{Both, Wallet};
-use hashpower_mcp::tools::trading::cancel::CancelArgs;
-use hashpower_mcp::tools::trading::close::CloseArgs;
-use hashpower_mcp::tools::trading::modify::ModifyArgs;
-use hashpower_mcp::tools::trading::preview::{OrderArgs, Proposal, check_form};
+use hashpower_mcp::trade::{CancelArgs, CloseArgs, ModifyArgs, OrderArgs};
 use hashpower_mcp::{Context, ToolError, ToolResult};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::write::{Write, unsigned};
-use crate::engine::{Books, Likely, PriceLimit, View, closing_plan};
-use crate::operation::Plan;
+use crate::engine::{Books, CloseTerms, Likely, PriceLimit, View};
+use crate::model::Plan;
 use crate::report::OperationReport;
 
 /// Lets the arguments of `preview_order` be passed on as they are.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct OwnWallet {
     /// Not needed: it can only be the executor's.
+    #[serde(default, deserialize_with = "hashpower_mcp::args::zero_as_absent")]
     wallet: Option<Wallet>,
 }
 
@@ -34,25 +33,26 @@ pub async fn place_order(cx: &Context, write: Write<Both<OrderArgs, OwnWallet>>)
     }
     let books = Books::Orders(args.sweeps().map_err(unsigned)?);
     let likely = Likely::Order(Box::new(args.clone()));
-    submission.run(books, likely, |view| plan_of(view, args.proposal(&view.portfolio)?)).await
+    submission.run(books, likely, &|view| submission.executor.plan_order(view, args.proposal(&view.portfolio)?)).await
 }
 
 pub async fn modify_order(cx: &Context, write: Write<ModifyArgs>) -> ToolResult<OperationReport> {
     let (submission, args) = write.open(cx, "modify_order")?;
     // Which books the new orders could cross depends on where the old ones rest.
-    let likely = match submission.executor.view(cx, &Books::None).await {
+    let likely = match submission.executor.view(Books::None).await {
         Ok(view) => args.action(&view.portfolio).ok(),
         Err(_) if submission.executor.known(&submission.request).is_ok_and(|known| known.is_some()) => None,
         Err(error) => return Err(submission.failed(error)),
     };
-    let books = Books::crossed_by(likely.as_slice());
-    submission.run(books, likely.into(), |view| plan_of(view, Proposal::plain(args.action(&view.portfolio)?))).await
+    let books = Books::for_actions(likely.as_slice());
+    let planner = |view: &View| submission.executor.plan_order(view, Proposal::plain(args.action(&view.portfolio)?));
+    submission.run(books, likely.into(), &planner).await
 }
 
 pub async fn cancel_orders(cx: &Context, write: Write<CancelArgs>) -> ToolResult<OperationReport> {
     let (submission, args) = write.open(cx, "cancel_orders")?;
     args.covers_futures().map_err(unsigned)?;
-    let plan = |view: &View| {
+    let planner = |view: &View| {
         let mut orders = args.select(cx, &view.portfolio)?;
         // An agent that names another's order is refused. One that names none means its own.
         let mut is_more_coming = false;
@@ -60,8 +60,8 @@ pub async fn cancel_orders(cx: &Context, write: Write<CancelArgs>) -> ToolResult
             let only = submission.request.caller.confinement();
             let own = submission.executor.orders_of(view, only)?;
             orders.retain(|order| own.contains(order));
-            let mut placing = view.pending.iter().filter(|slot| slot.reserved.orders > 0);
-            is_more_coming = placing.any(|slot| only.is_none_or(|only| *only == slot.caller));
+            let mut placing = view.pending.iter().filter(|pending| pending.reserved.orders > 0);
+            is_more_coming = placing.any(|pending| only.is_none_or(|only| *only == pending.caller));
         }
         let notes = [
             orders.is_empty().then_some("No order rests there."),
@@ -71,17 +71,14 @@ pub async fn cancel_orders(cx: &Context, write: Write<CancelArgs>) -> ToolResult
         let note = notes.into_iter().flatten().collect::<Vec<_>>().join(" ");
         Ok(Plan { note, ..Plan::of(plan::cancel(&orders)) })
     };
-    submission.run(Books::None, Likely::Unknown, plan).await
+    submission.run(Books::None, Likely::Unknown, &planner).await
 }
 
 pub async fn close_position(cx: &Context, write: Write<CloseArgs>) -> ToolResult<OperationReport> {
     let (submission, args) = write.open(cx, "close_position")?;
-    let (request, limit) = (args.request().map_err(unsigned)?, PriceLimit::FromMid(args.slippage_bps.0));
-    let plan = |view: &View| closing_plan(view.close(&submission.executor.rules()?.policy, request, limit)?);
-    submission.run(Books::Closing(request.scope), Likely::Unknown, plan).await
-}
-
-fn plan_of(view: &View, Proposal { action, reduce_only, post_only, .. }: Proposal) -> ToolResult<Plan> {
-    action.intents().iter().try_for_each(|intent| check_form(view.exchange(), intent))?;
-    Ok(Plan { reduce_only, post_only, note: view.outlook(&action), ..Plan::of(vec![action]) })
+    let request = args.request().map_err(unsigned)?;
+    let terms = CloseTerms { request, limit: PriceLimit::FromMid(args.slippage_bps.0), is_owners: false };
+    submission
+        .run(Books::Closing(request.scope), Likely::Unknown, &|view| submission.executor.plan_close(view, terms))
+        .await
 }

@@ -1,6 +1,6 @@
 //! `set_tpsl`.
 
-use hashpower_core::{Market, Position, Venue};
+use hashpower_core::Venue;
 use hashpower_mcp::args::{self, ExpiryArg, PriceArg};
 use hashpower_mcp::{Context, ToolError, ToolResult};
 use schemars::JsonSchema;
@@ -8,10 +8,9 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use super::write::{Write, unsigned};
-use crate::engine::{Books, Likely, View};
-use crate::operation::{Plan, Step};
+use crate::engine::{Books, Likely, View, hedges_others, trigger_problems};
+use crate::model::{Leg, Plan, Step, TriggerChange};
 use crate::report::OperationReport;
-use crate::triggers::{Leg, TriggerChange};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -20,7 +19,9 @@ pub struct TpslArgs {
     /// Required for futures.
     expiration_at: Option<ExpiryArg>,
     /// A mark price, in USDC base units (6 decimals).
+    #[serde(default, deserialize_with = "args::zero_as_absent")]
     take_profit: Option<PriceArg>,
+    #[serde(default, deserialize_with = "args::zero_as_absent")]
     stop_loss: Option<PriceArg>,
     #[serde(default, deserialize_with = "legs")]
     #[schemars(with = "Option<String>", extend("enum" = ["takeProfit", "stopLoss", "both"]), skip_serializing_if = "Vec::is_empty")]
@@ -34,7 +35,7 @@ fn legs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Leg>, D::Error
             "takeprofit" => Ok(vec![Leg::TakeProfit]),
             "stoploss" => Ok(vec![Leg::StopLoss]),
             "both" | "all" | "true" => Ok(vec![Leg::TakeProfit, Leg::StopLoss]),
-            "false" => Ok(Vec::new()),
+            "false" | "0" => Ok(Vec::new()),
             _ => Err(de::Error::custom("must be takeProfit, stopLoss or both.")),
         };
     match Value::deserialize(deserializer)? {
@@ -50,7 +51,8 @@ pub async fn set_tpsl(cx: &Context, write: Write<TpslArgs>) -> ToolResult<Operat
     for (leg, field, level) in
         [(Leg::TakeProfit, "takeProfit", args.take_profit), (Leg::StopLoss, "stopLoss", args.stop_loss)]
     {
-        let (level, is_removed) = (level.map(|level| level.0), args.remove.contains(&leg));
+        let level = level.map(|level| level.0);
+        let is_removed = args.remove.contains(&leg);
         if level.is_some() && is_removed {
             return Err(unsigned(ToolError::argument(field, "is both set and removed.", "Do one or the other.")));
         } else if level.is_some_and(|level| !level.is_valid()) {
@@ -62,20 +64,16 @@ pub async fn set_tpsl(cx: &Context, write: Write<TpslArgs>) -> ToolResult<Operat
     if legs.is_empty() {
         return Err(unsigned(ToolError::argument("stopLoss", "or `takeProfit` or `remove` is required.", "Add one.")));
     }
-    let plan = |view: &View| {
-        let side = view.exchange().account(view.wallet()).position(market).quantity.side();
-        let steps = vec![Step::Triggers(TriggerChange { market, side, legs: legs.clone() })];
-        let is_hedge = legs.iter().any(|(_, level)| level.is_some()) && hedges_the_rest(view, market);
-        let warning = "This position hedges others, so closing it is new risk, which the policy may then refuse.";
-        Ok(Plan { steps, note: if is_hedge { warning } else { "" }.to_owned(), ..Plan::default() })
+    let planner = |view: &View| {
+        let change = TriggerChange { market, side: view.held(market).side(), legs: legs.clone() };
+        let policy = submission.executor.policy()?.policy;
+        let problems = trigger_problems(view.exchange(), view.wallet(), &policy, market, change.levels());
+        let is_hedge = change.levels().next().is_some() && hedges_others(view.exchange(), view.wallet(), market);
+        let mut plan = Plan { steps: vec![Step::Triggers(change)], ..Plan::default() };
+        plan.add_notes(is_hedge.then(|| "This position hedges others, so closing it leaves them open.".to_owned()));
+        plan.add_notes(problems.iter().map(ToString::to_string));
+        problems.iter().for_each(|problem| cx.warn(problem.to_string()));
+        Ok(plan)
     };
-    submission.run(Books::None, Likely::Unknown, plan).await
-}
-
-fn hedges_the_rest(view: &View, market: Market) -> bool {
-    let mut without = view.exchange().clone();
-    without.load_position(view.wallet(), market, Position::default());
-    let [with, without] =
-        [view.exchange(), &without].map(|state| state.margins(view.wallet()).ok().map(|it| it.initial));
-    without > with
+    submission.run(Books::None, Likely::Unknown, &planner).await
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
+use std::time::Duration;
 
 use hashpower_mcp::args::{self, Both, Count};
 use hashpower_mcp::{Context, ToolError, ToolResult};
@@ -10,11 +11,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::Session;
-use crate::clock::now_ms;
-use crate::engine::{Books, Executor, Job, Likely, View};
-use crate::errors;
-use crate::operation::{Plan, Request};
+use super::session::Session;
+use crate::engine::{Books, Error, Executor, Job, Likely, Planner};
+use crate::model::{Lane, Request};
 use crate::report::{NOTHING_SIGNED, OperationReport};
 
 const MAX_ID_BYTES: usize = 128;
@@ -27,7 +26,7 @@ struct Controls {
     /// Check everything, and sign nothing.
     dry_run: Option<bool>,
     /// How long after confirmation it may be sent.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "args::zero_as_absent")]
     valid_for_seconds: Count<5, 120, 30>,
 }
 
@@ -82,7 +81,8 @@ impl<A: DeserializeOwned> Write<A> {
             id: controls.request_id.0,
             tool: tool.to_owned(),
             arguments: fixed,
-            valid_ms: i64::from(controls.valid_for_seconds.0) * 1000,
+            validity: Duration::from_secs(controls.valid_for_seconds.0.into()),
+            lane: Lane::Ordinary,
         };
         Ok((Submission { cx, executor, request, dry_run: controls.dry_run == Some(true) }, arguments))
     }
@@ -97,44 +97,40 @@ pub struct Submission<'a> {
 }
 
 impl Submission<'_> {
-    pub async fn run<P>(&self, books: Books, likely: Likely, plan: P) -> ToolResult<OperationReport>
-    where
-        P: Fn(&View) -> ToolResult<Plan> + Send + Sync,
-    {
+    pub async fn run(&self, books: Books, likely: Likely, planner: &Planner<'_>) -> ToolResult<OperationReport> {
         if self.dry_run && self.executor.known(&self.request).is_ok_and(|known| known.is_some()) {
             self.cx.warn("An earlier operation has this requestId, so sending this would need a new one.");
         }
-        let job = Job { request: self.request.clone(), dry_run: self.dry_run, books, likely, plan };
+        let job = Job { request: self.request.clone(), dry_run: self.dry_run, books, likely, planner };
         let outcome = self.executor.submit(self.cx, job).await.map_err(|error| self.failed(error))?;
-        OperationReport::of_outcome(self.executor, &outcome).into_result()
+        let report = OperationReport::of_outcome(self.executor, &outcome);
+        report.ok_or_else(|| ToolError::internal("The operation has no outcome."))?.into_result()
     }
 
     /// Adds what the journal knows of this id, since an earlier call may have signed for it.
-    pub fn failed(&self, error: ToolError) -> ToolError {
+    pub fn failed(&self, error: Error) -> ToolError {
+        let is_anothers = matches!(error, Error::Conflict { .. });
+        let mut error = ToolError::from(error);
         match self.executor.known(&self.request) {
-            _ if self.dry_run || error.code == errors::CONFLICT => unsigned(error),
+            _ if self.dry_run || is_anothers => unsigned(error),
             Ok(None) => unsigned(error),
-            Ok(Some(known)) if known.slots.is_empty() => unsigned(error),
+            Ok(Some(known)) if known.transactions.is_empty() => unsigned(error),
             Ok(Some(known)) => {
-                let status = known.status(now_ms()).name();
-                let cause =
-                    format!("{} Transactions were signed and sent under this requestId ({status}).", error.cause);
-                ToolError { cause, ..error }
-                    .with_detail("signed", true)
-                    .with_detail("sent", true)
-                    .with_detail("status", status)
+                let status = known.status(self.executor.now());
+                error.cause.push_str(&format!(" Transactions were signed and sent under this requestId ({status})."));
+                error.with_detail("signed", true).with_detail("sent", true).with_detail("status", status.to_string())
             }
             Err(_) => {
-                let cause = format!("{} Whether anything was signed cannot be told; keep this requestId.", error.cause);
-                ToolError { cause, ..error }
+                error.cause.push_str(" Whether anything was signed cannot be told; keep this requestId.");
+                error
             }
         }
     }
 }
 
-pub fn unsigned(error: ToolError) -> ToolError {
-    let cause = format!("{} {NOTHING_SIGNED}", error.cause);
-    ToolError { cause, ..error }.with_detail("signed", false).with_detail("sent", false)
+pub fn unsigned(mut error: ToolError) -> ToolError {
+    error.cause = format!("{} {NOTHING_SIGNED}", error.cause);
+    error.with_detail("signed", false).with_detail("sent", false)
 }
 
 /// Arguments without the differences that reading them ignores: case, quotes around numbers, and absent fields.

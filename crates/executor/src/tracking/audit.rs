@@ -1,120 +1,170 @@
-//! Checking inferences in the logs. Where the RPC will not serve them, the inference stands.
+//! Checking inferences in the logs, or where the RPC will not serve them, in the subgraphs. If neither answers, the
+//! inference stands and is checked again later.
 
 use std::collections::BTreeSet;
 
-use alloy_sol_types::SolEvent;
-use futures_util::future::join_all;
-use hashpower_core::abi::IVault;
-use hashpower_core::{Account, Event};
-use hashpower_mcp::ToolResult;
-use serde_json::json;
+use futures_util::future::{join, join_all};
+use hashpower_core::{Event, Quantity, Timestamp, Venue};
 
-use super::{Doubt, stored, transfer_in};
-use crate::journal::{Journal, Ledger, Spend};
-use crate::sender::Sender;
-use crate::triggers;
+use super::Tracker;
+use super::triggers::Held;
+use crate::chain::{Node, WalletTopic};
+use crate::journal::JournalResult;
+use crate::model::{BlockSpan, EventKind, MinedLog, Notice, ShrunkOrder, Spend, Spent, Transfer, day_before};
 
-const MAX_FILLS_AT_ONCE: u32 = 16;
+const MAX_FILLS_AT_ONCE: u32 = 8;
 const MAX_SPANS_AT_ONCE: usize = 8;
-/// The widest range of logs that Base's public RPC serves.
-const SERVED_BLOCKS: u64 = 2_000;
-/// More than a day of such ranges.
-const MAX_SPANS: usize = 256;
 
-/// Finds deposits and withdrawals made outside the executor, so that they count as neither gain nor loss.
-///
-/// Returns whether the RPC served the logs.
-pub async fn audit_transfers(sender: &Sender, ledger: Ledger, after: u64, until: u64) -> ToolResult<bool> {
-    if after >= until {
-        return Ok(true);
+impl Tracker<'_> {
+    /// Whether [`Self::audit`] has anything to check at the chain's `time`.
+    pub fn needs_audit(&self, time: Timestamp) -> JournalResult<bool> {
+        let has_fills = !self.journal.inferred_fills(self.ledger, day_before(time), 1)?.is_empty();
+        Ok(has_fills || !self.spans_to_audit(time)?.is_empty())
     }
-    let kinds = [IVault::Deposited::SIGNATURE_HASH, IVault::Withdrawn::SIGNATURE_HASH];
-    let topics = json!([kinds, sender.node.wallet.into_word()]);
-    let Ok(logs) = sender.node.logs(sender.contracts.vault, topics, after, until).await else { return Ok(false) };
-    let mut transfers = logs.iter().filter_map(|log| transfer_in(sender, log));
-    sender.journal.casually(|| transfers.try_for_each(|transfer| sender.journal.add_transfer(ledger, &transfer)))?;
-    Ok(true)
-}
 
-/// The spans of blocks, each after one and up to another, in which a transfer may have been missed. Oldest first.
-fn unseen(journal: &Journal, ledger: Ledger) -> ToolResult<Vec<(u64, u64)>> {
-    Ok(journal.fact(ledger, "unseen")?.unwrap_or_default())
-}
-
-pub(super) fn note_unseen(journal: &Journal, ledger: Ledger, after: u64, until: u64) -> ToolResult<()> {
-    let mut spans = unseen(journal, ledger)?;
-    let joined = spans.pop_if(|(start, _)| until.saturating_sub(*start) <= SERVED_BLOCKS);
-    spans.push((joined.map_or(after, |(start, _)| start), until));
-    journal.set_fact(ledger, "unseen", &spans.split_off(spans.len().saturating_sub(MAX_SPANS)))
-}
-
-/// Looks for transfers in the unseen spans that end after `block`. The narrowest go first, and a refusal ends it.
-pub async fn audit_unseen(sender: &Sender, ledger: Ledger, block: u64) -> ToolResult<()> {
-    let (journal, mut spans) = (&sender.journal, unseen(&sender.journal, ledger)?);
-    spans.retain(|(_, until)| *until > block);
-    spans.sort_by_key(|(after, until)| until.saturating_sub(*after));
-    for span in spans.into_iter().take(MAX_SPANS_AT_ONCE) {
-        if !audit_transfers(sender, ledger, span.0, span.1).await? {
-            break;
-        }
-        journal.casually(|| {
-            let others: Vec<_> = unseen(journal, ledger)?.into_iter().filter(|other| *other != span).collect();
-            journal.set_fact(ledger, "unseen", &others)
-        })?;
+    /// The spans that still matter at the chain's `time`, newest first.
+    pub fn spans_to_audit(&self, time: Timestamp) -> JournalResult<Vec<BlockSpan>> {
+        let first_block = self.first_block_of_day(time)?;
+        let spans = self.journal.unaudited_spans(self.ledger)?.into_iter().rev();
+        Ok(spans.filter(|span| span.until > first_block).collect())
     }
-    Ok(())
-}
 
-/// Ends the triggers whose position was closed and opened again after one block, on the way to a reading.
-pub async fn audit_triggers(sender: &Sender, ledger: Ledger, after: u64, reading: (&Account, u64)) -> ToolResult<()> {
-    let venues: BTreeSet<_> = triggers::all(&sender.journal, ledger)?.iter().map(|it| it.market.venue()).collect();
-    if venues.is_empty() || after >= reading.1 {
-        return Ok(());
+    /// Replaces the day's inferred fills with the real ones, and finds what was done to the account elsewhere.
+    pub async fn audit(&self, node: &Node, time: Timestamp) -> JournalResult<()> {
+        let spans = async {
+            for span in self.spans_to_audit(time)?.into_iter().take(MAX_SPANS_AT_ONCE) {
+                if !self.audit_span(node, span).await? {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        let (fills, spans) = join(self.audit_fills(node, time), spans).await;
+        fills.and(spans)
     }
-    let wallet = sender.node.wallet.into_word();
-    let as_maker_and_taker = [json!([null, null, wallet]), json!([null, null, null, wallet])];
-    let queries = venues.into_iter().flat_map(|venue| {
-        let address = sender.contracts.venue(venue);
-        as_maker_and_taker.clone().map(|topics| sender.node.logs(address, topics, after, reading.1))
-    });
-    let on_the_way = triggers::held_in(sender, join_all(queries).await.iter().flatten().flatten());
-    triggers::end_those_without_position(&sender.journal, ledger, reading, &on_the_way)
-}
 
-/// Replaces the fills inferred after `since` with the real ones, at their real times.
-pub async fn audit_fills(sender: &Sender, ledger: Ledger, since: i64) -> ToolResult<()> {
-    let inferred = sender.journal.doubtful_fills(ledger, since, MAX_FILLS_AT_ONCE)?;
-    let found = join_all(inferred.iter().map(|fill| real_fills(sender, fill))).await;
-    sender.journal.casually(|| {
-        for (fill, real) in inferred.iter().zip(found) {
-            if let Some(real) = real
-                && sender.journal.remove_spends(ledger, &fill.source)?
+    /// Returns whether everything in the span was found.
+    async fn audit_span(&self, node: &Node, span: BlockSpan) -> JournalResult<bool> {
+        let contracts = self.owner.contracts;
+        let logs =
+            node.wallet_logs(&[contracts.vault, contracts.perps, contracts.futures], WalletTopic::Subject, span).await;
+        let transfers = match &logs {
+            Some(logs) => Some(logs.iter().filter_map(|log| self.transfer_in(log)).collect()),
+            None => node.indexed_transfers(span).await,
+        };
+        let Some(transfers): Option<Vec<Transfer>> = transfers else { return Ok(false) };
+        let on_the_way = self.positions_on_the_way(node, span).await?;
+        self.journal.without_fsync(|| {
+            let mut spans = self.journal.unaudited_spans(self.ledger)?;
+            // Another process may have been first.
+            if !spans.contains(&span) {
+                return Ok(true);
+            }
+            self.journal.remove_inferred_deposit(self.ledger, span)?;
+            transfers.iter().try_for_each(|transfer| self.journal.add_transfer(self.ledger, transfer))?;
+            self.report_liquidation(logs.as_deref().unwrap_or_default())?;
+            let Some(on_the_way) = &on_the_way else { return Ok(false) };
+            if let Some(snapshot) = self.journal.snapshot(self.ledger)? {
+                self.end_triggers(&snapshot, &snapshot, on_the_way)?;
+            }
+            spans.retain(|other| *other != span);
+            self.journal.set_unaudited_spans(self.ledger, &spans).map(|()| true)
+        })
+    }
+
+    /// A liquidation at a price that came and went between two readings was reported only as a change.
+    fn report_liquidation(&self, logs: &[MinedLog]) -> JournalResult<()> {
+        let last = |kind| JournalResult::Ok(self.journal.last_event_of(kind)?.and_then(|event| event.id));
+        for log in logs {
+            if let Some(Event::PositionLiquidated { market, pnl, fee, .. }) = self.event_in(log)
+                && last(EventKind::Liquidated)? < last(EventKind::PositionChanged)?
             {
-                real.iter().try_for_each(|fill| sender.journal.add_spend(ledger, fill))?;
+                let message = format!(
+                    "The account was liquidated in {market}, for a PnL of {} and a fee of {}.",
+                    pnl.dollars(),
+                    fee.dollars()
+                );
+                self.journal.add_event(&Notice::new(EventKind::Liquidated, message), self.now)?;
             }
         }
         Ok(())
-    })
-}
-
-async fn real_fills(sender: &Sender, inferred: &Spend) -> Option<Vec<Spend>> {
-    let Doubt { venue, id, after, until, left } = inferred.doubt?;
-    let logs = sender.node.logs(sender.contracts.venue(venue), json!([null, id]), after, until).await.ok()?;
-    let (mut fills, mut reaches_the_end) = (Vec::new(), false);
-    for log in &logs {
-        match log.event(&sender.contracts) {
-            Some(Event::OrderMatched(trade)) if trade.maker_order == id => fills.push(Spend {
-                source: format!("fill:{}", log.source()),
-                time: log.time().unwrap_or(inferred.time),
-                amount: stored(venue.value(trade.price, trade.quantity.abs()).ok()?),
-                doubt: None,
-                ..inferred.clone()
-            }),
-            Some(Event::OrderUpdated { id: of, quantity, .. }) if of == id => reaches_the_end = quantity.abs() == left,
-            Some(Event::OrderCancelled { id: of, .. }) if of == id => reaches_the_end = true,
-            _ => {}
-        }
     }
-    // A lagging node answers with too few logs, which must not free the budget.
-    reaches_the_end.then_some(fills)
+
+    /// The sizes that positions with triggers went through in `span`. `None` if they cannot be had.
+    async fn positions_on_the_way(&self, node: &Node, span: BlockSpan) -> JournalResult<Option<Vec<Held>>> {
+        let triggers = self.journal.triggers(self.ledger)?;
+        let older = triggers.iter().filter(|trigger| trigger.block < span.until);
+        let venues: BTreeSet<Venue> = older.map(|trigger| trigger.market.venue()).collect();
+        let mut on_the_way = Vec::new();
+        for venue in venues {
+            let address = [self.owner.contracts.venue(venue)];
+            let as_maker = node.wallet_logs(&address, WalletTopic::Maker, span);
+            let found = match join(as_maker, node.wallet_logs(&address, WalletTopic::Taker, span)).await {
+                (Some(as_maker), Some(as_taker)) => Some(self.positions_in(as_maker.iter().chain(&as_taker))),
+                _ => self.indexed_positions(node, venue, span).await?,
+            };
+            let Some(found) = found else { return Ok(None) };
+            on_the_way.extend(found);
+        }
+        Ok(Some(on_the_way))
+    }
+
+    /// A subgraph's trades carry no position, so each is worked out backwards from the last reading.
+    async fn indexed_positions(&self, node: &Node, venue: Venue, span: BlockSpan) -> JournalResult<Option<Vec<Held>>> {
+        let Some(snapshot) = self.journal.snapshot(self.ledger)? else { return Ok(None) };
+        let since = BlockSpan { after: span.after, until: snapshot.block };
+        let Some(trades) = node.indexed_trades(venue, since).await else { return Ok(None) };
+        let mut on_the_way: Vec<Held> = Vec::new();
+        for trade in trades.iter().rev() {
+            let after = on_the_way.iter().rfind(|held| held.market == trade.market).map(|held| held.quantity);
+            let before = after.unwrap_or(snapshot.held(trade.market)).checked_sub(trade.quantity)?;
+            on_the_way.push(Held { block: trade.block, market: trade.market, quantity: before });
+        }
+        Ok(Some(on_the_way))
+    }
+
+    async fn audit_fills(&self, node: &Node, time: Timestamp) -> JournalResult<()> {
+        let inferred = self.journal.inferred_fills(self.ledger, day_before(time), MAX_FILLS_AT_ONCE)?;
+        let found = join_all(inferred.iter().map(|fill| self.real_fills(node, fill))).await;
+        for (fill, real) in inferred.iter().zip(found) {
+            let Some(real) = real else { continue };
+            self.journal.without_fsync(|| {
+                if self.journal.remove_spends(self.ledger, &fill.source)? {
+                    real.iter().try_for_each(|fill| self.journal.add_spend(self.ledger, fill))?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    async fn real_fills(&self, node: &Node, inferred: &Spend) -> Option<Vec<Spend>> {
+        let order = inferred.inferred_from?;
+        let spend = |source: &str, time, price, quantity: Quantity| {
+            let amount = Spent::Notional(order.venue.value(price, quantity.abs()).ok()?);
+            Some(Spend { amount, source: format!("fill:{source}"), time, inferred_from: None, ..inferred.clone() })
+        };
+        let Some(logs) = node.order_logs(self.owner.contracts.venue(order.venue), order.id, order.span).await else {
+            let trades = node.indexed_trades(order.venue, order.span).await?.into_iter();
+            let trades = trades.filter(|trade| trade.resting_order == Some(order.id));
+            return trades.map(|trade| spend(&trade.source, trade.time, trade.price, trade.quantity)).collect();
+        };
+        let fills = logs.iter().filter_map(|log| match self.event_in(log)? {
+            Event::OrderMatched(trade) if trade.maker_order == order.id => {
+                Some(spend(&log.source(), log.time.unwrap_or(inferred.time), trade.price, trade.quantity))
+            }
+            _ => None,
+        });
+        self.reach_the_end(&logs, order).then(|| fills.collect())?
+    }
+
+    /// A lagging node answers with too few logs, which must not free the budget.
+    fn reach_the_end(&self, logs: &[MinedLog], order: ShrunkOrder) -> bool {
+        let last_word = logs.iter().rev().find_map(|log| match self.event_in(log)? {
+            Event::OrderUpdated { id, quantity, .. } if id == order.id => Some(quantity.abs() == order.left),
+            Event::OrderCancelled { id, .. } if id == order.id => Some(true),
+            _ => None,
+        });
+        last_word == Some(true)
+    }
 }

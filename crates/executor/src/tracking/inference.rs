@@ -3,44 +3,33 @@
 use std::collections::BTreeMap;
 
 use alloy_primitives::Address;
-use hashpower_core::{Event, Exchange, Market, Order, OrderId, Overflow, Quantity, Timestamp, Usdc, Venue, Wide};
-use serde::{Deserialize, Serialize};
+use hashpower_core::{Event, Market, Order, OrderId, Overflow, Quantity, Usdc, Venue, Wide};
 
-/// The account at one block.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sight {
-    pub block: u64,
-    pub time: Timestamp,
-    pub balance: Usdc,
-    /// The balance, less debt and what the positions cost. A trade moves it by its notional and fee, whatever it realises.
-    pub cash: Usdc,
-    pub orders: Vec<Order>,
-    pub positions: Vec<(Market, Quantity)>,
+use crate::model::{AccountSnapshot, BlockSpan, ShrunkOrder};
+
+/// Two readings of the account, and the events of the wallet's own transactions between them.
+#[derive(Debug, Clone, Copy)]
+pub struct Interval<'a> {
+    pub wallet: Address,
+    pub last: &'a AccountSnapshot,
+    pub own: &'a [Event],
+    pub now: &'a AccountSnapshot,
 }
 
-impl Sight {
-    pub fn of(exchange: &Exchange, wallet: Address, block: u64) -> Result<Self, Overflow> {
-        let account = exchange.account(wallet);
-        let cost: Wide = account.positions().map(|(_, position)| Wide::of(position.entry_value)).sum();
-        Ok(Self {
-            block,
-            time: exchange.now,
-            balance: account.balance,
-            cash: (Wide::of(account.balance) - account.debt - cost).get()?,
-            orders: exchange.orders_of(wallet).copied().collect(),
-            positions: account.positions().map(|(market, position)| (market, position.quantity)).collect(),
-        })
+/// A resting order that seems to have traded.
+#[derive(Debug, Clone, Copy)]
+pub struct MakerFill {
+    pub order: Order,
+    /// Signed like the order.
+    pub quantity: Quantity,
+    pub evidence: ShrunkOrder,
+}
+
+impl MakerFill {
+    /// Signed like the order.
+    pub fn value(&self) -> Result<Usdc, Overflow> {
+        self.order.market.venue().value(self.order.price, self.quantity)
     }
-}
-
-/// An order that shrank to `left` after one block and by another. Only the logs say when, and whether it traded.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Doubt {
-    pub venue: Venue,
-    pub id: OrderId,
-    pub after: u64,
-    pub until: u64,
-    pub left: Quantity,
 }
 
 /// A resting order on its way from one reading to the next. Sizes are unsigned.
@@ -51,110 +40,153 @@ struct Trail {
     withdrawn: Quantity,
 }
 
-/// The notional filled as maker between two readings, given the `own` events between them.
-///
-/// Whatever left the book without the wallet's doing counts as filled, which errs on the side of the budget.
-pub fn maker_fills(last: &Sight, own: &[Event], now: &Sight, wallet: Address) -> Result<Vec<(Usdc, Doubt)>, Overflow> {
-    let key = |order: &Order| (order.market.venue(), order.id);
-    let trail = |order: &Order| Trail { order: *order, expected: order.quantity.abs(), withdrawn: Quantity::ZERO };
-    let mut trails: BTreeMap<_, _> = last.orders.iter().map(|order| (key(order), trail(order))).collect();
-    let mut unexplained = Changes::between(last, now)?;
+impl Interval<'_> {
+    pub fn span(&self) -> BlockSpan {
+        BlockSpan { after: self.last.block, until: self.now.block }
+    }
 
-    let mut taking = None;
-    for event in own {
-        let (id, left) = match *event {
-            Event::OrderCreated(order) if order.owner == wallet => {
-                taking = Some(key(&order));
-                trails.insert(key(&order), trail(&order));
-                continue;
+    /// How each position changed other than by the wallet's own transactions. Markets with no such change are absent.
+    pub fn outside_changes(&self) -> Result<Changes, Overflow> {
+        let mut changes = Changes(self.now.positions.iter().copied().collect());
+        self.last.positions.iter().try_for_each(|(market, held)| changes.explain(*market, *held))?;
+        for event in self.own {
+            match *event {
+                Event::OrderMatched(trade) if trade.taker == self.wallet => {
+                    changes.explain(trade.market, trade.quantity)?
+                }
+                Event::PositionSettled { expiry, user, closed, .. } if user == self.wallet => {
+                    changes.explain(Market::Futures(expiry), closed.negated())?;
+                }
+                _ => {}
             }
-            Event::OrderMatched(trade) if trade.taker == wallet => {
-                unexplained.explain(trade.market, trade.quantity)?;
-                continue;
-            }
-            Event::PositionSettled { expiry, user, closed, .. } if user == wallet => {
-                unexplained.explain(Market::Futures(expiry), closed.negated())?;
-                continue;
-            }
-            Event::OrderUpdated { venue, id, quantity, .. } => ((venue, id), quantity.abs()),
-            Event::OrderCancelled { venue, id, .. } => ((venue, id), Quantity::ZERO),
-            _ => continue,
-        };
-        let Some(trail) = trails.get_mut(&id) else { continue };
-        let is_cancel = matches!(event, Event::OrderCancelled { .. });
-        if taking.take_if(|taking| *taking == id).is_none() || is_cancel {
-            trail.withdrawn = trail.withdrawn.checked_add(trail.expected.checked_sub(left)?.max(Quantity::ZERO))?;
         }
-        trail.expected = left;
-    }
-
-    let resting: BTreeMap<_, _> = now.orders.iter().map(|order| (key(order), order.quantity.abs())).collect();
-    let left = |trail: &Trail| resting.get(&key(&trail.order)).copied().unwrap_or_default();
-    // An expired order may be cleared by anyone, or drop out of sight, so only the position can say that it filled.
-    for trail in trails.values_mut() {
-        if trail.order.market.expiry().is_some_and(|expiry| expiry.has_passed(now.time)) {
-            let vanished = trail.expected.checked_sub(left(trail))?.max(Quantity::ZERO);
-            (trail.expected, trail.withdrawn) = (left(trail), trail.withdrawn.checked_add(vanished)?);
-        }
-    }
-    let gone = |trail: &Trail| Ok(trail.expected.checked_sub(left(trail))?.max(Quantity::ZERO));
-    for trail in trails.values() {
-        unexplained.explain(trail.order.market, gone(trail)?.on(trail.order.quantity.side()))?;
-    }
-    let mut fills = Vec::new();
-    for trail in trails.values() {
-        let Order { id, market, price, quantity, .. } = trail.order;
-        let surplus = unexplained.0.get(&market).copied().filter(|surplus| !surplus.opposes(quantity));
-        let raced = surplus.unwrap_or_default().abs().min(trail.withdrawn);
-        unexplained.explain(market, raced.on(quantity.side()))?;
-        let (venue, filled) = (market.venue(), raced.checked_add(gone(trail)?)?);
-        if !filled.is_zero() {
-            let doubt = Doubt { venue, id, after: last.block, until: now.block, left: left(trail) };
-            fills.push((venue.value(price, filled)?, doubt));
-        }
-    }
-    Ok(fills)
-}
-
-/// The money that came or went between two readings other than by the `own` events' trading, to within rounding.
-///
-/// `None` if something else changed a position or could not be paid, since its cost is then not known.
-pub fn cash_moved(last: &Sight, own: &[Event], now: &Sight, wallet: Address) -> Result<Option<Usdc>, Overflow> {
-    let (mut unexplained, mut moved) = (Changes::between(last, now)?, Wide::of(now.cash) - last.cash);
-    for event in own {
-        let (market, price, quantity, fee) = match *event {
-            Event::OrderMatched(trade) if trade.taker == wallet => {
-                (trade.market, trade.price, trade.quantity, trade.taker_fee)
-            }
-            Event::PositionSettled { expiry, user, closed, price, .. } if user == wallet => {
-                (Market::Futures(expiry), price, closed.negated(), Usdc::ZERO)
-            }
-            Event::FundingSettled { user, amount } if user == wallet => {
-                moved = moved + amount;
-                continue;
-            }
-            Event::DriftSettled { user, .. } | Event::BadDebt { payer: user, .. } if user == wallet => return Ok(None),
-            _ => continue,
-        };
-        unexplained.explain(market, quantity)?;
-        moved = moved + market.venue().value(price, quantity)? + fee;
-    }
-    unexplained.0.values().all(|rest| rest.is_zero()).then(|| moved.get()).transpose()
-}
-
-/// The part of each position that nothing accounts for yet.
-struct Changes(BTreeMap<Market, Quantity>);
-
-impl Changes {
-    fn between(last: &Sight, now: &Sight) -> Result<Self, Overflow> {
-        let mut changes = Self(now.positions.iter().copied().collect());
-        last.positions.iter().try_for_each(|(market, held)| changes.explain(*market, *held))?;
         Ok(changes)
     }
 
+    /// Whatever left the book without the wallet's doing counts as filled, which errs on the side of the budget.
+    pub fn maker_fills(&self) -> Result<Vec<MakerFill>, Overflow> {
+        let resting: BTreeMap<_, _> = self.now.orders.iter().map(|order| (key(order), order.quantity.abs())).collect();
+        let left = |trail: &Trail| resting.get(&key(&trail.order)).copied().unwrap_or_default();
+        let gone = |trail: &Trail| Ok(trail.expected.checked_sub(left(trail))?.max(Quantity::ZERO));
+        let mut trails = self.trails()?;
+        // An expired order may be cleared by anyone, or drop out of sight, so only the position can say that it filled.
+        for trail in &mut trails {
+            if trail.order.market.expiry().is_some_and(|expiry| expiry.has_passed(self.now.time)) {
+                trail.withdrawn = trail.withdrawn.checked_add(gone(trail)?)?;
+                trail.expected = left(trail);
+            }
+        }
+        let mut unexplained = self.outside_changes()?;
+        for trail in &trails {
+            unexplained.explain(trail.order.market, gone(trail)?.on(trail.order.quantity.side()))?;
+        }
+        let mut fills = Vec::new();
+        for trail in &trails {
+            let order = trail.order;
+            let side = order.quantity.side();
+            let surplus = Some(unexplained.of(order.market)).filter(|surplus| !surplus.opposes(order.quantity));
+            let raced = surplus.unwrap_or_default().abs().min(trail.withdrawn);
+            unexplained.explain(order.market, raced.on(side))?;
+            let filled = raced.checked_add(gone(trail)?)?;
+            if !filled.is_zero() {
+                let evidence =
+                    ShrunkOrder { venue: order.market.venue(), id: order.id, span: self.span(), left: left(trail) };
+                fills.push(MakerFill { order, quantity: filled.on(side), evidence });
+            }
+        }
+        Ok(fills)
+    }
+
+    /// The money that came or went other than by trading, but for the fees and funding of the maker's `fills`.
+    ///
+    /// `None` if something else changed a position or could not be paid, since its cost is then not known.
+    pub fn cash_moved(&self, fills: &[MakerFill]) -> Result<Option<Usdc>, Overflow> {
+        let mut moved = Wide::of(self.now.cash) - self.last.cash;
+        for event in self.own {
+            moved = moved
+                + match *event {
+                    Event::OrderMatched(trade) if trade.taker == self.wallet => {
+                        trade.market.venue().value(trade.price, trade.quantity)?.checked_add(trade.taker_fee)?
+                    }
+                    Event::PositionSettled { expiry, user, closed, price, .. } if user == self.wallet => {
+                        Market::Futures(expiry).venue().value(price, closed.negated())?
+                    }
+                    Event::FundingSettled { user, amount } if user == self.wallet => amount,
+                    Event::DriftSettled { user, .. } if user == self.wallet => return Ok(None),
+                    Event::BadDebt { .. } => return Ok(None),
+                    _ => continue,
+                };
+        }
+        let mut unexplained = self.outside_changes()?;
+        for fill in fills {
+            unexplained.explain(fill.order.market, fill.quantity)?;
+            moved = moved + fill.value()?;
+        }
+        unexplained.0.is_empty().then(|| moved.get()).transpose()
+    }
+
+    /// Whether an order rests, or is larger, that the wallet's own transactions do not account for.
+    pub fn has_unexpected_order(&self) -> Result<bool, Overflow> {
+        let trails = self.trails()?;
+        let is_expected = |order: &Order| {
+            trails.iter().any(|trail| key(&trail.order) == key(order) && order.quantity.abs() <= trail.expected)
+        };
+        Ok(!self.now.orders.iter().all(is_expected))
+    }
+
+    /// Each order that rested at some time, with the size that the wallet's own transactions left it.
+    fn trails(&self) -> Result<Vec<Trail>, Overflow> {
+        let trail = |order: &Order| Trail { order: *order, expected: order.quantity.abs(), withdrawn: Quantity::ZERO };
+        let mut trails: BTreeMap<_, _> = self.last.orders.iter().map(|order| (key(order), trail(order))).collect();
+        // A new order's first change is what it took from the book, which is no withdrawal.
+        let mut taking = None;
+        for event in self.own {
+            let (id, left) = match *event {
+                Event::OrderCreated(order) if order.owner == self.wallet => {
+                    taking = Some(key(&order));
+                    trails.insert(key(&order), trail(&order));
+                    continue;
+                }
+                Event::OrderUpdated { venue, id, quantity, .. } => ((venue, id), quantity.abs()),
+                Event::OrderCancelled { venue, id, .. } => ((venue, id), Quantity::ZERO),
+                _ => continue,
+            };
+            let Some(trail) = trails.get_mut(&id) else { continue };
+            let is_cancel = matches!(event, Event::OrderCancelled { .. });
+            if taking.take_if(|taking| *taking == id).is_none() || is_cancel {
+                trail.withdrawn = trail.withdrawn.checked_add(trail.expected.checked_sub(left)?.max(Quantity::ZERO))?;
+            }
+            trail.expected = left;
+        }
+        Ok(trails.into_values().collect())
+    }
+}
+
+/// Order ids repeat across venues.
+fn key(order: &Order) -> (Venue, OrderId) {
+    (order.market.venue(), order.id)
+}
+
+/// The part of each position that nothing accounts for yet.
+#[derive(Debug)]
+pub struct Changes(BTreeMap<Market, Quantity>);
+
+impl Changes {
+    pub fn of(&self, market: Market) -> Quantity {
+        self.0.get(&market).copied().unwrap_or_default()
+    }
+
+    pub fn markets(&self) -> impl Iterator<Item = Market> {
+        self.0.keys().copied()
+    }
+
     fn explain(&mut self, market: Market, quantity: Quantity) -> Result<(), Overflow> {
-        let rest = self.0.entry(market).or_default();
-        *rest = rest.checked_sub(quantity)?;
+        let rest = self.of(market).checked_sub(quantity)?;
+        if rest.is_zero() {
+            self.0.remove(&market);
+        } else {
+            self.0.insert(market, rest);
+        }
         Ok(())
     }
 }

@@ -1,31 +1,58 @@
-//! Settling matured futures, whose price the first call fixes, and clearing expired orders, which liquidation charges for.
+//! Settling matured futures, whose price the first call fixes, and clearing expired orders, which a liquidation would
+//! charge for.
+//!
+//! A gain is paid from the insurance fund. When that is too small, the price is fixed at once, losers are settled
+//! first, and if that is still not enough the payment waits.
 
-use hashpower_core::{Action, Market, plan};
+use hashpower_core::{Action, Exchange, Expiry, Market, plan};
 
-use super::Watcher;
-use crate::engine::{Books, View};
-use crate::operation::Plan;
+use crate::engine::{Refusal, Result, View};
+use crate::model::Plan;
 
-impl Watcher<'_> {
-    pub(super) async fn settle(&self, view: &View) {
-        // One at a time: a date whose price is fixed settles even while a stale oracle blocks another.
-        for (market, _) in view.exchange().account(view.wallet()).positions() {
-            if let Some(expiry) = market.expiry().filter(|_| has_expired(view, market)) {
-                let plan =
-                    |view: &View| Ok(Plan::of(vec![Action::Settle { positions: vec![(view.wallet(), expiry)] }]));
-                self.perform("settlement", &market.to_string(), Books::None, plan).await;
-            }
-        }
-        if !clear_expired(view).is_empty() {
-            self.perform("expired_orders", "", Books::None, |view| Ok(Plan::of(clear_expired(view)))).await;
-        }
+pub(super) fn matured(view: &View) -> Vec<Expiry> {
+    let expiries = view.exchange().account(view.wallet()).positions().filter_map(|(market, _)| market.expiry());
+    expiries.filter(|expiry| expiry.has_passed(view.time())).collect()
+}
+
+/// Whether settling the wallet alone would lose part of its gain, or halt the vault to pay it.
+pub(super) fn needs_losers(view: &View, expiry: Expiry) -> bool {
+    let alone = view.exchange().attempt(view.wallet(), &settle_alone(view, expiry));
+    alone.verdict.is_ok() && (alone.halts_vault() || !alone.unpaid_gain().is_zero())
+}
+
+pub(super) fn has_price(view: &View, expiry: Expiry) -> bool {
+    view.exchange().settlement_price(Market::Futures(expiry)).is_some()
+}
+
+pub(super) fn fix_price(expiry: Expiry) -> Plan {
+    Plan::of(vec![Action::RecordSettlementPrice { expiry }])
+}
+
+pub(super) fn settle(view: &View, expiry: Expiry) -> Result<Plan> {
+    if view.held(Market::Futures(expiry)).is_zero() {
+        return Ok(Plan::default());
     }
+    let settlement = view.exchange().settlement_for(view.wallet(), expiry, plan::SETTLEMENT_GAS)?;
+    if settlement.halts_vault || !settlement.unpaid.is_zero() {
+        return Err(Refusal::FundTooSmall { gain: settlement.gain, unpaid: settlement.unpaid }.into());
+    }
+    Ok(Plan::of(vec![settlement.action]))
 }
 
-fn has_expired(view: &View, market: Market) -> bool {
-    market.expiry().is_some_and(|expiry| expiry.has_passed(view.exchange().now))
+pub(super) fn clear_expired(view: &View) -> Plan {
+    let has_expired = |market: Market| market.expiry().is_some_and(|expiry| expiry.has_passed(view.time()));
+    Plan::of(plan::cancel(view.exchange().orders_of(view.wallet()).filter(|order| has_expired(order.market))))
 }
 
-fn clear_expired(view: &View) -> Vec<Action> {
-    plan::cancel(view.exchange().orders_of(view.wallet()).filter(|order| has_expired(view, order.market)))
+/// The exchange once the matured futures that need not wait have been settled.
+pub(super) fn as_if_settled(view: &View) -> Exchange {
+    let mut state = view.exchange().clone();
+    for expiry in matured(view).into_iter().filter(|expiry| !needs_losers(view, *expiry)) {
+        let _ = state.apply(view.wallet(), &settle_alone(view, expiry));
+    }
+    state
+}
+
+fn settle_alone(view: &View, expiry: Expiry) -> Action {
+    Action::Settle { positions: vec![(view.wallet(), expiry)] }
 }

@@ -2,15 +2,12 @@
 
 use std::path::Path;
 
-use hashpower_core::{Market, Usdc, Venue};
+use hashpower_core::{Market, Timestamp, Usdc, Venue};
 use hashpower_executor::home::Home;
-use hashpower_executor::journal::{Journal, SpendKind};
-use hashpower_executor::operation::Status;
+use hashpower_executor::journal::{Journal, JournalError};
+use hashpower_executor::model::{Status, WallTime, Wei};
 use hashpower_executor::policy::Policy;
-use hashpower_executor::tracking::Sight;
-use hashpower_executor::triggers;
-use hashpower_executor::watcher::Pulse;
-use hashpower_mcp::Network;
+use hashpower_mcp::{Network, ToolError};
 use rusqlite::Connection;
 
 #[test]
@@ -18,7 +15,10 @@ fn a_policy_and_settings_of_format_1() {
     let home = Home::locate(Some(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/1"))).unwrap();
     assert_eq!(home.require_settings().unwrap().network, Network::Sandbox);
     let policy: Policy = std::fs::read_to_string(home.policy()).unwrap().parse().unwrap();
-    assert_eq!((policy.caps.order, policy.max_daily_gas_wei), (Some(Usdc::new(1_000_000_000)), Some(10_u128.pow(16))));
+    assert_eq!(
+        (policy.caps.order, policy.max_daily_gas),
+        (Some(Usdc::new(1_000_000_000)), Some(Wei::new(10_u128.pow(16))))
+    );
     assert_eq!(policy.venues, [Venue::Perps, Venue::Futures]);
 }
 
@@ -32,17 +32,19 @@ fn a_journal_of_format_1() {
 
     let operations = journal.operations(ledger, None, i64::MAX, 100).unwrap();
     let read: Vec<_> =
-        operations.iter().rev().map(|operation| (&*operation.request.id, operation.status(i64::MAX))).collect();
+        operations.iter().rev().map(|operation| (&*operation.request.id, operation.status(WallTime::END))).collect();
     let confirmed = ["deposit", "open", "rest", "move", "stop"].map(|id| (id, Status::Confirmed));
     assert_eq!(read, [&confirmed[..], &[("large", Status::Refused)]].concat());
-    assert!(operations.iter().flat_map(|operation| &operation.slots).all(|slot| slot.call().is_ok()));
+    assert!(operations.iter().flat_map(|operation| &operation.transactions).all(|signed| signed.call().is_ok()));
     assert_eq!(journal.next_nonce(ledger).unwrap(), 5);
-    assert_eq!(journal.spent(ledger, SpendKind::Deposit, None, 0).unwrap(), 500_000_000);
-    assert_eq!(triggers::all(&journal, ledger).unwrap()[0].market, Market::Perps);
-    assert_eq!(journal.fact::<Sight>(ledger, "sight").unwrap().unwrap().orders.len(), 1);
-    assert!(journal.fact::<Pulse>(hashpower_executor::journal::Ledger::HOME, "watcher").unwrap().is_some());
+    assert_eq!(journal.deposited_since(ledger, None, Timestamp::ZERO).unwrap(), Usdc::new(500_000_000));
+    assert_eq!(journal.triggers(ledger).unwrap()[0].market, Market::Perps);
+    assert_eq!(journal.snapshot(ledger).unwrap().unwrap().orders.len(), 1);
+    assert!(journal.watcher().unwrap().is_some());
     assert_eq!(journal.agents().unwrap()[0].scope.caps.daily, Some(Usdc::new(70_000_000)));
 
-    Connection::open(&path).unwrap().pragma_update(None, "user_version", 2).unwrap();
-    assert!(Journal::open(&path).unwrap_err().fix.contains("Upgrade"));
+    Connection::open(&path).unwrap().pragma_update(None, "user_version", 3).unwrap();
+    let error = Journal::open(&path).unwrap_err();
+    assert!(matches!(error, JournalError::NewerFormat { found: 3, .. }));
+    assert!(ToolError::from(error).fix.contains("Upgrade"));
 }

@@ -1,8 +1,8 @@
 //! The policy file as people save it.
 
-use hashpower_core::Usdc;
+use hashpower_core::{Timestamp, Usdc};
 use hashpower_executor::home::read_text;
-use hashpower_executor::policy::{Policy, template};
+use hashpower_executor::policy::{Confirm, Policy, template};
 use hashpower_mcp::Network;
 
 fn limit(line: &str) -> Option<Usdc> {
@@ -11,18 +11,18 @@ fn limit(line: &str) -> Option<Usdc> {
 
 #[test]
 fn the_template_sets_every_key_once() {
-    let text = template(Network::Testnet, 1_800_000_000);
+    let text = template(Network::Testnet, Timestamp::new(1_800_000_000));
     let policy: Policy = text.parse().unwrap();
     for (key, value) in policy.entries() {
         assert_eq!(text.matches(&format!("{key} =")).count(), 1, "{key}");
         assert!(value.is_some() || key == "webhook_url", "{key}");
     }
-    assert_eq!((policy.expires, policy.never_confirm), (Some(1_800_000_000 + 30 * 86_400), false));
+    assert_eq!((policy.expires, policy.confirm), (Some(Timestamp::new(1_800_000_000 + 30 * 86_400)), Confirm::Ask));
 }
 
 #[test]
 fn windows_encodings_and_line_ends_read_the_same() {
-    let text = template(Network::Sandbox, 1_800_000_000);
+    let text = template(Network::Sandbox, Timestamp::new(1_800_000_000));
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let utf_16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin_1 = [b"# r\xe9serve\n", text.as_bytes()].concat();
@@ -45,7 +45,11 @@ fn numbers_are_exact_in_any_plain_spelling() {
 #[test]
 fn dates_are_utc_unless_they_say_otherwise() {
     for value in ["2027-03-01", "\"2027-03-01\"", "2027-03-01 00:00:00", "2027-03-01T02:00:00+02:00"] {
-        assert_eq!(format!("expires = {value}").parse::<Policy>().unwrap().expires, Some(1_803_859_200), "{value}");
+        assert_eq!(
+            format!("expires = {value}").parse::<Policy>().unwrap().expires,
+            Some(Timestamp::new(1_803_859_200)),
+            "{value}"
+        );
     }
 }
 

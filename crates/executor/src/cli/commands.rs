@@ -1,0 +1,115 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand};
+use hashpower_mcp::entry::start_logging;
+use hashpower_mcp::{ToolError, ToolResult};
+
+use super::opening::{open_to_look, open_to_sign};
+use super::terminal::{note, say};
+use super::{agent, control, history, serve, setup, status, sweep};
+use crate::home::{Home, keys};
+use crate::watcher;
+
+const ENVIRONMENT: &str = "\
+Environment:
+  HASHPOWER_RPC_URL            RPC URLs in order of preference, separated by commas
+  HASHPOWER_SANDBOX_URL        Where hashpower-sandbox listens (default: as at init, or http://127.0.0.1:8545)
+  HASHPOWER_PRIVATE_KEY        The key, for bots that keep none on disk
+  HASHPOWER_KEYSTORE_PASSWORD  The password of the keystore, or of a backup";
+
+#[derive(Debug, Parser)]
+#[command(version, about, after_help = ENVIRONMENT)]
+struct Cli {
+    /// The folder with the key, policy and journal [default: ~/.hashpower]
+    #[arg(long, global = true, env = "HASHPOWER_HOME", value_name = "DIR")]
+    home: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Make a home folder, a key and a policy
+    Init(setup::Options),
+    /// As init, with a key that you type or pipe in
+    Import(setup::Options),
+    /// As init, with the key in a backup
+    Restore {
+        file: PathBuf,
+        #[command(flatten)]
+        options: setup::Options,
+    },
+    /// Write the key to a new encrypted keystore file
+    Backup { file: PathBuf },
+    /// Serve MCP over stdio, or to agents over HTTP
+    Serve(serve::Options),
+    /// Fire triggers, guard the margin and settle futures, until stopped
+    Watch {
+        /// How often to read the account [default: what fits a free RPC plan; 1100 on the sandbox]
+        #[arg(long, value_parser = clap::value_parser!(u64).range(10..=10_000))]
+        interval_ms: Option<u64>,
+    },
+    /// Show the account, the limits, the watcher and what awaits approval
+    Status,
+    /// Check the policy file, and show it as it is understood
+    Check { file: Option<PathBuf> },
+    /// Approve a waiting operation and send it, or go through all that wait
+    Approve(control::Approval),
+    /// Block signing and cancel every order
+    Stop,
+    /// Lift a stop
+    Resume,
+    /// Close positions, by default all of them
+    Close(control::Closing),
+    /// List operations, newest first
+    History(history::Options),
+    /// Manage the tokens of agents that connect over HTTP
+    #[command(subcommand)]
+    Agent(Box<agent::Command>),
+    /// Send all collateral, USDC and ETH to another address
+    Sweep(sweep::Options),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let _logging = start_logging();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.map_err(|error| ToolError::internal(error.to_string())).and_then(|runtime| {
+        let outcome = runtime.block_on(run(cli));
+        // A read of standard input would otherwise hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    note(format_args!("hashpower-executor: {} {}", error.cause, error.fix));
+    ExitCode::FAILURE
+}
+
+async fn run(Cli { home, command }: Cli) -> ToolResult<()> {
+    let is_named = home.is_some();
+    let home = Home::locate(home)?;
+    match command {
+        Command::Init(options) => setup::init(&home, &options).await,
+        Command::Import(options) => setup::install(&home, &options, || Ok(keys::from_input()?)).map(drop),
+        Command::Restore { file, options } => setup::install(&home, &options, || Ok(keys::decrypt(&file)?)).map(drop),
+        Command::Backup { file } => setup::back_up(&home, &file),
+        Command::Serve(options) => serve::run(&home, is_named, &options).await,
+        Command::Watch { interval_ms } => {
+            match watcher::watch(Arc::new(open_to_sign(&home)?), interval_ms.map(Duration::from_millis)).await? {}
+        }
+        Command::Status => status::show(&open_to_look(&home)?).await,
+        Command::Check { file } => status::check_policy(&file.unwrap_or_else(|| home.policy())),
+        Command::Approve(approval) => control::approve(&home, &approval).await,
+        Command::Stop => control::stop(&home).await,
+        Command::Resume => Ok(open_to_look(&home)?.resume().map(|()| say("Trading may go on, within the policy."))?),
+        Command::Close(closing) => control::close(&open_to_sign(&home)?, &closing).await,
+        Command::History(options) => history::show(&open_to_look(&home)?, &options).await,
+        Command::Agent(command) => agent::run(&open_to_look(&home)?, *command),
+        Command::Sweep(options) => sweep::run(&open_to_sign(&home)?, &options).await,
+    }
+}

@@ -1,0 +1,42 @@
+//! Opening a home, with or without its key.
+
+use std::sync::Arc;
+
+use alloy_signer_local::PrivateKeySigner;
+use hashpower_mcp::entry::NativeHost;
+use hashpower_mcp::{App, Config, ToolResult};
+
+use super::errors;
+use crate::engine::Executor;
+use crate::home::{Home, Settings};
+
+/// The server's configuration. A home fixes the network, whatever the environment says.
+pub fn app(settings: Option<&Settings>) -> ToolResult<Arc<App>> {
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+    if let Some((settings, named)) = settings.zip(variable("HASHPOWER_ENV"))
+        && named.parse().ok() != Some(settings.network)
+    {
+        let cause = format!("HASHPOWER_ENV names another network than this home's, which is {}.", settings.network);
+        return Err(errors::setup(cause, "Unset it, or give each network its own --home."));
+    }
+    let config = Config::from_vars(|name| match (name, settings) {
+        ("HASHPOWER_ENV", Some(settings)) => Some(settings.network.to_string()),
+        ("HASHPOWER_SANDBOX_URL", Some(settings)) => variable(name).or_else(|| settings.sandbox_url.clone()),
+        _ => variable(name),
+    });
+    let config = config.map_err(|error| errors::setup(format!("{error}."), "Correct the variable."))?;
+    Ok(App::new(config, Arc::new(NativeHost::default())))
+}
+
+pub fn open(home: &Home, settings: &Settings, key: Option<PrivateKeySigner>) -> ToolResult<Executor> {
+    Ok(Executor::open(home.clone(), app(Some(settings))?, settings.address, key)?)
+}
+
+pub fn open_to_look(home: &Home) -> ToolResult<Executor> {
+    open(home, &home.require_settings()?, None)
+}
+
+pub fn open_to_sign(home: &Home) -> ToolResult<Executor> {
+    let settings = home.require_settings()?;
+    open(home, &settings, Some(settings.key_store.require(home.path(), settings.address)?))
+}

@@ -1,0 +1,208 @@
+//! Reading the account: in full before a signature, and in one request for the watcher.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::{join, try_join};
+use hashpower_core::plan::Scope;
+use hashpower_core::{Action, Venue};
+use hashpower_mcp::read::{self, Batch, Portfolio, PricesSlot, Quote};
+use hashpower_mcp::upstream::Sharing;
+use hashpower_mcp::{Context, ToolError, UpstreamFailure};
+use tokio::time::{sleep, timeout};
+
+use super::error::{Error, Result};
+use super::executor::Executor;
+use super::view::{Books, Likely, View};
+use crate::chain::ChainError;
+use crate::journal::JournalResult;
+use crate::model::{Call, Lane, Ledger, Operation};
+
+/// A reading is repeated when a reorg or a newer transaction of the wallet has overtaken it.
+const MAX_READINGS: u32 = 8;
+const REREAD_PAUSE: Duration = Duration::from_millis(50);
+const BACKGROUND_PAUSE: Duration = Duration::from_secs(2);
+/// The longest that an exit waits for receipts or a check for reorgs. Without them it is only more cautious.
+const EXIT_PATIENCE: Duration = Duration::from_secs(1);
+
+impl Executor {
+    pub async fn view(&self, books: Books) -> Result<View> {
+        self.view_to_sign(Lane::Ordinary, &books, &Likely::Unknown).await
+    }
+
+    /// Reads all that signing needs at once, with the node's verdict on the `likely` transaction beside it.
+    pub(super) async fn view_to_sign(&self, lane: Lane, books: &Books, likely: &Likely) -> Result<View> {
+        let node = self.node.in_lane(lane);
+        for reading in 0..MAX_READINGS {
+            // What cannot be settled stays pending, and must not stand in the way of a cancel.
+            within_patience(lane, self.settle_in(lane)).await;
+            let guess = async {
+                let call = Call::of(&likely_action(likely, &node.context()).await?, &self.contracts());
+                node.estimate(&call, None).await.ok().map(|verdict| (call, verdict))
+            };
+            let wallet = try_join(self.served_ledger(lane), async { Ok(node.wallet_state().await?) });
+            let portfolio = async { Ok(self.load_portfolio(lane, books).await) };
+            let (reads, guessed) = join(try_join(portfolio, wallet), guess).await;
+            let (portfolio, (ledger, wallet_state)) = reads?;
+            let last_mined = self.journal.last_mined(ledger)?;
+            let is_uncounted = last_mined.is_some_and(|mined| mined.nonce >= wallet_state.mined);
+            if let Some(view) = self.line_up(lane, ledger, books, portfolio, is_uncounted).await? {
+                return Ok(View { wallet_state: Some(wallet_state), guessed, ..view });
+            }
+            sleep(REREAD_PAUSE * reading).await;
+        }
+        let cause = "The node is behind the block of this wallet's last transaction.";
+        let error = ToolError::new(ToolError::RPC_UNAVAILABLE, cause, "Retry shortly with the same requestId.");
+        Err(Error::Chain(error.retryable().caused_by(UpstreamFailure::Behind).into()))
+    }
+
+    /// The watcher's reading: one request, while the chain goes on from `last_block` and holds no surprise.
+    pub async fn glance(&self, books: &Books, last_block: Option<u64>) -> Result<View> {
+        let lane = Lane::Exit;
+        if let Some((last_block, ledger)) = last_block.zip(self.journal.current_ledger()?) {
+            let portfolio = self.load_portfolio(lane, books).await;
+            // The transport goes back only on proof of a reorg or of a restarted sandbox.
+            match portfolio.as_ref().map(|portfolio| portfolio.head.number) {
+                Ok(block) if block < last_block => {
+                    if self.served_ledger(lane).await? == ledger {
+                        self.journal.without_fsync(|| self.tracker(ledger).note_lower_head(block))?;
+                    }
+                }
+                _ => {
+                    if let Some(view) = self.line_up(lane, ledger, books, portfolio, false).await? {
+                        return Ok(view);
+                    }
+                }
+            }
+        }
+        self.view_to_sign(lane, books, &Likely::Unknown).await
+    }
+
+    /// Warms the guesses that let the first order go out in one round, then sees to what any process leaves pending.
+    pub async fn keep_settling(self: Arc<Self>) {
+        let _ = self.policy();
+        let _ = self.view(Books::None).await;
+        loop {
+            sleep(BACKGROUND_PAUSE).await;
+            let _ = self.settle_unattended().await;
+            self.count_requests();
+        }
+    }
+
+    pub async fn settle_pending(&self) -> Result<()> {
+        self.settle_in(Lane::Ordinary).await
+    }
+
+    /// As [`Self::settle_pending`], unless an operation of this process is already waiting for receipts.
+    pub async fn settle_unattended(&self) -> Result<()> {
+        if self.awaiting_receipts.try_write().is_err() {
+            return Ok(());
+        }
+        self.settle_pending().await
+    }
+
+    /// Brings what the journal holds of one operation up to date with the chain.
+    pub async fn recheck(&self, operation: &Operation) -> Result<()> {
+        self.sender.recheck_operation(operation).await?;
+        self.settle_pending().await
+    }
+
+    async fn settle_in(&self, lane: Lane) -> Result<()> {
+        match self.journal.current_ledger()? {
+            Some(ledger) if !self.journal.pending_transactions(ledger)?.is_empty() => {
+                Ok(self.sender.in_lane(lane).settle(ledger, self.gas_limits()?).await?)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    async fn load_portfolio(&self, lane: Lane, books: &Books) -> Result<Portfolio> {
+        self.require_own_transactions()?;
+        // The chain cannot list orders left at an expired date, so those last seen are named.
+        let snapshot = self.journal.current_ledger()?.map(|ledger| self.journal.snapshot(ledger)).transpose()?;
+        let seen = snapshot.flatten().into_iter().flat_map(|snapshot| snapshot.orders);
+        let request = read::Request {
+            sweeps: books.sweeps(),
+            known_orders: seen.map(|order| (order.market, order.id)).collect(),
+            holders_of: if let Books::Holders(expiry) = books { vec![*expiry] } else { Vec::new() },
+            ..read::Request::wallet(self.wallet())
+        };
+        let cx = self.node.in_lane(lane).context();
+        let mut portfolio = request.load(&cx).await.map_err(ChainError)?;
+        if matches!(books, Books::Closing(scope) if *scope != Scope::Venue(Venue::Perps)) {
+            portfolio.load_losers(&cx).await.map_err(ChainError)?;
+        }
+        Ok(portfolio)
+    }
+
+    /// Makes a view of a reading. `None` if a reorg, or a transaction mined since, calls for another.
+    async fn line_up(
+        &self,
+        lane: Lane,
+        ledger: Ledger,
+        books: &Books,
+        portfolio: Result<Portfolio>,
+        suspects_reorg: bool,
+    ) -> Result<Option<View>> {
+        let tracker = self.tracker(ledger);
+        let last_own_block =
+            || JournalResult::Ok(self.journal.last_mined(ledger)?.and_then(|it| Some(it.receipt?.block)));
+        let suspects_reorg = match &portfolio {
+            Ok(Portfolio { exchange, head, .. }) => {
+                suspects_reorg
+                    || last_own_block()? > Some(head.number)
+                    || tracker.is_surprising(exchange, head.number)?
+            }
+            Err(error) => matches!(error, Error::Chain(error) if error.is_behind()),
+        };
+        let sender = self.sender.in_lane(lane);
+        if suspects_reorg && within_patience(lane, sender.detect_reorg(ledger)).await == Some(true) {
+            return Ok(None);
+        }
+        let portfolio = portfolio?;
+        let Portfolio { exchange, head, .. } = &portfolio;
+        let list = |observe: &dyn Fn() -> JournalResult<_>| {
+            if last_own_block()? > Some(head.number) {
+                return Ok(None);
+            }
+            let next_nonce = self.journal.next_nonce(ledger)?;
+            Ok(Some((next_nonce, self.journal.pending_transactions(ledger)?, observe()?)))
+        };
+        let recorded = self.journal.without_fsync(|| list(&|| tracker.observe(exchange, head.number)));
+        // Alerts must not depend on a write.
+        let listed = recorded.or_else(|_| list(&|| tracker.observe_without_recording(exchange, head.number)))?;
+        Ok(listed.map(|(next_nonce, pending, observation)| View {
+            ledger,
+            portfolio,
+            books: books.clone(),
+            pending,
+            observation,
+            next_nonce,
+            wallet_state: None,
+            guessed: None,
+        }))
+    }
+}
+
+/// For work that a reading can do without. `None` if it failed, or took longer than an exit may wait.
+async fn within_patience<T, E>(lane: Lane, work: impl Future<Output = std::result::Result<T, E>>) -> Option<T> {
+    match lane {
+        Lane::Exit => timeout(EXIT_PATIENCE, work).await.ok()?.ok(),
+        Lane::Ordinary => work.await.ok(),
+    }
+}
+
+async fn likely_action(likely: &Likely, cx: &Context) -> Option<Action> {
+    let order = match likely {
+        Likely::Unknown => return None,
+        Likely::Action(action) => return Some(action.clone()),
+        Likely::Order(order) => order,
+    };
+    let mut quote = Quote { bid: None, ask: None };
+    if let Some(market) = order.derives_price_from() {
+        let mut batch = Batch::default();
+        let prices = PricesSlot::plan(cx, &mut batch, market, 1);
+        quote = prices.quote(&batch.send(cx, None, Sharing::Fresh).await.ok()?).ok()?;
+    }
+    order.resolve(quote).ok().map(|proposal| proposal.action)
+}

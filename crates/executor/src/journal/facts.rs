@@ -1,0 +1,194 @@
+//! Single values, each with a name that appears only here.
+
+use std::collections::BTreeSet;
+
+use hashpower_core::Expiry;
+use rusqlite::params;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::stored::{
+    Json, StoredEndedTrigger, StoredSnapshot, StoredTrigger, StoredWatcher, caller_column, caller_from,
+};
+use super::{Journal, JournalResult};
+use crate::model::{AccountSnapshot, BlockSpan, Caller, EndedTrigger, Ledger, Trigger, WallTime, WatcherRecord};
+
+enum Fact<'a> {
+    CurrentLedger,
+    LastGoodPolicy,
+    /// For everyone, or for one agent.
+    Stopped(Option<&'a Caller>),
+    UnfinishedStops,
+    LastHeard(&'a Caller),
+    Watcher,
+    LastPostedEvent,
+    Snapshot(Ledger),
+    UnauditedSpans(Ledger),
+    Triggers(Ledger),
+    EndedTriggers(Ledger),
+    HedgeEnds(Ledger),
+}
+
+impl Fact<'_> {
+    /// Its ledger and name. Ledger 0 holds the facts of the whole home.
+    fn key(&self) -> (i64, String) {
+        match *self {
+            Self::CurrentLedger => (0, "ledger".into()),
+            Self::LastGoodPolicy => (0, "policy".into()),
+            Self::Stopped(None) => (0, "stopped".into()),
+            Self::Stopped(Some(agent)) => (0, format!("stopped:{}", caller_column(agent))),
+            Self::UnfinishedStops => (0, "unfinished_stops".into()),
+            Self::LastHeard(caller) => (0, format!("heard:{}", caller_column(caller))),
+            Self::Watcher => (0, "watcher".into()),
+            Self::LastPostedEvent => (0, "posted_event".into()),
+            Self::Snapshot(ledger) => (ledger.row(), "sight".into()),
+            Self::UnauditedSpans(ledger) => (ledger.row(), "unseen".into()),
+            Self::Triggers(ledger) => (ledger.row(), "triggers".into()),
+            Self::EndedTriggers(ledger) => (ledger.row(), "ended_triggers".into()),
+            Self::HedgeEnds(ledger) => (ledger.row(), "hedge_ends".into()),
+        }
+    }
+}
+
+impl Journal {
+    /// The ledger with this identity, which becomes the current one.
+    pub fn enter_ledger(&self, identity: &str) -> JournalResult<Ledger> {
+        let find = || self.one("SELECT id FROM ledgers WHERE identity = ?", params![identity], |row| row.get(0));
+        if let Some(ledger) = find()?
+            && Some(ledger) == self.current_ledger()?
+        {
+            return Ok(ledger);
+        }
+        self.atomically(|| {
+            self.run("INSERT OR IGNORE INTO ledgers (identity) VALUES (?)", params![identity])?;
+            let ledger: Ledger = find()?.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
+            self.set(Fact::CurrentLedger, ledger.row())?;
+            Ok(ledger)
+        })
+    }
+
+    /// The ledger last entered.
+    pub fn current_ledger(&self) -> JournalResult<Option<Ledger>> {
+        Ok(self.get(Fact::CurrentLedger)?.map(Ledger::new))
+    }
+
+    /// The text of the last policy file that could be read.
+    pub fn last_good_policy(&self) -> JournalResult<Option<String>> {
+        self.get(Fact::LastGoodPolicy)
+    }
+
+    pub fn set_last_good_policy(&self, text: &str) -> JournalResult<()> {
+        self.set(Fact::LastGoodPolicy, text)
+    }
+
+    /// Whether one agent has stopped itself, or with `None`, whether every client and agent is stopped.
+    pub fn is_stopped(&self, agent: Option<&Caller>) -> JournalResult<bool> {
+        Ok(self.get(Fact::Stopped(agent))?.unwrap_or(false))
+    }
+
+    pub fn set_stopped(&self, agent: Option<&Caller>, is_stopped: bool) -> JournalResult<()> {
+        self.set(Fact::Stopped(agent), is_stopped)
+    }
+
+    /// Who asked for a stop that may have left orders on the books.
+    pub fn unfinished_stops(&self) -> JournalResult<Vec<Caller>> {
+        let names: Vec<String> = self.get(Fact::UnfinishedStops)?.unwrap_or_default();
+        Ok(names.iter().map(|name| caller_from(name)).collect())
+    }
+
+    pub fn set_stop_unfinished(&self, caller: &Caller, is_unfinished: bool) -> JournalResult<()> {
+        self.atomically(|| {
+            let mut callers = self.unfinished_stops()?;
+            callers.retain(|other| other != caller);
+            callers.extend(is_unfinished.then(|| caller.clone()));
+            self.set(Fact::UnfinishedStops, callers.iter().map(caller_column).collect::<Vec<_>>())
+        })
+    }
+
+    /// When a request last came from `caller`.
+    pub fn last_heard(&self, caller: &Caller) -> JournalResult<Option<WallTime>> {
+        Ok(self.get(Fact::LastHeard(caller))?.map(WallTime::from_unix_ms))
+    }
+
+    pub fn set_last_heard(&self, caller: &Caller, now: WallTime) -> JournalResult<()> {
+        self.set(Fact::LastHeard(caller), now.unix_ms())
+    }
+
+    /// `None` if no watcher ever ran here.
+    pub fn watcher(&self) -> JournalResult<Option<WatcherRecord>> {
+        Ok(self.get::<StoredWatcher>(Fact::Watcher)?.map(Into::into))
+    }
+
+    pub fn set_watcher(&self, record: WatcherRecord) -> JournalResult<()> {
+        self.set(Fact::Watcher, StoredWatcher::from(record))
+    }
+
+    /// The id of the last event that the webhook took.
+    pub fn last_posted_event(&self) -> JournalResult<i64> {
+        Ok(self.get(Fact::LastPostedEvent)?.unwrap_or(0))
+    }
+
+    pub fn set_last_posted_event(&self, id: i64) -> JournalResult<()> {
+        self.set(Fact::LastPostedEvent, id)
+    }
+
+    /// The account as it was last read.
+    pub fn snapshot(&self, ledger: Ledger) -> JournalResult<Option<AccountSnapshot>> {
+        Ok(self.get::<Option<StoredSnapshot>>(Fact::Snapshot(ledger))?.flatten().map(Into::into))
+    }
+
+    pub fn set_snapshot(&self, ledger: Ledger, snapshot: Option<AccountSnapshot>) -> JournalResult<()> {
+        self.set(Fact::Snapshot(ledger), snapshot.map(StoredSnapshot::from))
+    }
+
+    /// The spans in which something happened to the account that its own receipts do not show, oldest first.
+    pub fn unaudited_spans(&self, ledger: Ledger) -> JournalResult<Vec<BlockSpan>> {
+        let spans: Vec<(u64, u64)> = self.get(Fact::UnauditedSpans(ledger))?.unwrap_or_default();
+        Ok(spans.into_iter().map(|(after, until)| BlockSpan { after, until }).collect())
+    }
+
+    pub fn set_unaudited_spans(&self, ledger: Ledger, spans: &[BlockSpan]) -> JournalResult<()> {
+        let spans: Vec<_> = spans.iter().map(|span| (span.after, span.until)).collect();
+        self.set(Fact::UnauditedSpans(ledger), spans)
+    }
+
+    pub fn triggers(&self, ledger: Ledger) -> JournalResult<Vec<Trigger>> {
+        self.get_list::<StoredTrigger, _>(Fact::Triggers(ledger))
+    }
+
+    pub fn set_triggers(&self, ledger: Ledger, triggers: Vec<Trigger>) -> JournalResult<()> {
+        self.set(Fact::Triggers(ledger), triggers.into_iter().map(StoredTrigger::from).collect::<Vec<_>>())
+    }
+
+    pub fn ended_triggers(&self, ledger: Ledger) -> JournalResult<Vec<EndedTrigger>> {
+        self.get_list::<StoredEndedTrigger, _>(Fact::EndedTriggers(ledger))
+    }
+
+    pub fn set_ended_triggers(&self, ledger: Ledger, ended: Vec<EndedTrigger>) -> JournalResult<()> {
+        self.set(Fact::EndedTriggers(ledger), ended.into_iter().map(StoredEndedTrigger::from).collect::<Vec<_>>())
+    }
+
+    /// The last expiry of each executed hedge that has not yet been reported as due to roll.
+    pub fn hedge_ends(&self, ledger: Ledger) -> JournalResult<BTreeSet<Expiry>> {
+        Ok(self.get(Fact::HedgeEnds(ledger))?.unwrap_or_default())
+    }
+
+    pub fn set_hedge_ends(&self, ledger: Ledger, ends: &BTreeSet<Expiry>) -> JournalResult<()> {
+        self.set(Fact::HedgeEnds(ledger), ends)
+    }
+
+    fn get<T: DeserializeOwned>(&self, fact: Fact) -> JournalResult<Option<T>> {
+        let (ledger, name) = fact.key();
+        let sql = "SELECT value FROM facts WHERE ledger = ? AND name = ?";
+        self.one(sql, params![ledger, name], |row| row.get(0).map(|Json(value)| value))
+    }
+
+    fn get_list<S: DeserializeOwned, T: From<S>>(&self, fact: Fact) -> JournalResult<Vec<T>> {
+        Ok(self.get::<Vec<S>>(fact)?.into_iter().flatten().map(T::from).collect())
+    }
+
+    fn set(&self, fact: Fact, value: impl Serialize) -> JournalResult<()> {
+        let (ledger, name) = fact.key();
+        self.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", params![ledger, name, Json(value)]).map(drop)
+    }
+}

@@ -1,0 +1,107 @@
+//! What the owner is told. Each name here is an event's `kind`, which programs match on.
+
+use std::fmt;
+
+use super::WallTime;
+
+/// Something wrong that lasts. It is reported when it begins, at intervals, and when it ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Condition {
+    Halted,
+    OracleFault,
+    Unreachable,
+    NodeBehind,
+    QuotaSpent,
+    TransactionStuck,
+    MarginLow,
+    Debt,
+    LossLimit,
+    LowGas,
+    DiskFull,
+    PolicyUnreadable,
+    PolicyExpiring,
+    GuardUnset,
+    GuardUnfunded,
+    TriggerIneffective,
+    SettlementWaiting,
+    StopUnfinished,
+}
+
+/// Something that the watcher sends transactions for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum DutyKind {
+    Trigger,
+    GuardCancel,
+    GuardTopUp,
+    GuardReduce,
+    LossCancel,
+    ReduceOnlyTrim,
+    SettlementPrice,
+    Settlement,
+    ExpiredOrders,
+    HeartbeatCancel,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum EventKind {
+    #[strum(to_string = "{0}")]
+    Began(Condition),
+    #[strum(to_string = "{0}_cleared")]
+    Cleared(Condition),
+    #[strum(to_string = "{0}")]
+    Done(DutyKind),
+    #[strum(to_string = "{0}_blocked")]
+    Blocked(DutyKind),
+    WatcherStarted,
+    Stopped,
+    AwaitingApproval,
+    OrderFilled,
+    PositionChanged,
+    Liquidated,
+    WalletEmptied,
+    TriggerFired,
+    TriggerCompleted,
+    TriggerEnded,
+    TriggerRearmed,
+    HedgeDueToRoll,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Notice {
+    pub kind: EventKind,
+    pub message: String,
+}
+
+impl Notice {
+    pub fn new(kind: EventKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}
+
+/// A notice as it is delivered.
+#[derive(Debug, Clone)]
+pub struct RecordedNotice {
+    /// `None` if the journal could not take it.
+    pub id: Option<i64>,
+    pub time: WallTime,
+    pub kind: String,
+    pub message: String,
+}
+
+impl fmt::Display for RecordedNotice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}: {}", self.time, self.kind, self.message)
+    }
+}
+
+/// What a watcher leaves in the journal, so that other processes can tell whether to rely on it.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct WatcherRecord {
+    pub alive_at: WallTime,
+    pub read_at: WallTime,
+    /// The last block whose duties it has finished.
+    pub block: u64,
+}

@@ -1,0 +1,29 @@
+//! The executor's nouns. Nothing here reads a file or the chain, and only a [`Clock`] reads the time.
+
+mod agent;
+mod caller;
+mod event;
+mod operation;
+mod plan;
+mod receipt;
+mod request;
+mod snapshot;
+mod spending;
+mod time;
+mod transaction;
+mod trigger;
+mod wei;
+
+pub use self::agent::{ACTIONS, Agent, Caps, Hours, Lapse, Scope, new_token, token_hash};
+pub use self::caller::Caller;
+pub use self::event::{Condition, DutyKind, EventKind, Notice, RecordedNotice, WatcherRecord};
+pub use self::operation::{CONFIRMATION_TIME, Ending, Operation, Status};
+pub use self::plan::{Call, HedgeTerms, Plan, Step};
+pub use self::receipt::{MinedLog, Receipt, log_source};
+pub use self::request::{Lane, OperationId, Request};
+pub use self::snapshot::{AccountSnapshot, Ledger, Owner};
+pub use self::spending::{BlockSpan, EquitySample, ShrunkOrder, Spend, Spent, Transfer};
+pub use self::time::{Clock, DAY_SECONDS, WallTime, day_before, utc};
+pub use self::transaction::{Reserved, Transaction, TransactionState};
+pub use self::trigger::{EndedTrigger, Leg, Trigger, TriggerChange};
+pub use self::wei::Wei;

@@ -1,0 +1,123 @@
+//! The steps that a request became.
+
+use alloy_primitives::{Address, Bytes, U256};
+use hashpower_core::{Action, Contracts, Order, Price, Timestamp};
+
+use super::TriggerChange;
+
+/// What a transaction asks of the chain.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Call {
+    pub to: Address,
+    pub data: Bytes,
+    pub value: U256,
+}
+
+impl Call {
+    pub fn of(action: &Action, contracts: &Contracts) -> Self {
+        Self { to: action.to(contracts), data: action.calldata(contracts), value: U256::ZERO }
+    }
+
+    /// Uses up a nonce, and does nothing else.
+    pub fn no_op(wallet: Address) -> Self {
+        Self { to: wallet, data: Bytes::new(), value: U256::ZERO }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Step {
+    Exchange(Action),
+    /// Shrinks or cancels resting reduce-only orders, whoever placed them, ahead of a trade that takes their position.
+    Trim(Action),
+    Triggers(TriggerChange),
+    /// A call that is not to the exchange: a transfer by `sweep`, or a no-op that fills a gap in the nonces.
+    Transfer(Call),
+}
+
+impl Step {
+    pub fn action(&self) -> Option<&Action> {
+        match self {
+            Self::Exchange(action) | Self::Trim(action) => Some(action),
+            Self::Triggers(_) | Self::Transfer(_) => None,
+        }
+    }
+
+    pub fn action_mut(&mut self) -> Option<&mut Action> {
+        match self {
+            Self::Exchange(action) | Self::Trim(action) => Some(action),
+            Self::Triggers(_) | Self::Transfer(_) => None,
+        }
+    }
+
+    /// A step of the same kind, for a part of this one.
+    pub fn with_action(&self, action: Action) -> Self {
+        if let Self::Trim(_) = self { Self::Trim(action) } else { Self::Exchange(action) }
+    }
+
+    pub fn only_cancels(&self) -> bool {
+        match self.action() {
+            Some(Action::Cancel { .. }) => true,
+            Some(Action::Update { reductions, intents, .. }) => reductions.is_empty() && intents.is_empty(),
+            _ => false,
+        }
+    }
+
+    pub fn places_orders(&self) -> bool {
+        self.action().is_some_and(|action| !action.intents().is_empty())
+    }
+}
+
+/// What the owner confirms. As the account changes a step may shrink or be split, but never grow or move in price.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// What the steps do not say for themselves, in sentences.
+    pub note: String,
+    /// Its orders are cut down to what is left of the position.
+    pub closes: bool,
+    /// The owner's own way out, which no limit on size or spending holds back.
+    pub is_owners_exit: bool,
+    /// Its orders are refused unless they still only reduce.
+    pub reduce_only: bool,
+    /// Its orders are refused if they would trade at once.
+    pub post_only: bool,
+    /// The resting orders that it replaces, as they were when it was made. What fills of them is not placed again.
+    pub replaces: Vec<Order>,
+    pub hedge: Option<HedgeTerms>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HedgeTerms {
+    pub valid_until: Option<Timestamp>,
+    /// An index at which the account must still be healthy once every step has run.
+    pub survives: Price,
+}
+
+impl Plan {
+    pub fn of(actions: Vec<Action>) -> Self {
+        Self { steps: actions.into_iter().map(Step::Exchange).collect(), ..Self::default() }
+    }
+
+    /// Adds sentences to the note.
+    pub fn add_notes(&mut self, sentences: impl IntoIterator<Item = String>) {
+        let all = std::iter::once(self.note.clone()).chain(sentences).filter(|sentence| !sentence.is_empty());
+        self.note = all.collect::<Vec<_>>().join(" ");
+    }
+
+    /// The exact words that the owner confirms.
+    pub fn description(&self) -> String {
+        let in_words = |step: &Step| match step {
+            Step::Exchange(action) => Some(action.to_string()),
+            Step::Trim(action) => Some(format!("{action} (reduce-only, and about to lose its position)")),
+            Step::Triggers(change) => Some(change.to_string()),
+            Step::Transfer(_) => None,
+        };
+        let words = self.steps.iter().filter_map(in_words).collect::<Vec<_>>().join("; then ");
+        let full_stop = if words.is_empty() { "" } else { ". " };
+        format!("{words}{full_stop}{}", self.note).trim_end().to_owned()
+    }
+
+    pub fn actions_from(&self, step: usize) -> Vec<Action> {
+        self.steps.iter().skip(step).filter_map(Step::action).cloned().collect()
+    }
+}

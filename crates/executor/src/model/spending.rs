@@ -1,0 +1,68 @@
+//! What the rolling limits count.
+
+use hashpower_core::{OrderId, Quantity, Timestamp, Usdc, Venue};
+
+use super::{Caller, Wei};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Spent {
+    /// The value of what was filled.
+    Notional(Usdc),
+    Deposit(Usdc),
+    Gas(Wei),
+    /// Orders signed. Only these are timed by the wall clock and not by the chain's.
+    Orders(u32),
+}
+
+#[derive(Debug, Clone)]
+pub struct Spend {
+    pub amount: Spent,
+    /// Names its origin, so that it is counted once and can be taken back.
+    pub source: String,
+    pub caller: Caller,
+    pub time: Timestamp,
+    /// For a fill that was only inferred, what it was inferred from.
+    pub inferred_from: Option<ShrunkOrder>,
+}
+
+/// The blocks after one and up to another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct BlockSpan {
+    pub after: u64,
+    pub until: u64,
+}
+
+impl BlockSpan {
+    pub fn blocks(self) -> u64 {
+        self.until.saturating_sub(self.after)
+    }
+
+    pub fn contains(self, block: u64) -> bool {
+        self.after < block && block <= self.until
+    }
+}
+
+/// A resting order that shrank to `left` between two readings. Only its history says when, and whether it traded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ShrunkOrder {
+    pub venue: Venue,
+    pub id: OrderId,
+    pub span: BlockSpan,
+    pub left: Quantity,
+}
+
+/// A deposit (positive) or a withdrawal, which is neither profit nor loss.
+#[derive(Debug, Clone)]
+pub struct Transfer {
+    /// The transaction's hash and the log's index.
+    pub source: String,
+    pub block: u64,
+    pub amount: Usdc,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct EquitySample {
+    pub time: Timestamp,
+    pub block: u64,
+    pub equity: Usdc,
+}

@@ -1,0 +1,117 @@
+//! What `policy.toml` says.
+
+use hashpower_core::{Market, Timestamp, Usdc, Venue, decimal};
+
+use crate::model::{Caps, DAY_SECONDS, Wei, day_before, utc};
+
+/// What the way out may pay for a unit of gas when the policy names no price.
+const USUAL_GAS_CAP: Wei = Wei::from_gwei(5);
+const USUAL_EXTRA_EXIT_GAS: Wei = Wei::from_gwei(5_000_000);
+/// How near liquidation raises an alert when the margin guard sets no distance. The owner must act, so it is earlier.
+const USUAL_ALERT_DISTANCE_BPS: u64 = 1_500;
+/// A future's fair price differs from the mark mostly by the difficulty changes before it settles. One comes in each
+/// fortnight, so the allowance for that runs down over the last one.
+const BASIS_FADES_SECONDS: u64 = 14 * DAY_SECONDS;
+
+/// Who says yes to an operation.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Confirm {
+    /// The owner, through the client if it can ask, and otherwise in a terminal.
+    #[default]
+    Ask,
+    /// The owner, only in a terminal.
+    Terminal,
+    Never,
+}
+
+/// A limit that is `None` allows nothing, except where a method here gives it a value for the way out.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Policy {
+    pub confirm: Confirm,
+    pub venues: Vec<Venue>,
+    pub expires: Option<Timestamp>,
+    pub caps: Caps,
+    pub min_order: Option<Usdc>,
+    pub max_daily_loss: Option<Usdc>,
+    pub min_liquidation_distance_bps: Option<u32>,
+    pub max_slippage_bps: Option<u32>,
+    pub max_exit_slippage_bps: Option<u32>,
+    pub max_futures_basis_bps: Option<u32>,
+    pub max_gas_price: Option<Wei>,
+    pub max_daily_gas: Option<Wei>,
+    pub extra_exit_gas: Option<Wei>,
+    pub margin_guard: bool,
+    pub margin_guard_distance_bps: Option<u32>,
+    pub margin_guard_reduce: bool,
+    pub heartbeat_seconds: u32,
+    pub webhook_url: Option<String>,
+}
+
+impl Policy {
+    /// Each key and its value as it is understood. The webhook's URL is a secret, and is not shown.
+    pub fn entries(&self) -> [(&'static str, Option<String>); 22] {
+        let usdc = |amount: Option<Usdc>| amount.map(|amount| decimal::format(amount, Usdc::DECIMALS));
+        let count = |count: Option<u32>| count.map(|count| count.to_string());
+        [
+            ("confirm", Some(self.confirm.to_string())),
+            ("venues", Some(self.venues.iter().map(Venue::to_string).collect::<Vec<_>>().join(", "))),
+            ("expires", self.expires.map(utc)),
+            ("max_order_usdc", usdc(self.caps.order)),
+            ("min_order_usdc", usdc(self.min_order)),
+            ("max_daily_usdc", usdc(self.caps.daily)),
+            ("max_position_usdc", usdc(self.caps.position)),
+            ("max_daily_loss_usdc", usdc(self.max_daily_loss)),
+            ("max_daily_deposit_usdc", usdc(self.caps.daily_deposit)),
+            ("max_orders_per_minute", count(self.caps.orders_per_minute)),
+            ("min_liquidation_distance_bps", count(self.min_liquidation_distance_bps)),
+            ("max_slippage_bps", count(self.max_slippage_bps)),
+            ("max_exit_slippage_bps", count(self.max_exit_slippage_bps)),
+            ("max_futures_basis_bps", count(self.max_futures_basis_bps)),
+            ("max_gas_gwei", self.max_gas_price.map(Wei::gwei)),
+            ("max_daily_gas_eth", self.max_daily_gas.map(Wei::eth)),
+            ("extra_exit_gas_eth", Some(self.extra_exit_gas().eth())),
+            ("margin_guard", Some(self.margin_guard.to_string())),
+            ("margin_guard_distance_bps", count(self.margin_guard_distance_bps)),
+            ("margin_guard_reduce", Some(self.margin_guard_reduce.to_string())),
+            ("heartbeat_seconds", count(Some(self.heartbeat_seconds))),
+            ("webhook_url", self.webhook_url.as_ref().map(|_| "set".to_owned())),
+        ]
+    }
+
+    /// The most that any transaction offers for a unit of gas.
+    pub fn gas_cap(&self) -> Wei {
+        self.max_gas_price.unwrap_or(USUAL_GAS_CAP)
+    }
+
+    /// What partial and resting exits may spend in a day beyond [`Self::max_daily_gas`].
+    pub fn extra_exit_gas(&self) -> Wei {
+        self.extra_exit_gas.unwrap_or(USUAL_EXTRA_EXIT_GAS)
+    }
+
+    /// When new risk and deposits end.
+    pub fn winds_down_at(&self) -> Option<Timestamp> {
+        self.expires.map(day_before)
+    }
+
+    /// How near liquidation the margin guard acts, if it is on.
+    pub fn guard_distance_bps(&self) -> Option<u64> {
+        self.margin_guard_distance_bps.filter(|_| self.margin_guard).map(u64::from)
+    }
+
+    pub fn alert_distance_bps(&self) -> u64 {
+        self.guard_distance_bps().filter(|distance| *distance > 0).unwrap_or(USUAL_ALERT_DISTANCE_BPS)
+    }
+
+    pub fn slippage_bps(&self, is_exit: bool) -> u32 {
+        if is_exit { self.max_exit_slippage_bps } else { self.max_slippage_bps }.unwrap_or(0)
+    }
+
+    /// How far on the adverse side of the mark an order may be priced at `now`.
+    pub fn price_bound_bps(&self, market: Market, is_exit: bool, now: Timestamp) -> u32 {
+        let seconds_left = market.expiry().map_or(0, |expiry| expiry.get().saturating_sub(now.get()));
+        let whole_basis = u64::from(self.max_futures_basis_bps.unwrap_or(0));
+        let basis = whole_basis * seconds_left.min(BASIS_FADES_SECONDS) / BASIS_FADES_SECONDS;
+        self.slippage_bps(is_exit).saturating_add(basis.try_into().unwrap_or(u32::MAX))
+    }
+}

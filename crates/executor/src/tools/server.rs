@@ -1,0 +1,137 @@
+//! What is served: the tools, the instructions and the prompts.
+
+use hashpower_mcp::Network;
+use hashpower_mcp::mcp::{Prompt, Server};
+use hashpower_mcp::service::prompts;
+use hashpower_mcp::tools::{self, Effect, Tool};
+
+use super::{controls, funds, hedge, limits, operations, orders, tpsl};
+use crate::engine::Executor;
+
+const UNITS: &str = "\
+Amounts are integer strings. Prices and USDC have 6 decimals ($37.68 is \"37680000\"), and the tick is $0.01. One contract \
+is 1 PH/s for a day. Quantity is signed: positive buys, negative sells. Futures count whole contracts; perps have 6 \
+decimals (1 contract is \"1000000\"). Never send or ask for a private key. A correct hedge or a winning position can \
+still be liquidated. Tell the user of any `warnings`.";
+
+const TRADING: &str = "\
+This server signs and sends transactions, within limits that only its owner can change. Start with get_limits and \
+get_account. Deposit before trading. Check an order with preview_order or dryRun, and show the user its cost and \
+liquidation price. For a miner, pass plan_hedge's legs to execute_hedge.
+
+Every write takes a requestId that you make up, new for each intention. After a timeout, an error marked retryable or \
+an unknown outcome, repeat the call with the SAME requestId and arguments, or use get_operation: it never runs twice. \
+A new requestId is a new order. If an operation awaits approval, tell the user to run `hashpower-executor approve`. \
+Do not split an order to get around a limit. stop_all cancels everything and blocks trading until the owner resumes.";
+
+const EXIT_SAFELY: Prompt = Prompt {
+    arguments: &[],
+    text: "Help me leave Hashpower. Call get_account and show me what is open. Then call close_position for the whole \
+           account with dryRun, tell me the expected prices, fees and anything that cannot be closed, and wait for my \
+           agreement. Close under a new requestId. When get_account shows no position or order, withdraw \"max\".",
+    ..prompts::EXIT_SAFELY
+};
+
+pub fn server(executor: &Executor) -> Server {
+    let network = executor.network();
+    let instructions = format!(
+        "{} The wallet is {}, which every tool uses unless given another.\n\n{TRADING}\n\n{UNITS}",
+        introduction(network),
+        executor.wallet()
+    );
+    let tools = tools::without_builders().map(Tool::with_default_wallet).chain(own_tools());
+    Server::new(network.server_name(), instructions, tools.collect()).with_prompt(EXIT_SAFELY)
+}
+
+/// What is served when there is no key.
+pub fn reading_server(network: Network) -> Server {
+    let keyless = "No key is set up, so it can only read. To trade, the user runs `hashpower-executor init`.";
+    Server::new(
+        network.server_name(),
+        format!("{} {keyless}\n\n{UNITS}", introduction(network)),
+        tools::without_builders().collect(),
+    )
+}
+
+fn introduction(network: Network) -> String {
+    let money = if network == Network::Mainnet { "real money" } else { "play money" };
+    format!("Hashpower trades futures and a perpetual on Bitcoin hashprice. This is {network}, with {money}.")
+}
+
+fn own_tools() -> [Tool; 12] {
+    let trades = Effect::Write { destructive: true };
+    let moves = Effect::Write { destructive: false };
+    [
+        Tool::new(
+            "get_limits",
+            "Limits and what is left",
+            "The wallet's address, the owner's policy, what is left of each budget (in plain USDC), gas, triggers and \
+             the watcher's state.",
+            limits::get_limits,
+        ),
+        Tool::new(
+            "get_operation",
+            "Look up an operation",
+            "The status, fills and transactions of an earlier write, checked against the chain.",
+            operations::get_operation,
+        ),
+        Tool::new("list_operations", "List operations", "Earlier writes, newest first.", operations::list_operations),
+        Tool::new("deposit", "Deposit collateral", "Moves USDC from the wallet into the vault.", funds::deposit)
+            .effect(moves),
+        Tool::new("withdraw", "Withdraw collateral", "Moves collateral from the vault back to the wallet.", funds::withdraw)
+            .effect(trades),
+        Tool::new(
+            "place_order",
+            "Place an order",
+            "Signs and sends an order or a batch, with the arguments of preview_order, and reports its fills and fees.",
+            orders::place_order,
+        )
+        .effect(trades),
+        Tool::new(
+            "modify_order",
+            "Change orders",
+            "Changes one resting order, or a ladder in one transaction. A new price or larger size gives a new order id.",
+            orders::modify_order,
+        )
+        .effect(trades),
+        Tool::new(
+            "cancel_orders",
+            "Cancel orders",
+            "Cancels the given orders, else all of one market, one venue or the wallet. It never needs confirmation.",
+            orders::cancel_orders,
+        )
+        .effect(trades),
+        Tool::new(
+            "close_position",
+            "Close positions",
+            "Closes one market, one venue or, with neither named, the whole account. It cancels orders in the way, \
+             settles matured futures and never flips.",
+            orders::close_position,
+        )
+        .effect(trades),
+        Tool::new(
+            "set_tpsl",
+            "Set take-profit and stop-loss",
+            "Sets, moves or removes triggers on the mark that close a whole position. A leg not named stays. The \
+             owner's watcher must be running.",
+            tpsl::set_tpsl,
+        )
+        .effect(trades),
+        Tool::new(
+            "execute_hedge",
+            "Execute a hedge",
+            "Takes plan_hedge's legs, deposits the collateral to survive the stated rise, and sends the futures legs so \
+             that all trade or none.",
+            hedge::execute_hedge,
+        )
+        .effect(trades),
+        Tool::new(
+            "stop_all",
+            "Stop trading",
+            "Emergency stop: cancels every order and blocks all other writes until the owner resumes in a terminal. \
+             Positions stay open.",
+            controls::stop_all,
+        )
+        .effect(trades),
+    ]
+}

@@ -1,0 +1,32 @@
+//! Who is calling, and the executor that serves them.
+
+use std::sync::Arc;
+
+use hashpower_mcp::trade::DefaultWallet;
+use hashpower_mcp::{Context, ToolError, ToolResult};
+
+use crate::engine::{Executor, WRITE_TOOLS};
+use crate::model::Caller;
+
+#[derive(Debug, Clone)]
+pub(super) struct Session {
+    pub executor: Arc<Executor>,
+    pub caller: Caller,
+}
+
+impl Session {
+    pub fn of(cx: &Context) -> ToolResult<&Self> {
+        cx.extension().ok_or_else(|| ToolError::internal("The call has no session."))
+    }
+}
+
+/// The context for one request, which is also the caller's heartbeat.
+pub fn context(executor: &Arc<Executor>, caller: Caller) -> Context {
+    let journal = &executor.journal;
+    // If this fails the caller looks quiet, which errs on the safe side.
+    let _ = journal.without_fsync(|| journal.set_last_heard(&caller, executor.now()));
+    // The read tools know nothing of the journal, and must not show an account from before its last transaction.
+    let _ = executor.require_own_transactions();
+    let session = Session { executor: Arc::clone(executor), caller };
+    executor.node.context().with(session).with(DefaultWallet(executor.wallet())).with(WRITE_TOOLS)
+}

@@ -1,0 +1,59 @@
+//! What the owner should hear of an interval: fills, liquidations, and positions that changed by another hand.
+//!
+//! It is told from two readings alone, so that it needs neither logs nor a subgraph.
+
+use std::collections::BTreeSet;
+
+use hashpower_core::{Market, Overflow, Price, Quantity, Side};
+use hashpower_mcp::wording;
+
+use super::inference::{Interval, MakerFill};
+use crate::model::{EventKind, Notice};
+
+/// `index` is the oracle's last price at the later reading.
+pub fn news(interval: &Interval, fills: &[MakerFill], index: Option<Price>) -> Result<Vec<Notice>, Overflow> {
+    let Interval { last, now, .. } = *interval;
+    let changes = interval.outside_changes()?;
+    let limits = last.liquidation_prices;
+    let is_past =
+        |index| limits.below.is_some_and(|low| index <= low) || limits.above.is_some_and(|high| index >= high);
+    let could_be_liquidated = index.is_some_and(is_past) || now.debt > last.debt;
+    let balance = format!("The vault balance went from {} to {}.", last.balance.dollars(), now.balance.dollars());
+
+    let mut notices = Vec::new();
+    let markets: BTreeSet<Market> = changes.markets().chain(fills.iter().map(|fill| fill.order.market)).collect();
+    for market in markets {
+        let fills: Vec<_> = fills.iter().filter(|fill| fill.order.market == market).collect();
+        let filled = fills.iter().try_fold(Quantity::ZERO, |total, fill| total.checked_add(fill.quantity))?;
+        let change = changes.of(market);
+        let [before, after] = [last, now].map(|snapshot| position(market, snapshot.held(market)));
+        let has_matured = market.expiry().is_some_and(|expiry| expiry.has_passed(now.time));
+        notices.push(if change == filled {
+            let fills: Vec<_> = fills.into_iter().map(fill_in_words).collect();
+            let message = format!("Resting orders in {market} filled: {}. The position is {after}.", fills.join(", "));
+            Notice::new(EventKind::OrderFilled, message)
+        } else if could_be_liquidated && !change.is_zero() && change.opposes(last.held(market)) {
+            let message = format!("The account was liquidated: {market} went from {before} to {after}. {balance}");
+            Notice::new(EventKind::Liquidated, message)
+        } else if could_be_liquidated && change.is_zero() {
+            let message = format!("The account was being liquidated, and lost resting orders in {market}. {balance}");
+            Notice::new(EventKind::Liquidated, message)
+        } else if change.is_zero() {
+            continue;
+        } else {
+            let cause = if has_matured { "someone settled it" } else { "another program traded, or it was liquidated" };
+            let message = format!("The position in {market} went from {before} to {after}: {cause}. {balance}");
+            Notice::new(EventKind::PositionChanged, message)
+        });
+    }
+    Ok(notices)
+}
+
+fn position(market: Market, held: Quantity) -> String {
+    if held.is_zero() { "flat".to_owned() } else { wording::position(market.venue(), held) }
+}
+
+fn fill_in_words(fill: &MakerFill) -> String {
+    let verb = if fill.quantity.side() == Side::Buy { "bought" } else { "sold" };
+    format!("{verb} {} at {}", wording::size(fill.order.market.venue(), fill.quantity), fill.order.price.dollars())
+}

@@ -1,0 +1,80 @@
+//! Counting the wallet's own transactions.
+
+use hashpower_core::{Event, Order, Usdc};
+
+use super::Tracker;
+use crate::journal::JournalResult;
+use crate::model::{Plan, Receipt, Spend, Spent, Transaction, TransactionState, Wei};
+
+impl Tracker<'_> {
+    /// Replaces what a transaction counts against the limits, now that it is in `state`.
+    pub fn recount(&self, seen: &Transaction, state: TransactionState, receipt: Option<&Receipt>) -> JournalResult<()> {
+        self.journal.remove_spends(self.ledger, &seen.source())?;
+        if let Some(undone) = &seen.receipt {
+            self.undo(undone)?;
+        }
+        let amounts = match receipt {
+            Some(receipt) => self.count(seen, receipt)?,
+            // Nobody can say that it did not run, so all that it reserved is taken as spent.
+            None if state == TransactionState::Lost => {
+                let reserved = seen.reserved;
+                [Spent::Notional(reserved.notional), Spent::Deposit(reserved.deposit), Spent::Gas(reserved.gas)]
+            }
+            None => [Spent::Notional(Usdc::ZERO), Spent::Deposit(Usdc::ZERO), Spent::Gas(Wei::ZERO)],
+        };
+        let logged_time = receipt.iter().flat_map(|receipt| &receipt.logs).find_map(|log| log.time);
+        let time = logged_time.unwrap_or(seen.chain_time_at(self.now));
+        amounts.into_iter().try_for_each(|amount| {
+            let spend = Spend { amount, source: seen.source(), caller: seen.caller.clone(), time, inferred_from: None };
+            self.journal.add_spend(self.ledger, &spend)
+        })
+    }
+
+    /// Also notes its transfers, and who placed its orders.
+    fn count(&self, transaction: &Transaction, receipt: &Receipt) -> JournalResult<[Spent; 3]> {
+        let wallet = self.owner.wallet;
+        let plan = self.journal.operation(transaction.operation)?.plan;
+        let mut notional = Usdc::ZERO;
+        let mut deposit = Usdc::ZERO;
+        for log in &receipt.logs {
+            if let Some(transfer) = self.transfer_in(log) {
+                deposit = deposit.checked_add(transfer.amount.max(Usdc::ZERO))?;
+                self.journal.add_transfer(self.ledger, &transfer)?;
+            }
+            match self.event_in(log) {
+                Some(Event::OrderMatched(trade)) if trade.taker == wallet => {
+                    notional = notional.checked_add(trade.market.venue().value(trade.price, trade.quantity.abs())?)?;
+                }
+                Some(Event::OrderCreated(order)) if order.owner == wallet => {
+                    let is_reduce_only = plan.reduce_only || self.replaces_reduce_only(&plan, &order)?;
+                    let venue = order.market.venue();
+                    self.journal.add_order(self.ledger, venue, order.id, &transaction.caller, is_reduce_only)?;
+                }
+                _ => {}
+            }
+        }
+        Ok([Spent::Notional(notional), Spent::Deposit(deposit), Spent::Gas(receipt.fee())])
+    }
+
+    /// A reduce-only order that is moved to a new price stays reduce-only.
+    fn replaces_reduce_only(&self, plan: &Plan, new: &Order) -> JournalResult<bool> {
+        for old in plan.replaces.iter().filter(|old| old.market == new.market && !old.quantity.opposes(new.quantity)) {
+            if self.journal.is_reduce_only(self.ledger, old.market.venue(), old.id)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Forgets all that was learnt from a block that a reorg has removed, and from those after it.
+    fn undo(&self, receipt: &Receipt) -> JournalResult<()> {
+        for log in &receipt.logs {
+            self.journal.remove_transfer(self.ledger, &log.source())?;
+        }
+        self.journal.forget_equity_from(self.ledger, receipt.block)?;
+        if self.journal.snapshot(self.ledger)?.is_some_and(|snapshot| snapshot.block >= receipt.block) {
+            self.journal.set_snapshot(self.ledger, None)?;
+        }
+        self.rearm_triggers(|ended| ended.block >= receipt.block)
+    }
+}

@@ -1,0 +1,108 @@
+//! Ending a trigger with its position, and arming it again if a reorg brings the position back.
+
+use std::time::Duration;
+
+use hashpower_core::{Event, Market, Quantity};
+
+use super::Tracker;
+use crate::journal::JournalResult;
+use crate::model::{AccountSnapshot, EndedTrigger, EventKind, MinedLog, Notice, Trigger};
+
+/// Base's blocks are final once Ethereum has them, which takes less than this.
+pub const REORG_HORIZON: Duration = Duration::from_secs(30 * 60);
+
+/// A position as it stood at some point of a block.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Held {
+    pub block: u64,
+    pub market: Market,
+    pub quantity: Quantity,
+}
+
+impl Tracker<'_> {
+    /// The wallet's position before and after each of its trades in `logs`.
+    pub(super) fn positions_in<'a>(&self, logs: impl IntoIterator<Item = &'a MinedLog>) -> Vec<Held> {
+        let around = |log: &MinedLog| {
+            let Event::OrderMatched(trade) = self.event_in(log)? else { return None };
+            let (after, change) = match self.owner.wallet {
+                wallet if wallet == trade.taker => (trade.taker_position, trade.quantity),
+                wallet if wallet == trade.maker => (trade.maker_position, trade.quantity.negated()),
+                _ => return None,
+            };
+            let held = |quantity| Held { block: log.block, market: trade.market, quantity };
+            Some([held(after.checked_sub(change).ok()?), held(after)])
+        };
+        logs.into_iter().filter_map(around).flatten().collect()
+    }
+
+    /// Ends the triggers whose position is gone in `now`, or was gone `on_the_way` from `last` and opened again.
+    pub(super) fn end_triggers(
+        &self,
+        last: &AccountSnapshot,
+        now: &AccountSnapshot,
+        on_the_way: &[Held],
+    ) -> JournalResult<()> {
+        let is_over = |trigger: &mut Trigger| {
+            let since_set =
+                on_the_way.iter().filter(|held| held.block > trigger.block && held.market == trigger.market);
+            let mut sizes = since_set.map(|held| held.quantity).chain([now.held(trigger.market)]);
+            trigger.block <= now.block && sizes.any(|size| !trigger.protects(size))
+        };
+        let mut triggers = self.journal.triggers(self.ledger)?;
+        let over: Vec<_> = triggers.extract_if(.., is_over).collect();
+        if over.is_empty() {
+            return Ok(());
+        }
+        let mut ended = self.recently_ended()?;
+        for trigger in over {
+            let market = trigger.market;
+            let notice = match trigger.fired {
+                Some(leg) => Notice::new(
+                    EventKind::TriggerCompleted,
+                    format!("The {market} position is gone, after its {leg} fired."),
+                ),
+                None => Notice::new(
+                    EventKind::TriggerEnded,
+                    format!("The {market} position is gone, and its triggers too."),
+                ),
+            };
+            self.journal.add_event(&notice, self.now)?;
+            let gone = last.orders.iter().filter(|old| old.market == market && !now.orders.contains(old));
+            let filled_orders = gone.filter(|old| now.orders.iter().all(|order| order.id != old.id));
+            let filled_orders = filled_orders.map(|order| order.id).collect();
+            ended.retain(|earlier| earlier.trigger.market != market);
+            ended.push(EndedTrigger { trigger, block: now.block, at: self.now, filled_orders });
+        }
+        self.journal.set_ended_triggers(self.ledger, ended)?;
+        self.journal.set_triggers(self.ledger, triggers)
+    }
+
+    /// Arms again the recently ended triggers that `was_undone` picks, unless their market has new ones.
+    ///
+    /// If the position is not in fact back, the next reading ends them again.
+    pub(super) fn rearm_triggers(&self, was_undone: impl Fn(&EndedTrigger) -> bool) -> JournalResult<()> {
+        let (undone, others): (Vec<_>, Vec<_>) = self.recently_ended()?.into_iter().partition(was_undone);
+        if undone.is_empty() {
+            return Ok(());
+        }
+        let mut triggers = self.journal.triggers(self.ledger)?;
+        for EndedTrigger { trigger, .. } in undone {
+            if triggers.iter().all(|newer| newer.market != trigger.market) {
+                let message = format!(
+                    "The chain was reorganised, and may have undone the close of {}. Its trigger is armed again.",
+                    trigger.market
+                );
+                self.journal.add_event(&Notice::new(EventKind::TriggerRearmed, message), self.now)?;
+                triggers.push(trigger);
+            }
+        }
+        self.journal.set_ended_triggers(self.ledger, others)?;
+        self.journal.set_triggers(self.ledger, triggers)
+    }
+
+    fn recently_ended(&self) -> JournalResult<Vec<EndedTrigger>> {
+        let mut ended = self.journal.ended_triggers(self.ledger)?;
+        ended.retain(|ended| self.now.distance(ended.at) < REORG_HORIZON);
+        Ok(ended)
+    }
+}

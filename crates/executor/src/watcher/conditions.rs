@@ -1,0 +1,172 @@
+//! What is wrong at present. None of these alerts needs a setting.
+
+use std::collections::BTreeSet;
+
+use hashpower_core::exposure::liquidation_distance_bps;
+use hashpower_core::{Timestamp, Usdc};
+use hashpower_mcp::{Network, wording};
+
+use super::alerts::Alerts;
+use super::guard::top_up_available;
+use crate::engine::{Executor, Result, View};
+use crate::model::{Condition, DAY_SECONDS, EventKind, OperationId, Wei, utc};
+use crate::policy::PolicyInForce;
+
+/// How long past a transaction's deadline its no-op may take to be mined.
+const NO_OP_SECONDS: u64 = 5;
+const EXPIRY_NOTICE_SECONDS: u64 = 3 * DAY_SECONDS;
+const DOLLAR: Usdc = Usdc::new(1_000_000);
+
+/// What earlier looks found, so that only what is new is reported.
+#[derive(Debug, Default)]
+pub(super) struct Conditions {
+    newest_question: OperationId,
+    wallet_usdc: Option<Usdc>,
+    unrecorded_news: BTreeSet<String>,
+}
+
+impl Conditions {
+    /// What can be told without the chain.
+    pub fn check_home(&mut self, executor: &Executor, alerts: &Alerts) -> Result<()> {
+        let full = "The disk is full. New risk is refused, and exits use the space that was kept back. Free some.";
+        alerts.set(Condition::DiskFull, (!executor.journal.has_room()).then(|| full.to_owned()));
+        let PolicyInForce { policy, unreadable } = executor.policy()?;
+        alerts.set(
+            Condition::PolicyUnreadable,
+            unreadable.map(|problem| format!("{problem} The last readable policy applies.")),
+        );
+        let unset = "margin_guard is on, but margin_guard_distance_bps is not set, so it does nothing.";
+        alerts.set(
+            Condition::GuardUnset,
+            (policy.margin_guard && policy.guard_distance_bps().is_none()).then(|| unset.to_owned()),
+        );
+        let spent = executor.node.app().spent_quotas().join(" and ");
+        let consequence =
+            "Unless another RPC answers, no stop, cancel or top-up can be sent. Raise the plan, or add a URL.";
+        alerts.set(
+            Condition::QuotaSpent,
+            (!spent.is_empty()).then(|| format!("The quota of {spent} is spent. {consequence}")),
+        );
+
+        for waiting in executor.journal.awaiting_approval(executor.now())? {
+            if waiting.id > self.newest_question {
+                self.newest_question = waiting.id;
+                let message = format!(
+                    "#{} from {} awaits `hashpower-executor approve`: {}",
+                    waiting.id,
+                    waiting.request.caller,
+                    waiting.plan.description()
+                );
+                alerts.report(EventKind::AwaitingApproval, message);
+            }
+        }
+        Ok(())
+    }
+
+    /// `gas_price` is the last that was read.
+    pub fn check_account(
+        &mut self,
+        executor: &Executor,
+        alerts: &Alerts,
+        view: &View,
+        gas_price: Option<Wei>,
+    ) -> Result<()> {
+        for notice in &view.observation.unrecorded_news {
+            if self.unrecorded_news.insert(notice.message.clone()) {
+                alerts.report(notice.kind, &notice.message);
+            }
+        }
+        check_exchange(executor, alerts, view);
+        alerts.set(Condition::LowGas, view.low_gas_warning(gas_price));
+        let held = view.wallet_usdc();
+        if let Some(before) = self.wallet_usdc.replace(held).filter(|before| *before >= DOLLAR && held < DOLLAR) {
+            let message = format!("The wallet's own USDC went from {} to {}.", before.dollars(), held.dollars());
+            alerts.report(EventKind::WalletEmptied, message);
+        }
+        check_protection(executor, alerts, view)
+    }
+}
+
+fn check_exchange(executor: &Executor, alerts: &Alerts, view: &View) {
+    let exchange = view.exchange();
+    let now = executor.now();
+    alerts.set(
+        Condition::OracleFault,
+        exchange.index().err().map(|revert| format!("Orders and triggers must wait: {revert}.")),
+    );
+    alerts.set(
+        Condition::Halted,
+        exchange.vault.halted.then(|| "The exchange is halted. Liquidations go on.".to_owned()),
+    );
+    alerts.set(Condition::NodeBehind, lag_warning(executor.network(), now.seconds().seconds_since(view.time())));
+    let stuck =
+        view.pending.iter().find(|pending| now.since(pending.deadline).as_secs() >= NO_OP_SECONDS).map(|stuck| {
+            format!("Nonce {} is not being mined, and all that follows must wait. Check gas and the RPC.", stuck.nonce)
+        });
+    alerts.set(Condition::TransactionStuck, stuck);
+}
+
+fn check_protection(executor: &Executor, alerts: &Alerts, view: &View) -> Result<()> {
+    let policy = executor.policy()?.policy;
+    let exchange = view.exchange();
+    let account = exchange.account(view.wallet());
+    let debt = (!account.debt.is_zero()).then(|| {
+        format!(
+            "The account owes {} of debt, which counts as margin until trading gains repay it.",
+            account.debt.dollars()
+        )
+    });
+    alerts.set(Condition::Debt, debt);
+
+    let notice_from = Timestamp::new(executor.later_time(view).get() + EXPIRY_NOTICE_SECONDS);
+    let ending = policy.winds_down_at().filter(|start| notice_from >= *start).map(|start| {
+        format!("From {} the policy passes only cancels, exits and withdrawals. To go on, move `expires`.", utc(start))
+    });
+    alerts.set(Condition::PolicyExpiring, ending);
+
+    let is_guarding = policy.guard_distance_bps().is_some() && view.has_positions();
+    let unfunded = is_guarding.then(|| top_up_available(executor, view, &policy).err()).flatten();
+    alerts.set(
+        Condition::GuardUnfunded,
+        unfunded.map(|why| format!("The margin guard could not top up. {}", why.cause())),
+    );
+
+    // Without a price nothing can be measured, and nobody can liquidate.
+    let Ok(distance) = liquidation_distance_bps(exchange, view.wallet()) else { return Ok(()) };
+    let least = policy.alert_distance_bps();
+    // A price that hovers at the edge would otherwise begin and end the alert again and again.
+    let edge = if alerts.is_active(Condition::MarginLow) { least + least / 10 } else { least };
+    let near = distance.filter(|distance| *distance < edge && account.holdings().next().is_some()).map(|distance| {
+        let halvings = (least / distance.max(1)).checked_ilog2().unwrap_or(0);
+        let prices = exchange.liquidation_prices(view.wallet()).unwrap_or_default();
+        let prices: Vec<_> = [prices.below, prices.above].into_iter().flatten().map(|price| price.dollars()).collect();
+        let message = format!(
+            "Liquidation is {distance} bps from the mark, at {}. Add collateral or reduce.",
+            prices.join(" or ")
+        );
+        (halvings, message)
+    });
+    alerts.set_graded(Condition::MarginLow, near);
+
+    let problems: Vec<_> = executor.trigger_problems(view, exchange)?.iter().map(ToString::to_string).collect();
+    alerts.set(Condition::TriggerIneffective, (!problems.is_empty()).then(|| problems.join(" ")));
+    Ok(())
+}
+
+fn lag_warning(network: Network, block_age: u64) -> Option<String> {
+    let age = wording::duration(block_age);
+    network
+        .is_behind(block_age)
+        .then(|| format!("The RPC's latest block is {age} old, so triggers and the guard are blind."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_block_is_reported_except_on_a_sandbox() {
+        assert!(lag_warning(Network::Mainnet, 600).is_some_and(|warning| warning.contains("10 minutes")));
+        assert_eq!([lag_warning(Network::Mainnet, 10), lag_warning(Network::Sandbox, 600)], [None, None]);
+    }
+}

@@ -1,0 +1,92 @@
+//! Following the journal's events to the log and to the webhook.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use reqwest::StatusCode;
+use serde_json::json;
+use tokio::time::sleep;
+
+use super::alerts::Alerts;
+use crate::engine::Executor;
+use crate::journal::JournalResult;
+use crate::model::RecordedNotice;
+
+const POLL: Duration = Duration::from_millis(200);
+const WEBHOOK_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_WEBHOOK_PAUSE: Duration = Duration::from_secs(60);
+/// An event that the webhook has not taken after this long is given up, so that it cannot hold back the rest for ever.
+const WEBHOOK_PATIENCE: Duration = Duration::from_secs(3_600);
+/// These would be the answer again, while more urgent events waited.
+const REFUSALS_OF_ONE_EVENT: [StatusCode; 3] =
+    [StatusCode::BAD_REQUEST, StatusCode::PAYLOAD_TOO_LARGE, StatusCode::UNPROCESSABLE_ENTITY];
+
+/// Logs the events after the one with id `logged`.
+pub(super) async fn keep_logging(executor: &Executor, mut logged: i64) -> Infallible {
+    loop {
+        while let Ok(Some(event)) = executor.journal.event_after(logged) {
+            tracing::info!("{event}");
+            logged = event.id.unwrap_or(i64::MAX);
+        }
+        sleep(POLL).await;
+    }
+}
+
+/// Posts the events after the last that the webhook took.
+pub(super) async fn keep_posting(executor: &Executor, alerts: &Alerts) -> Infallible {
+    // The journal's copy of this outlasts a restart, but cannot be written on a full disk.
+    let mut posted = executor.journal.last_posted_event().unwrap_or(0);
+    let mut pause = POLL;
+    loop {
+        pause = match post_waiting(executor, alerts, &mut posted).await {
+            Ok(true) => POLL,
+            _ => (pause * 2).min(MAX_WEBHOOK_PAUSE),
+        };
+        sleep(pause).await;
+    }
+}
+
+/// Returns whether the webhook has every event.
+async fn post_waiting(executor: &Executor, alerts: &Alerts, posted: &mut i64) -> JournalResult<bool> {
+    let journal = &executor.journal;
+    loop {
+        let unrecorded = || alerts.unrecorded.lock().front().cloned();
+        let Some(event) = journal.event_after(*posted).ok().flatten().or_else(unrecorded) else { return Ok(true) };
+        let url = executor.policy()?.policy.webhook_url.filter(|_| executor.now().since(event.time) < WEBHOOK_PATIENCE);
+        if let Some(url) = url
+            && !offer(executor, &url, &event).await
+        {
+            return Ok(false);
+        }
+        match event.id {
+            Some(id) => {
+                *posted = id;
+                let _ = journal.without_fsync(|| journal.set_last_posted_event(id));
+            }
+            None => drop(alerts.unrecorded.lock().pop_front()),
+        }
+    }
+}
+
+/// Returns `false` if the event should be offered again.
+async fn offer(executor: &Executor, url: &str, event: &RecordedNotice) -> bool {
+    let network = executor.network();
+    // Slack shows `text`, and Discord `content`.
+    let text = format!("Hashpower {network}: {}", event.message);
+    let body = json!({
+        "id": event.id, "time": event.time.to_string(), "kind": event.kind, "message": event.message,
+        "network": network, "wallet": executor.wallet(), "text": text, "content": text,
+    });
+    let (why, is_final) = match post(url, &body).await {
+        Ok(status) if status.is_success() => return true,
+        Ok(status) => (format!("HTTP {status}"), REFUSALS_OF_ONE_EVENT.contains(&status)),
+        Err(error) => (error.without_url().to_string(), false),
+    };
+    tracing::warn!("The webhook did not take a {} event: {why}.", event.kind);
+    is_final
+}
+
+async fn post(url: &str, body: &serde_json::Value) -> reqwest::Result<StatusCode> {
+    let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(WEBHOOK_TIMEOUT);
+    Ok(client.build()?.post(url).json(body).send().await?.status())
+}

@@ -1,0 +1,89 @@
+//! How often to read the account.
+//!
+//! On a live network the defaults fit the free plans of Alchemy and Infura: under 30,000 requests a day with something
+//! to protect, and under 3,000 without. A spent quota would block cancels and exits too.
+
+use std::time::{Duration, Instant};
+
+use hashpower_mcp::Network;
+
+/// 27,000 readings a day, which leaves a tenth of the allowance for duties and for readings that take two requests.
+const LIVE_INTERVAL: Duration = Duration::from_millis(3_200);
+/// 2,160 readings a day.
+const LIVE_IDLE_INTERVAL: Duration = Duration::from_secs(40);
+const SANDBOX_INTERVAL: Duration = Duration::from_millis(1_100);
+/// One request in this time is 29,288 a day.
+const TIME_PER_REQUEST: Duration = Duration::from_millis(2_950);
+/// How many requests may run ahead of that before readings slow down.
+const BURST: u32 = 500;
+/// Even then a stop is seen within ten seconds.
+const SLOWEST_FACTOR: u32 = 3;
+
+#[derive(Debug)]
+pub(super) struct Pace {
+    interval: Duration,
+    /// `None` unless the interval is the live networks' default.
+    ration: Option<Ration>,
+}
+
+#[derive(Debug)]
+struct Ration {
+    requests_seen: u64,
+    /// When the requests made so far will have been earned.
+    earned_at: Instant,
+}
+
+impl Pace {
+    pub fn new(network: Network, chosen: Option<Duration>, now: Instant) -> Self {
+        match (chosen, network) {
+            (Some(interval), _) => Self { interval, ration: None },
+            (None, Network::Sandbox) => Self { interval: SANDBOX_INTERVAL, ration: None },
+            (None, _) => Self { interval: LIVE_INTERVAL, ration: Some(Ration { requests_seen: 0, earned_at: now }) },
+        }
+    }
+
+    /// The usual time between readings, by which retries are timed.
+    pub fn interval(&self) -> Duration {
+        self.interval
+    }
+
+    /// The time until the next reading, given how many `requests` the process has made in all.
+    pub fn pause(&mut self, has_stakes: bool, requests: u64, now: Instant) -> Duration {
+        let Some(ration) = &mut self.ration else { return self.interval };
+        let new = u32::try_from(requests.saturating_sub(ration.requests_seen)).unwrap_or(BURST);
+        ration.requests_seen = requests;
+        ration.earned_at = (ration.earned_at.max(now) + TIME_PER_REQUEST * new).min(now + TIME_PER_REQUEST * 2 * BURST);
+        if !has_stakes {
+            LIVE_IDLE_INTERVAL
+        } else if ration.earned_at > now + TIME_PER_REQUEST * BURST {
+            self.interval * SLOWEST_FACTOR
+        } else {
+            self.interval
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn requests_in_a_day(has_stakes: bool, per_reading: u64) -> u64 {
+        let start = Instant::now();
+        let mut pace = Pace::new(Network::Mainnet, None, start);
+        let mut elapsed = Duration::ZERO;
+        let mut requests = 0;
+        while elapsed < Duration::from_secs(86_400) {
+            requests += per_reading;
+            elapsed += pace.pause(has_stakes, requests, start + elapsed);
+        }
+        requests
+    }
+
+    #[test]
+    fn a_day_stays_within_the_free_plans_even_if_readings_take_more_requests() {
+        assert_eq!([requests_in_a_day(true, 1), requests_in_a_day(false, 1)], [27_000, 2_160]);
+        for per_reading in [2, 3] {
+            assert!((29_000..30_000).contains(&requests_in_a_day(true, per_reading)), "{per_reading}");
+        }
+    }
+}

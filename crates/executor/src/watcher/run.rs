@@ -1,0 +1,254 @@
+//! The watcher's loop, and the chores that run beside it.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::future::{Either, join4, select};
+use parking_lot::Mutex;
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, sleep_until};
+
+use super::alerts::Alerts;
+use super::conditions::Conditions;
+use super::delivery::{keep_logging, keep_posting};
+use super::pace::Pace;
+use super::rolls;
+use super::schedule::Schedule;
+use crate::engine::{Error, Executor, Result, View};
+use crate::home::Lock;
+use crate::model::{Condition, EventKind, WatcherRecord, Wei};
+
+/// Any node fails now and then, so this many failed readings in a row are not yet news.
+const PASSING_FAILURES: u32 = 2;
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// The price of gas is read once in this many readings, and whenever the wallet's ETH changes.
+const GAS_PRICE_READINGS: u32 = 100;
+/// A chore that leaves work undone sits out this many readings, doubling up to [`MAX_CHORE_DOUBLINGS`] times.
+const CHORE_READINGS: u32 = 1;
+const MAX_CHORE_DOUBLINGS: u32 = 7;
+
+#[derive(Debug)]
+pub enum WatchError {
+    AlreadyRunning,
+    Engine(Error),
+}
+
+/// Runs until the process ends. Without an `interval`, it reads as often as the network's free plans allow.
+pub async fn watch(executor: Arc<Executor>, interval: Option<Duration>) -> std::result::Result<Infallible, WatchError> {
+    let lock = executor.home.locks().take(Lock::Watcher, Duration::from_secs(1)).await;
+    let _lock = lock.map_err(|error| WatchError::Engine(error.into()))?.ok_or(WatchError::AlreadyRunning)?;
+    let newest_event = executor.journal.latest_events(1).map_err(|error| WatchError::Engine(error.into()))?;
+    let logged = newest_event.first().and_then(|event| event.id).unwrap_or(0);
+    let alerts = Arc::new(Alerts::new(Arc::clone(&executor)));
+    let pace = Pace::new(executor.network(), interval, Instant::now());
+    let watcher = Watcher {
+        schedule: Schedule::new(Arc::clone(&executor), Arc::clone(&alerts), pace.interval()),
+        executor: Arc::clone(&executor),
+        alerts: Arc::clone(&alerts),
+        pace,
+        conditions: Conditions::default(),
+        last_block: None,
+        has_stakes: true,
+        gas: GasWatch::default(),
+        settling: Chore::default(),
+        auditing: Chore::default(),
+        stopping: Chore::default(),
+    };
+    update_record(&executor, |record| record.read_at = record.alive_at);
+    alerts.report(EventKind::WatcherStarted, format!("Watching {}.", executor.wallet()));
+    let beating = async {
+        let mut conditions = Conditions::default();
+        loop {
+            update_record(&executor, |_| {});
+            executor.count_requests();
+            let _ = conditions.check_home(&executor, &alerts);
+            sleep(HEARTBEAT).await;
+        }
+    };
+    let (never, (), ..) =
+        join4(watcher.run(), beating, keep_logging(&executor, logged), keep_posting(&executor, &alerts)).await;
+    Ok(never)
+}
+
+struct Watcher {
+    executor: Arc<Executor>,
+    alerts: Arc<Alerts>,
+    pace: Pace,
+    schedule: Schedule,
+    conditions: Conditions,
+    last_block: Option<u64>,
+    /// Whether the last reading showed anything to protect.
+    has_stakes: bool,
+    gas: GasWatch,
+    settling: Chore,
+    auditing: Chore,
+    stopping: Chore,
+}
+
+/// The last known price of gas, which the one request of a reading does not give.
+#[derive(Default)]
+struct GasWatch {
+    price: Arc<Mutex<Option<Wei>>>,
+    readings_since: u32,
+    eth: Wei,
+}
+
+/// Work that runs beside the loop, one at a time, and less and less often while it stays due.
+#[derive(Default)]
+struct Chore {
+    task: Option<JoinHandle<()>>,
+    runs_in_a_row: u32,
+    readings_to_skip: u32,
+}
+
+impl Chore {
+    fn is_running(&self) -> bool {
+        self.task.as_ref().is_some_and(|task| !task.is_finished())
+    }
+
+    /// Called at each reading.
+    fn run_if<F: Future<Output = ()> + Send + 'static>(
+        &mut self,
+        is_due: bool,
+        most_doublings: u32,
+        work: impl FnOnce() -> F,
+    ) {
+        if self.is_running() {
+            return;
+        }
+        if !is_due {
+            *self = Self::default();
+        } else if self.readings_to_skip > 0 {
+            self.readings_to_skip -= 1;
+        } else {
+            self.task = Some(tokio::spawn(work()));
+            self.readings_to_skip = (CHORE_READINGS << self.runs_in_a_row.min(most_doublings)) - 1;
+            self.runs_in_a_row += 1;
+        }
+    }
+}
+
+impl Watcher {
+    async fn run(mut self) -> Infallible {
+        let mut failures = 0;
+        loop {
+            let started = Instant::now();
+            let problem =
+                self.look().await.err().map(|error| format!("The account cannot be watched. {}", error.cause()));
+            failures = if problem.is_some() { failures + 1 } else { 0 };
+            self.alerts.set(Condition::Unreachable, problem.filter(|_| failures > PASSING_FAILURES));
+            let pause = self.pace.pause(self.has_stakes, self.executor.node.app().rpc_calls(), Instant::now());
+            self.rest(started + pause).await;
+        }
+    }
+
+    /// One reading, and all that follows from it.
+    async fn look(&mut self) -> Result<()> {
+        let executor = Arc::clone(&self.executor);
+        let was_idle = self.schedule.is_idle() && !self.stopping.is_running();
+        let view = Arc::new(executor.glance(&self.schedule.books(), self.last_block).await?);
+        self.last_block = Some(view.block());
+        let tracker = executor.tracker(view.ledger);
+
+        // A withdrawal made elsewhere looks like a loss until it has been looked for.
+        let is_unaudited = !tracker.spans_to_audit(view.time())?.is_empty();
+        let has_been_tried =
+            self.auditing.runs_in_a_row > 1 || (self.auditing.runs_in_a_row == 1 && !self.auditing.is_running());
+        let started = self.schedule.start_due(&view, !is_unaudited || has_been_tried);
+        self.start_chores(&view)?;
+        let gas_price = self.gas_price(&view);
+        let checked = self.conditions.check_account(&executor, &self.alerts, &view, gas_price);
+        let _ = rolls::report_due(&executor, &view);
+
+        let is_done = was_idle
+            && self.schedule.is_idle()
+            && !self.stopping.is_running()
+            && view.pending.iter().all(|it| it.caller.is_delegate());
+        update_record(&executor, |record| {
+            record.read_at = record.alive_at;
+            record.block = if is_done { view.block() } else { record.block };
+        });
+        let holds_any = view.exchange().account(view.wallet()).holdings().next().is_some();
+        self.has_stakes = holds_any || !view.pending.is_empty() || !executor.journal.unfinished_stops()?.is_empty();
+        started.and(checked)
+    }
+
+    fn start_chores(&mut self, view: &Arc<View>) -> Result<()> {
+        let executor = || Arc::clone(&self.executor);
+        // A transaction that will not be mined must not use up the day's requests.
+        self.settling.run_if(!view.pending.is_empty(), 2, || {
+            let executor = executor();
+            async move { drop(executor.settle_unattended().await) }
+        });
+        self.auditing.run_if(self.executor.tracker(view.ledger).needs_audit(view.time())?, MAX_CHORE_DOUBLINGS, || {
+            let (executor, view) = (executor(), Arc::clone(view));
+            async move { drop(executor.audit(&view).await) }
+        });
+        let stoppers = self.executor.journal.unfinished_stops()?;
+        if stoppers.is_empty() {
+            self.alerts.set(Condition::StopUnfinished, None);
+        }
+        self.stopping.run_if(!stoppers.is_empty(), 2, || {
+            let (executor, alerts) = (executor(), Arc::clone(&self.alerts));
+            async move {
+                for caller in stoppers {
+                    if let Err(error) = executor.finish_stop(&executor.node.context(), &caller).await {
+                        alerts.set(Condition::StopUnfinished, Some(error.cause()));
+                    }
+                }
+            }
+        });
+        Ok(())
+    }
+
+    fn gas_price(&mut self, view: &View) -> Option<Wei> {
+        let gas = &mut self.gas;
+        gas.readings_since += 1;
+        let has_eth_changed = std::mem::replace(&mut gas.eth, view.wallet_eth()) != view.wallet_eth();
+        if let Some(price) = view.gas_price() {
+            *gas.price.lock() = Some(price);
+            gas.readings_since = 0;
+        } else if has_eth_changed || gas.readings_since >= GAS_PRICE_READINGS {
+            gas.readings_since = 0;
+            let node = self.executor.node.clone();
+            let known = Arc::clone(&gas.price);
+            tokio::spawn(async move { node.gas_price().await.map(|price| *known.lock() = Some(price)) });
+        }
+        *gas.price.lock()
+    }
+
+    /// Waits for the next reading, which is at once if a duty has sent something or another process has.
+    async fn rest(&mut self, until: Instant) {
+        let activity = self.activity();
+        while Instant::now() < until {
+            let pause = std::pin::pin!(sleep_until(until.min(Instant::now() + self.pace.interval()).into()));
+            let has_sent = match select(pause, std::pin::pin!(self.schedule.next_finished())).await {
+                Either::Left(_) => false,
+                Either::Right((has_sent, _)) => has_sent,
+            };
+            if has_sent || (!self.has_stakes && self.activity() != activity) {
+                return;
+            }
+        }
+    }
+
+    /// Changes when any process of the home signs something, stops trading, or finds something to protect.
+    fn activity(&self) -> Option<(u64, usize, bool)> {
+        let journal = &self.executor.journal;
+        let ledger = journal.current_ledger().ok()??;
+        let holds_any =
+            journal.snapshot(ledger).ok()?.is_some_and(|it| !it.positions.is_empty() || !it.orders.is_empty());
+        Some((journal.next_nonce(ledger).ok()?, journal.unfinished_stops().ok()?.len(), holds_any))
+    }
+}
+
+/// A journal that cannot be written shows as a quiet watcher, which is the truth.
+fn update_record(executor: &Executor, change: impl Fn(&mut WatcherRecord)) {
+    let journal = &executor.journal;
+    let _ = journal.without_fsync(|| {
+        let mut record = WatcherRecord { alive_at: executor.now(), ..journal.watcher()?.unwrap_or_default() };
+        change(&mut record);
+        journal.set_watcher(record)
+    });
+}

@@ -1,0 +1,57 @@
+//! Taking orders off the book that should no longer fill.
+
+use std::time::Duration;
+
+use hashpower_core::exposure::adding_risk;
+use hashpower_core::{Usdc, plan};
+
+use crate::engine::{Executor, Result, View};
+use crate::model::{Caller, Plan};
+
+/// Shrinks the reduce-only orders that have outgrown their position.
+pub(super) fn trim(executor: &Executor, view: &View) -> Result<Plan> {
+    Ok(Plan { steps: executor.trims(view, view.exchange(), &[])?, ..Plan::default() })
+}
+
+/// The day's loss, if it has reached its limit.
+pub(super) fn loss_at_limit(executor: &Executor, view: &View) -> Result<Option<Usdc>> {
+    let policy = executor.policy()?.policy;
+    Ok(executor.daily_loss(view)?.filter(|loss| policy.is_loss_limit_reached(*loss)))
+}
+
+pub(super) fn cancel_at_loss_limit(executor: &Executor, view: &View) -> Result<Plan> {
+    if loss_at_limit(executor, view)?.is_none() {
+        return Ok(Plan::default());
+    }
+    Ok(Plan::of(plan::cancel(&adding_risk(view.exchange(), view.wallet())?)))
+}
+
+/// Those who have a heartbeat.
+pub(super) fn expected_callers(executor: &Executor) -> Result<Vec<Caller>> {
+    let agents = executor.journal.agents()?.into_iter().filter(|agent| agent.scope.heartbeat_seconds > 0);
+    let client = (executor.policy()?.policy.heartbeat_seconds > 0).then_some(Caller::Client);
+    Ok(agents.map(|agent| Caller::Agent(agent.name)).chain(client).collect())
+}
+
+/// Cancels the orders of a client or agent that is no longer there to manage them.
+pub(super) fn cancel_for_quiet(executor: &Executor, view: &View, caller: &Caller) -> Result<Plan> {
+    let now = executor.now();
+    let agent = executor.agent(caller)?;
+    let seconds = match &agent {
+        Some(agent) => agent.scope.heartbeat_seconds,
+        None => executor.policy()?.policy.heartbeat_seconds,
+    };
+    let is_quiet = executor
+        .journal
+        .last_heard(caller)?
+        .is_none_or(|heard| now.distance(heard) > Duration::from_secs(seconds.into()));
+    let why = match agent.and_then(|agent| agent.lapse(now)) {
+        Some(lapse) => lapse.to_string(),
+        None if is_quiet && seconds > 0 => format!("has been quiet for over {seconds} s"),
+        None => return Ok(Plan::default()),
+    };
+    Ok(Plan {
+        note: format!("The {caller} {why}."),
+        ..Plan::of(plan::cancel(&executor.orders_of(view, Some(caller))?))
+    })
+}
