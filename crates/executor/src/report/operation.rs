@@ -83,11 +83,13 @@ impl OperationReport {
             Outcome::Journaled(operation) => Self::of(executor, operation),
             Outcome::Replayed(operation) => {
                 let age = wording::duration(executor.now().since(operation.created).as_secs());
-                let preface = format!(
-                    "Replay of the answer given to this requestId {age} ago: nothing was run now, and a new request \
-                     needs a new requestId. "
-                );
-                Self { replayed: true, preface, ..Self::of(executor, operation) }
+                let report = Self::of(executor, operation);
+                // After half a hedge or half a close, the error has its own advice, which is not to send it again.
+                let is_half_done = report.error.is_some() && operation.mined_orders().next().is_some();
+                let advice = if is_half_done { "" } else { " To ask for it anew, use a new requestId." };
+                let preface =
+                    format!("Replay of the answer to this requestId from {age} ago: nothing was run now.{advice} ");
+                Self { replayed: true, preface, ..report }
             }
             Outcome::Rehearsed(rehearsal) => Self::of_rehearsal(executor, rehearsal),
             Outcome::NothingToDo => return None,
