@@ -86,7 +86,9 @@ async fn a_gain_that_the_fund_cannot_pay_is_told_before_selling() {
         let rig = Rig::on(Sandbox::start(Options { version, frozen: true, ..Options::default() }).unwrap());
         let fleet = json!({"hashrate": "70 PH", "days": 30, "slippageBps": 500});
         rig.sandbox.set_insurance_fund(Usdc::new(1_000_000_000_000)).unwrap();
-        assert!(!summary(&rig.call("plan_hedge", fleet.clone()).await).contains("insurance fund"));
+        let ample = rig.call("plan_hedge", fleet.clone()).await;
+        assert!(!summary(&ample).contains("insurance fund"));
+        assert_eq!(warns(&ample, "insurance fund, which holds $1,000,000.00"), version == Version::V6_5);
         rig.sandbox.set_insurance_fund(Usdc::new(100_000_000)).unwrap();
         let plan = rig.call("plan_hedge", fleet).await;
         assert!(

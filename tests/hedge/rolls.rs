@@ -25,6 +25,7 @@ async fn a_stack_is_rolled_in_one_matched_batch_that_previews_and_trades() {
     let stacked = &first["alternatives"][0]["rolls"][0]["contracts"];
     let [bought, sold] = plan["roll"]["legs"].as_array().unwrap().as_slice() else { panic!("{plan}") };
     assert_eq!((&bought["quantity"], millionths(&sold["quantity"])), (stacked, -millionths(stacked)));
+    assert_eq!([&bought["risePercent"], &legs(&plan)[0]["risePercent"]], [&plan["risePercent"]; 2]);
     assert!(summary(&plan).contains("A roll of"), "{plan}");
 
     let preview =

@@ -1,6 +1,6 @@
 //! A plan's orders. A leg's `price` and `quantity` are as the contracts take them.
 
-use hashpower_core::hedge::{Leg, Roll};
+use hashpower_core::hedge::{Leg, Ratio, Roll};
 use hashpower_core::{Action, Expiry, Overflow, Price, Quantity, TimeInForce, Venue};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -43,11 +43,13 @@ pub(super) struct LegRow {
     resting: String,
     average_price_usd: Dollars,
     fee_usd: Dollars,
+    /// The plan's, so that legs passed on by themselves still get its deposit.
+    rise_percent: String,
     tx: Step,
 }
 
 impl LegRow {
-    pub(super) fn new(cx: &Context, leg: &Leg) -> Result<Self, Overflow> {
+    pub(super) fn new(cx: &Context, leg: &Leg, rise: Ratio) -> Result<Self, Overflow> {
         Ok(Self {
             venue: leg.order.market.venue(),
             order: leg.into(),
@@ -56,16 +58,19 @@ impl LegRow {
             resting: leg.order.market.venue().contracts(leg.resting),
             average_price_usd: leg.average_price()?.into(),
             fee_usd: leg.fee.into(),
+            rise_percent: rise.percent_text(),
             tx: Step::new(cx, &Action::Place(leg.order)),
         })
     }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct RollLeg {
     venue: Venue,
     #[serde(flatten)]
     order: OrderRow,
+    rise_percent: String,
 }
 
 /// Its legs have no transactions of their own, since a buy-back without its sale would undo the hedge.
@@ -85,12 +90,13 @@ pub(super) struct RollReport {
 }
 
 impl RollReport {
-    pub(super) fn new(cx: &Context, roll: &Roll) -> Self {
+    pub(super) fn new(cx: &Context, roll: &Roll, rise: Ratio) -> Self {
+        let leg = |leg: &Leg| RollLeg { venue: Venue::Futures, order: leg.into(), rise_percent: rise.percent_text() };
         Self {
             contracts: roll.contracts.to_string(),
             due_contracts: roll.due.to_string(),
             cost_usd: roll.cost.into(),
-            legs: roll.legs.iter().map(|leg| RollLeg { venue: Venue::Futures, order: leg.into() }).collect(),
+            legs: roll.legs.iter().map(leg).collect(),
             orders: roll.legs.iter().map(OrderRow::from).collect(),
             tx: (roll.contracts > 0).then(|| Step::new(cx, &roll.action())),
         }

@@ -6,7 +6,7 @@ use hashpower_core::{Exchange, Revert, Usdc, decimal};
 use super::collateral::Backing;
 use super::reading::Planned;
 use super::report::hedged_percent;
-use crate::wording::counted;
+use crate::wording::{self, counted};
 
 /// The fall in hashprice at which the hedge's gain is held against the insurance fund. A halving alone brings it.
 const TESTED_FALL: Ratio = Ratio::percent(-50);
@@ -20,7 +20,7 @@ pub(super) fn of(request: &Request, planned: &Planned, backing: &Backing) -> Res
     let mut sentences = Vec::from_iter(is_blocked.then(|| blocked.to_owned()));
     sentences.push(sale(plan)?);
     sentences.extend(the_rest(request, plan)?);
-    sentences.extend(plan.roll.as_ref().map(roll));
+    sentences.extend(plan.roll.as_ref().map(roll).transpose()?);
     sentences.extend(deposit(backing)?);
     sentences.extend(unpaid_gain(exchange, plan)?);
     Ok(sentences.join(" "))
@@ -100,22 +100,28 @@ fn the_rest(request: &Request, plan: &Plan) -> Result<Vec<String>, Revert> {
     Ok(sentences)
 }
 
-fn roll(roll: &Roll) -> String {
+fn roll(roll: &Roll) -> Result<String, Revert> {
     let due = counted(roll.due, "contract");
     if roll.contracts == 0 {
-        return format!("A roll of {due} is due, but the books take none of it now: plan again soon.");
+        return Ok(format!("A roll of {due} is due, but the books take none of it now: plan again soon."));
     }
-    let trades = roll.legs.iter().map(|leg| {
-        let expiry = leg.order.market.expiry().map(|expiry| expiry.date()).unwrap_or_default();
-        format!("{} {} of {expiry}", leg.order.quantity.side(), decimal::grouped(leg.contracts))
-    });
+    let mut trades = Vec::new();
+    for leg in &roll.legs {
+        trades.push(format!(
+            "{} {} of {} at {}",
+            leg.order.quantity.side(),
+            decimal::grouped(leg.contracts),
+            wording::market(leg.order.market),
+            leg.average_price()?.dollars()
+        ));
+    }
     let rest =
         if roll.contracts < roll.due { " Only that much trades at once, so plan again for the rest." } else { "" };
-    format!(
-        "A roll of {due} is due, to send before any leg: {} in one batch, for {} in spread and fees.{rest}",
-        trades.collect::<Vec<_>>().join(", "),
+    Ok(format!(
+        "A roll of {due} is due, to send before any leg: {}, in one batch, for {} in spread and fees.{rest}",
+        trades.join(" and "),
         roll.cost.dollars()
-    )
+    ))
 }
 
 fn deposit(backing: &Backing) -> Result<Option<String>, Revert> {

@@ -1,7 +1,7 @@
 //! What a miner must not miss in a plan, beyond its summary.
 
 use hashpower_core::hedge::{Forecast, HashDays, OutOfReach, Plan, Ratio, Request, Target};
-use hashpower_core::{Overflow, Price, Timestamp};
+use hashpower_core::{Exchange, Overflow, Price, Shortfall, Timestamp};
 
 use super::arguments::{Question, pays_for_power};
 use super::collateral::Backing;
@@ -23,6 +23,7 @@ pub(super) fn all(
     let Planned { portfolio, exchange, plan } = planned;
     let request = &question.request;
     let mut warnings = Vec::from_iter(liquidation(plan, backing)?);
+    warnings.extend(insurance_fund(exchange, plan)?);
     warnings.extend(out_of_reach(request, plan));
     warnings.extend(tiny_floor(request, plan)?);
     warnings.extend(sites(question, backing.index)?);
@@ -49,6 +50,21 @@ fn liquidation(plan: &Plan, backing: &Backing) -> Result<Option<String>, Overflo
         backing.after_deposit.dollars(),
         backing.rise_to(price)?,
     )))
+}
+
+/// The summary tells of a fund that is too small for this hedge alone, but other winners draw on it too.
+fn insurance_fund(exchange: &Exchange, plan: &Plan) -> Result<Option<String>, Overflow> {
+    let largest_gain = plan.short.gain_at(Price::ZERO)?;
+    let if_it_runs_out = match exchange.rules.shortfall {
+        _ if plan.short.size <= HashDays::ZERO => return Ok(None),
+        Shortfall::Lost => "On these contracts, a gain that it cannot pay is lost.",
+        Shortfall::Borrowed if exchange.payout_of(largest_gain)?.halts_vault => {
+            "A large gain could take its debt past the cap, which halts the vault."
+        }
+        Shortfall::Borrowed => return Ok(None),
+    };
+    let fund = exchange.insurance_fund().dollars();
+    Ok(Some(format!("Every winner is paid from one insurance fund, which holds {fund}. {if_it_runs_out}")))
 }
 
 fn out_of_reach(request: &Request, plan: &Plan) -> Option<String> {

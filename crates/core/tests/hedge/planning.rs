@@ -183,6 +183,15 @@ fn the_futures_legs_are_the_largest_that_fit_in_one_transaction() {
     assert_eq!((plan.legs.len(), plan.sold().unwrap() + plan.uncovered.gas), (3, 180));
 }
 
+#[test]
+fn a_short_that_also_hedges_earlier_days_is_not_rolled() {
+    let mut exchange = quoted_exchange(1_000);
+    place(&mut exchange, MINER, month(0), "40", -40);
+    let half = Request { target: Target::Share(Ratio::percent(50)), ..starting_in(10, request("1 PH", 50)) };
+    let plan = planned(&exchange, &half);
+    assert_eq!((sales(&plan), plan.roll), (vec![(month(1), 5)], None));
+}
+
 prop_compose! {
     fn any_request()(
         terahash in 100..40_000,
