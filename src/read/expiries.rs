@@ -35,7 +35,8 @@ impl Listed {
         };
         let why = if expiry.has_passed(now) { "has passed" } else { "is not a listed expiry" };
         cx.warn(format!(
-            "The expirationAt given, on {}, {why}, so no order can trade there. Tradable: {}.",
+            "The expirationAt given, on {}, {why}, so no order can trade there. The tradable dates, which can be sent as \
+             written, are {}.",
             expiry.date(),
             wording::expiry_dates(self.tradable(now))
         ));

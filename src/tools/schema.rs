@@ -124,7 +124,8 @@ fn prune(schema: &mut Object, depth: usize) {
 
 /// The closest plain schema that accepts whatever `a` or `b` does.
 fn either(mut a: Object, mut b: Object) -> Object {
-    let (a_types, b_types) = (take_list(&mut a, "type"), take_list(&mut b, "type"));
+    let a_types = take_list(&mut a, "type");
+    let b_types = take_list(&mut b, "type");
     if a_types.is_empty() || b_types.is_empty() {
         return Object::new();
     }
@@ -135,12 +136,14 @@ fn either(mut a: Object, mut b: Object) -> Object {
         }
     }
     let shared = |name: &str| [&a_types, &b_types].iter().all(|types| types.iter().any(|listed| listed == name));
-    let (a_choices, b_choices) = (take_list(&mut a, "enum"), take_list(&mut b, "enum"));
+    let a_choices = take_list(&mut a, "enum");
+    let b_choices = take_list(&mut b, "enum");
     if !a_choices.is_empty() && !b_choices.is_empty() {
         a.insert("enum".into(), union(a_choices, b_choices).into());
     }
     if shared("object") {
-        let (mut required, also_required) = (take_list(&mut a, "required"), take_list(&mut b, "required"));
+        let mut required = take_list(&mut a, "required");
+        let also_required = take_list(&mut b, "required");
         required.retain(|name| also_required.contains(name));
         put_list(&mut a, "required", required);
         merge_properties(&mut a, &mut b, either);

@@ -1,6 +1,6 @@
 //! Checks on an order's price, size and date, with advice for one that is mis-scaled.
 
-use hashpower_core::{Exchange, Intent, Market, Price, Quantity, Revert, TimeInForce, Venue, decimal};
+use hashpower_core::{Exchange, Expiry, Intent, Market, Price, Quantity, Revert, TimeInForce, Venue, decimal};
 
 use crate::{Context, ToolError, ToolResult, wording};
 
@@ -75,7 +75,8 @@ pub fn check_listed(exchange: &Exchange, market: Market) -> ToolResult<()> {
 /// Sentences on why `market` takes no orders, and which dates do.
 pub(super) fn untradable(exchange: &Exchange, market: Market, revert: &Revert) -> String {
     let dates = wording::expiry_dates(exchange.open_markets().into_iter().filter_map(Market::expiry));
-    format!("For {}, {revert}. The tradable dates are {dates}.", wording::market(market))
+    let day = market.expiry().map(Expiry::date).unwrap_or_default();
+    format!("For the time given, on {day}, {revert}. The tradable dates, which can be sent as written, are {dates}.")
 }
 
 /// Refuses a list longer than one transaction could hold.

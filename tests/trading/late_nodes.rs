@@ -1,10 +1,10 @@
-//! Nodes that are behind, or that cap a call's gas.
+//! Nodes that are behind or cap a call's gas, and subgraphs that stall.
 
 use hashpower_core::*;
 use hashpower_sandbox::{DEMO_WALLET, Faults, Lag, MAIN_NODE, Version};
 use serde_json::{Value, json};
 
-use crate::support::Rig;
+use crate::support::{Fault, Rig};
 use crate::world::*;
 
 fn lag(rig: &Rig, lag: Option<Lag>) {
@@ -50,5 +50,32 @@ async fn a_read_beyond_the_nodes_gas_cap_is_split_at_one_block() {
             requests.iter().filter(|seen| seen.is_rpc()).map(|seen| &seen.body["params"][1]).collect();
         let head = json!(format!("{:#x}", sandbox.head().unwrap()));
         assert!(blocks.len() > 1 && blocks[0] == "latest" && blocks[1..].iter().all(|at| **at == head), "{blocks:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_stalled_subgraph_stops_no_cold_call() {
+    let sandbox = small(10_000).sandbox;
+    let rig = Rig::on(sandbox.clone());
+    place(&rig, FRONT, 3_760, -50);
+    place(&rig, Market::Perps, 3_770, 5_000_000);
+    let id = place(&rig, SECOND, 3_760, 5);
+    for (tool, arguments) in [
+        ("get_account", alice()),
+        ("build_close_tx", alice()),
+        ("build_cancel_tx", alice()),
+        ("build_modify_tx", with(alice(), json!({ "orderId": id, "price": "37000000" }))),
+        ("preview_order", on(SECOND, json!({ "quantity": -33, "price": "37600000" }))),
+    ] {
+        let rig = Rig::on(sandbox.clone());
+        rig.host.intercept(|seen| Some(if seen.subgraph().is_some() { Fault::Stall } else { Fault::Delay(100) }));
+        let result = rig.call(tool, arguments).await;
+        assert!(
+            result
+                .get("steps")
+                .or(result.get("transaction"))
+                .or(result.get("positions"))
+                .is_some_and(|it| !it.is_null())
+        );
     }
 }

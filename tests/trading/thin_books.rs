@@ -1,6 +1,7 @@
 //! Stray quotes, full books, and levels that the wallet shares with others.
 
 use hashpower_core::*;
+use hashpower_sandbox::{Options, Origin, Sandbox, Version};
 use serde_json::{Value, json};
 
 use crate::support::Rig;
@@ -116,4 +117,23 @@ async fn a_batch_whose_fok_cannot_fill_gets_a_fix() {
     let preview = rig.call("preview_order", on(FRONT, json!({ "orders": orders }))).await;
     send_steps(&rig, ALICE, &preview["fixes"][0]);
     assert_eq!(position(&rig, FRONT), 30);
+}
+
+#[tokio::test]
+async fn a_round_trip_on_the_thin_market_is_exact_under_default_settings() {
+    for version in [Version::V6_5, Version::V6_19] {
+        let options =
+            Options { origin: Origin::Thin { seed: 1 }, version, frozen: true, flow: Some(0), ..Options::default() };
+        let rig = Rig::on(Sandbox::start(options).unwrap());
+        rig.sandbox.deposit(ALICE, dollars(2_000)).unwrap();
+        let front = rig.sandbox.exchange().unwrap().open_markets()[0];
+        for market in [front, Market::Perps] {
+            let order = json!({ "quantity": -20 * market.venue().one_contract().get() });
+            let preview = assert_foretold(&rig, market, order).await;
+            assert_eq!((standing(&preview["after"]), &preview["exact"]), (real_standing(&rig, ALICE), &json!(true)));
+        }
+        let close = rig.call("build_close_tx", alice()).await;
+        send_steps(&rig, ALICE, &close);
+        assert_eq!((standing(&close["after"]), &close["complete"]), (real_standing(&rig, ALICE), &json!(true)));
+    }
 }

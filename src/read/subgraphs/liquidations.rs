@@ -4,6 +4,7 @@ use alloy_primitives::{Address, B256};
 use hashpower_core::{Expiry, OrderId, Quantity, Timestamp, Usdc, Venue};
 use serde::Deserialize;
 
+use super::Indexed;
 use super::query::{Entity, Filter, Query, Sort};
 use super::queue::ORDERS;
 use super::venue::expiry_field;
@@ -13,6 +14,8 @@ use crate::{Context, ToolResult};
 /// The newest of each kind on one venue, newest first.
 #[derive(Debug, Deserialize)]
 pub struct LiquidationRows {
+    #[serde(rename = "_meta")]
+    pub indexed: Indexed,
     pub positions: Vec<LiquidatedPosition>,
     pub orders: Vec<LiquidatedOrder>,
 }

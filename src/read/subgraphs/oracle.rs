@@ -241,7 +241,8 @@ impl OracleQuery {
     }
 
     fn query(&self, unfinished: bool) -> Query {
-        let (mut query, (ticks, Entity(candle, candles))) = (Query::default(), self.series.entities());
+        let mut query = Query::default();
+        let (ticks, Entity(candle, candles)) = self.series.entities();
         if let Some(window) = &self.ticks {
             let value = if self.series.decimals().is_some() { "price" } else { "hashrateHpS" };
             let filter = window.narrow(Filter::default(), MICROSECONDS);
@@ -258,7 +259,8 @@ impl OracleQuery {
             query.filter("candles", candle, interval.whole_periods(window).narrow(Filter::default(), MICROSECONDS));
             let interval = if *interval == Interval::Day { "day" } else { "hour" };
             // One row more tells whether there is another page, and a second makes up for a row of nulls.
-            let (first, order) = (window.first + 2, Sort::NEWEST);
+            let first = window.first + 2;
+            let order = Sort::NEWEST;
             let current = if unfinished { ", current: include" } else { "" };
             query.select(format_args!(
                 "candles: {candles}(interval: \"{interval}\"{current}, first: {first}, {order}, where: $candles) \

@@ -9,9 +9,10 @@ use hashpower_core::{OrderId, Quantity, Timestamp, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Context;
+use crate::read::Head;
 use crate::read::subgraphs::liquidations::{LiquidationRows, liquidations};
-use crate::wording;
+use crate::tools::freshness::Freshness;
+use crate::{Context, ToolResult, wording};
 
 const MAX_LISTED: usize = 5;
 /// An older liquidation is listed, and left out of the summary.
@@ -34,12 +35,20 @@ pub struct Liquidation {
     pub transaction_hash: Option<String>,
 }
 
-/// The newest few, or `None` with a warning if a subgraph cannot say.
-pub(super) async fn newest(cx: &Context, wallet: Address) -> Option<Vec<Liquidation>> {
-    let venues = try_join_all(Venue::ALL.map(|venue| liquidations(cx, wallet, venue, MAX_LISTED))).await;
+/// Each venue's rows, in the order of [`Venue::ALL`].
+pub(super) async fn read(cx: &Context, wallet: Address) -> ToolResult<Vec<LiquidationRows>> {
+    try_join_all(Venue::ALL.map(|venue| liquidations(cx, wallet, venue, MAX_LISTED))).await
+}
+
+/// The newest few, or `None` with a warning if a subgraph cannot say. One that is well behind `head` is warned of too.
+pub(super) fn newest(cx: &Context, venues: ToolResult<Vec<LiquidationRows>>, head: Head) -> Option<Vec<Liquidation>> {
     let venues =
         venues.inspect_err(|error| cx.warn(format!("Past liquidations are not known. {}", error.cause))).ok()?;
-    let mut all: Vec<_> = Venue::ALL.into_iter().zip(venues).flat_map(|(venue, rows)| of_venue(venue, rows)).collect();
+    let mut all = Vec::new();
+    for (venue, rows) in Venue::ALL.into_iter().zip(venues) {
+        Freshness::new(cx, venue, Some(head), Some(rows.indexed));
+        all.extend(of_venue(venue, rows));
+    }
     all.sort_by_key(|liquidation| (Reverse(liquidation.timestamp), liquidation.order_id));
     all.truncate(MAX_LISTED);
     Some(all)

@@ -35,7 +35,7 @@ pub(super) fn next_steps(cx: &Context, portfolio: &Portfolio, risk: Option<&Risk
     let wallet = portfolio.wallet;
     let tools = WriteTools::of(cx);
     let passed = |market: Market| market.expiry().filter(|expiry| expiry.has_passed(exchange.now));
-    let mut steps = Vec::from_iter(risk.and_then(|risk| top_up(portfolio.balance(), risk)));
+    let mut steps = Vec::from_iter(risk.and_then(|risk| top_up(portfolio.balance(), risk, tools)));
 
     let matured = exchange.account(wallet).positions().filter_map(|(market, _)| passed(market));
     steps.extend(matured.map(|expiry| settle(cx, portfolio, expiry)));
@@ -94,17 +94,24 @@ fn settle(cx: &Context, portfolio: &Portfolio, expiry: Expiry) -> NextStep {
     NextStep { transaction: Some(Step::new(cx, &action)), ..NextStep::new("settle", description) }
 }
 
-fn top_up(balance: Usdc, risk: &Risk) -> Option<NextStep> {
+fn top_up(balance: Usdc, risk: &Risk, WriteTools { deposit, close, .. }: WriteTools) -> Option<NextStep> {
     let shortfall = risk.initial_margin.checked_sub(balance).ok().filter(|shortfall| *shortfall > Usdc::ZERO);
     let description = match shortfall.map(Usdc::dollars_rounded_up) {
         Some(amount) if risk.liquidatable => {
-            format!("The account can be liquidated now. Deposit {amount} to restore initial margin, or reduce.")
+            format!(
+                "The account can be liquidated now. Add {amount} with {deposit} to restore initial margin, or reduce with {close}."
+            )
         }
         Some(amount) => {
-            format!("The account is under initial margin, so it can only reduce. Deposit {amount} to restore it.")
+            format!(
+                "The account is under initial margin, so it can only reduce. Add {amount} with {deposit} to restore it."
+            )
         }
         None if risk.margin_use_bps? >= HIGH_MARGIN_USE_BPS => {
-            format!("Margin use is high, with {}. Deposit or reduce.", risk.liquidation)
+            format!(
+                "Margin use is high, with {}. Add collateral with {deposit}, or reduce with {close}.",
+                risk.liquidation
+            )
         }
         None => return None,
     };

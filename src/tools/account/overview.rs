@@ -123,7 +123,7 @@ async fn get_account(cx: &Context, args: WalletArg) -> ToolResult<Account> {
     let sweeps = Side::BOTH.into_iter().flat_map(books).map(top).collect();
     let wallet = args.address(cx)?;
     let request = Request { sweeps, counts_levels: true, expired_orders: true, ..Request::wallet(wallet) };
-    let (portfolio, liquidations) = join(request.load(cx), liquidations::newest(cx, wallet)).await;
+    let (portfolio, liquidations) = join(request.load(cx), liquidations::read(cx, wallet)).await;
     let mut portfolio = portfolio?;
     portfolio.load_losers(cx).await?;
     let exact = portfolio.warn_of_estimates(cx);
@@ -162,7 +162,7 @@ async fn get_account(cx: &Context, args: WalletArg) -> ToolResult<Account> {
             .collect::<Result<_, _>>()?,
         orders: exchange.orders_of(wallet).map(Resting::from).collect(),
         largest: markets.into_iter().map(|market| largest(&exchange, wallet, market)).collect::<Result<_, _>>()?,
-        liquidations,
+        liquidations: liquidations::newest(cx, liquidations, portfolio.head),
         insurance_fund: InsuranceFund::of(&exchange),
         now: exchange.now,
         next_steps: next_steps(cx, &portfolio, risk.as_ref()),

@@ -48,7 +48,8 @@ pub(super) fn tool() -> Tool {
 
 async fn get_deployments(cx: &Context, _: NoArgs) -> ToolResult<Deployments> {
     let config = cx.config();
-    let (core, others) = (&config.contracts, &config.addresses);
+    let core = &config.contracts;
+    let others = &config.addresses;
     let contracts = [
         ("HashpriceBTC", others.hashprice_btc),
         ("HashpriceUSD", others.hashprice_usd),
