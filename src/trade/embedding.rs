@@ -12,9 +12,10 @@ use crate::{Context, ToolError, ToolResult};
 pub struct DefaultWallet(pub Address);
 
 impl DefaultWallet {
-    /// The wallet that was `named`, or else the default, if there is one.
+    /// The wallet that was `named`, or else the default, if there is one. Some clients send zero for none.
     pub fn or_named(cx: &Context, named: Option<Wallet>) -> Option<Address> {
-        named.map(|wallet| wallet.0).or(cx.extension::<Self>().map(|default| default.0))
+        let named = named.map(|wallet| wallet.0);
+        named.filter(|wallet| !wallet.is_zero()).or(cx.extension::<Self>().map(|default| default.0)).or(named)
     }
 }
 

@@ -39,6 +39,8 @@ async fn a_call_without_a_wallet_means_the_default_one() {
         assert_eq!(result, rig.call(tool, with(arguments, alice())).await, "{tool}");
     }
     assert!(embedded(&rig, "get_account", json!({ "wallet": MAKER })).await.contains(&format!("{MAKER:#x}")));
+    let zero = json!({ "wallet": alloy_primitives::Address::ZERO });
+    assert!(embedded(&rig, "get_account", zero).await.contains(&format!("{ALICE:#x}")));
     assert!(rig.call_err("get_account", json!({})).await.cause.contains("`wallet` is required"));
 }
 

@@ -1,9 +1,12 @@
 //! Nodes that are behind or cap a call's gas, and subgraphs that stall.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use hashpower_core::*;
 use hashpower_sandbox::{DEMO_WALLET, Faults, Lag, MAIN_NODE, Version};
 use serde_json::{Value, json};
 
+use crate::support::damage::edit_views;
 use crate::support::{Fault, Rig};
 use crate::world::*;
 
@@ -78,4 +81,23 @@ async fn a_stalled_subgraph_stops_no_cold_call() {
                 .is_some_and(|it| !it.is_null())
         );
     }
+}
+
+/// A real node runs out inside the Multicall: the later views fail with no data, as ones that do not exist would.
+#[tokio::test]
+async fn views_that_ran_out_of_gas_are_not_taken_for_absent() {
+    const VIEWS_WITHIN_CAP: usize = 40;
+    let rig = small(1_000);
+    place(&rig, FRONT, 3_760, -16);
+    let whole = rig.call("get_account", alice()).await;
+    rig.host.intercept(|seen| {
+        let answered = AtomicUsize::new(0);
+        edit_views(seen, move |_, result| {
+            if answered.fetch_add(1, Ordering::Relaxed) >= VIEWS_WITHIN_CAP {
+                result.success = false;
+                result.returnData.clear();
+            }
+        })
+    });
+    assert_eq!(rig.call("get_account", alice()).await, whole);
 }

@@ -8,6 +8,7 @@ use hashpower_core::{Market, Order, Price, Side, Venue};
 use super::reach::BookRead;
 use super::sweep::{Limit, Markets, Sweep};
 use crate::Context;
+use crate::read::subgraphs::if_time_allows;
 use crate::read::subgraphs::queue::{Queue, QueueQuery, queues};
 
 /// Orders asked for while the limit price is not yet known.
@@ -97,7 +98,8 @@ impl Queues {
             self.asked_to_price.extend(worst.map(|_| (market, side)));
             by_venue.entry(market.venue()).or_default().push(QueueQuery { market, side, worst, first });
         }
-        let reads: Vec<_> = by_venue.iter().map(|(venue, wanted)| queues(cx, *venue, wanted)).collect();
+        let reads: Vec<_> =
+            by_venue.iter().map(|(venue, wanted)| if_time_allows(cx, queues(cx, *venue, wanted))).collect();
         for (venue, answer) in by_venue.keys().zip(join_all(reads).await) {
             match answer {
                 Ok(queues) => self.read.extend(queues.into_iter().map(|queue| ((queue.market, queue.side), queue))),

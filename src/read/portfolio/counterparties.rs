@@ -12,6 +12,7 @@ use super::Portfolio;
 use super::levels::is_unknown_maker;
 use crate::read::Batch;
 use crate::read::subgraphs::holders::holders;
+use crate::read::subgraphs::if_time_allows;
 use crate::read::venue_views::PositionSlot;
 use crate::read::wallet::LedgerSlots;
 use crate::upstream::Sharing;
@@ -57,7 +58,7 @@ impl Portfolio {
         if expiries.is_empty() {
             return Ok(());
         }
-        let holders = holders(cx, expiries).await.unwrap_or_else(|error| {
+        let holders = if_time_allows(cx, holders(cx, expiries)).await.unwrap_or_else(|error| {
             cx.warn(format!("Losers cannot be settled first, since it is not known who they are. {}", error.cause));
             self.has_all_holders = false;
             Vec::new()

@@ -8,6 +8,7 @@ use hashpower_core::{Market, Quantity, Side, Venue};
 use super::request::{Request, TOP_PRICES, USUAL_PRICES};
 use crate::read::book::{BookGuess, BookSide};
 use crate::read::subgraphs::closing::closing_rows;
+use crate::read::subgraphs::if_time_allows;
 use crate::read::subgraphs::queue::Queue;
 use crate::read::subgraphs::venue::{LevelRow, coming_books};
 use crate::read::subgraphs::wallet::{futures_orders, wallet_rows};
@@ -77,13 +78,13 @@ impl Hints {
         let mut hints = Self::default();
         let mut orders = Vec::new();
         if closes && (request.held_queues || last_seen.is_none()) {
-            let rows = closing_rows(cx, wallet, venue, &perps_sides).await?;
+            let rows = if_time_allows(cx, closing_rows(cx, wallet, venue, &perps_sides)).await?;
             hints.hold(rows.positions);
             hints.queues = rows.queues;
             orders = rows.orders;
         } else if venue == Venue::Futures && (request.expired_orders || last_seen.is_none()) {
             // From cold, a wallet's futures orders take three rounds to find, and two with these.
-            orders = futures_orders(cx, wallet).await?;
+            orders = if_time_allows(cx, futures_orders(cx, wallet)).await?;
         }
         hints.holdings.orders = orders.iter().map(|row| row.order(wallet)).collect();
         Ok(hints)
@@ -139,7 +140,7 @@ async fn futures_books(cx: &Context, depth: usize) -> Vec<(Market, [BookSide; 2]
     let side = |rows: &[LevelRow]| {
         BookSide::of(rows.iter().map(|row| Level { price: row.price, size: row.total_quantity }).collect())
     };
-    let books = coming_books(cx, HINTED_DATES, depth).await.unwrap_or_default();
+    let books = if_time_allows(cx, coming_books(cx, HINTED_DATES, depth)).await.unwrap_or_default();
     let dated = books.iter().filter_map(|book| Some((Market::Futures(book.expiration_at?), book)));
     dated.map(|(market, book)| (market, [side(&book.bids), side(&book.asks)])).collect()
 }

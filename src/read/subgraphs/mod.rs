@@ -12,4 +12,5 @@ pub mod queue;
 pub mod venue;
 pub mod wallet;
 
+pub(super) use query::if_time_allows;
 pub use query::{Cursor, Indexed, Integer, Page, Window};

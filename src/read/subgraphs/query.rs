@@ -15,6 +15,9 @@ use crate::{Context, Subgraph, ToolError, ToolResult};
 /// The most rows that graph-node gives for one list.
 pub(super) const MAX_ROWS: usize = 1_000;
 
+/// A stalled query with its retry, and a round of chain reads after it.
+const TIME_FOR_A_STALL_MS: u64 = 6_000;
+
 /// The block that a subgraph had reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "Meta")]
@@ -252,4 +255,13 @@ pub(super) fn selected<T>(subgraph: Subgraph, was_selected: bool, rows: Option<V
 pub(super) fn unreadable(subgraph: Subgraph) -> ToolError {
     let cause = format!("The {} subgraph is unavailable: its reply lacks data that was asked for.", subgraph.name());
     ToolError::new(ToolError::SUBGRAPH_UNAVAILABLE, cause, "Retry shortly.").retryable()
+}
+
+/// Runs a query that a call can do without, unless a stall would leave no time to read the chain afterwards.
+pub(crate) async fn if_time_allows<T>(cx: &Context, query: impl Future<Output = ToolResult<T>>) -> ToolResult<T> {
+    if cx.remaining_ms() >= TIME_FOR_A_STALL_MS {
+        return query.await;
+    }
+    let cause = "The subgraph was not asked, since too little of the call's time was left.";
+    Err(ToolError::new(ToolError::SUBGRAPH_UNAVAILABLE, cause, "Retry shortly.").retryable())
 }

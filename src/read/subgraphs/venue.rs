@@ -316,20 +316,6 @@ pub async fn crowding(cx: &Context, first: usize) -> ToolResult<Crowding> {
     query.send(cx, Venue::Futures.into(), Sharing::Shared).await
 }
 
-/// The futures bids that hold the most orders, over every date. Gas goes by orders, which the chain does not count.
-pub async fn crowded_bids(cx: &Context, first: usize) -> ToolResult<Vec<CrowdedLevel>> {
-    #[derive(Deserialize)]
-    struct Data {
-        levels: Vec<CrowdedLevel>,
-    }
-
-    let mut query = Query::default();
-    let crowded = Filter::default().with("isBid", true).with("orderCount_gt", 1).with("price_lte", Price::MAX);
-    let entity = Entity("PriceLevel", "priceLevels");
-    query.list("levels", entity, Sort::Descending("orderCount"), first, crowded, "expirationAt price orderCount");
-    Ok(query.send::<Data>(cx, Venue::Futures.into(), Sharing::Shared).await?.levels)
-}
-
 /// Each side's alias, its order from the best price, and a filter that leaves out emptied levels, which are kept.
 fn book_sides() -> [(&'static str, Sort, Filter); 2] {
     let live = Filter::default().with("orderCount_gt", 0).with("price_lte", Price::UNCAPPED);
