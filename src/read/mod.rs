@@ -14,7 +14,7 @@ mod holdings;
 mod insurance;
 mod multicall;
 mod parameters;
-pub mod portfolio;
+mod portfolio;
 mod receipt;
 mod rounds;
 pub mod subgraphs;
@@ -38,8 +38,3 @@ pub use receipt::{FailureCause, MinedLog, Receipt};
 pub use rounds::{Confirmed, Plain, Reader, confirm, confirm_beside};
 pub use versions::{Deployed, VersionSlots};
 pub use wallet::{Funds, FundsSlots};
-
-/// The former paths, until their users have moved.
-pub mod chain {
-    pub use super::{ViewSlot as Slot, *};
-}

@@ -12,7 +12,6 @@ mod orders;
 mod output;
 #[cfg(not(target_arch = "wasm32"))]
 mod schema;
-pub mod trading;
 mod venues;
 
 use hashpower_core::Overflow;

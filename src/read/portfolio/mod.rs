@@ -19,8 +19,7 @@ use hashpower_core::{Exchange, Execution, Intent, Market, Match, Price, Revert, 
 
 use self::levels::is_unknown_maker;
 pub use self::request::Request;
-use super::{Conditions, Head, Holdings};
-pub use super::{Funds, Limit, Markets, Sweep};
+use super::{Conditions, Funds, Head, Holdings};
 use crate::{Context, ToolResult};
 
 /// The empty account of a portfolio that was loaded without a wallet.
