@@ -22,7 +22,7 @@ pub fn activity_in_words(activity: &Activity) -> String {
 }
 
 /// What became of one order, such as `bought 30 at $37.70, 5 resting`.
-pub fn outcome_in_words(outcome: &Outcome, venue: Venue) -> String {
+fn outcome_in_words(outcome: &Outcome, venue: Venue) -> String {
     let verb = if outcome.filled_quantity.side() == Side::Sell { "sold" } else { "bought" };
     let mut clauses = vec![match outcome.average_price {
         Some(price) => format!("{verb} {} at {}", wording::size(venue, outcome.filled_quantity), price.dollars()),

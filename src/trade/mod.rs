@@ -18,7 +18,7 @@ mod step;
 mod terms;
 mod verdict;
 
-pub use activity::{activity_in_words, outcome_in_words};
+pub use activity::activity_in_words;
 pub use cancel::{CancelArgs, Resting};
 pub use close::CloseArgs;
 pub use embedding::{DefaultWallet, OptionalWallet, WalletArg, WriteTools};

@@ -139,3 +139,38 @@ proptest! {
         prop_assert_eq!(exchange.account(trader(0)).holdings().count(), 0);
     }
 }
+
+#[test]
+fn an_order_crosses_only_the_other_side_of_its_own_book_within_its_limit() {
+    let order = |market, price, quantity| intent(market, price, quantity, TimeInForce::Gtc);
+    let bid = order(FRONT, 37_000_000, 1);
+    assert!(plan::crosses(&bid, order(FRONT, 37_000_000, -5)) && plan::crosses(&order(FRONT, 36_000_000, -5), bid));
+    for apart in [order(FRONT, 37_010_000, -5), order(SECOND, 37_000_000, -5), order(FRONT, 36_000_000, 5)] {
+        assert!(!plan::crosses(&bid, apart), "{apart}");
+    }
+}
+
+#[test]
+fn a_closes_limit_stays_near_the_mark_until_the_slippage_named_for_a_price() {
+    let mut exchange = exchange();
+    exchange.credit(MAKER, Usdc::new(1_000_000_000)).unwrap();
+    let stray = Price::new(20_000_000);
+    exchange.apply(MAKER, &gtc(FRONT, stray.get(), 1)).unwrap();
+    let limit = |bps| plan::close_limit(&exchange, &exchange, FRONT, Side::Sell, bps).unwrap();
+    assert_eq!(limit(100), exchange.index().unwrap().slipped(Side::Sell, 1_000).unwrap());
+    let needed = plan::slippage_to_reach(&exchange, trader(0), FRONT, Side::Sell, stray).unwrap();
+    assert!(limit(needed) <= stray && limit(needed - 1) > stray, "{needed}");
+}
+
+#[test]
+fn every_broken_rule_is_found_in_the_order_that_the_contract_meets_them() {
+    let mut exchange = with_depth(exchange());
+    exchange.vault.halted = true;
+    let action = Action::Place(intent(FRONT, 37_005_000, 5, TimeInForce::Ioc));
+    let proposal = preview::Proposal { reduce_only: true, ..preview::Proposal::plain(action) };
+    let rules = preview::broken_rules(&exchange, trader(0), &proposal).unwrap();
+    assert_eq!(
+        rules.iter().map(preview::BrokenRule::name).collect::<Vec<_>>(),
+        ["TradingHalted", "InvalidPrice", "TimeInForceNotFilled", "InsufficientMarginBalance", "ReduceOnly"]
+    );
+}
