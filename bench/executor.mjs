@@ -57,7 +57,7 @@ function lengthenJournal(home) {
     DROP TABLE copies;`;
   journal.exec(`BEGIN;
     ${copyLastRow("operations", "id = -rowid, request_id = 'earlier-' || rowid, deadline_ms = created_ms - 3600000")}
-    ${copyLastRow("slots", "nonce = -rowid, operation = -rowid, block = 1")}
+    ${copyLastRow("transactions", "nonce = -rowid, operation = -rowid, block = 1")}
     ${copyLastRow("usage", "kind = 'notional', source = 'earlier-' || rowid, time = time - rowid * 4 / 5, amount = 1")}
     COMMIT;`);
   journal.close();

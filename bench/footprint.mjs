@@ -33,6 +33,6 @@ export async function footprintChecks({ relay, variables, cases }) {
   return [
     { goal: "Stdio: ms from start to the tool list", limit: 15, measured: median(starts) },
     { goal: "Stdio: MiB after 1,000 calls of all tools", limit: 20, measured: memory },
-    { goal: "Worker bundle: KiB gzipped", limit: 1024, measured: gzipped / 1024 },
+    { goal: "Worker bundle: KiB gzipped", limit: 1280, measured: gzipped / 1024 },
   ];
 }

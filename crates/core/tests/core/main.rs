@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod examples;
+mod exposure;
 mod gas;
 mod generations;
 mod invariants;

@@ -16,7 +16,7 @@ use tokio::net::TcpListener;
 use super::errors;
 use super::opening::{app, open, open_to_sign};
 use super::terminal::note;
-use crate::engine::Executor;
+use crate::engine::{Books, Executor};
 use crate::home::{FileError, Home};
 use crate::model::{Caller, token_hash};
 use crate::tools;
@@ -85,7 +85,7 @@ async fn respond(server: &Server, executor: &Arc<Executor>, request: Request<Vec
         Ok(Some(agent)) => {
             let is_health = path == "/health";
             let response = http::respond(server, &tools::context(executor, agent), request).await;
-            if is_health { with_watcher_health(executor, response) } else { response }
+            if is_health { with_watcher_health(executor, response).await } else { response }
         }
         Ok(None) => {
             let cause = "The bearer token is missing, unknown, expired or revoked.";
@@ -100,10 +100,14 @@ async fn respond(server: &Server, executor: &Arc<Executor>, request: Request<Vec
 }
 
 /// A deep health check also fails while something depends on a watcher that is not running.
-fn with_watcher_health(executor: &Executor, mut response: Response<String>) -> Response<String> {
+async fn with_watcher_health(executor: &Executor, mut response: Response<String>) -> Response<String> {
     let Ok(Value::Object(mut health)) = serde_json::from_str(response.body()) else { return response };
-    let problem = executor.unwatched().unwrap_or_else(|error| Some(error.cause()));
-    if let Some(problem) = problem.filter(|_| health.contains_key("status")) {
+    if !health.contains_key("status") {
+        return response;
+    }
+    // If the account cannot be read, the last reading says what depends on the watcher.
+    let _ = executor.view(Books::None).await;
+    if let Some(problem) = executor.unwatched().unwrap_or_else(|error| Some(error.cause())) {
         health.entry("code").or_insert("no_watcher".into());
         health.extend(
             [("ok", false.into()), ("status", "down".into()), ("watcher", problem.into())]
