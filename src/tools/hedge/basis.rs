@@ -63,7 +63,8 @@ impl BasisReport {
     fn measure(candles: &[Candle]) -> Result<Self, String> {
         let unusable = || "The oracle's history holds a candle that makes no sense.".to_owned();
         let days: Vec<DailyPrice> = candles.iter().map(daily_price).collect::<Option<_>>().ok_or_else(unusable)?;
-        let (history_days, history) = (Some(days.len()), counted(days.len(), "day"));
+        let history_days = Some(days.len());
+        let history = counted(days.len(), "day");
         let Some(risk) = BasisRisk::measure(&days).map_err(|_| unusable())? else {
             let summary = format!("{RISK} The oracle has only {history} of history, too little to measure the gap.");
             return Ok(Self { summary, history_days, measured: None });

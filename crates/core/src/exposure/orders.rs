@@ -12,7 +12,8 @@ use crate::{Action, Exchange, Intent, Order, Overflow, Quantity, Revert, Side, T
 pub fn without_new_orders(action: &Action) -> Option<Action> {
     match action.clone() {
         Action::Update { venue, cancels, reductions, .. } => {
-            Some(Action::Update { venue, cancels, reductions, intents: Vec::new() })
+            let has_any = !(cancels.is_empty() && reductions.is_empty());
+            has_any.then_some(Action::Update { venue, cancels, reductions, intents: Vec::new() })
         }
         action @ (Action::Cancel { .. } | Action::Reduce { .. }) => Some(action),
         _ => None,

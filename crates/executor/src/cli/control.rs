@@ -85,7 +85,7 @@ pub async fn approve(home: &Home, approval: &Approval) -> ToolResult<()> {
         let challenge = operation.challenge.unwrap_or_default();
         match if is_decided { Some(!approval.decline) } else { ask("Sign and send this?") } {
             Some(true) => {
-                executor.journal.confirm_operation(id, &challenge, executor.now())?;
+                executor.confirm(id, &challenge)?;
                 let operation = executor.carry_on(&executor.node.context(), id).await?;
                 // At once, since the next answer may depend on it.
                 match conclude(&executor, &Outcome::Journaled(Box::new(operation))) {

@@ -73,7 +73,8 @@ async fn serve_agents(executor: Arc<Executor>, port: u16) -> ToolResult<()> {
     let server = Arc::new(tools::server(&executor));
     start_background_work(&executor).await;
     let answer = move |request| {
-        let (server, executor) = (Arc::clone(&server), Arc::clone(&executor));
+        let server = Arc::clone(&server);
+        let executor = Arc::clone(&executor);
         async move { respond(&server, &executor, request).await }
     };
     listen(listener, answer).await.map_err(cannot_listen)

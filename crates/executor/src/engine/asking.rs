@@ -8,13 +8,20 @@ use tokio::time::timeout;
 
 use super::error::{Error, Result};
 use super::executor::Executor;
-use crate::model::{Caller, Operation, Plan, Request, Status, Step};
+use crate::journal::JournalResult;
+use crate::model::{Caller, Operation, OperationId, Plan, Request, Status, Step};
 use crate::policy::Confirm;
 
 impl Executor {
     pub(super) fn must_ask(&self, request: &Request, plan: &Plan) -> Result<bool> {
         let only_cancels = plan.steps.iter().all(Step::only_cancels);
         Ok(request.is_stoppable() && !only_cancels && self.policy()?.policy.confirm != Confirm::Never)
+    }
+
+    /// Records the owner's yes, unless the question has lapsed.
+    pub fn confirm(&self, id: OperationId, challenge: &str) -> JournalResult<()> {
+        self.sender.mind_the_clock()?;
+        self.journal.confirm_operation(id, challenge, self.now())
     }
 
     /// Returns whether the owner answered. Only the client that the owner started can speak for them.
@@ -31,7 +38,7 @@ impl Executor {
         let Ok(answer) = timeout(patience, cx.confirm(&question, challenge)).await else { return Ok(true) };
         match answer {
             Confirmation::Accepted if cx.is_cancelled() => return Err(Error::Cancelled),
-            Confirmation::Accepted => self.journal.confirm_operation(operation.id, challenge, self.now())?,
+            Confirmation::Accepted => self.confirm(operation.id, challenge)?,
             Confirmation::Declined => self.journal.decline_operation(operation.id, challenge)?,
             // Clients also end a question when their call times out, or when they have nobody to show it to.
             Confirmation::Cancelled

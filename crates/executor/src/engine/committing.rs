@@ -1,5 +1,6 @@
 //! Journaling a step that has been decided, and sending it.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use tokio::time::timeout;
@@ -10,7 +11,7 @@ use super::executor::Executor;
 use super::turns::Turn;
 use super::view::View;
 use crate::journal::JournalResult;
-use crate::model::{Ending, Operation, OperationId, Plan, Request, Status, WallTime};
+use crate::model::{Ending, Ledger, Operation, OperationId, Plan, Request, Status, WallTime};
 use crate::sender::Signed;
 
 /// Nonces should reach the node in order, so the turn is kept while sending, but no longer than this.
@@ -75,11 +76,11 @@ impl Executor {
     /// Expires the clients' and agents' transactions that are stuck ahead of an exit, so that no-ops take their nonces.
     ///
     /// The exit is sized for either outcome of that race.
-    pub(super) fn clear_the_way(&self, view: &View) -> Result<()> {
+    pub(super) fn clear_the_way(&self, ledger: Ledger, ahead: Range<u64>) -> JournalResult<()> {
         let now = self.now();
-        let mined = view.wallet_state.map_or(0, |wallet| wallet.mined);
-        for pending in view.pending.iter().filter(|pending| pending.caller.is_delegate() && pending.nonce >= mined) {
-            if pending.reserved.orders > 0 && now.distance(pending.signed) >= STUCK_AFTER {
+        for pending in self.journal.pending_transactions(ledger)? {
+            let is_stuck = ahead.contains(&pending.nonce) && now.distance(pending.signed) >= STUCK_AFTER;
+            if is_stuck && pending.caller.is_delegate() && pending.reserved.orders > 0 {
                 self.journal.cut_operation_short(pending.operation, now)?;
             }
         }

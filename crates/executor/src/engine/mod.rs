@@ -1,7 +1,7 @@
 //! The one path that every write takes, whoever asks: read, plan, judge, confirm, journal, sign, send and wait.
 //!
-//! Start at `running.rs`. The caller's plan turns a [`View`] of the account into steps, `deciding.rs` checks them
-//! again before each signature, and `committing.rs` journals and sends one.
+//! Start at `starting.rs`. The caller's plan turns a [`View`] of the account into steps, `deciding.rs` checks them
+//! before each signature, `committing.rs` journals and sends one, and `running.rs` goes on to the last receipt.
 
 mod adapting;
 mod asking;
@@ -11,10 +11,12 @@ mod error;
 mod executor;
 mod explaining;
 mod gas;
+mod job;
 mod permission;
 mod planning;
 mod reading;
 mod running;
+mod starting;
 mod stopping;
 mod terms;
 mod trigger_problems;
@@ -26,8 +28,8 @@ mod watcher_status;
 pub use self::error::{Error, Obstacle, Refusal, Result, Staleness};
 pub use self::executor::Executor;
 pub use self::explaining::POLICY_REFUSED;
+pub use self::job::{Job, Outcome, Planner, Rehearsal};
 pub use self::planning::{CloseTerms, PriceLimit, WRITE_TOOLS};
-pub use self::running::{Job, Outcome, Planner, Rehearsal};
 pub use self::stopping::StopReport;
 pub use self::trigger_problems::{TriggerProblem, hedges_others, trigger_problems};
 pub use self::view::{Books, Likely, View};

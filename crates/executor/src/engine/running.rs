@@ -1,9 +1,7 @@
-//! Taking an operation from its request to its last receipt.
+//! Taking a journaled operation through its steps, to its last receipt.
 
 use std::time::Duration;
 
-use alloy_primitives::hex;
-use hashpower_core::Exchange;
 use hashpower_mcp::Context;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -12,11 +10,8 @@ use super::deciding::{Progress, StepDecision};
 use super::error::{Error, Refusal, Result};
 use super::executor::Executor;
 use super::turns::uses_allowance;
-use super::view::{Books, Likely, View};
-use crate::model::{
-    CONFIRMATION_TIME, Caller, Ending, Lane, Operation, OperationId, Plan, Request, Status, Step, TransactionState,
-    WallTime,
-};
+use super::view::Books;
+use crate::model::{Ending, Lane, Operation, OperationId, Request, Status, Step, TransactionState};
 
 /// How long past its deadline a call waits to see whether the transaction or its no-op is mined.
 const GRACE: Duration = Duration::from_secs(5);
@@ -25,58 +20,6 @@ const LAG_PATIENCE: Duration = Duration::from_secs(10);
 const LAG_PAUSE: Duration = Duration::from_millis(200);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 const MAX_CANCEL_RETRIES: usize = 3;
-const MAX_AWAITING_APPROVAL: usize = 100;
-
-/// Turns a reading of the account into steps. It may be called again on a newer reading.
-pub type Planner<'a> = dyn Fn(&View) -> Result<Plan> + Send + Sync + 'a;
-
-pub struct Job<'a> {
-    pub request: Request,
-    pub dry_run: bool,
-    pub books: Books,
-    pub likely: Likely,
-    pub planner: &'a Planner<'a>,
-}
-
-impl<'a> Job<'a> {
-    pub fn new(request: Request, books: Books, planner: &'a Planner<'a>) -> Self {
-        Self { request, dry_run: false, books, likely: Likely::Unknown, planner }
-    }
-}
-
-impl std::fmt::Debug for Job<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Job").field("request", &self.request).finish_non_exhaustive()
-    }
-}
-
-#[derive(Debug)]
-pub enum Outcome {
-    Rehearsed(Box<Rehearsal>),
-    Journaled(Box<Operation>),
-    /// The request id belongs to an operation that had already ended. Nothing was run.
-    Replayed(Box<Operation>),
-    /// Only for the watcher, which looks again and again and journals only what it signs.
-    NothingToDo,
-}
-
-/// A dry run that passed every check.
-#[derive(Debug)]
-pub struct Rehearsal {
-    pub request: Request,
-    pub plan: Plan,
-    pub before: Exchange,
-    pub would_ask: bool,
-}
-
-/// How one attempt at a new operation ended.
-enum Start {
-    Journaled(OperationId),
-    NothingToDo,
-    /// Something else was signed first.
-    TryAgain,
-    Audited,
-}
 
 /// How one attempt at a later step ended.
 enum Next {
@@ -87,47 +30,6 @@ enum Next {
 }
 
 impl Executor {
-    /// Runs a request, or if its id is known, carries on with the operation that has it.
-    ///
-    /// An error means that this call journaled nothing, or that the operation can still be carried on.
-    pub async fn submit(&self, cx: &Context, job: Job<'_>) -> Result<Outcome> {
-        let request = &job.request;
-        if job.dry_run {
-            return self.rehearse(&job).await;
-        }
-        self.sender.mind_the_clock()?;
-        if let Some(known) = self.known(request)?
-            && self.ledger().await? == known.ledger
-        {
-            self.check_same_request(&known, request)?;
-            let _ = self.sender.recheck_operation(&known).await;
-            let known = self.journal.operation(known.id)?;
-            if known.status(self.now()).is_final() && !self.may_retry_cancel(&known) {
-                return Ok(Outcome::Replayed(Box::new(known)));
-            }
-            return Ok(Outcome::Journaled(Box::new(self.carry_on(cx, known.id).await?)));
-        }
-        self.check_caller(request)?;
-        let deadline = self.now() + request.validity;
-        let started = Instant::now();
-        let mut has_audited = false;
-        loop {
-            match self.start(cx, &job, deadline, has_audited).await? {
-                Start::Journaled(id) => return Ok(Outcome::Journaled(Box::new(self.carry_on(cx, id).await?))),
-                Start::NothingToDo => return Ok(Outcome::NothingToDo),
-                Start::TryAgain if started.elapsed() > request.validity => return Err(Error::Busy),
-                Start::TryAgain => {}
-                Start::Audited => has_audited = true,
-            }
-        }
-    }
-
-    /// The operation with this request's id, on the chain last seen.
-    pub fn known(&self, request: &Request) -> Result<Option<Operation>> {
-        let Some(ledger) = self.journal.current_ledger()? else { return Ok(None) };
-        Ok(self.journal.find_operation(ledger, &request.caller, &request.id)?)
-    }
-
     /// Moves an operation on as far as it will go now. Any number of processes may do this at once.
     pub async fn carry_on(&self, cx: &Context, id: OperationId) -> Result<Operation> {
         let mut lagging_since = None;
@@ -159,75 +61,6 @@ impl Executor {
                 _ => return Ok(self.journal.operation(id)?),
             }
         }
-    }
-
-    async fn rehearse(&self, job: &Job<'_>) -> Result<Outcome> {
-        let request = &job.request;
-        let view = self.view_to_sign(request.lane, &job.books, &job.likely).await?;
-        let mut plan = (job.planner)(&view)?;
-        let mut decision = self.decide(&view, request, &mut plan, Progress::at_start(false)).await?;
-        if let StepDecision::AuditFirst = decision {
-            self.await_audit(&view).await?;
-            decision = self.decide(&view, request, &mut plan, Progress::at_start(true)).await?;
-        }
-        if let StepDecision::LookAgain(objection) = decision {
-            return Err(objection.into());
-        }
-        let would_ask = self.must_ask(request, &plan)?;
-        let rehearsal = Rehearsal { request: request.clone(), plan, before: view.portfolio.exchange, would_ask };
-        Ok(Outcome::Rehearsed(Box::new(rehearsal)))
-    }
-
-    /// Plans and journals an operation, and unless it must wait for the owner or its turn, sends its first step.
-    async fn start(&self, cx: &Context, job: &Job<'_>, deadline: WallTime, has_audited: bool) -> Result<Start> {
-        let request = &job.request;
-        let turn = self.take_turn(request.lane).await?;
-        let view = self.view_to_sign(request.lane, &job.books, &job.likely).await?;
-        if let Some(known) = self.journal.find_operation(view.ledger, &request.caller, &request.id)? {
-            return self.check_same_request(&known, request).map(|()| Start::Journaled(known.id));
-        }
-        let mut plan = Plan::default();
-        let decision = async {
-            plan = (job.planner)(&view)?;
-            if request.lane == Lane::Exit && !plan.steps.is_empty() {
-                self.clear_the_way(&view)?;
-            }
-            self.decide(&view, request, &mut plan, Progress::at_start(has_audited)).await
-        };
-        let decision = decision.await;
-        check_wanted(cx, request)?;
-
-        let is_watchers = request.caller == Caller::Watcher;
-        let now = self.now();
-        let add =
-            |challenge, deadline| self.journal.add_operation(view.ledger, request, &plan, challenge, deadline, now);
-        let id = match decision {
-            Err(Error::Refused(refusal)) if !is_watchers => self.journal.without_fsync(|| {
-                let id = add(None, now - Duration::from_millis(1))?;
-                self.journal.end_operation(id, &Ending::Refused(refusal.clone().into())).map(|()| id)
-            })?,
-            Err(error) => return Err(error),
-            Ok(StepDecision::AuditFirst) => {
-                drop(turn);
-                return self.await_audit(&view).await.map(|()| Start::Audited);
-            }
-            Ok(StepDecision::Done) if is_watchers => return Ok(Start::NothingToDo),
-            Ok(_) if self.must_ask(request, &plan)? => {
-                let waiting = self.journal.awaiting_approval(now)?;
-                if waiting.iter().filter(|it| it.request.caller == request.caller).count() >= MAX_AWAITING_APPROVAL {
-                    return Err(Error::TooManyAwaitApproval);
-                }
-                add(Some(&hex::encode(rand::random::<[u8; 16]>())), now + CONFIRMATION_TIME)?
-            }
-            Ok(StepDecision::LookAgain(_)) => add(None, deadline)?,
-            // The deposit's turn comes before the signing turn in the order of locks.
-            Ok(_) if uses_allowance(&plan.actions_from(0)) => add(None, deadline)?,
-            Ok(decision) => {
-                let committed = self.commit(turn, &view, request, Subject::New { deadline }, &plan, decision).await?;
-                return Ok(committed.map_or(Start::TryAgain, Start::Journaled));
-            }
-        };
-        Ok(Start::Journaled(id))
     }
 
     /// Signs the operation's next step, if it still may.
@@ -287,11 +120,14 @@ impl Executor {
                 outcome?;
                 return Ok(transactions()?.iter().all(|it| !it.state.is_unknown()));
             }
+            if let Some(waiting) = operation.transactions.last().filter(|_| operation.request.lane == Lane::Exit) {
+                self.clear_the_way(operation.ledger, 0..waiting.nonce)?;
+            }
         }
     }
 
     /// A batch of cancels reverts if one order fills first, and the rest are then tried again.
-    fn may_retry_cancel(&self, operation: &Operation) -> bool {
+    pub(super) fn may_retry_cancel(&self, operation: &Operation) -> bool {
         let retries = operation.transactions.iter().filter(|it| it.state == TransactionState::Retried).count();
         let reverted = operation.transactions.last().filter(|last| last.state == TransactionState::Reverted);
         let only_cancels =
@@ -308,16 +144,9 @@ impl Executor {
             Ok(())
         })?)
     }
-
-    fn check_same_request(&self, known: &Operation, request: &Request) -> Result<()> {
-        if known.request.asks_the_same_as(request) {
-            return Ok(());
-        }
-        Err(Error::Conflict { tool: known.request.tool.clone(), status: known.status(self.now()) })
-    }
 }
 
 /// An emergency stop goes through even if the client that asked for it has gone.
-fn check_wanted(cx: &Context, request: &Request) -> Result<()> {
+pub(super) fn check_wanted(cx: &Context, request: &Request) -> Result<()> {
     if cx.is_cancelled() && request.lane == Lane::Ordinary { Err(Error::Cancelled) } else { Ok(()) }
 }

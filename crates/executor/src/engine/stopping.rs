@@ -5,10 +5,9 @@ use std::time::Duration;
 use hashpower_core::{Market, Order, Quantity, plan};
 use hashpower_mcp::Context;
 
-use super::error::Refusal;
-use super::error::{Error, Result};
+use super::error::{Error, Refusal, Result};
 use super::executor::Executor;
-use super::running::{Job, Outcome};
+use super::job::{Job, Outcome};
 use super::view::{Books, Likely, View};
 use crate::journal::JournalResult;
 use crate::model::{Caller, Ending, EventKind, Lane, Notice, Operation, Plan, Request, Status};

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use hashpower_core::{Market, OrderId, Price, Quantity, Side};
+use hashpower_core::{Market, OrderId, Price, Quantity, Side, Usdc};
 use hashpower_mcp::wording;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, OperationId, WallTime};
+use super::{AccountSnapshot, Caller, OperationId, WallTime};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -72,6 +72,17 @@ pub struct EndedTrigger {
     pub at: WallTime,
     /// The market's resting orders that went with the position. Only a reorg brings an order back.
     pub filled_orders: Vec<OrderId>,
+    /// The position and the account's cash when the position was last seen. Trading out and in again changes the cash.
+    pub before: Option<(Quantity, Usdc)>,
+}
+
+impl EndedTrigger {
+    /// Whether `now` shows the account as it was before the position went.
+    pub fn is_undone_in(&self, now: &AccountSnapshot) -> bool {
+        let market = self.trigger.market;
+        self.before == Some((now.held(market), now.cash))
+            || now.orders.iter().any(|order| order.market == market && self.filled_orders.contains(&order.id))
+    }
 }
 
 /// Each leg named gets a level or is removed. The others stay.

@@ -25,7 +25,7 @@ pub struct HedgeArgs {
     /// From plan_hedge, as they come.
     #[schemars(with = "Vec<LegArgs>")]
     legs: Vec<Value>,
-    /// The price rise that the collateral must survive: the plan's. Default: history's 95th percentile.
+    /// The price rise that the collateral must survive: the plan's. Default: the legs' own, or else history's 95th percentile.
     rise_percent: Option<Text>,
     /// The plan's.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
@@ -46,7 +46,9 @@ struct LegArgs {
 pub async fn execute_hedge(cx: &Context, write: Write<HedgeArgs>) -> ToolResult<OperationReport> {
     let (submission, args) = write.open(cx, "execute_hedge")?;
     let orders = orders_for(&args.legs).map_err(unsigned)?;
-    let rise = args.rise_percent.as_ref().map(|text| rise_of(&text.0)).transpose().map_err(unsigned)?;
+    let of_legs = || args.legs.iter().find_map(|leg| leg.get("risePercent")?.as_str());
+    let rise = args.rise_percent.as_ref().map(|text| text.0.as_str()).or_else(of_legs);
+    let rise = rise.map(rise_of).transpose().map_err(unsigned)?;
 
     let planner = |view: &View| {
         let legs: Vec<Intent> = orders.iter().flat_map(Action::intents).copied().collect();

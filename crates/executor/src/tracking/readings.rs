@@ -7,7 +7,7 @@ use super::inference::{Interval, MakerFill};
 use super::news::news;
 use super::triggers::Held;
 use crate::journal::JournalResult;
-use crate::model::{AccountSnapshot, BlockSpan, EquitySample, Notice, Spend, Spent};
+use crate::model::{AccountSnapshot, BlockSpan, EndedTrigger, EquitySample, Notice, Spend, Spent};
 
 /// Rounding stays under this.
 const CENT: Usdc = Usdc::new(10_000);
@@ -55,11 +55,10 @@ impl Tracker<'_> {
         if last.block > block {
             return Ok(Observation::default());
         }
-        self.rearm_triggers(|ended| {
-            now.orders
-                .iter()
-                .any(|order| order.market == ended.trigger.market && ended.filled_orders.contains(&order.id))
-        })?;
+        let has_traded_since = |ended: &EndedTrigger| {
+            comparison.on_the_way.iter().any(|held| held.market == ended.trigger.market && held.block > ended.block)
+        };
+        self.rearm_triggers(|ended| block >= ended.block && ended.is_undone_in(now) && !has_traded_since(ended))?;
         self.end_triggers(last, now, &comparison.on_the_way)?;
         // A pending transaction may be in this reading, and its events could then never be laid over the next.
         if !self.journal.pending_transactions(self.ledger)?.is_empty() {

@@ -71,7 +71,9 @@ impl Tracker<'_> {
             let filled_orders = gone.filter(|old| now.orders.iter().all(|order| order.id != old.id));
             let filled_orders = filled_orders.map(|order| order.id).collect();
             ended.retain(|earlier| earlier.trigger.market != market);
-            ended.push(EndedTrigger { trigger, block: now.block, at: self.now, filled_orders });
+            let is_gone = trigger.protects(last.held(market)) && !trigger.protects(now.held(market));
+            let before = is_gone.then(|| (last.held(market), last.cash));
+            ended.push(EndedTrigger { trigger, block: now.block, at: self.now, filled_orders, before });
         }
         self.journal.set_ended_triggers(self.ledger, ended)?;
         self.journal.set_triggers(self.ledger, triggers)

@@ -7,9 +7,11 @@
 //! To add a duty, give it a variant in `duty.rs`, a plan in a file of its subject, and a line in `schedule.rs`.
 
 mod alerts;
+mod chore;
 mod conditions;
 mod delivery;
 mod duty;
+mod gas_watch;
 mod guard;
 mod pace;
 mod rolls;

@@ -5,28 +5,27 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::{Either, join4, select};
-use parking_lot::Mutex;
-use tokio::task::JoinHandle;
 use tokio::time::{sleep, sleep_until};
 
 use super::alerts::Alerts;
+use super::chore::Chore;
 use super::conditions::Conditions;
 use super::delivery::{keep_logging, keep_posting};
+use super::gas_watch::GasWatch;
 use super::pace::Pace;
 use super::rolls;
 use super::schedule::Schedule;
 use crate::engine::{Error, Executor, Result, View};
 use crate::home::Lock;
-use crate::model::{Condition, EventKind, WatcherRecord, Wei};
+use crate::model::{Condition, EventKind, WatcherRecord};
 
 /// Any node fails now and then, so this many failed readings in a row are not yet news.
 const PASSING_FAILURES: u32 = 2;
 const HEARTBEAT: Duration = Duration::from_secs(1);
-/// The price of gas is read once in this many readings, and whenever the wallet's ETH changes.
-const GAS_PRICE_READINGS: u32 = 100;
-/// A chore that leaves work undone sits out this many readings, doubling up to [`MAX_CHORE_DOUBLINGS`] times.
-const CHORE_READINGS: u32 = 1;
-const MAX_CHORE_DOUBLINGS: u32 = 7;
+/// An audit that keeps failing is tried once in this many readings.
+const SLOWEST_AUDIT: u32 = 128;
+/// A transaction that will not be mined must not use up the day's requests.
+const SLOWEST_RETRY: u32 = 4;
 
 #[derive(Debug)]
 pub enum WatchError {
@@ -86,49 +85,6 @@ struct Watcher {
     stopping: Chore,
 }
 
-/// The last known price of gas, which the one request of a reading does not give.
-#[derive(Default)]
-struct GasWatch {
-    price: Arc<Mutex<Option<Wei>>>,
-    readings_since: u32,
-    eth: Wei,
-}
-
-/// Work that runs beside the loop, one at a time, and less and less often while it stays due.
-#[derive(Default)]
-struct Chore {
-    task: Option<JoinHandle<()>>,
-    runs_in_a_row: u32,
-    readings_to_skip: u32,
-}
-
-impl Chore {
-    fn is_running(&self) -> bool {
-        self.task.as_ref().is_some_and(|task| !task.is_finished())
-    }
-
-    /// Called at each reading.
-    fn run_if<F: Future<Output = ()> + Send + 'static>(
-        &mut self,
-        is_due: bool,
-        most_doublings: u32,
-        work: impl FnOnce() -> F,
-    ) {
-        if self.is_running() {
-            return;
-        }
-        if !is_due {
-            *self = Self::default();
-        } else if self.readings_to_skip > 0 {
-            self.readings_to_skip -= 1;
-        } else {
-            self.task = Some(tokio::spawn(work()));
-            self.readings_to_skip = (CHORE_READINGS << self.runs_in_a_row.min(most_doublings)) - 1;
-            self.runs_in_a_row += 1;
-        }
-    }
-}
-
 impl Watcher {
     async fn run(mut self) -> Infallible {
         let mut failures = 0;
@@ -153,11 +109,9 @@ impl Watcher {
 
         // A withdrawal made elsewhere looks like a loss until it has been looked for.
         let is_unaudited = !tracker.spans_to_audit(view.time())?.is_empty();
-        let has_been_tried =
-            self.auditing.runs_in_a_row > 1 || (self.auditing.runs_in_a_row == 1 && !self.auditing.is_running());
-        let started = self.schedule.start_due(&view, !is_unaudited || has_been_tried);
+        let started = self.schedule.start_due(&view, !is_unaudited || self.auditing.has_been_tried());
         self.start_chores(&view)?;
-        let gas_price = self.gas_price(&view);
+        let gas_price = self.gas.price(&executor.node, &view);
         let checked = self.conditions.check_account(&executor, &self.alerts, &view, gas_price);
         let _ = rolls::report_due(&executor, &view);
 
@@ -176,21 +130,22 @@ impl Watcher {
 
     fn start_chores(&mut self, view: &Arc<View>) -> Result<()> {
         let executor = || Arc::clone(&self.executor);
-        // A transaction that will not be mined must not use up the day's requests.
-        self.settling.run_if(!view.pending.is_empty(), 2, || {
+        self.settling.run_if(!view.pending.is_empty(), SLOWEST_RETRY, || {
             let executor = executor();
             async move { drop(executor.settle_unattended().await) }
         });
-        self.auditing.run_if(self.executor.tracker(view.ledger).needs_audit(view.time())?, MAX_CHORE_DOUBLINGS, || {
-            let (executor, view) = (executor(), Arc::clone(view));
+        self.auditing.run_if(self.executor.tracker(view.ledger).needs_audit(view.time())?, SLOWEST_AUDIT, || {
+            let executor = executor();
+            let view = Arc::clone(view);
             async move { drop(executor.audit(&view).await) }
         });
         let stoppers = self.executor.journal.unfinished_stops()?;
         if stoppers.is_empty() {
             self.alerts.set(Condition::StopUnfinished, None);
         }
-        self.stopping.run_if(!stoppers.is_empty(), 2, || {
-            let (executor, alerts) = (executor(), Arc::clone(&self.alerts));
+        self.stopping.run_if(!stoppers.is_empty(), SLOWEST_RETRY, || {
+            let executor = executor();
+            let alerts = Arc::clone(&self.alerts);
             async move {
                 for caller in stoppers {
                     if let Err(error) = executor.finish_stop(&executor.node.context(), &caller).await {
@@ -200,22 +155,6 @@ impl Watcher {
             }
         });
         Ok(())
-    }
-
-    fn gas_price(&mut self, view: &View) -> Option<Wei> {
-        let gas = &mut self.gas;
-        gas.readings_since += 1;
-        let has_eth_changed = std::mem::replace(&mut gas.eth, view.wallet_eth()) != view.wallet_eth();
-        if let Some(price) = view.gas_price() {
-            *gas.price.lock() = Some(price);
-            gas.readings_since = 0;
-        } else if has_eth_changed || gas.readings_since >= GAS_PRICE_READINGS {
-            gas.readings_since = 0;
-            let node = self.executor.node.clone();
-            let known = Arc::clone(&gas.price);
-            tokio::spawn(async move { node.gas_price().await.map(|price| *known.lock() = Some(price)) });
-        }
-        *gas.price.lock()
     }
 
     /// Waits for the next reading, which is at once if a duty has sent something or another process has.

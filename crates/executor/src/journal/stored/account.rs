@@ -124,16 +124,17 @@ pub struct StoredEndedTrigger {
     block: u64,
     at_ms: i64,
     filled_orders: Vec<OrderId>,
+    before: Option<(Quantity, Usdc)>,
 }
 
 impl From<EndedTrigger> for StoredEndedTrigger {
-    fn from(EndedTrigger { trigger, block, at, filled_orders }: EndedTrigger) -> Self {
-        Self { trigger: trigger.into(), block, at_ms: at.unix_ms(), filled_orders }
+    fn from(EndedTrigger { trigger, block, at, filled_orders, before }: EndedTrigger) -> Self {
+        Self { trigger: trigger.into(), block, at_ms: at.unix_ms(), filled_orders, before }
     }
 }
 
 impl From<StoredEndedTrigger> for EndedTrigger {
-    fn from(StoredEndedTrigger { trigger, block, at_ms, filled_orders }: StoredEndedTrigger) -> Self {
-        Self { trigger: trigger.into(), block, at: WallTime::from_unix_ms(at_ms), filled_orders }
+    fn from(StoredEndedTrigger { trigger, block, at_ms, filled_orders, before }: StoredEndedTrigger) -> Self {
+        Self { trigger: trigger.into(), block, at: WallTime::from_unix_ms(at_ms), filled_orders, before }
     }
 }

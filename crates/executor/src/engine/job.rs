@@ -1,0 +1,49 @@
+//! What a caller hands to the engine, and what it gets back.
+
+use hashpower_core::Exchange;
+
+use super::error::Result;
+use super::view::{Books, Likely, View};
+use crate::model::{Operation, Plan, Request};
+
+/// Turns a reading of the account into steps. It may be called again on a newer reading.
+pub type Planner<'a> = dyn Fn(&View) -> Result<Plan> + Send + Sync + 'a;
+
+pub struct Job<'a> {
+    pub request: Request,
+    pub dry_run: bool,
+    pub books: Books,
+    pub likely: Likely,
+    pub planner: &'a Planner<'a>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(request: Request, books: Books, planner: &'a Planner<'a>) -> Self {
+        Self { request, dry_run: false, books, likely: Likely::Unknown, planner }
+    }
+}
+
+impl std::fmt::Debug for Job<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Job").field("request", &self.request).finish_non_exhaustive()
+    }
+}
+
+#[derive(Debug)]
+pub enum Outcome {
+    Rehearsed(Box<Rehearsal>),
+    Journaled(Box<Operation>),
+    /// The request id belongs to an operation that had already ended. Nothing was run.
+    Replayed(Box<Operation>),
+    /// Only for the watcher, which looks again and again and journals only what it signs.
+    NothingToDo,
+}
+
+/// A dry run that passed every check.
+#[derive(Debug)]
+pub struct Rehearsal {
+    pub request: Request,
+    pub plan: Plan,
+    pub before: Exchange,
+    pub would_ask: bool,
+}

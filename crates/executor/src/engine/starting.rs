@@ -1,0 +1,146 @@
+//! Taking a request as far as the journal, and where nothing stands in the way, to its first signature.
+
+use std::time::Duration;
+
+use alloy_primitives::hex;
+use hashpower_mcp::Context;
+use tokio::time::Instant;
+
+use super::committing::Subject;
+use super::deciding::{Progress, StepDecision};
+use super::error::{Error, Result};
+use super::executor::Executor;
+use super::job::{Job, Outcome, Rehearsal};
+use super::running::check_wanted;
+use super::turns::uses_allowance;
+use crate::model::{CONFIRMATION_TIME, Caller, Ending, Lane, Operation, OperationId, Plan, Request, WallTime};
+
+const MAX_AWAITING_APPROVAL: usize = 100;
+
+/// How one attempt at a new operation ended.
+enum Start {
+    Journaled(OperationId),
+    NothingToDo,
+    /// Something else was signed first.
+    TryAgain,
+    Audited,
+}
+
+impl Executor {
+    /// Runs a request, or if its id is known, carries on with the operation that has it.
+    ///
+    /// An error means that this call journaled nothing, or that the operation can still be carried on.
+    pub async fn submit(&self, cx: &Context, job: Job<'_>) -> Result<Outcome> {
+        let request = &job.request;
+        if job.dry_run {
+            return self.rehearse(&job).await;
+        }
+        self.sender.mind_the_clock()?;
+        if let Some(known) = self.known(request)?
+            && self.ledger().await? == known.ledger
+        {
+            self.check_same_request(&known, request)?;
+            let _ = self.sender.recheck_operation(&known).await;
+            let known = self.journal.operation(known.id)?;
+            if known.status(self.now()).is_final() && !self.may_retry_cancel(&known) {
+                return Ok(Outcome::Replayed(Box::new(known)));
+            }
+            return Ok(Outcome::Journaled(Box::new(self.carry_on(cx, known.id).await?)));
+        }
+        self.check_caller(request)?;
+        let deadline = self.now() + request.validity;
+        let started = Instant::now();
+        let mut has_audited = false;
+        loop {
+            match self.start(cx, &job, deadline, has_audited).await? {
+                Start::Journaled(id) => return Ok(Outcome::Journaled(Box::new(self.carry_on(cx, id).await?))),
+                Start::NothingToDo => return Ok(Outcome::NothingToDo),
+                Start::TryAgain if started.elapsed() > request.validity => return Err(Error::Busy),
+                Start::TryAgain => {}
+                Start::Audited => has_audited = true,
+            }
+        }
+    }
+
+    /// The operation with this request's id, on the chain last seen.
+    pub fn known(&self, request: &Request) -> Result<Option<Operation>> {
+        let Some(ledger) = self.journal.current_ledger()? else { return Ok(None) };
+        Ok(self.journal.find_operation(ledger, &request.caller, &request.id)?)
+    }
+
+    async fn rehearse(&self, job: &Job<'_>) -> Result<Outcome> {
+        let request = &job.request;
+        let view = self.view_to_sign(request.lane, &job.books, &job.likely).await?;
+        let mut plan = (job.planner)(&view)?;
+        let mut decision = self.decide(&view, request, &mut plan, Progress::at_start(false)).await?;
+        if let StepDecision::AuditFirst = decision {
+            self.await_audit(&view).await?;
+            decision = self.decide(&view, request, &mut plan, Progress::at_start(true)).await?;
+        }
+        if let StepDecision::LookAgain(objection) = decision {
+            return Err(objection.into());
+        }
+        let would_ask = self.must_ask(request, &plan)?;
+        let rehearsal = Rehearsal { request: request.clone(), plan, before: view.portfolio.exchange, would_ask };
+        Ok(Outcome::Rehearsed(Box::new(rehearsal)))
+    }
+
+    /// Plans and journals an operation, and unless it must wait for the owner or its turn, sends its first step.
+    async fn start(&self, cx: &Context, job: &Job<'_>, deadline: WallTime, has_audited: bool) -> Result<Start> {
+        let request = &job.request;
+        let turn = self.take_turn(request.lane).await?;
+        let view = self.view_to_sign(request.lane, &job.books, &job.likely).await?;
+        if let Some(known) = self.journal.find_operation(view.ledger, &request.caller, &request.id)? {
+            return self.check_same_request(&known, request).map(|()| Start::Journaled(known.id));
+        }
+        let mut plan = Plan::default();
+        let decision = async {
+            plan = (job.planner)(&view)?;
+            if request.lane == Lane::Exit && !plan.steps.is_empty() {
+                self.clear_the_way(view.ledger, view.wallet_state.map_or(0, |wallet| wallet.mined)..view.next_nonce)?;
+            }
+            self.decide(&view, request, &mut plan, Progress::at_start(has_audited)).await
+        };
+        let decision = decision.await;
+        check_wanted(cx, request)?;
+
+        let is_watchers = request.caller == Caller::Watcher;
+        let now = self.now();
+        let add =
+            |challenge, deadline| self.journal.add_operation(view.ledger, request, &plan, challenge, deadline, now);
+        let id = match decision {
+            Err(Error::Refused(refusal)) if !is_watchers => self.journal.without_fsync(|| {
+                let id = add(None, now - Duration::from_millis(1))?;
+                self.journal.end_operation(id, &Ending::Refused(refusal.clone().into())).map(|()| id)
+            })?,
+            Err(error) => return Err(error),
+            Ok(StepDecision::AuditFirst) => {
+                drop(turn);
+                return self.await_audit(&view).await.map(|()| Start::Audited);
+            }
+            Ok(StepDecision::Done) if is_watchers => return Ok(Start::NothingToDo),
+            Ok(_) if self.must_ask(request, &plan)? => {
+                let waiting = self.journal.awaiting_approval(now)?;
+                if waiting.iter().filter(|it| it.request.caller == request.caller).count() >= MAX_AWAITING_APPROVAL {
+                    return Err(Error::TooManyAwaitApproval);
+                }
+                add(Some(&hex::encode(rand::random::<[u8; 16]>())), now + CONFIRMATION_TIME)?
+            }
+            Ok(StepDecision::LookAgain(_)) => add(None, deadline)?,
+            // The deposit's turn comes before the signing turn in the order of locks.
+            Ok(_) if uses_allowance(&plan.actions_from(0)) => add(None, deadline)?,
+            Ok(decision) => {
+                let committed = self.commit(turn, &view, request, Subject::New { deadline }, &plan, decision).await?;
+                return Ok(committed.map_or(Start::TryAgain, Start::Journaled));
+            }
+        };
+        Ok(Start::Journaled(id))
+    }
+
+    fn check_same_request(&self, known: &Operation, request: &Request) -> Result<()> {
+        if known.request.asks_the_same_as(request) {
+            return Ok(());
+        }
+        Err(Error::Conflict { tool: known.request.tool.clone(), status: known.status(self.now()) })
+    }
+}

@@ -1,0 +1,37 @@
+//! The last known price of gas, which the one request of a reading does not give.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::chain::Node;
+use crate::engine::View;
+use crate::model::Wei;
+
+/// The price is read once in this many readings, and whenever the wallet's ETH changes.
+const READINGS_APART: u32 = 100;
+
+#[derive(Default)]
+pub(super) struct GasWatch {
+    price: Arc<Mutex<Option<Wei>>>,
+    readings_since: u32,
+    eth: Wei,
+}
+
+impl GasWatch {
+    /// Called at each reading. It never waits for the node.
+    pub fn price(&mut self, node: &Node, view: &View) -> Option<Wei> {
+        self.readings_since += 1;
+        let has_eth_changed = std::mem::replace(&mut self.eth, view.wallet_eth()) != view.wallet_eth();
+        if let Some(price) = view.gas_price() {
+            *self.price.lock() = Some(price);
+            self.readings_since = 0;
+        } else if has_eth_changed || self.readings_since >= READINGS_APART {
+            self.readings_since = 0;
+            let node = node.clone();
+            let known = Arc::clone(&self.price);
+            tokio::spawn(async move { node.gas_price().await.map(|price| *known.lock() = Some(price)) });
+        }
+        *self.price.lock()
+    }
+}
