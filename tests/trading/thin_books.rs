@@ -1,6 +1,7 @@
 //! Stray quotes, full books, and levels that the wallet shares with others.
 
 use hashpower_core::*;
+use hashpower_mcp::read::{Markets, Request, Sweep};
 use hashpower_sandbox::{Options, Origin, Sandbox, Version};
 use serde_json::{Value, json};
 
@@ -136,4 +137,16 @@ async fn a_round_trip_on_the_thin_market_is_exact_under_default_settings() {
         send_steps(&rig, ALICE, &close);
         assert_eq!((standing(&close["after"]), &close["complete"]), (real_standing(&rig, ALICE), &json!(true)));
     }
+}
+
+#[tokio::test]
+async fn a_sweep_that_asks_no_subgraph_for_its_queue_still_finds_the_wallets_place() {
+    let rig = bare(10_000);
+    place(&rig, FRONT, 3_760, 40);
+    quote(&rig, FRONT, [(3_760, 60)]);
+    let sale = intent(FRONT, 3_760, -40);
+    let sweep = Sweep { markets: Markets::Open(plan::Scope::Market(FRONT), Side::Sell), ..Sweep::of(&sale) };
+    let portfolio = Request { sweeps: vec![sweep], ..Request::wallet(ALICE) }.load(&rig.context()).await.unwrap();
+    let run = portfolio.exchange.attempt(ALICE, &Action::Place(sale));
+    assert_eq!((&run.verdict, run.matches().count()), (&Ok(()), 0));
 }

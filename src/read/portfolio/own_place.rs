@@ -8,11 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::Address;
 use futures_util::future::{join, join_all, try_join};
+use hashpower_core::plan::Scope;
 use hashpower_core::{Intent, Market, Order, OrderId, Overflow, Price, Quantity, Side, TimeInForce};
 
 use crate::read::book::{BookRead, Queues};
 use crate::read::venue_views::{OrderSlot, id_beside};
-use crate::read::{Batch, Level, Limit, Sweep, simulate_as};
+use crate::read::{Batch, Level, Limit, Markets, Sweep, simulate_as};
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
@@ -73,8 +74,15 @@ impl<'a> SharedLevel<'a> {
         queues: &'a Queues,
         wallet: Address,
     ) -> Vec<Self> {
+        // A sweep that names one market, but asks no subgraph for its queue, needs the wallet's place all the more.
+        let as_one = |sweep: &Sweep| match sweep.markets {
+            Markets::Open(Scope::Market(market), side) => Sweep { markets: Markets::One(market, side), ..*sweep },
+            _ => *sweep,
+        };
+        let sweeps: Vec<Sweep> = sweeps.iter().map(as_one).collect();
         let mut shared = Vec::new();
-        for ((market, side), limit) in Queues::wanted_by(sweeps).into_iter().filter(|(_, limit)| *limit != Limit::TOP) {
+        for ((market, side), limit) in Queues::wanted_by(&sweeps).into_iter().filter(|(_, limit)| *limit != Limit::TOP)
+        {
             let Some(book) = books.iter().find(|book| book.market == market) else { continue };
             let taker = side.opposite();
             let Some(limit) = limit.price(taker, book.quote().bid, book.quote().ask) else { continue };
