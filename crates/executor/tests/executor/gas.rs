@@ -102,10 +102,10 @@ fn a_stop_of_200_perps_into_one_contract_bids_is_split_under_the_cap() {
     desk.hold(PERPS, 200, 4_000);
     crowd_rests(&desk.sandbox, PERPS, 200, contracts(PERPS, 1), 3_790);
     let _watcher = desk.protect(PERPS, 3_800);
-    let start = desk.head();
+    let start = desk.mined();
     desk.set_mark(3_800);
     desk.until("it is closed", || desk.is_flat(PERPS));
-    assert_eq!(desk.reverts_since(start), 0);
+    assert_eq!(desk.reverts_from(start), 0);
 }
 
 #[test]
@@ -114,9 +114,9 @@ fn a_close_of_200_futures_into_one_contract_asks_is_split_under_the_cap() {
     let future = desk.future(1);
     desk.hold(future, -200, 4_000);
     crowd_rests(&desk.sandbox, future, 200, contracts(future, -1), 4_010);
-    let start = desk.head();
+    let start = desk.mined();
     desk.client().ok("close_position", json!({}));
-    assert_eq!((desk.position(future), desk.reverts_since(start)), (0, 0));
+    assert_eq!((desk.position(future), desk.reverts_from(start)), (0, 0));
 }
 
 /// The whole numbers that an error names.
@@ -154,17 +154,25 @@ fn a_hedge_across_170_orders_is_refused_before_its_deposit_with_the_largest_that
 }
 
 #[test]
-fn a_batch_of_70_new_orders_is_refused_with_the_largest_that_fits() {
+fn a_ladder_of_70_new_orders_is_split_under_the_cap() {
     let desk = Desk::new();
     desk.allow_any_size();
-    let ladder = |count: u64| batch((0..count).map(|rung| order(desk.future(1), 1, 3_900 - rung, "GTC")));
-    expect_too_much_gas(&desk, "place_order", with(ladder(70), "dryRun", true));
-    let error = expect_too_much_gas(&desk, "place_order", ladder(70));
+    let ladder = batch((0..70).map(|rung| order(desk.future(1), 1, 3_900 - rung, "GTC")));
+    let start = desk.mined();
+    let result = desk.client().ok("place_order", ladder);
+    assert_eq!((desk.orders().len(), desk.reverts_from(start)), (70, 0));
+    assert!(result["description"].as_str().unwrap().starts_with("buy 1"), "{}", result["description"]);
+    assert_eq!(desk.mined(), 2);
+}
 
-    let largest = counts_in(&error).into_iter().find(|count| (30..70).contains(count));
-    let largest = largest.unwrap_or_else(|| panic!("no count is offered: {error}"));
-    desk.client().ok("place_order", ladder(largest.try_into().unwrap()));
-    assert_eq!(desk.orders().len(), usize::try_from(largest).unwrap());
+#[test]
+fn an_all_or_none_order_over_the_cap_is_refused_in_a_dry_run_too() {
+    let desk = Desk::funded(exchange(), 5_000);
+    desk.allow_any_size();
+    crowd_rests(&desk.sandbox, PERPS, 200, contracts(PERPS, -1), 4_000);
+    for dry_run in [true, false] {
+        expect_too_much_gas(&desk, "place_order", with(order(PERPS, 200, 4_000, "FOK"), "dryRun", dry_run));
+    }
 }
 
 #[test]
@@ -176,12 +184,12 @@ fn repricing_50_futures_is_split_or_refused_and_never_reverts() {
     }
     let lower = |order: &hashpower_core::Order| json!({ "orderId": order.id, "price": price(order.price.get() / 10_000 - 100) });
     let changes: Vec<_> = desk.orders().iter().map(lower).collect();
-    let start = desk.head();
+    let start = desk.mined();
     match desk.client().call("modify_order", json!({ "venue": "futures", "orders": changes })) {
         Ok(_) => assert_eq!(desk.resting(), (3_751..=3_800).map(|cents| (1, cents)).collect::<Vec<_>>()),
-        Err(error) => assert_eq!((&error["code"], desk.head()), (&json!("too_much_gas"), start), "{error}"),
+        Err(error) => assert_eq!((&error["code"], desk.mined()), (&json!("too_much_gas"), start), "{error}"),
     }
-    assert_eq!(desk.reverts_since(start), 0);
+    assert_eq!(desk.reverts_from(start), 0);
 }
 
 /// Buys 5 perps, while this many small asks arrive ahead of the one that was estimated.

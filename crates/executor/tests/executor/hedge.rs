@@ -16,7 +16,7 @@ fn miner() -> (Desk, Client, Value) {
         with(with(order(market, -10, 3_950, "IOC"), "feeUsd", "0.39"), "tx", json!({ "to": OTHER, "data": "0x" }))
     });
     let client = desk.client();
-    (desk, client, json!({ "requestId": "hedge", "legs": legs }))
+    (desk, client, json!({ "requestId": "hedge", "legs": legs, "risePercent": "50" }))
 }
 
 fn positions(desk: &Desk) -> [i128; 2] {
@@ -102,7 +102,7 @@ fn two_waiting_hedges_cannot_count_the_same_collateral() {
     desk.set("confirm", "\"ask\"");
     desk.set("min_liquidation_distance_bps", "500");
     for (leg, id) in ["first", "second"].into_iter().enumerate() {
-        client.ok("execute_hedge", json!({ "requestId": id, "legs": [hedge["legs"][leg]] }));
+        client.ok("execute_hedge", json!({ "requestId": id, "legs": [hedge["legs"][leg]], "risePercent": "50" }));
     }
     desk.run(&["approve", "first"]).unwrap();
     assert!(desk.run(&["approve", "second"]).unwrap_err().contains("no longer survive the stated rise"));
@@ -113,8 +113,10 @@ fn two_waiting_hedges_cannot_count_the_same_collateral() {
 fn the_deposit_is_the_plans_and_survives_the_rise_if_every_leg_fills_at_its_limit() {
     let (desk, mut client, _) = miner();
     desk.set("confirm", "\"ask\"");
-    let plan = client.ok("plan_hedge", json!({ "hashrate": "0.2 PH/s", "days": 40, "slippageBps": 300 }));
-    client.ok("execute_hedge", json!({ "requestId": "hedge", "legs": plan["legs"] }));
+    let plan =
+        client.ok("plan_hedge", json!({ "hashrate": "0.2 PH/s", "days": 40, "slippageBps": 300, "risePercent": "50" }));
+    client
+        .ok("execute_hedge", json!({ "requestId": "hedge", "legs": plan["legs"], "risePercent": plan["risePercent"] }));
     let exchange = desk.sandbox.exchange().unwrap();
     desk.sandbox.act(OTHER, &hashpower_core::plan::cancel(exchange.orders_of(OTHER))[0]).unwrap();
     for (index, leg) in plan["legs"].as_array().unwrap().iter().enumerate() {

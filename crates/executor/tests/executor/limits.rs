@@ -1,6 +1,7 @@
 //! Each limit at its boundary, with the mark at $40.
 
 use hashpower_core::{Action, Usdc};
+use hashpower_sandbox::SubgraphFaults;
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -149,6 +150,7 @@ fn a_missed_withdrawal_is_found_later_by_an_rpc_that_serves_only_narrow_ranges()
     (0..5).for_each(|_| desk.pass(1));
     assert_eq!(client.used("max_daily_loss_usdc"), "0");
     desk.sandbox.act(desk.wallet, &Action::Withdraw { amount: usdc(70) }).unwrap();
+    desk.sandbox.set_subgraph_faults(None, SubgraphFaults { down: true, ..SubgraphFaults::default() }).unwrap();
     desk.proxy.hook(|request| if request.is("eth_getLogs") { None } else { request.forward() });
     assert_eq!(client.used("max_daily_loss_usdc"), "70");
 
@@ -175,8 +177,8 @@ fn a_realised_gain_is_not_taken_for_a_deposit() {
     desk.other_trades(PERPS, 3, 4_100);
     client.ok("cancel_orders", json!({}));
     desk.sandbox.set_price(price(3_700)).unwrap();
-    // Gains of $4 and $3, a loss of $9 on what is left, fees of $0.20 and $0.082, and a rebate of $0.0123.
-    assert_eq!(client.used("max_daily_loss_usdc"), "2.2697");
+    // From the best reading, at $41: a loss of $12 on the 3 that are left, a fee of $0.082 and a rebate of $0.0123.
+    assert_eq!(client.used("max_daily_loss_usdc"), "12.0697");
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn a_large_hedge_below_the_index_is_judged_whole_and_names_the_limit_it_needs() 
         order(market, -count, cents, "FOK")
     });
     let mut client = desk.client();
-    let error = client.refused_by("max_daily_loss_usdc", "execute_hedge", json!({ "legs": legs }));
+    let error = client.refused_by("max_daily_loss_usdc", "execute_hedge", json!({ "legs": legs, "risePercent": "50" }));
     assert_eq!(desk.mined(), 0);
 
     // $641 against the mark, and about $8 of fees.
@@ -110,7 +110,7 @@ fn a_large_hedge_below_the_index_is_judged_whole_and_names_the_limit_it_needs() 
         "max_daily_loss_usdc",
         &decimal::format(needed.unwrap_or_else(|| panic!("no limit is named: {error}")), 6),
     );
-    client.ok("execute_hedge", json!({ "legs": legs }));
+    client.ok("execute_hedge", json!({ "legs": legs, "risePercent": "50" }));
     assert_eq!([desk.position(desk.future(2)), desk.position(PERPS)], [-200, -10]);
 }
 

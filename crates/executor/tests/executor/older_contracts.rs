@@ -118,8 +118,8 @@ fn when_someone_else_settles_the_wallet_the_watcher_reports_what_arrived() {
     let earlier = desk.journal().events().len();
     settle(desk.wallet).unwrap();
     assert_eq!(desk.collateral(), before.checked_add(usdc(100)).unwrap());
-    let names_it = || desk.journal().events().iter().skip(earlier).any(|event| event.message.contains("$100.00"));
-    desk.until("it says that $100 arrived", names_it);
+    let names_it = || desk.journal().events().iter().skip(earlier).any(|event| event.message.contains("$20,024.68"));
+    desk.until("it gives the balance with the $100 that arrived", names_it);
 }
 
 /// Rests the wallet's ask at $37.66 with 18 decimals, as a script with the wrong scale would.

@@ -34,7 +34,7 @@ fn a_trigger_needs_a_watcher_a_position_and_a_price_not_yet_reached() {
     drop(watcher);
     assert_eq!(code(&mut client, tpsl(Some(4_400), None)), "no_watcher");
     assert!(client.ok("get_limits", json!({}))["warnings"].to_string().contains("went quiet"));
-    assert!(desk.run(&["status"]).unwrap().contains("went quiet"));
+    assert!(desk.run(&["status"]).unwrap_err().contains("went quiet"));
 }
 
 #[test]
@@ -230,7 +230,7 @@ fn an_idle_watcher_makes_one_request_for_each_reading() {
 }
 
 #[test]
-fn a_stop_on_one_leg_of_a_hedge_is_flagged_and_held_to_the_limits_on_new_risk() {
+fn a_stop_on_one_leg_of_a_hedge_is_flagged_and_passes_a_spent_budget() {
     let (desk, mut client, _watcher) = long();
     desk.open(&mut client, desk.future(0), -4, 4_000);
     let result = client.ok("set_tpsl", tpsl(None, Some(3_800)));
@@ -238,9 +238,8 @@ fn a_stop_on_one_leg_of_a_hedge_is_flagged_and_held_to_the_limits_on_new_risk() 
     desk.set("max_daily_usdc", "0");
     desk.other_trades(PERPS, 4, 3_790);
     desk.sandbox.set_price(price(3_800)).unwrap();
-    eventually("it is refused", || desk.events("trigger_blocked").concat().contains("max_daily_usdc"));
-    desk.set("max_daily_usdc", "5000");
     eventually("it is closed", || desk.position(PERPS) == 0);
+    assert_eq!(desk.events("trigger_blocked").len(), 0);
 }
 
 #[test]

@@ -212,11 +212,16 @@ impl Desk {
         number(&rpc(self.sandbox.url(), "eth_getTransactionCount", json!([self.wallet, "latest"])))
     }
 
-    /// The receipts of the wallet's transactions in these blocks.
-    pub fn receipts(&self, blocks: impl Iterator<Item = u64>) -> Vec<Value> {
+    /// The receipts of the wallet's transactions from this nonce on, oldest first.
+    pub fn receipts_from(&self, nonce: u64) -> Vec<Value> {
+        let count = usize::try_from(self.mined() - nonce).unwrap();
         let of_block = |block: u64| rpc(self.sandbox.url(), "eth_getBlockReceipts", json!([format!("{block:#x}")]));
-        let receipts = blocks.flat_map(|block| of_block(block).as_array().cloned().unwrap_or_default());
-        receipts.filter(|receipt| receipt["from"] == json!(self.wallet)).collect()
+        let newest_first =
+            (0..=self.head()).rev().flat_map(|block| of_block(block).as_array().unwrap().clone().into_iter().rev());
+        let mut own: Vec<_> =
+            newest_first.filter(|receipt| receipt["from"] == json!(self.wallet)).take(count).collect();
+        own.reverse();
+        own
     }
 
     /// The wallet's own USDC, outside the vault.
@@ -224,9 +229,9 @@ impl Desk {
         Usdc::new(usdc_of(&self.sandbox, self.wallet).into())
     }
 
-    /// How many of the wallet's transactions after this block reverted.
-    pub fn reverts_since(&self, block: u64) -> usize {
-        self.receipts(block + 1..=self.head()).iter().filter(|receipt| receipt["status"] != "0x1").count()
+    /// How many of the wallet's transactions reverted, from this nonce on.
+    pub fn reverts_from(&self, nonce: u64) -> usize {
+        self.receipts_from(nonce).iter().filter(|receipt| receipt["status"] != "0x1").count()
     }
 
     pub fn head(&self) -> u64 {
@@ -275,7 +280,17 @@ impl Desk {
     }
 
     pub fn spawn_watcher(&self) -> Process {
-        Process(self.command().args(["watch", "--interval-ms", "100"]).stderr(Stdio::null()).spawn().unwrap())
+        self.spawn_watcher_every(100)
+    }
+
+    pub fn spawn_watcher_every(&self, milliseconds: u64) -> Process {
+        Process(
+            self.command()
+                .args(["watch", "--interval-ms", &milliseconds.to_string()])
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
     }
 
     pub fn watch(&self) -> Process {
@@ -288,6 +303,12 @@ impl Desk {
     #[track_caller]
     pub fn let_watcher_act(&self) {
         self.sandbox.advance(0).unwrap();
+        self.await_watcher();
+    }
+
+    /// Waits until the watcher has done its duties for the newest block.
+    #[track_caller]
+    pub fn await_watcher(&self) {
         self.until("the watcher has caught up", || {
             self.journal().watched_block().is_some_and(|block| block >= self.head())
         });

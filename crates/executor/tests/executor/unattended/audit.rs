@@ -28,9 +28,8 @@ struct Day {
 }
 
 /// Returns how many transactions there were.
-pub fn audit_day(desk: &Desk, marks: &Marks) -> usize {
-    let first_block = *marks.keys().next().unwrap();
-    let receipts = desk.receipts(first_block..=desk.head());
+pub fn audit_day(desk: &Desk, first_nonce: u64, marks: &Marks) -> usize {
+    let receipts = desk.receipts_from(first_nonce);
     let mut day = Day::default();
     for receipt in &receipts {
         // A transaction can be priced just before the mark moves.

@@ -6,13 +6,20 @@ use hashpower_core::{Market, Quantity};
 use hashpower_sandbox::Sandbox;
 use serde_json::{Value, json};
 
+use super::audit::{Marks, audit_day};
 use super::troubles::Trouble;
 use crate::rig::*;
+
+/// Often enough for a quick run, and seldom enough for three watchers to share a slow machine.
+const READING_MS: u64 = 300;
 
 pub struct Owner {
     pub desk: Desk,
     /// The status of each operation, as it was last told.
     pub statuses: Vec<String>,
+    /// The first operation and the first nonce that have not been audited.
+    unaudited_operation: usize,
+    unaudited_nonce: u64,
     nodes: [String; 2],
     client: Client,
     watcher: Option<Process>,
@@ -24,8 +31,8 @@ impl Owner {
         let desk = Desk::on(Arc::clone(sandbox)).through(&[&nodes[0], &nodes[1]]);
         desk.set("confirm", "\"ask\"");
         let client = desk.client();
-        let watcher = Some(desk.watch());
-        Self { desk, statuses: Vec::new(), nodes, client, watcher }
+        let watcher = Some(desk.spawn_watcher_every(READING_MS));
+        Self { desk, statuses: Vec::new(), unaudited_operation: 0, unaudited_nonce: 0, nodes, client, watcher }
     }
 
     pub fn renew_policy(&self) {
@@ -40,7 +47,7 @@ impl Owner {
 
     pub fn restart_watcher(&mut self) {
         self.watcher = None;
-        self.watcher = Some(self.desk.spawn_watcher());
+        self.watcher = Some(self.desk.spawn_watcher_every(READING_MS));
     }
 
     /// Calls a tool, and returns the request's id if it now awaits approval.
@@ -62,8 +69,18 @@ impl Owner {
         self.check_operation(self.statuses.len() - 1)
     }
 
+    /// Holds the day's operations and receipts to the chain and the limits. Returns how many receipts there were.
+    pub fn audit(&mut self, marks: &Marks) -> usize {
+        // A reorg may have undone what was done.
+        (self.unaudited_operation..self.statuses.len()).for_each(|index| drop(self.check_operation(index)));
+        self.unaudited_operation = self.statuses.len();
+        let count = audit_day(&self.desk, self.unaudited_nonce, marks);
+        self.unaudited_nonce += count as u64;
+        count
+    }
+
     /// Returns the operation if it says that it is done, which the chain must then agree with.
-    pub fn check_operation(&mut self, index: usize) -> Option<Value> {
+    fn check_operation(&mut self, index: usize) -> Option<Value> {
         let operation = self.client.call("get_operation", json!({ "requestId": index.to_string() })).ok()?;
         self.statuses[index] = operation["status"].as_str().unwrap().to_owned();
         if operation["status"] != "confirmed" {

@@ -13,7 +13,7 @@ use hashpower_core::{Market, Price, Quantity};
 use hashpower_sandbox::{LEAST_BASE_FEE, Options, Origin, Reorg, Sandbox, Version};
 use serde_json::json;
 
-use super::audit::{Marks, audit_day};
+use super::audit::Marks;
 use super::owner::{Owner, traded};
 use super::troubles::Trouble;
 use crate::rig::*;
@@ -74,9 +74,10 @@ impl Run {
         let days = setting("DAYS", 10);
         self.trader.renew_policy();
         self.trader.perform("deposit", json!({ "amount": usdc(2_000) })).unwrap();
+        let start = Instant::now();
         for day in 0..days {
             let troubles = Trouble::of_day(day, &mut self.random);
-            println!("{}, day {day}: {troubles:?}", self.title);
+            println!("{}, day {day} at {:.0?}: {troubles:?}", self.title, start.elapsed());
             self.pass_day(day, &troubles);
         }
 
@@ -97,7 +98,6 @@ impl Run {
         // A second more than a day, so that yesterday is outside the 24 hours.
         self.move_market(|sandbox| sandbox.advance(DAY + 1).unwrap());
         self.check_settlements();
-        let first_operations = self.owners().map(|owner| owner.statuses.len());
 
         self.owners().iter().for_each(|owner| owner.suffer(troubles));
         troubles.iter().for_each(|trouble| self.count(&format!("days with {trouble:?}"), 1));
@@ -134,21 +134,17 @@ impl Run {
             self.trader.perform("cancel_orders", json!({})).unwrap();
             assert_eq!(self.trader.desk.orders(), []);
         }
-        self.end_day(first_operations);
+        self.end_day();
     }
 
-    fn end_day(&mut self, first_operations: [usize; 3]) {
+    fn end_day(&mut self) {
         if self.is_closing && self.has_liquidity_to_close() {
             self.trader.desk.until("the stop has closed, now that it can", || self.trader.held(PERPS).is_zero());
         }
-        self.owners().iter().for_each(|owner| owner.desk.let_watcher_act());
+        self.let_watchers_act();
         self.is_closing &= !self.trader.held(PERPS).is_zero();
-        // A reorg may have undone what was done.
-        for (owner, first) in [&mut self.trader, &mut self.funded, &mut self.unfunded].into_iter().zip(first_operations)
-        {
-            (first..owner.statuses.len()).for_each(|index| drop(owner.check_operation(index)));
-        }
-        let transactions = self.owners().iter().map(|owner| audit_day(&owner.desk, &self.marks)).sum();
+        let owners = [&mut self.trader, &mut self.funded, &mut self.unfunded];
+        let transactions = owners.into_iter().map(|owner| owner.audit(&self.marks)).sum();
         self.count("transactions audited", transactions);
     }
 
@@ -185,7 +181,7 @@ impl Run {
                 self.count(if is_a_step { "liquidations in steps" } else { "liquidations in jumps" }, 1);
             }
         }
-        self.owners().iter().for_each(|owner| owner.desk.let_watcher_act());
+        self.let_watchers_act();
         assert!(self.band.is_none() || !self.trader.held(PERPS).is_zero(), "closed with no trigger reached");
         last_block
     }
@@ -207,7 +203,7 @@ impl Run {
             self.count("stops open after a reorg", 1);
             self.expect_closed_or_alerted();
         }
-        self.owners().iter().for_each(|owner| owner.desk.let_watcher_act());
+        self.let_watchers_act();
     }
 
     fn check_settlements(&self) {
@@ -311,6 +307,14 @@ impl Run {
         let available: i128 =
             exchange.walk(PERPS, limit, Quantity::new(-held)).map(|(_, taken)| taken.get().abs()).sum();
         available == held.abs()
+    }
+
+    #[track_caller]
+    fn let_watchers_act(&self) {
+        self.sandbox.advance(0).unwrap();
+        for owner in self.owners() {
+            owner.desk.await_watcher();
+        }
     }
 
     fn owners(&self) -> [&Owner; 3] {
