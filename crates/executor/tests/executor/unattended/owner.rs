@@ -104,9 +104,18 @@ impl Owner {
 
     /// Whether a condition has been reported and not yet cleared.
     pub fn is_alerted(&self, kind: &str) -> bool {
-        let cleared = format!("{kind}_cleared");
-        let events = self.desk.journal().events();
-        events.iter().rfind(|event| event.kind == kind || event.kind == cleared).is_some_and(|event| event.kind == kind)
+        self.is_latest(kind, &[&format!("{kind}_cleared")])
+    }
+
+    /// Whether the present trigger, and not an earlier one, has been reported as unable to close.
+    pub fn is_trigger_blocked(&self) -> bool {
+        self.is_latest("trigger_blocked", &["trigger_fired", "trigger_completed", "trigger_ended", "trigger_rearmed"])
+    }
+
+    /// Whether there is an event of this kind with none of `others` after it.
+    fn is_latest(&self, kind: &str, others: &[&str]) -> bool {
+        let mut kinds = self.desk.journal().events().into_iter().map(|event| event.kind);
+        kinds.rfind(|each| each == kind || others.contains(&each.as_str())).is_some_and(|latest| latest == kind)
     }
 }
 

@@ -188,10 +188,11 @@ impl Run {
 
     fn expect_closed_or_alerted(&mut self) {
         let start = Instant::now();
-        let is_handled = || self.trader.held(PERPS).is_zero() || self.trader.is_alerted("trigger_blocked");
+        let is_handled = || self.trader.held(PERPS).is_zero() || self.trader.is_trigger_blocked();
         assert!(holds_within(PROMPTLY, is_handled), "neither closed nor alerted: {}", self.trader.desk.latest_events());
         self.slowest_stop = self.slowest_stop.max(start.elapsed());
         let outcome = if self.trader.held(PERPS).is_zero() { "stops closed at once" } else { "stops alerted" };
+        println!("{}: {outcome} in {:.1?}", self.title, start.elapsed());
         self.count(outcome, 1);
     }
 
