@@ -47,7 +47,7 @@ impl BitcoinSlots {
 }
 
 /// A warning, if a retarget is near that is large enough for the exchange to raise margin.
-pub(super) fn large_retarget(bitcoin: &Bitcoin, shocks: Shocks) -> Option<String> {
+pub fn large_retarget(bitcoin: &Bitcoin, shocks: Shocks) -> Option<String> {
     let retarget = bitcoin.next_retarget().ok()?;
     let step = retarget.large_step(shocks).ok()??;
     Some(format!(

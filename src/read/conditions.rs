@@ -145,6 +145,11 @@ impl ConditionsReader {
     pub fn with_bitcoin(self) -> Self {
         Self { wants_bitcoin: true, ..self.with_btc() }
     }
+
+    /// The bitcoin hashprice feed that the next plan reads, for further views of it.
+    pub fn btc_feed(&self) -> Address {
+        self.guess.btc
+    }
 }
 
 impl Reader for ConditionsReader {

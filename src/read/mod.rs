@@ -22,6 +22,7 @@ mod venue_views;
 mod versions;
 mod wallet;
 
+pub use bitcoin::large_retarget;
 pub use book::{
     BookReader, BookSlots, Depth, Ladder, Level, Limit, Markets, Prices, PricesSlot, Quote, SimulationSlot, Sweep,
     simulate_as,
@@ -32,7 +33,7 @@ pub use expiries::{ExpiriesSlot, Listed};
 pub use holdings::{Holdings, HoldingsReader, HoldingsSlots};
 pub use insurance::{InsuranceFund, InsuranceSlots};
 pub use multicall::{Batch, Head, Reply, ViewError, ViewFault, ViewSlot};
-pub use parameters::{FeeSlots, FundingSlots, MarkSlot};
+pub use parameters::{FeeSlots, FundingSlots, MarkSlot, ShockSlots};
 pub use portfolio::{Portfolio, Request, guess_orders};
 pub use receipt::{FailureCause, MinedLog, Receipt};
 pub use rounds::{Confirmed, Plain, Reader, confirm, confirm_beside};

@@ -43,6 +43,27 @@ impl FundingSlots {
     }
 }
 
+/// The price moves that the engine's margins allow for.
+#[derive(Clone, Copy, Debug)]
+pub struct ShockSlots {
+    initial: ViewSlot<IEngine::imSpotShockCall>,
+    maintenance: ViewSlot<IEngine::mmSpotShockCall>,
+}
+
+impl ShockSlots {
+    pub fn plan(cx: &Context, batch: &mut Batch) -> Self {
+        let engine = cx.config().contracts.engine;
+        Self {
+            initial: batch.add(engine, IEngine::imSpotShockCall {}),
+            maintenance: batch.add(engine, IEngine::mmSpotShockCall {}),
+        }
+    }
+
+    pub fn read(self, reply: &Reply) -> Result<Shocks, ViewError> {
+        Ok(Shocks { initial: reply.number(self.initial)?, maintenance: reply.number(self.maintenance)? })
+    }
+}
+
 /// A venue's mark price.
 #[derive(Clone, Copy, Debug)]
 pub struct MarkSlot(ViewSlot<IVenue::getMarketPriceCall>);
@@ -96,8 +117,7 @@ impl FeeSlots {
 /// Everything that an [`Exchange`] needs apart from its oracle, books and traders.
 #[derive(Debug)]
 pub(super) struct ParameterSlots {
-    initial_shock: ViewSlot<IEngine::imSpotShockCall>,
-    maintenance_shock: ViewSlot<IEngine::mmSpotShockCall>,
+    shocks: ShockSlots,
     funding: FundingSlots,
     insurance: InsuranceSlots,
     versions: VersionSlots,
@@ -117,8 +137,7 @@ impl ParameterSlots {
     pub(super) fn plan(cx: &Context, batch: &mut Batch, expiries: impl Iterator<Item = Expiry>) -> Self {
         let contracts = &cx.config().contracts;
         Self {
-            initial_shock: batch.add(contracts.engine, IEngine::imSpotShockCall {}),
-            maintenance_shock: batch.add(contracts.engine, IEngine::mmSpotShockCall {}),
+            shocks: ShockSlots::plan(cx, batch),
             funding: FundingSlots::plan(cx, batch),
             insurance: InsuranceSlots::plan(cx, batch),
             versions: VersionSlots::plan(cx, batch),
@@ -140,8 +159,7 @@ impl ParameterSlots {
 
     /// Fills in `exchange`, whose oracle is already set. Returns sentences on why its rules may not be the chain's.
     pub(super) fn load(&self, reply: &Reply, exchange: &mut Exchange) -> ToolResult<Vec<String>> {
-        exchange.shocks =
-            Shocks { initial: reply.number(self.initial_shock)?, maintenance: reply.number(self.maintenance_shock)? };
+        exchange.shocks = self.shocks.read(reply)?;
         // Only the index's movement from here on matters, so it starts at zero.
         exchange.funding = Funding { index: I256::ZERO, ..self.funding.read(reply)? };
         self.insurance.read(reply)?.load(exchange);

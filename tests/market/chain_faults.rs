@@ -12,7 +12,7 @@ use crate::support::{Fault, Rig};
 use crate::world::{ALICE, FRONT, ONE, edit_views, empty, front, frozen, is, place, reads, seeded, warnings};
 
 /// These answer without the chain, and say that it is missing.
-const NEEDS_NO_CHAIN: [&str; 3] = ["get_trades", "get_oracle_history", "get_status"];
+const NEEDS_NO_CHAIN: [&str; 4] = ["get_trades", "get_oracle_history", "get_status", "get_points"];
 
 #[tokio::test]
 async fn with_a_stale_oracle_books_still_read_and_every_answer_says_what_is_blocked() {

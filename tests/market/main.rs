@@ -8,6 +8,8 @@ mod drop_in;
 mod history;
 mod mangled;
 mod orders;
+mod outlook;
+mod points;
 mod positions;
 mod rounds;
 mod subgraph_faults;

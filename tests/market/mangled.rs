@@ -23,6 +23,8 @@ async fn a_mangled_subgraph_never_changes_a_chain_figure() {
         ("get_orderbook", "/askDepth"),
         ("get_funding", "/currentRate"),
         ("get_expirations", "/tradable/0/expirationAt"),
+        ("get_outlook", "/retarget"),
+        ("get_outlook", "/expiries"),
         ("get_market_stats", "/perps/marketPrice"),
         ("get_positions", "/futures/openOrders/3/quantity"),
         ("get_positions", "/perps/openPositions/0/netQuantity"),
@@ -66,7 +68,7 @@ async fn a_reply_cut_short_is_never_taken_for_an_answer() {
         assert!(answer["chainHead"].is_null() && answer["warnings"].is_array(), "{tool}");
     };
     let calls = reads(front(&rig));
-    let needs_chain = |tool: &&str| !["get_trades", "get_oracle_history", "get_status"].contains(tool);
+    let needs_chain = |tool: &&str| !["get_trades", "get_oracle_history", "get_status", "get_points"].contains(tool);
     let expected: Vec<_> = calls.iter().map(|(tool, _)| *tool).filter(needs_chain).collect();
     assert_eq!(survive_or_fail(&rig, calls, 3, damage, check).await, expected);
 }

@@ -19,7 +19,7 @@ async fn cost(rig: &Rig, tool: &str, arguments: &Value) -> (usize, u32) {
 async fn every_read_takes_one_round_repeated_and_at_most_two_cold() {
     for (tool, arguments) in reads(front(&seeded())) {
         let rig = seeded();
-        let needs_a_list = ["get_market_snapshot", "get_orderbook", "get_positions"].contains(&tool);
+        let needs_a_list = ["get_market_snapshot", "get_orderbook", "get_positions", "get_outlook"].contains(&tool);
         assert_eq!(cost(&rig, tool, &arguments).await.1, if needs_a_list { 2 } else { 1 }, "{tool}, cold");
         let (requests, rounds) = cost(&rig, tool, &arguments).await;
         assert!(rounds == 1 && requests <= 4, "{tool}, repeated: {requests} requests in {rounds} rounds");

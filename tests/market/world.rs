@@ -76,6 +76,8 @@ pub fn reads(front: Expiry) -> Vec<(&'static str, Value)> {
         ("check_can_place_order", json!({"wallet": DEMO_WALLET, "additionalIm": "1"})),
         ("simulate_order", json!({"venue": "perps", "price": "38000000", "quantity": "5000000"})),
         ("get_status", json!({})),
+        ("get_outlook", json!({})),
+        ("get_points", json!({"wallet": DEMO_WALLET})),
     ]
 }
 

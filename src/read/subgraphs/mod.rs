@@ -7,6 +7,7 @@ pub mod history;
 pub(super) mod holders;
 pub mod liquidations;
 pub mod oracle;
+pub mod points;
 mod query;
 pub mod queue;
 pub mod venue;

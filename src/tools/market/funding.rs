@@ -10,7 +10,7 @@ use super::paging::Paging;
 use crate::args::{Both, Count, Wallet, zero_as_absent};
 use crate::read::subgraphs::venue::{FundingSettlement, FundingUpdate, VenueQuery, VenueRows, event_cursor};
 use crate::read::subgraphs::{Integer, Window};
-use crate::read::{Batch, FundingSlots, MarkSlot, Plain, PricesSlot, Reply};
+use crate::read::{Batch, FundingSlots, MarkSlot, Plain, PricesSlot, Quote, Reply, ViewError};
 use crate::tools::freshness::{Freshness, or_gap, read_chain};
 use crate::tools::{Report, Tool, out_of_range};
 use crate::upstream::Sharing;
@@ -53,9 +53,9 @@ pub(super) struct Rate {
     pub(super) percent_per_day: String,
     /// 10^18 is 100%.
     rate_per_day: Integer,
-    usdc_per_contract_per_day: Usdc,
+    pub(super) usdc_per_contract_per_day: Usdc,
     mid: Option<Price>,
-    mark: Price,
+    pub(super) mark: Price,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -149,6 +149,18 @@ impl RateSlots {
             best: PricesSlot::plan(cx, batch, Market::Perps, 1),
         }
     }
+
+    pub(super) fn quote(self, reply: &Reply) -> Result<Quote, ViewError> {
+        self.best.quote(reply)
+    }
+
+    /// `None`, with a warning, while the oracle gives no mark.
+    pub(super) fn rate(self, cx: &Context, reply: &Reply) -> ToolResult<Option<Rate>> {
+        let funding = self.funding.read(reply)?;
+        let mid = self.quote(reply)?.mid();
+        let rate = read_mark(cx, self.mark, reply)?.map(|mark| Rate::new(&funding, mid, mark));
+        rate.transpose().map_err(out_of_range)
+    }
 }
 
 /// A venue's mark, or `None` with a warning while its oracle gives none.
@@ -162,15 +174,12 @@ pub(super) fn read_mark(cx: &Context, slot: MarkSlot, reply: &Reply) -> ToolResu
 
 impl Funding {
     pub(super) fn new(cx: &Context, slots: RateSlots, reply: &Reply, rows: &ToolResult<VenueRows>) -> ToolResult<Self> {
-        let funding = slots.funding.read(reply)?;
-        let mid = slots.best.quote(reply)?.mid();
         let rows = or_gap(cx, rows);
-        let rate = read_mark(cx, slots.mark, reply)?.map(|mark| Rate::new(&funding, mid, mark));
         Ok(Self {
             address: cx.config().contracts.perps.to_string(),
             freshness: Freshness::new(cx, Venue::Perps, Some(reply.head), rows.map(|rows| rows.indexed)),
-            current_rate: rate.transpose().map_err(out_of_range)?,
-            contract: funding.into(),
+            current_rate: slots.rate(cx, reply)?,
+            contract: slots.funding.read(reply)?.into(),
             latest_update: rows.and_then(|rows| rows.funding.rows.first().cloned()),
             updates: rows.map(|rows| rows.funding.rows.clone()),
             next_cursor: rows.and_then(|rows| Some(rows.funding.next.as_ref()?.to_string())),

@@ -7,7 +7,9 @@ mod funding;
 mod hashprice;
 mod history;
 mod orderbook;
+mod outlook;
 mod paging;
+mod points;
 mod snapshot;
 mod stats;
 mod status;
@@ -32,5 +34,7 @@ pub(super) fn tools() -> Vec<Tool> {
         stats::tool(),
         history::tool(),
         status::tool(),
+        outlook::tool(),
+        points::tool(),
     ]
 }
