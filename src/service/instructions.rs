@@ -13,8 +13,9 @@ have 6 decimals (1 contract is \"1000000\"). Times are Unix seconds; an expirati
 To trade: the wallet needs ETH for gas and USDC. Fund it and deposit first (build_deposit_tx). Look with \
 get_market_snapshot (detail \"brief\") and get_account. Check every order with preview_order before it is signed, and \
 show the user its cost, margin and liquidation price. Afterwards confirm with get_transaction. Leave with \
-build_cancel_tx, build_close_tx and build_withdraw_tx. For a miner, plan_hedge turns hashrate into orders; \
-stress_account tests an account against price moves.
+build_cancel_tx, build_close_tx and build_withdraw_tx. For a miner, get_outlook sets the bids against the next \
+retarget and halving, and plan_hedge turns hashrate into orders; stress_account tests an account against price moves. \
+get_points gives reward points.
 
 One USDC balance margins everything, and a correct hedge or a winning position can still be liquidated. The chain is the \
 authority: subgraphs lag it, so never judge from history whether an order exists. Tell the user of any `warnings`. An \

@@ -68,12 +68,13 @@ pub const HEDGE_MY_FLEET: Prompt = Prompt {
     arguments: &[HASHRATE, DAYS, WALLET],
     text: "Help me fix my mining revenue on Hashpower. Ask for whatever is missing of: hashrate with its unit, the \
            period, efficiency in J/TH, power price, and whether I want to fix all revenue, a share of it, or only \
-           cover costs. Call plan_hedge, with my wallet if I have one so that existing hedges count. Then tell me \
-           in dollars: the locked price against my break-even, the contracts per expiry, what stays uncovered and \
-           why, and every default it assumed. Before anything is signed, state the collateral to deposit and the \
-           hashprice at which I would be liquidated: a rise in hashprice drains the margin account at once, while \
-           the extra mining income arrives slowly and elsewhere. Go on only when I agree, with execute_hedge if it \
-           is available, or else by giving me the unsigned deposit steps and legs in order.",
+           cover costs. Call get_outlook, and plan_hedge with my wallet if I have one so that existing hedges count. \
+           Then tell me in dollars: the locked price against my break-even and against what the next retarget and \
+           halving imply, the contracts per expiry, what stays uncovered and why, and every default it assumed. \
+           Before anything is signed, state the collateral to deposit and the hashprice at which I would be \
+           liquidated: a rise in hashprice drains the margin account at once, while the extra mining income arrives \
+           slowly and elsewhere. Go on only when I agree, with execute_hedge if it is available, or else by giving me \
+           the unsigned deposit steps and legs in order.",
 };
 
 /// Each in Unix seconds, and then each as a day.

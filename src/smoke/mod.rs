@@ -117,6 +117,7 @@ impl Facts {
         match tool {
             "preview_order" => names.extend(["venue", "wallet", "price", "quantity"]),
             "plan_hedge" => names.extend(["hashrate", "days"]),
+            "get_points" => names.push("wallet"),
             _ => {}
         }
         let venues = if names.contains(&"venue") { Venue::ALL.map(Some).to_vec() } else { vec![None] };

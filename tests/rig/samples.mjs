@@ -41,6 +41,8 @@ export async function sampleArguments(client) {
     build_deposit_tx: [{ amount: "1000000" }, { amount: "1000000", wallet }],
     build_order_tx: [{ ...sale, timeInForce: "IOC" }, purchase],
     get_status: [{}],
+    get_outlook: [{}],
+    get_points: [{}, { wallet, first: 3 }],
     get_account: [{ wallet }],
     get_transaction: [{ hash: perps.trades.value.trades[0].transactionHash }],
     preview_order: [{ ...sale, wallet }, { ...purchase, wallet }, sale],
