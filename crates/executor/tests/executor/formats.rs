@@ -1,14 +1,15 @@
-//! Files from the first release must open in every later one. Never edit the samples: add new ones.
+//! Files from each release must open in every later one. Never edit the samples: add new ones.
 
 use std::path::Path;
 
-use hashpower_core::{Market, Timestamp, Usdc, Venue};
+use hashpower_core::{Market, Quantity, Timestamp, Usdc, Venue};
 use hashpower_executor::home::Home;
 use hashpower_executor::journal::{Journal, JournalError};
 use hashpower_executor::model::{Status, WallTime, Wei};
 use hashpower_executor::policy::Policy;
 use hashpower_mcp::{Network, ToolError};
 use rusqlite::Connection;
+use tempfile::TempDir;
 
 #[test]
 fn a_policy_and_settings_of_format_1() {
@@ -22,29 +23,70 @@ fn a_policy_and_settings_of_format_1() {
     assert_eq!(policy.venues, [Venue::Perps, Venue::Futures]);
 }
 
-#[test]
-fn a_journal_of_format_1() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("journal.sqlite");
-    Connection::open(&path).unwrap().execute_batch(include_str!("../samples/1/journal.sql")).unwrap();
-    let journal = Journal::open(&path).unwrap();
-    let ledger = journal.current_ledger().unwrap().unwrap();
+/// A journal made from a sample's SQL.
+struct Sample {
+    folder: TempDir,
+}
 
+impl Sample {
+    fn new(sql: &str) -> Self {
+        let sample = Self { folder: tempfile::tempdir().unwrap() };
+        sample.connect().execute_batch(sql).unwrap();
+        sample
+    }
+
+    fn connect(&self) -> Connection {
+        Connection::open(self.folder.path().join("journal.sqlite")).unwrap()
+    }
+
+    fn open(&self) -> Result<Journal, JournalError> {
+        Journal::open(&self.folder.path().join("journal.sqlite"))
+    }
+}
+
+/// Checks what every sample begins with. `later` are the ids of the operations that follow, all confirmed.
+fn check_shared_history(journal: &Journal, later: &[&str], next_nonce: u64) {
+    let ledger = journal.current_ledger().unwrap().unwrap();
     let operations = journal.operations(ledger, None, i64::MAX, 100).unwrap();
     let read: Vec<_> =
         operations.iter().rev().map(|operation| (&*operation.request.id, operation.status(WallTime::END))).collect();
-    let confirmed = ["deposit", "open", "rest", "move", "stop"].map(|id| (id, Status::Confirmed));
-    assert_eq!(read, [&confirmed[..], &[("large", Status::Refused)]].concat());
+    let mut expected = ["deposit", "open", "rest", "move", "stop"].map(|id| (id, Status::Confirmed)).to_vec();
+    expected.push(("large", Status::Refused));
+    expected.extend(later.iter().map(|id| (*id, Status::Confirmed)));
+    assert_eq!(read, expected);
     assert!(operations.iter().flat_map(|operation| &operation.transactions).all(|signed| signed.call().is_ok()));
-    assert_eq!(journal.next_nonce(ledger).unwrap(), 5);
+    assert_eq!(journal.next_nonce(ledger).unwrap(), next_nonce);
     assert_eq!(journal.deposited_since(ledger, None, Timestamp::ZERO).unwrap(), Usdc::new(500_000_000));
     assert_eq!(journal.triggers(ledger).unwrap()[0].market, Market::Perps);
     assert_eq!(journal.snapshot(ledger).unwrap().unwrap().orders.len(), 1);
     assert!(journal.watcher().unwrap().is_some());
     assert_eq!(journal.agents().unwrap()[0].scope.caps.daily, Some(Usdc::new(70_000_000)));
+}
 
-    Connection::open(&path).unwrap().pragma_update(None, "user_version", 3).unwrap();
-    let error = Journal::open(&path).unwrap_err();
+#[test]
+fn a_journal_of_format_1() {
+    let sample = Sample::new(include_str!("../samples/1/journal.sql"));
+    check_shared_history(&sample.open().unwrap(), &[], 5);
+}
+
+#[test]
+fn a_journal_of_format_2() {
+    let sample = Sample::new(include_str!("../samples/2/journal.sql"));
+    let journal = sample.open().unwrap();
+    check_shared_history(&journal, &["sell", "protect", "close"], 7);
+
+    let ledger = journal.current_ledger().unwrap().unwrap();
+    let resting = journal.snapshot(ledger).unwrap().unwrap().orders[0];
+    assert!(journal.is_reduce_only(ledger, Venue::Perps, resting.id).unwrap());
+    let ended = journal.ended_triggers(ledger).unwrap();
+    assert_eq!(ended[0].before, Some((Quantity::new(-1), Usdc::new(462_034_820))));
+}
+
+#[test]
+fn a_journal_of_a_later_format_asks_for_an_upgrade() {
+    let sample = Sample::new(include_str!("../samples/2/journal.sql"));
+    sample.connect().pragma_update(None, "user_version", 3).unwrap();
+    let error = sample.open().unwrap_err();
     assert!(matches!(error, JournalError::NewerFormat { found: 3, .. }));
     assert!(ToolError::from(error).fix.contains("Upgrade"));
 }
