@@ -50,24 +50,14 @@ impl OptionalWallet {
 /// The tools that advice names for changing an account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WriteTools {
-    pub place: &'static str,
-    pub modify: &'static str,
     pub cancel: &'static str,
     pub close: &'static str,
     pub deposit: &'static str,
-    pub withdraw: &'static str,
 }
 
 impl WriteTools {
     /// This server's, which build unsigned transactions.
-    pub const KEYLESS: Self = Self {
-        place: "preview_order",
-        modify: "build_modify_tx",
-        cancel: "build_cancel_tx",
-        close: "build_close_tx",
-        deposit: "build_deposit_tx",
-        withdraw: "build_withdraw_tx",
-    };
+    pub const KEYLESS: Self = Self { cancel: "build_cancel_tx", close: "build_close_tx", deposit: "build_deposit_tx" };
 
     /// Those of the program that serves this call.
     pub fn of(cx: &Context) -> Self {

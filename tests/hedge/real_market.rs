@@ -144,7 +144,7 @@ async fn inside_a_program_with_a_wallet_that_wallet_is_planned_for() {
     let rig = market(1, 1);
     let fleet = json!({"hashrate": "1 PH", "days": 30});
     sign(&rig, MINER, &rig.call("plan_hedge", fleet.clone()).await);
-    let tools = WriteTools { place: "place_order", ..WriteTools::KEYLESS };
+    let tools = WriteTools { deposit: "deposit", ..WriteTools::KEYLESS };
     let cx = rig.context().with(DefaultWallet(MINER)).with(tools);
     let text = rig.server.call(&cx, "plan_hedge", fleet).await.unwrap().json.unwrap();
     let plan: Value = serde_json::from_str(&text).unwrap();

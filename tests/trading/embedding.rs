@@ -8,14 +8,7 @@ use serde_json::{Value, json};
 use crate::support::Rig;
 use crate::world::*;
 
-const OWN_TOOLS: WriteTools = WriteTools {
-    place: "place_order",
-    modify: "modify_order",
-    cancel: "cancel_orders",
-    close: "close_position",
-    deposit: "deposit",
-    withdraw: "withdraw",
-};
+const OWN_TOOLS: WriteTools = WriteTools { cancel: "cancel_orders", close: "close_position", deposit: "deposit" };
 
 async fn embedded(rig: &Rig, tool: &str, arguments: Value) -> String {
     let cx = rig.context().with(DefaultWallet(ALICE)).with(OWN_TOOLS);

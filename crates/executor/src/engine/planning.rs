@@ -24,14 +24,7 @@ use crate::model::{CONFIRMATION_TIME, Plan, Step};
 use crate::policy::Policy;
 
 /// The tools that the shared code's advice names.
-pub const WRITE_TOOLS: WriteTools = WriteTools {
-    place: "place_order",
-    modify: "modify_order",
-    cancel: "cancel_orders",
-    close: "close_position",
-    deposit: "deposit",
-    withdraw: "withdraw",
-};
+pub const WRITE_TOOLS: WriteTools = WriteTools { cancel: "cancel_orders", close: "close_position", deposit: "deposit" };
 /// The policy is applied again before each signature, and funding accrues meanwhile.
 const DISTANCE_LEEWAY_BPS: u64 = 10;
 /// A close that the liquidation distance cuts to less than this share is not worth its gas.

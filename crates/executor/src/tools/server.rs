@@ -17,7 +17,7 @@ still be liquidated. Tell the user of any `warnings`.";
 const TRADING: &str = "\
 This server signs and sends transactions, within limits that only its owner can change. Start with get_limits and \
 get_account. Deposit before trading. Check an order with preview_order or dryRun, and show the user its cost and \
-liquidation price. For a miner, pass plan_hedge's legs to execute_hedge.
+liquidation price. For a miner, get_outlook helps with timing; pass plan_hedge's legs to execute_hedge.
 
 Every write takes a requestId that you make up, new for each intention. After a timeout, an error marked retryable or \
 an unknown outcome, repeat the call with the SAME requestId and arguments, or use get_operation: it never runs twice. \
