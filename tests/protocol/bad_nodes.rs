@@ -31,9 +31,10 @@ async fn balance(rig: &Rig) -> ToolResult<Value> {
 #[tokio::test]
 async fn a_balance_does_not_go_back_when_the_node_falls_behind() {
     let rig = rig_on(&["a"], "0");
+    let before = rig.sandbox.head().unwrap();
     deposit(&rig);
     let latest = balance(&rig).await;
-    rig.sandbox.set_faults("a", lagging(Lag::Blocks(1))).unwrap();
+    rig.sandbox.set_faults("a", lagging(Lag::FrozenAt(before))).unwrap();
     assert_eq!(balance(&rig).await.unwrap_err().upstream(), Some(&UpstreamFailure::Behind));
     rig.sandbox.set_faults("a", Faults::default()).unwrap();
     assert_eq!(balance(&rig).await, latest);

@@ -87,7 +87,7 @@ fn is_near_liquidation(exchange: &Exchange, margins: &MarginSummary) -> bool {
 pub fn far_from_mark(exchange: &Exchange, intent: &Intent) -> Option<String> {
     let mark = exchange.mark(intent.market).ok()?.for_side(intent.quantity.side());
     let bps = intent.price.bps_above(mark).ok()?;
-    (bps.unsigned_abs() > plan::fair_range_bps(intent.market.venue()).into()).then(|| {
+    (bps.unsigned_abs() > u64::from(plan::fair_range_bps(intent.market.venue()))).then(|| {
         let percent = decimal::format(bps.unsigned_abs(), 2);
         let direction = if bps < 0 { "below" } else { "above" };
         format!("{} is {percent}% {direction} the mark of {}", intent.price.dollars(), mark.dollars())
