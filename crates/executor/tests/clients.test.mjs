@@ -20,7 +20,9 @@ after(() => sandbox.stop());
 async function newTrader(t, kind) {
   const home = mkdtempSync(join(tmpdir(), "executor-"));
   const env = environment(sandbox.variables);
-  const printed = execFileSync(program("hashpower-executor"), ["--home", home, "init", "--network", "sandbox"], { env });
+  const printed = execFileSync(program("hashpower-executor"), ["--home", home, "init", "--network", "sandbox"], {
+    env,
+  });
   const [wallet, ...configuration] = printed.toString().split("\n");
   const { command, args } = JSON.parse(configuration.join("\n")).mcpServers["sandbox-hashpower"];
 
