@@ -86,3 +86,12 @@ async fn a_leg_that_could_not_rest_is_refused_with_the_way_out() {
     offer(makers[1], 3_999..4_000);
     assert!(rig.call_err("plan_hedge", fleet(MINER)).await.fix.contains("FOK"));
 }
+
+#[tokio::test]
+async fn resting_orders_do_not_hide_that_the_books_are_too_thin() {
+    let rig = thin_market();
+    for (hashrate, is_too_thin) in [("40 PH", true), ("2.4 PH", false)] {
+        let plan = rig.call("plan_hedge", json!({"hashrate": hashrate, "days": 90, "timeInForce": "GTC"})).await;
+        assert_eq!(summary(&plan).contains("too thin"), is_too_thin, "{}", summary(&plan));
+    }
+}

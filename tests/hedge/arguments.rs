@@ -62,6 +62,7 @@ async fn the_largest_and_smallest_arguments_still_give_a_plan() {
     let largest = json!({
         "hashrate": "10000 EH", "days": 1830, "efficiency": 1000, "powerPrice": "0.999999", "dailyCostsUsd": "1000000000000",
         "difficultyGrowthPercent": -25, "target": "costs", "timeInForce": "GTC", "extend": "stack", "risePercent": 1000,
+        "mustRun": true,
     });
     let plan = rig.call("plan_hedge", largest).await;
     assert!(warns(&plan, "would not cover your costs") && plan.to_string().len() < 25_000);

@@ -4,6 +4,7 @@
 
 mod advice;
 mod arguments;
+mod perpetual;
 mod plans;
 mod real_market;
 mod rolls;
@@ -88,11 +89,12 @@ fn warns(plan: &Value, words: &str) -> bool {
 fn sign(rig: &Rig, wallet: Address, plan: &Value) {
     rig.sandbox.fund(wallet, Usdc::new(millionths(&plan["collateral"]["depositUsd"]))).unwrap();
     let deposit = plan["collateral"]["depositSteps"].as_array().unwrap();
-    for step in deposit
-        .iter()
-        .chain(plan.pointer("/roll/tx").filter(|tx| !tx.is_null()))
-        .chain(legs(plan).iter().map(|leg| &leg["tx"]))
-    {
+    let roll = plan.pointer("/roll/tx").filter(|tx| !tx.is_null());
+    send(rig, wallet, deposit.iter().chain(roll).chain(legs(plan).iter().map(|leg| &leg["tx"])));
+}
+
+fn send<'a>(rig: &Rig, wallet: Address, steps: impl IntoIterator<Item = &'a Value>) {
+    for step in steps {
         let (to, data): (Address, Bytes) = serde_json::from_value(json!([step["to"], step["data"]])).unwrap();
         rig.sandbox.send(wallet, to, data).unwrap_or_else(|error| panic!("{step}: {error}"));
     }

@@ -24,7 +24,7 @@ async fn a_hedge_that_spills_onto_the_perpetual_needs_no_more_later_and_is_bough
     let rig = thin_market();
     let mut fleet = json!({"hashrate": "1.5 PH", "days": 90, "extend": "perp", "wallet": MINER});
     let plan = rig.call("plan_hedge", fleet.clone()).await;
-    assert!(plan["uncovered"] == "0" && warns(&plan, "buy it back as you mine"), "{plan}");
+    assert!(plan["uncovered"] == "0" && summary(&plan).contains("buy back as you mine"), "{plan}");
     sign(&rig, MINER, &plan);
     let again = rig.call("plan_hedge", fleet.clone()).await;
     assert_eq!((&again["risePercent"], &again["collateral"]["depositUsd"]), (&plan["risePercent"], &json!("0")));

@@ -53,3 +53,23 @@ async fn a_long_that_was_netted_off_a_short_is_shown() {
     );
     assert!(warns(&plan, "long 10 PH/s-days in the perpetual"), "{plan}");
 }
+
+#[tokio::test]
+async fn a_roll_after_a_rise_is_not_passed_off_as_a_higher_locked_price() {
+    let rig = market(1, 1);
+    let mut fleet = json!({"hashrate": "1 PH", "days": 190, "extend": "stack", "wallet": MINER});
+    let first = rig.call("plan_hedge", fleet.clone()).await;
+    assert!(first["lockedPriceUsd"].is_string() && !warns(&first, "already realised"), "{first}");
+    sign(&rig, MINER, &first);
+    let front = rig.sandbox.exchange().unwrap().expiries()[0];
+    rig.sandbox.mine_at(Timestamp::new(front.get() + 60)).unwrap();
+    set_bitcoin(&rig, 1_000_000, 600, 0);
+    rig.sandbox.advance(600).unwrap();
+
+    fleet["days"] = Value::Null;
+    fleet["endDate"] = first["period"]["endDate"].clone();
+    sign(&rig, MINER, &rig.call("plan_hedge", fleet.clone()).await);
+    let rolled = rig.call("plan_hedge", fleet).await;
+    assert!(rolled["lockedPriceUsd"].is_null() && !summary(&rolled).contains("PH/s-days at $"), "{rolled}");
+    assert!(warns(&rolled, "already realised"), "{rolled}");
+}

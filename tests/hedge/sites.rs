@@ -96,6 +96,7 @@ async fn a_site_that_is_unclear_is_named_in_the_refusal() {
             json!({"sites": [{"hashrate": "1 PH", "startDate": "2030-02-01", "endDate": "2030-01-01"}]}),
             "sites[0].endDate",
         ),
+        (json!({"sites": [{"hashrate": "1 PH", "mustRun": false}], "mustRun": true}), "sites[0].mustRun"),
         (json!({"sites": [good], "hashrate": "1 PH"}), "hashrate"),
         (json!({"sites": vec![&good; 21]}), "sites"),
         (json!({"sites": []}), "hashrate"),
@@ -105,4 +106,47 @@ async fn a_site_that_is_unclear_is_named_in_the_refusal() {
         let error = rig.call_err("plan_hedge", fleet.clone()).await;
         assert!(error.cause.starts_with(&format!("`{field}`")), "{fleet}: {error}");
     }
+}
+
+#[tokio::test]
+async fn a_fleet_that_is_off_today_sells_nothing_unless_it_must_run() {
+    let rig = thin_market();
+    let mut fleet = json!({"hashrate": "2.4 PH/s", "days": 90, "efficiency": 21, "powerPrice": "9 cents"});
+    let off = rig.call("plan_hedge", fleet.clone()).await;
+    assert_eq!((sold(&off), &off["target"], &off["collateral"]["depositUsd"]), (0, &json!("0"), &json!("0")));
+    assert!(summary(&off).contains("switch-off price of the fleet ($45.36)") && summary(&off).contains("mustRun"));
+    assert!(!warns(&off, "locks in a loss") && !summary(&off).contains("less than one contract"), "{off}");
+
+    fleet["mustRun"] = json!(true);
+    let running = rig.call("plan_hedge", fleet).await;
+    assert!(sold(&running) > 0 && warns(&running, "locks in a loss"), "{running}");
+}
+
+#[tokio::test]
+async fn a_site_that_is_off_today_is_hedged_as_if_it_had_only_its_fixed_costs() {
+    let (rig, _) = market_and_next_year();
+    let cheap = json!({"hashrate": "1 PH", "powerPrice": "5 cents"});
+    let dear = json!({"name": "Dear", "hashrate": "9 PH", "powerPrice": "12 cents", "dailyCostsUsd": 3});
+    for target in ["100%", "costs"] {
+        let both = json!({"days": 60, "efficiency": 20, "target": target, "sites": [cheap, dear]});
+        let one = json!({"days": 60, "efficiency": 20, "target": target, "sites": [cheap], "dailyCostsUsd": 3});
+        let both = rig.call("plan_hedge", both).await;
+        assert_eq!(both["legs"], rig.call("plan_hedge", one).await["legs"]);
+        assert!(sold(&both) > 0 && summary(&both).contains("Dear ($57.60)"), "{both}");
+        assert!(!warns(&both, "locks in a loss"), "{both}");
+    }
+}
+
+#[tokio::test]
+async fn a_sites_bare_zeros_take_the_outer_arguments() {
+    let rig = market(1, 1);
+    let site_of = async |site: Value| {
+        let fleet =
+            json!({"days": 30, "efficiency": 21, "powerPrice": "5 cents", "poolFeePercent": 2, "sites": [site]});
+        rig.call("plan_hedge", fleet).await["sites"][0].take()
+    };
+    let filled = json!({"hashrate": "1 PH", "name": 0, "efficiency": 0, "powerPrice": 0, "poolFeePercent": 0, "uptimePercent": 0});
+    assert_eq!(site_of(filled).await, site_of(json!({"hashrate": "1 PH"})).await);
+    let free = site_of(json!({"hashrate": "1 PH", "powerPrice": "0 cents", "poolFeePercent": "0%"})).await;
+    assert_eq!([&free["costsUsd"], &free["exposure"]], ["0", "30"]);
 }

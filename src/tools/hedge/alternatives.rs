@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::dollars::Dollars;
+use super::perpetual;
 use crate::wording::counted;
 
 /// A five-year stack has sixty rolls, of which the later ones would say nothing new.
@@ -153,15 +154,11 @@ impl Upkeep {
     fn of_perp(exchange: &Exchange, wallet: Address, request: &Request, tail: &Month) -> Result<Self, Revert> {
         let carry = PerpCarry::estimate(exchange, wallet, request, tail.period, tail.needed())?;
         let words = format!(
-            "Buy it back as you mine, costing {}. At today's funding of {}% a day you would {} {}; at the cap you \
-             would pay {}. Funding comes out of the collateral and is not locked.",
+            "Buy it back as you mine, costing {}. {}",
             estimate(carry.exit_cost),
-            carry.daily_rate.percent_text(),
-            if carry.funding < Usdc::ZERO { "pay" } else { "receive" },
-            carry.funding.abs().dollars(),
-            carry.worst_funding.dollars(),
+            perpetual::funding_words(carry.funding)
         );
-        Ok(Self { words, later_cost: carry.exit_cost, carry: Some(carry.funding), rolls: Vec::new() })
+        Ok(Self { words, later_cost: carry.exit_cost, carry: Some(carry.funding.at_todays_rate), rolls: Vec::new() })
     }
 }
 

@@ -11,6 +11,7 @@ mod expected;
 mod fields;
 mod legs;
 mod payoff;
+mod perpetual;
 mod reading;
 mod report;
 mod sites;
@@ -29,6 +30,7 @@ use self::collateral::{Backing, CollateralReport};
 use self::expected::{CashFlowRow, Expected};
 use self::legs::{LegRow, RollReport};
 use self::payoff::Payoff;
+use self::perpetual::Perpetual;
 use self::reading::Planned;
 pub use self::report::HedgePlan;
 use self::report::{Coverage, CurvePoint, Economics, FleetRow, LongRow, MonthRow};
@@ -73,6 +75,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
     let index = exchange.index()?;
     let backing = Backing::new(exchange, plan, portfolio.balance())?;
     let alternatives = Alternative::offer(exchange, portfolio.wallet, request, plan)?;
+    let perpetual = Perpetual::of(request, &planned)?;
     let bitcoin = expected::bitcoin(cx, &portfolio.conditions);
     let forecast = Forecast::new(exchange.now, index, bitcoin, question.difficulty_growth.unwrap_or_default())?;
     let flows = cash_flow(exchange, portfolio.wallet, request, plan, &forecast)?;
@@ -86,7 +89,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
     let next_step = if WriteTools::of(cx) == WriteTools::KEYLESS { TO_SIGN } else { TO_EXECUTE };
 
     Ok(HedgePlan {
-        headline: summary::of(request, &planned, &backing)?,
+        headline: summary::of(&question, &planned, &backing, perpetual.as_ref(), WriteTools::of(cx))?,
         fleet: FleetRow::new(&question)?,
         sites: question
             .named_sites()
@@ -100,6 +103,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
         rise_percent: plan.collateral.rise.percent_text(),
         collateral: CollateralReport::new(cx, exchange, plan, &backing)?,
         roll: plan.roll.as_ref().map(|roll| RollReport::new(cx, roll, plan.collateral.rise)),
+        perpetual: perpetual.as_ref().map(Perpetual::report),
         legs: plan.legs.iter().map(|leg| LegRow::new(cx, leg, plan.collateral.rise)).collect::<Result<_, _>>()?,
         valid_until: Timestamp::new(exchange.now.get().saturating_add(VALID_SECONDS)),
         strip: plan.months.iter().map(MonthRow::from).collect(),

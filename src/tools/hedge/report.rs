@@ -13,6 +13,7 @@ use super::dollars::Dollars;
 use super::expected::{CashFlowRow, Expected};
 use super::legs::{LegRow, RollReport};
 use super::payoff::Payoff;
+use super::perpetual::PerpetualReport;
 use super::sites::SiteRow;
 use super::span::PeriodRow;
 use crate::tools::Report;
@@ -36,6 +37,8 @@ pub struct HedgePlan {
     pub(super) collateral: CollateralReport,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) roll: Option<RollReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) perpetual: Option<PerpetualReport>,
     pub(super) legs: Vec<LegRow>,
     pub(super) valid_until: Timestamp,
     pub(super) strip: Vec<MonthRow>,
@@ -122,7 +125,7 @@ impl Coverage {
                 budget: open.budget.to_string(),
             },
             hedged_percent: hedged_percent(plan)?,
-            locked_price_usd: plan.short.price().map(Dollars::from),
+            locked_price_usd: plan.locked_price().map(Dollars::from),
             fees_usd: plan.legs.iter().map(|leg| Wide::of(leg.fee)).sum::<Wide>().get::<Usdc>()?.into(),
         })
     }

@@ -43,11 +43,18 @@ impl SiteArgs {
         let daily_costs = field("dailyCostsUsd", &self.daily_costs_usd).without_suffix(&["/day", "per day", "a day"]);
         let monthly_costs =
             field("monthlyCostsUsd", &self.monthly_costs_usd).without_suffix(&["/month", "per month", "a month"]);
-        let pool_fee = field("poolFeePercent", &self.pool_fee_percent).percent(SMALLEST_PLAIN_PERCENT, 0, 50)?;
+        let pool_fee =
+            field("poolFeePercent", &self.pool_fee_percent).unless_zero().percent(SMALLEST_PLAIN_PERCENT, 0, 50)?;
+        let power_price = field("powerPrice", &self.power_price).unless_zero().read(parse_power_price)?;
+        // Some clients send `false` for whatever they would leave out, so it cannot be trusted to mean an exception.
+        if defaults.must_run && self.must_run == Some(false) {
+            let fix = "Leave out the outer one, and give it to each site that must run.";
+            return Err(field("mustRun", &None).refuse("is false, but the outer mustRun is true.", fix));
+        }
         let site = Site {
             hashrate: defaults.hashrate,
             efficiency: efficiency.or(defaults.efficiency),
-            power_price: field("powerPrice", &self.power_price).read(parse_power_price)?.or(defaults.power_price),
+            power_price: power_price.or(defaults.power_price),
             uptime: self.uptime(path)?.unwrap_or(defaults.uptime),
             pool_fee: pool_fee.unwrap_or(defaults.pool_fee),
             daily_costs: daily_costs.dollars()?.unwrap_or_default(),
@@ -85,7 +92,7 @@ impl SiteArgs {
     }
 
     pub(super) fn name(&self, path: &str) -> ToolResult<Option<String>> {
-        let field = Field::new(format!("{path}name"), self.name.as_ref());
+        let field = Field::new(format!("{path}name"), self.name.as_ref()).unless_zero();
         if field.text().is_some_and(|name| name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control)) {
             return Err(
                 field.refuse(format!("must be one line of at most {MAX_NAME_CHARS} characters."), "Shorten it.")
@@ -96,11 +103,13 @@ impl SiteArgs {
 
     fn uptime(&self, path: &str) -> ToolResult<Option<[Ratio; 12]>> {
         let steady = Field::new(format!("{path}uptimePercent"), self.uptime_percent.as_ref());
+        // A site's zero falls back on the outer uptime. The outer one's would fall back on 100%, so it is refused.
+        let steady = if path.is_empty() { steady } else { steady.unless_zero() };
         let Some(months) = self.uptime_by_month.as_ref().filter(|months| !months.is_empty()) else {
             return Ok(steady.percent(Ratio::percent(1), 1, 100)?.map(|uptime| [uptime; 12]));
         };
         let name = format!("{path}uptimeByMonth");
-        if steady.unless_zero().text().is_some() {
+        if steady.text().is_some() {
             return Err(ToolError::argument(
                 &name,
                 "cannot go with the site's uptimePercent.",

@@ -1,11 +1,14 @@
 //! A plan in a few sentences: what to sell now, what to do about the rest, and what it risks.
 
 use hashpower_core::hedge::{Extension, HashDays, Plan, Ratio, Request, Roll, history};
-use hashpower_core::{Exchange, Revert, Usdc, decimal};
+use hashpower_core::{Exchange, Overflow, Price, Revert, Usdc, decimal};
 
+use super::arguments::Question;
 use super::collateral::Backing;
+use super::perpetual::Perpetual;
 use super::reading::Planned;
 use super::report::hedged_percent;
+use crate::trade::WriteTools;
 use crate::wording::{self, counted};
 
 /// The fall in hashprice at which the hedge's gain is held against the insurance fund. A halving alone brings it.
@@ -13,14 +16,23 @@ const TESTED_FALL: Ratio = Ratio::percent(-50);
 /// Books that take less than one part in this many will not fill the rest in any useful time.
 const FAR_TOO_THIN: i128 = 10;
 
-pub(super) fn of(request: &Request, planned: &Planned, backing: &Backing) -> Result<String, Revert> {
+pub(super) fn of(
+    question: &Question,
+    planned: &Planned,
+    backing: &Backing,
+    perpetual: Option<&Perpetual>,
+    tools: WriteTools,
+) -> Result<String, Revert> {
     let Planned { portfolio, exchange, plan } = planned;
     let is_blocked = portfolio.conditions.halted || portfolio.conditions.oracle_fault.is_some();
     let blocked = "Orders are blocked for now, so plan again when they resume. As things stand:";
     let mut sentences = Vec::from_iter(is_blocked.then(|| blocked.to_owned()));
+    sentences.extend(perpetual.and_then(|perpetual| perpetual.buy_back_sentence(tools.close)));
     sentences.push(sale(plan)?);
-    sentences.extend(the_rest(request, plan)?);
+    sentences.extend(switched_off(question, backing.index)?);
+    sentences.extend(the_rest(&question.request, plan)?);
     sentences.extend(plan.roll.as_ref().map(roll).transpose()?);
+    sentences.extend(perpetual.map(Perpetual::funding_sentences));
     sentences.extend(deposit(backing)?);
     sentences.extend(unpaid_gain(exchange, plan)?);
     Ok(sentences.join(" "))
@@ -30,7 +42,7 @@ fn sale(plan: &Plan) -> Result<String, Revert> {
     let cover = format!("{}% of {}", hedged_percent(plan)?, counted(plan.output.exposure, "PH/s-day"));
     // What the wallet paid in fees for earlier hedges is not known.
     let net = if plan.held.size == HashDays::ZERO { " after fees" } else { "" };
-    let price = plan.short.price().map(|price| format!(" at {}{net}", price.dollars())).unwrap_or_default();
+    let price = plan.locked_price().map(|price| format!(" at {}{net}", price.dollars())).unwrap_or_default();
     let open = match plan.uncovered.total {
         HashDays::ZERO => String::new(),
         open => format!(", leaving {} of the target uncovered", counted(open, "PH/s-day")),
@@ -43,6 +55,9 @@ fn sale(plan: &Plan) -> Result<String, Revert> {
     let action = match (now, plan.sold()? - now, plan.uncovered.total.floor()) {
         (0, 0, 0) if plan.held.size > HashDays::ZERO => {
             return Ok(format!("Nothing more to sell: the wallet hedges {cover}{price}{resting}."));
+        }
+        (0, 0, 0) if plan.running.exposure == HashDays::ZERO && plan.output.exposure > HashDays::ZERO => {
+            return Ok("Nothing to sell.".to_owned());
         }
         (0, 0, 0) => {
             return Ok(format!("Nothing to sell: the target of {} PH/s-days is less than one contract.", plan.target));
@@ -59,13 +74,32 @@ fn sale(plan: &Plan) -> Result<String, Revert> {
     Ok(format!("{action}, in {}, to hedge {cover}{price}{resting}{open}.", counted(plan.legs.len(), "leg")))
 }
 
+/// The sites that the plan leaves out.
+fn switched_off(question: &Question, index: Price) -> Result<Option<String>, Overflow> {
+    let mut stopped = Vec::new();
+    for (name, site) in question.machines() {
+        if site.is_off_at(index)? && site.output(question.request.period)?.exposure > HashDays::ZERO {
+            stopped.push(format!("{name} ({})", site.switch_off()?.unwrap_or_default().dollars()));
+        }
+    }
+    Ok((!stopped.is_empty()).then(|| {
+        format!(
+            "Today's hashprice of {} is below the switch-off price of {}, so those machines are left out: a short with \
+             no mining behind it is a bet on a fall. If they will run anyway, give mustRun.",
+            index.dollars(),
+            stopped.join(" and ")
+        )
+    }))
+}
+
 /// What to do about each cause of a shortfall.
 fn the_rest(request: &Request, plan: &Plan) -> Result<Vec<String>, Revert> {
     let open = plan.uncovered;
     let contracts = |count| counted(count, "contract");
     let mut sentences = Vec::new();
+    let without_bids = open.depth + plan.short.resting.floor();
+    let on_perp = plan.perp_depth_left.min(without_bids + open.calendar);
     if open.depth > 0 {
-        let on_perp = plan.perp_depth_left.min(open.depth + open.calendar);
         let perp = match request.extension {
             None | Some(Extension::Stack) if on_perp > 0 => {
                 format!(" sell {} on the perpetual with extend \"perp\",", decimal::grouped(on_perp))
@@ -78,9 +112,9 @@ fn the_rest(request: &Request, plan: &Plan) -> Result<Vec<String>, Revert> {
             request.slippage_bps,
             contracts(open.depth)
         ));
-        if request.slippage_bps > 0 && open.depth / FAR_TOO_THIN > plan.sold()? + on_perp {
-            sentences.push("These books are too thin for most of this fleet, which needs another market.".to_owned());
-        }
+    }
+    if request.slippage_bps > 0 && without_bids / FAR_TOO_THIN > plan.sold_now()? + on_perp {
+        sentences.push("These books are too thin for most of this fleet, which needs another market.".to_owned());
     }
     if open.gas > 0 {
         let more = contracts(open.gas);

@@ -26,7 +26,7 @@ pub(super) fn all(
     warnings.extend(insurance_fund(exchange, plan)?);
     warnings.extend(out_of_reach(request, plan));
     warnings.extend(tiny_floor(request, plan)?);
-    warnings.extend(sites(question, backing.index)?);
+    warnings.extend(sites(question)?);
     warnings.extend(holdings(request, plan, exchange.now));
     warnings.extend(early_end(request, plan));
     warnings.extend(limits(plan));
@@ -74,14 +74,14 @@ fn out_of_reach(request: &Request, plan: &Plan) -> Option<String> {
         OutOfReach::WholeContracts => format!(
             "Your production covers {goal} at today's prices, but the fleet is too small to lock that in: one more \
              contract, of 1 PH/s for a day, would be more than the {} PH/s-days that you mine.",
-            plan.output.exposure
+            plan.running.exposure
         ),
     })
 }
 
 fn tiny_floor(request: &Request, plan: &Plan) -> Result<Option<String>, Overflow> {
     let Target::Floor(floor) = request.target else { return Ok(None) };
-    Ok((plan.target < TINY_TARGET.of(plan.output.exposure).get()?).then(|| {
+    Ok((plan.target < TINY_TARGET.of(plan.running.exposure).get()?).then(|| {
         format!(
             "The floor of {} is revenue for the whole period, not a hashprice or a day's revenue, so almost nothing \
              is hedged.",
@@ -90,19 +90,13 @@ fn tiny_floor(request: &Request, plan: &Plan) -> Result<Option<String>, Overflow
     }))
 }
 
-fn sites(question: &Question, index: Price) -> Result<Vec<String>, Overflow> {
+fn sites(question: &Question) -> Result<Vec<String>, Overflow> {
     let machines = question.machines();
     let any_pays_for_power = machines.iter().any(|(_, site)| pays_for_power(site));
     let mut warnings = Vec::new();
     for (name, site) in machines {
         if site.output(question.request.period)?.exposure == HashDays::ZERO && !question.site_names.is_empty() {
             warnings.push(format!("Nothing is mined at {name} in this period."));
-        } else if site.is_off_at(index)? {
-            warnings.push(format!(
-                "Today's hashprice is below the switch-off price of {name}, {}. Its production is hedged all the \
-                 same: if it stays off, leave it out, since a short with no mining behind it is a bet on a fall.",
-                site.switch_off()?.unwrap_or_default().dollars()
-            ));
         } else if any_pays_for_power && site.power_price.is_none() {
             warnings.push(format!("Power costs are left out for {name}, which has no powerPrice."));
         }
@@ -124,7 +118,7 @@ fn holdings(request: &Request, plan: &Plan, now: Timestamp) -> Vec<String> {
             longs.collect::<Vec<_>>().join(" and ")
         ));
     }
-    if plan.held.size > plan.output.exposure {
+    if plan.held.size > plan.running.exposure {
         warnings.push(format!(
             "The wallet is short {held}, more than you mine in this period. Unless it was sold for other days, mined \
              or to come, the excess is a bet on a fall."
@@ -138,9 +132,10 @@ fn holdings(request: &Request, plan: &Plan, now: Timestamp) -> Vec<String> {
             counted(plan.spare_perps, "contract")
         ));
     }
-    if plan.months.iter().any(|month| month.sell_perp > 0) {
-        let upkeep = "The perpetual never settles, so buy it back as you mine. Its funding comes out of the collateral and is not locked.";
-        warnings.push(upkeep.to_owned());
+    if plan.may_have_rolled {
+        let realised = "What earlier rolls gained or lost is already realised, in the balance. The stack's locked price \
+                        cannot be told without it, and the payoff and cash flow leave it out.";
+        warnings.push(realised.to_owned());
     }
     if plan.held_for_other_days > 0 {
         let others = counted(plan.held_for_other_days, "PH/s-day");
@@ -196,7 +191,7 @@ fn limits(plan: &Plan) -> Vec<String> {
 
 fn prices(plan: &Plan, index: Price, forecast: &Forecast) -> Result<Vec<String>, Overflow> {
     let mut warnings = Vec::new();
-    if let Some((locked, break_even)) = plan.short.price().zip(plan.output.break_even()?)
+    if let Some((locked, break_even)) = plan.locked_price().zip(plan.running.break_even()?)
         && locked < break_even
     {
         warnings.push(format!(

@@ -6,6 +6,7 @@ use super::leg::Quote;
 use super::measures::{DAY, Ratio};
 use super::period::Period;
 use super::request::Request;
+use super::tranche::Tranche;
 use crate::{Exchange, Expiry, Market, Price, Revert, Schedule, Side, Timestamp, Usdc, WAD, Wide};
 
 /// Buying back a stack and selling it again on the expiry that has just been listed.
@@ -37,7 +38,8 @@ impl LaterRolls {
     pub fn estimate(exchange: &Exchange, wallet: Address, request: &Request, contracts: i128) -> Result<Self, Revert> {
         let listed: Vec<Expiry> = exchange.open_markets().into_iter().filter_map(Market::expiry).collect();
         let (Some(first), Some(&last)) = (listed.first(), listed.last()) else { return Ok(Self::default()) };
-        let mined_past = |expiry| request.fleet.exposure(request.period.past_reach_of(expiry)).map(|mined| mined.get());
+        let fleet = request.fleet.running_at(exchange.index()?)?;
+        let mined_past = |expiry| fleet.exposure(request.period.past_reach_of(expiry)).map(|mined| mined.get());
         let stacked = mined_past(last)?.max(1);
         let mut rolls = Vec::new();
         for later in (0..).map(|months| months * Schedule::INTERVAL_SECONDS) {
@@ -72,15 +74,42 @@ impl LaterRolls {
     }
 }
 
-/// A short in the perpetual, bought back day by day as the production that it hedges is delivered.
+/// The funding of a short in the perpetual, over the time that it will be held.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct PerpCarry {
+pub struct PerpFunding {
     /// Shorts receive it when it is positive.
     pub daily_rate: Ratio,
     /// What the short receives, or pays if negative, should today's rate and mark hold.
-    pub funding: Usdc,
+    pub at_todays_rate: Usdc,
     /// What it pays with the rate at its cap throughout.
-    pub worst_funding: Usdc,
+    pub worst: Usdc,
+}
+
+impl PerpFunding {
+    /// For those of `tranches` that are in the perpetual.
+    pub fn of_tranches(exchange: &Exchange, tranches: &[Tranche]) -> Result<Self, Revert> {
+        let held = |tranche: &Tranche| Wide::of(tranche.contracts) * tranche.ends.seconds_since(exchange.now);
+        Self::over(exchange, tranches.iter().filter(|tranche| tranche.market == Market::Perps).map(held).sum())
+    }
+
+    fn over(exchange: &Exchange, contract_seconds: Wide) -> Result<Self, Revert> {
+        let mark = exchange.mark(Market::Perps)?.high;
+        let funding_at = |rate: i128| (contract_seconds * mark * rate / DAY / WAD).get::<Usdc>();
+        // Nothing accrues while a side is empty, which a mid at the mark also gives.
+        let rate = exchange.funding.daily_rate(exchange.book(Market::Perps).mid().unwrap_or(mark), mark)?;
+        Ok(Self {
+            daily_rate: Ratio::between(rate, WAD)?,
+            at_todays_rate: funding_at(rate)?,
+            worst: funding_at(exchange.funding.daily_rate(Price::ZERO, mark)?)?.negated(),
+        })
+    }
+}
+
+/// A short in the perpetual, bought back day by day as the production that it hedges is delivered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct PerpCarry {
+    /// Until it is all bought back.
+    pub funding: PerpFunding,
     /// Spread and fees for buying it back a day's worth at a time, or `None` if nothing is offered.
     pub exit_cost: Option<Usdc>,
 }
@@ -94,26 +123,21 @@ impl PerpCarry {
         days: Period,
         contracts: i128,
     ) -> Result<Self, Revert> {
-        let mark = exchange.mark(Market::Perps)?.high;
+        let fleet = request.fleet.running_at(exchange.index()?)?;
         let mut mined = Wide::ZERO;
         let mut mined_seconds = Wide::ZERO;
         for (_, part) in days.by_month() {
-            let exposure = request.fleet.exposure(part)?;
+            let exposure = fleet.exposure(part)?;
             mined = mined + exposure;
             mined_seconds = mined_seconds + Wide::of(exposure) * part.middle().seconds_since(exchange.now);
         }
         let mined = mined.get::<i128>()?.max(1);
-        let funding_at = |rate: i128| (mined_seconds / mined * contracts * mark * rate / DAY / WAD).get::<Usdc>();
-        // Nothing accrues while a side is empty, which a mid at the mark also gives.
-        let rate = exchange.funding.daily_rate(exchange.book(Market::Perps).mid().unwrap_or(mark), mark)?;
 
         let each_day = Wide::of(contracts).div_ceil(days.days).get::<i128>()?.max(1);
         let asks = Quote::read(exchange, wallet, Market::Perps, Side::Buy, request.slippage_bps)?;
         let daily_cost = asks.cost_of_taking(exchange, each_day)?;
         Ok(Self {
-            daily_rate: Ratio::between(rate, WAD)?,
-            funding: funding_at(rate)?,
-            worst_funding: funding_at(exchange.funding.daily_rate(Price::ZERO, mark)?)?.negated(),
+            funding: PerpFunding::over(exchange, mined_seconds / mined * contracts)?,
             exit_cost: daily_cost.map(|cost| (Wide::of(cost) * contracts / each_day).get()).transpose()?,
         })
     }

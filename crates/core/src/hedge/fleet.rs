@@ -95,6 +95,14 @@ impl Fleet {
         })
     }
 
+    /// The fleet without the machines that are switched off at `hashprice`. Their fixed costs stay.
+    pub fn running_at(&self, hashprice: Price) -> Result<Self, Overflow> {
+        let running = |site: &Site| {
+            Ok(if site.is_off_at(hashprice)? { Site { hashrate: Hashrate::ZERO, ..*site } } else { *site })
+        };
+        Ok(Self { sites: self.sites.iter().map(running).collect::<Result<_, _>>()? })
+    }
+
     /// The production that the pool pays for, with every site running.
     pub fn exposure(&self, period: Period) -> Result<HashDays, Overflow> {
         Ok(self.output(period)?.exposure)

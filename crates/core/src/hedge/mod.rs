@@ -28,7 +28,7 @@ pub use basis::{BasisRisk, DailyPrice, Gap};
 pub use bitcoin::{Bitcoin, DifficultyChange, Halving, Retarget, after_retargets};
 pub use cash_flow::{CashFlow, cash_flow};
 pub use collateral::{Collateral, collateral_for};
-pub use extension::{LaterRoll, LaterRolls, PerpCarry};
+pub use extension::{LaterRoll, LaterRolls, PerpCarry, PerpFunding};
 pub use fleet::{Fleet, Output, Site};
 pub use forecast::Forecast;
 pub use leg::{Leg, Quote};

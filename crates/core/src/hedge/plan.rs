@@ -8,7 +8,7 @@ use super::history;
 use super::leg::{Leg, Quote};
 use super::measures::{HashDays, Ratio, total};
 use super::payoff::Short;
-use super::request::{Request, Target};
+use super::request::{Extension, Request, Target};
 use super::roll::Roll;
 use super::sizing::{OutOfReach, Sizer, Trial};
 use super::strip::Month;
@@ -35,7 +35,9 @@ pub struct Uncovered {
 pub struct Plan {
     /// Of the whole fleet, with every site running.
     pub output: Output,
-    /// What was asked for, within the exposure.
+    /// Of the sites that run at today's hashprice, with the fixed costs of them all. Only this is hedged.
+    pub running: Output,
+    /// What was asked for, within the exposure of `running`.
     pub target: HashDays,
     /// Set if even the whole exposure does not fix the costs or the floor.
     pub out_of_reach: Option<OutOfReach>,
@@ -49,9 +51,11 @@ pub struct Plan {
     pub spare_perps: i128,
     /// `held`, the roll and the legs together.
     pub short: Short,
-    /// That short by the days that it hedges.
+    /// Whether `held` may have been rolled. What a roll realises goes to the balance, so `short` then lacks it.
+    pub may_have_rolled: bool,
+    /// `short` by the days that it hedges.
     pub months: Vec<Month>,
-    /// That short by how long it is held.
+    /// `short` by how long it is held.
     pub tranches: Vec<Tranche>,
     /// Of each book that the plan wanted to sell into.
     pub quotes: Vec<Quote>,
@@ -72,15 +76,18 @@ pub struct Plan {
 
 /// Plans a hedge that, with what the wallet holds, comes to the target. The wallet's balance plays no part.
 pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<Plan, Revert> {
-    let sizer = Sizer::new(exchange, wallet, request)?;
     let output = request.fleet.output(request.period)?;
+    // A short with no mining behind it would be a bet on a fall.
+    let request = &Request { fleet: request.fleet.running_at(exchange.index()?)?, ..request.clone() };
+    let running = request.fleet.output(request.period)?;
+    let sizer = Sizer::new(exchange, wallet, request)?;
     let reachable = match request.target {
-        Target::Share(share) => Ok(share.of(output.exposure).get()?),
-        Target::Size(size) => Ok(size.min(output.exposure)),
-        Target::Costs => sizer.least_that_fixes(output.costs()?, output.exposure)?,
-        Target::Floor(revenue) => sizer.least_that_fixes(revenue, output.exposure)?,
+        Target::Share(share) => Ok(share.of(running.exposure).get()?),
+        Target::Size(size) => Ok(size.min(running.exposure)),
+        Target::Costs => sizer.least_that_fixes(running.costs()?, running.exposure)?,
+        Target::Floor(revenue) => sizer.least_that_fixes(revenue, running.exposure)?,
     };
-    let target = reachable.unwrap_or(output.exposure);
+    let target = reachable.unwrap_or(running.exposure);
 
     let draft = sizer.draft(target.floor())?;
     let (listed, unlisted): (Vec<&Month>, Vec<_>) =
@@ -111,6 +118,7 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
     let spare_perps = draft.spread.spare.iter().filter(|spare| spare.market == Market::Perps);
     Ok(Plan {
         output,
+        running,
         target,
         tail_price: sizer.tail_price(&draft)?,
         out_of_reach: reachable.err(),
@@ -119,6 +127,7 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
         held_for_other_days: total(sizer.strip.uncounted.iter().map(|holding| holding.contracts))?,
         spare_perps: total(spare_perps.map(|spare| spare.contracts))?,
         short,
+        may_have_rolled: request.extension == Some(Extension::Stack) && sizer.strip.held.size > HashDays::ZERO,
         months: draft.spread.months,
         tranches,
         quotes,
@@ -132,6 +141,11 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
 }
 
 impl Plan {
+    /// The hedge's average price, unless it has none or rolls may have hidden it.
+    pub fn locked_price(&self) -> Option<Price> {
+        self.short.price().filter(|_| !self.may_have_rolled)
+    }
+
     /// The contracts that the legs sell, whether at once or by resting.
     pub fn sold(&self) -> Result<i128, Overflow> {
         total(self.legs.iter().map(|leg| leg.contracts))

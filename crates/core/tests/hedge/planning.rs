@@ -149,7 +149,7 @@ fn the_perpetual_earns_funding_until_each_day_is_delivered() {
 
     // The mid is a cent over the mark, and the 30 contracts are held for 105 days on average.
     let carry = PerpCarry::estimate(&exchange, MINER, &request, request.period.skip(90), 30).unwrap();
-    assert_eq!((carry.funding, carry.worst_funding), (usd("31.50"), usd("1260")));
+    assert_eq!((carry.funding.at_todays_rate, carry.funding.worst), (usd("31.50"), usd("1260")));
 }
 
 #[test]

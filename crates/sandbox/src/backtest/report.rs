@@ -44,7 +44,9 @@ fn assumptions(arguments: &Arguments, source: &str, days: &[Day], outcomes: &[Ou
         .map_or("as plan_hedge advises".to_owned(), |rise| format!("for a rise of {}%", rise.percent_text()));
     let unhedged = match outcomes.iter().filter(|outcome| outcome.contracts == 0).count() {
         0 => String::new(),
-        count => format!("\n- From {count} start days the target came to less than one contract, so nothing was sold."),
+        count => format!(
+            "\n- From {count} start days the machines were off or the target came to less than one contract, so nothing was sold."
+        ),
     };
     format!(
         "A hedge of {} PH/s for {} days, from each of {} start days.\n\

@@ -1,0 +1,45 @@
+//! Hedges that are partly in the perpetual, which costs funding and has to be bought back.
+
+use hashpower_core::{Market, Quantity};
+
+use super::*;
+
+#[tokio::test]
+async fn what_spills_onto_the_perpetual_comes_with_its_funding() {
+    let rig = thin_market();
+    let mut fleet = json!({"hashrate": "5 PH", "days": 20, "wallet": MINER});
+    assert!(rig.call("plan_hedge", fleet.clone()).await["perpetual"].is_null());
+    fleet["extend"] = json!("perp");
+    let plan = rig.call("plan_hedge", fleet.clone()).await;
+    assert_eq!(plan["perpetual"]["contracts"], legs(&plan)[1]["contracts"]);
+    assert!(summary(&plan).contains("at the cap"), "{plan}");
+
+    // Bought back evenly over 20 days, the 64 contracts are held for 10 on average.
+    let exchange = rig.sandbox.exchange().unwrap();
+    let mark = exchange.mark(Market::Perps).unwrap().high;
+    let cap = -exchange.funding.daily_rate(Price::ZERO, mark).unwrap();
+    let by_hand = 64 * 10 * i128::from(mark.get()) * cap / 10_i128.pow(18);
+    assert!(by_hand > 0 && millionths(&plan["perpetual"]["fundingAtCapUsd"]).abs_diff(-by_hand) < 10_000, "{plan}");
+
+    sign(&rig, MINER, &plan);
+    assert_eq!(rig.call("plan_hedge", fleet).await["perpetual"]["contracts"], "64");
+}
+
+#[tokio::test]
+async fn the_buy_back_that_is_due_leads_the_summary_and_closes_no_more_than_the_excess() {
+    let rig = thin_market();
+    let mut fleet = json!({"hashrate": "1.5 PH", "days": 90, "extend": "perp", "wallet": MINER});
+    sign(&rig, MINER, &rig.call("plan_hedge", fleet.clone()).await);
+    assert!(rig.call("plan_hedge", fleet.clone()).await["perpetual"]["buyBack"].is_null());
+
+    fleet["days"] = json!(80);
+    let plan = rig.call("plan_hedge", fleet).await;
+    assert!(summary(&plan).starts_with("Buy back 15 contracts of the perpetual"), "{plan}");
+    let mut close = plan["perpetual"]["buyBack"].clone();
+    close["wallet"] = json!(MINER);
+    let held = || rig.sandbox.exchange().unwrap().account(MINER).position(Market::Perps).quantity;
+    let before = held();
+    send(&rig, MINER, rig.call("build_close_tx", close).await["steps"].as_array().unwrap());
+    let bought = held().checked_sub(before).unwrap();
+    assert!((Quantity::new(14_990_000)..=Quantity::new(15_000_000)).contains(&bought), "{bought:?}");
+}
