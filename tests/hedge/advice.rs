@@ -95,3 +95,35 @@ async fn resting_orders_do_not_hide_that_the_books_are_too_thin() {
         assert_eq!(summary(&plan).contains("too thin"), is_too_thin, "{}", summary(&plan));
     }
 }
+
+#[tokio::test]
+async fn an_alternative_has_a_price_only_if_the_bids_take_all_of_it() {
+    let rig = thin_market();
+    for (hashrate, is_priced) in [("40 PH", false), ("0.05 PH", true)] {
+        let plan = rig.call("plan_hedge", json!({"hashrate": hashrate, "days": 180})).await;
+        let prices = [0, 1].map(|choice| plan["alternatives"][choice]["averagePriceUsd"].is_string());
+        assert_eq!(prices, [is_priced; 2], "{plan}");
+    }
+}
+
+#[tokio::test]
+async fn planning_again_tells_of_the_balance_and_of_a_future_that_awaits_settlement() {
+    let rig = market(1, 1);
+    let fleet = json!({"hashrate": "1 PH", "days": 60, "wallet": MINER});
+    sign(&rig, MINER, &rig.call("plan_hedge", fleet.clone()).await);
+    let again = rig.call("plan_hedge", fleet.clone()).await;
+    assert!(summary(&again).contains("With no further deposit") && !warns(&again, "has matured"), "{again}");
+    let front = rig.sandbox.exchange().unwrap().expiries()[0];
+    rig.sandbox.mine_at(Timestamp::new(front.get() + 60)).unwrap();
+    assert!(warns(&rig.call("plan_hedge", fleet).await, &format!("{} has matured", front.date())));
+}
+
+#[tokio::test]
+async fn a_retarget_that_cannot_be_estimated_yet_is_marked() {
+    let rig = market(1, 1);
+    for (blocks_mined, is_estimated) in [(500, false), (1_500, true)] {
+        set_bitcoin(&rig, 480 * 2_016 + blocks_mined, 600, 0);
+        let plan = rig.call("plan_hedge", json!({"hashrate": "1 PH", "days": 30})).await;
+        assert_eq!(plan["expected"]["nextRetarget"]["estimated"], is_estimated);
+    }
+}

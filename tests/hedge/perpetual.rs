@@ -43,3 +43,23 @@ async fn the_buy_back_that_is_due_leads_the_summary_and_closes_no_more_than_the_
     let bought = held().checked_sub(before).unwrap();
     assert!((Quantity::new(14_990_000)..=Quantity::new(15_000_000)).contains(&bought), "{bought:?}");
 }
+
+#[tokio::test]
+async fn neither_the_perpetual_nor_a_stack_is_credited_with_the_halving() {
+    let rig = market(1, 1);
+    for extend in ["perp", "stack"] {
+        let start = Timestamp::new(rig.sandbox.exchange().unwrap().now.get() + 300 * 86_400).date();
+        let fleet = json!({"hashrate": "1 PH", "startDate": start, "days": 30, "extend": extend});
+        set_bitcoin(&rig, 900_000, 600, 0);
+        let far = rig.call("plan_hedge", fleet.clone()).await;
+        // In 200 days, it takes $20 from a hashprice of $40.
+        set_bitcoin(&rig, 1_050_000 - 200 * 144, 600, 0);
+        let near = rig.call("plan_hedge", fleet).await;
+        assert_eq!(millionths(&far["lockedPriceUsd"]) - millionths(&near["lockedPriceUsd"]), 20_000_000, "{near}");
+        let gain = |plan: &Value| -> i128 {
+            plan["cashFlow"].as_array().unwrap().iter().map(|month| millionths(&month["hedgeUsd"])).sum()
+        };
+        assert!(gain(&near).abs_diff(gain(&far)) <= 20_000, "{near}");
+        assert!(summary(&near).contains("halving") && !summary(&far).contains("halving"), "{near}");
+    }
+}

@@ -24,7 +24,7 @@ pub struct Alternative {
     contracts: String,
     /// All that those days need. The figures below are for this size.
     priced_contracts: String,
-    /// Through the bids, with what they cannot take resting at the limit.
+    /// Through the bids. Null if they cannot take it all.
     average_price_usd: Option<Dollars>,
     /// For the whole target. Null if that could not be placed.
     advised_collateral_usd: Option<Dollars>,

@@ -40,6 +40,8 @@ struct NextRetarget {
     date: String,
     /// The change of difficulty that these figures allow for.
     change_percent: String,
+    /// False while too little of the epoch is mined to tell.
+    estimated: bool,
 }
 
 impl Expected {
@@ -53,7 +55,11 @@ impl Expected {
         Ok(Self {
             hashprice_usd: forecast.average(period)?.into(),
             revenue_usd: revenue.into(),
-            next_retarget: forecast.retarget.map(|retarget| NextRetarget { date: retarget.at.date(), change_percent }),
+            next_retarget: forecast.retarget.map(|retarget| NextRetarget {
+                date: retarget.at.date(),
+                change_percent,
+                estimated: forecast.is_first_estimated,
+            }),
             halving_date: forecast.halving_before(period.end()).map(|halving| halving.at.date()),
         })
     }

@@ -20,7 +20,7 @@ pub(super) struct Planned {
 }
 
 impl Planned {
-    /// Also sets the request's period, by the chain's clock.
+    /// Also sets the request's period, by the chain's clock, and its halving.
     pub(super) async fn read(
         cx: &Context,
         wallet: Option<Address>,
@@ -58,6 +58,8 @@ impl Planned {
         let counts_levels = request.time_in_force == TimeInForce::Gtc;
         let portfolio = read::Request { wallet, sweeps, counts_levels, ..Default::default() }.load(cx).await?;
         request.period = span.period(portfolio.head.time)?;
+        let bitcoin = portfolio.conditions.bitcoin.as_ref().and_then(|read| read.as_ref().ok());
+        request.halving = bitcoin.and_then(|bitcoin| bitcoin.next_halving().ok());
         let mut exchange = portfolio.at_last_price();
         exchange.vault.halted = false;
         let plan = hedge::plan(&exchange, portfolio.wallet, request)?;

@@ -29,6 +29,7 @@ pub(super) fn of(
     let mut sentences = Vec::from_iter(is_blocked.then(|| blocked.to_owned()));
     sentences.extend(perpetual.and_then(|perpetual| perpetual.buy_back_sentence(tools.close)));
     sentences.push(sale(plan)?);
+    sentences.extend(halving(&question.request, plan));
     sentences.extend(switched_off(question, backing.index)?);
     sentences.extend(the_rest(&question.request, plan)?);
     sentences.extend(plan.roll.as_ref().map(roll).transpose()?);
@@ -72,6 +73,16 @@ fn sale(plan: &Plan) -> Result<String, Revert> {
         }
     };
     Ok(format!("{action}, in {}, to hedge {cover}{price}{resting}{open}.", counted(plan.legs.len(), "leg")))
+}
+
+fn halving(request: &Request, plan: &Plan) -> Option<String> {
+    let halving = request.halving.filter(|_| plan.halving_cost > Usdc::ZERO)?;
+    Some(format!(
+        "No hedge keeps today's price past the halving, due around {}: funding or rolls are expected to take back {}, \
+         which this plan's price and profits allow for.",
+        halving.at.date(),
+        plan.halving_cost.dollars()
+    ))
 }
 
 /// The sites that the plan leaves out.
@@ -164,7 +175,7 @@ fn deposit(backing: &Backing) -> Result<Option<String>, Revert> {
         return Ok((backing.deposit > Usdc::ZERO).then(|| format!("First deposit {amount}.")));
     };
     let funding = match backing.deposit {
-        Usdc::ZERO => "With no deposit".to_owned(),
+        Usdc::ZERO => "With no further deposit".to_owned(),
         _ => format!("First deposit {amount}, and even then"),
     };
     Ok(Some(format!(

@@ -1,7 +1,7 @@
 //! What a miner must not miss in a plan, beyond its summary.
 
 use hashpower_core::hedge::{Forecast, HashDays, OutOfReach, Plan, Ratio, Request, Target};
-use hashpower_core::{Exchange, Overflow, Price, Shortfall, Timestamp};
+use hashpower_core::{Exchange, Expiry, Overflow, Price, Shortfall, Timestamp};
 
 use super::arguments::{Question, pays_for_power};
 use super::collateral::Backing;
@@ -28,6 +28,7 @@ pub(super) fn all(
     warnings.extend(tiny_floor(request, plan)?);
     warnings.extend(sites(question)?);
     warnings.extend(holdings(request, plan, exchange.now));
+    warnings.extend(matured(exchange, portfolio));
     warnings.extend(early_end(request, plan));
     warnings.extend(limits(plan));
     warnings.extend(prices(plan, backing.index, forecast)?);
@@ -153,6 +154,18 @@ fn holdings(request: &Request, plan: &Plan, now: Timestamp) -> Vec<String> {
         warnings.push(format!("Resting orders for {resting} count as sold here, but lock nothing until they fill."));
     }
     warnings
+}
+
+fn matured(exchange: &Exchange, portfolio: &Portfolio) -> Vec<String> {
+    let expiries = exchange.account(portfolio.wallet).positions().filter_map(|(market, _)| market.expiry());
+    let unsettled = |expiry: Expiry| {
+        format!(
+            "The wallet's future of {} has matured, and its gain or loss is not in the payoff or the cash flow. \
+             get_account shows how to settle it.",
+            expiry.date()
+        )
+    };
+    expiries.filter(|expiry| expiry.has_passed(exchange.now)).map(unsettled).collect()
 }
 
 /// A strip settles about midway through its days, but a near expiry can end it when most are still to be mined.

@@ -54,7 +54,7 @@ pub fn cash_flow(
             days = days.skip(run.len() as u16);
         }
     }
-    for (tranche, short) in plan.tranches.iter().zip(divide_short(exchange, wallet, plan)?) {
+    for (tranche, short) in plan.tranches.iter().zip(divide_short(exchange, wallet, request, plan, forecast)?) {
         let flow = flows.entry(CalendarMonth::of(tranche.ends)).or_default();
         flow.hedge = flow.hedge.checked_add(short.gain_at(forecast.hashprice_at(tranche.ends)?)?)?;
     }
@@ -62,13 +62,20 @@ pub fn cash_flow(
 }
 
 /// Each tranche's part of the plan's short, at the price of the market that it is sold in.
-fn divide_short(exchange: &Exchange, wallet: Address, plan: &Plan) -> Result<Vec<Short>, Overflow> {
+fn divide_short(
+    exchange: &Exchange,
+    wallet: Address,
+    request: &Request,
+    plan: &Plan,
+    forecast: &Forecast,
+) -> Result<Vec<Short>, Overflow> {
     let mut values = Vec::new();
     for tranche in &plan.tranches {
         let legs = plan.roll.iter().flat_map(|roll| &roll.legs).chain(&plan.legs);
         let legs = legs.filter(|leg| leg.order.market == tranche.market);
         let price = Short::held(exchange, wallet, tranche.market)?.with_legs(legs)?.price().or(plan.short.price());
-        values.push((Wide::of(price.unwrap_or(Price::TICK)) * tranche.contracts).get::<i128>()?);
+        let kept = Wide::of(price.unwrap_or_default()) - tranche.halving_step(request.halving, forecast.index)?;
+        values.push((kept * tranche.contracts).get::<i128>()?.max(1));
     }
     let sizes = apportion(plan.short.size.get(), plan.tranches.iter().map(|tranche| tranche.contracts))?;
     let proceeds = apportion(plan.short.proceeds.get(), values.iter().copied())?;

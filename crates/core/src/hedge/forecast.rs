@@ -17,8 +17,10 @@ pub struct Forecast {
     pub halving: Option<Halving>,
     /// The change of difficulty that is applied at the next retarget.
     pub first_change: Ratio,
+    /// Whether that is estimated from the epoch's pace, and not just the usual growth.
+    pub is_first_estimated: bool,
     first_retarget_at: Timestamp,
-    index: Price,
+    pub(super) index: Price,
     growth: Ratio,
 }
 
@@ -27,11 +29,13 @@ impl Forecast {
     pub fn new(now: Timestamp, index: Price, bitcoin: Option<&Bitcoin>, growth: Ratio) -> Result<Self, Overflow> {
         let retarget = bitcoin.map(Bitcoin::next_retarget).transpose()?;
         let firm = retarget.filter(|retarget| retarget.blocks_left <= MOST_BLOCKS_LEFT_TO_TRUST);
+        let estimate = firm.and_then(|retarget| retarget.estimate);
         let in_a_fortnight = Timestamp::new(now.get().saturating_add(Bitcoin::EPOCH_SECONDS));
         Ok(Self {
             retarget,
             halving: bitcoin.map(Bitcoin::next_halving).transpose()?,
-            first_change: firm.and_then(|retarget| retarget.estimate).map_or(growth, |estimate| estimate.change),
+            first_change: estimate.map_or(growth, |estimate| estimate.change),
+            is_first_estimated: estimate.is_some(),
             first_retarget_at: retarget.map_or(in_a_fortnight, |retarget| retarget.at),
             index,
             growth,

@@ -62,6 +62,11 @@ impl Short {
         })
     }
 
+    /// With `cost` taken off its proceeds.
+    pub(super) fn less(self, cost: Usdc) -> Result<Self, Overflow> {
+        Ok(Self { proceeds: self.proceeds.checked_sub(cost)?, ..self })
+    }
+
     /// The average price locked in, after fees.
     pub fn price(self) -> Option<Price> {
         self.size.price_for(self.proceeds)

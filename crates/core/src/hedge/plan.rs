@@ -13,7 +13,7 @@ use super::roll::Roll;
 use super::sizing::{OutOfReach, Sizer, Trial};
 use super::strip::Month;
 use super::tranche::Tranche;
-use crate::{Exchange, Market, Overflow, Price, Revert, WAD};
+use crate::{Exchange, Market, Overflow, Price, Revert, Usdc, WAD};
 
 /// The part of the target that stays open. Each cause is in whole contracts, and the rest of `total` is rounding.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -49,8 +49,10 @@ pub struct Plan {
     pub held_for_other_days: i128,
     /// The whole contracts that it is short in the perpetual beyond what the target needs.
     pub spare_perps: i128,
-    /// `held`, the roll and the legs together.
+    /// `held`, the roll and the legs together, less `halving_cost`.
     pub short: Short,
+    /// What funding or rolls are expected to take from shorts that are held through a halving, and not priced for it.
+    pub halving_cost: Usdc,
     /// Whether `held` may have been rolled. What a roll realises goes to the balance, so `short` then lacks it.
     pub may_have_rolled: bool,
     /// `short` by the days that it hedges.
@@ -61,7 +63,7 @@ pub struct Plan {
     pub quotes: Vec<Quote>,
     /// The whole contracts that the perpetual's bids would still take after the legs.
     pub perp_depth_left: i128,
-    /// What the days past the last expiry are sold at on average, if they are.
+    /// What the days past the last expiry are sold at on average, if the bids take them all.
     pub tail_price: Option<Price>,
     /// The roll that is due, which is traded before the legs.
     pub roll: Option<Roll>,
@@ -105,7 +107,9 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
     let draft = sizer.fit_gas(draft)?;
     let within_gas = draft.sold()?;
     let (draft, Trial { legs, tranches, at_risk, collateral }) = sizer.fit_budget(draft)?;
-    let short = sizer.strip.held.with_legs(draft.roll.iter().flat_map(|roll| &roll.legs).chain(&legs))?;
+    let halving_cost = sizer.halving_cost(&tranches)?;
+    let short =
+        sizer.strip.held.with_legs(draft.roll.iter().flat_map(|roll| &roll.legs).chain(&legs))?.less(halving_cost)?;
     let uncovered = Uncovered {
         total: target.checked_sub(short.size)?.max(HashDays::ZERO),
         calendar,
@@ -127,6 +131,7 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
         held_for_other_days: total(sizer.strip.uncounted.iter().map(|holding| holding.contracts))?,
         spare_perps: total(spare_perps.map(|spare| spare.contracts))?,
         short,
+        halving_cost,
         may_have_rolled: request.extension == Some(Extension::Stack) && sizer.strip.held.size > HashDays::ZERO,
         months: draft.spread.months,
         tranches,

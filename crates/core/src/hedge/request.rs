@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bitcoin::Halving;
 use super::fleet::Fleet;
 use super::measures::{HashDays, Ratio};
 use super::period::Period;
@@ -51,6 +52,8 @@ pub struct Request {
     pub rise: Option<Ratio>,
     /// The most that the vault should hold, counting what it holds already.
     pub budget: Option<Usdc>,
+    /// The next halving, if it is known.
+    pub halving: Option<Halving>,
 }
 
 impl Request {
@@ -65,6 +68,7 @@ impl Request {
             extension: None,
             rise: None,
             budget: None,
+            halving: None,
         }
     }
 }

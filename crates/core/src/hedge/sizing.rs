@@ -90,7 +90,8 @@ impl<'a> Sizer<'a> {
     fn revenue_fixed_by(&self, size: HashDays) -> Result<Usdc, Revert> {
         let mut draft = Draft { spread: self.strip.spread(size.floor())?, roll: None };
         self.sell_into_books(&mut draft);
-        let short = self.strip.held.with_legs(&self.legs(&draft)?)?.at_most(size)?;
+        let halving_cost = self.halving_cost(&self.tranches(&draft)?)?;
+        let short = self.strip.held.with_legs(&self.legs(&draft)?)?.less(halving_cost)?.at_most(size)?;
         Ok(size.checked_sub(short.size)?.value(self.exchange.index()?)?.checked_add(short.proceeds)?)
     }
 
@@ -197,23 +198,40 @@ impl<'a> Sizer<'a> {
     }
 
     /// The average price for the days past the last expiry, which are sold behind whatever else shares their book.
+    /// There is none unless the bids take them all.
     pub fn tail_price(&self, draft: &Draft) -> Result<Option<Price>, Overflow> {
         let Some((tail, earlier)) = draft.spread.months.split_last() else { return Ok(None) };
         let quote = self.market_for(tail).and_then(|market| self.quotes.get(&market));
         let Some(quote) = quote.filter(|_| tail.expiry.is_none() && tail.sell > 0) else { return Ok(None) };
         let ahead = earlier.iter().filter(|month| self.market_for(month) == Some(quote.market)).map(|month| month.sell);
         let ahead = total(ahead.chain([draft.rolled_into(quote.market)]))?;
-        Leg::price(self.exchange, quote, ahead, tail.sell, self.request.time_in_force)?.average_price().map(Some)
+        let leg = Leg::price(self.exchange, quote, ahead, tail.sell, self.request.time_in_force)?;
+        leg.resting.is_zero().then(|| leg.average_price()).transpose()
     }
 
-    fn try_out(&self, draft: &Draft) -> Result<Trial, Revert> {
-        let period = self.request.period;
-        let mut tranches: Vec<_> =
-            draft.spread.spare.iter().map(|spare| Tranche::of_holding(*spare, period.end())).collect();
+    /// See [`Tranche::halving_step`].
+    pub fn halving_cost(&self, tranches: &[Tranche]) -> Result<Usdc, Revert> {
+        let index = self.exchange.index()?;
+        let mut cost = Wide::ZERO;
+        for tranche in tranches {
+            cost = cost + Wide::of(tranche.halving_step(self.request.halving, index)?) * tranche.contracts;
+        }
+        Ok(cost.get()?)
+    }
+
+    fn tranches(&self, draft: &Draft) -> Result<Vec<Tranche>, Overflow> {
+        let end = self.request.period.end();
+        let mut tranches: Vec<_> = draft.spread.spare.iter().map(|spare| Tranche::of_holding(*spare, end)).collect();
         for month in &draft.spread.months {
             tranches.extend(Tranche::of_month(month, self.request, self.strip.last_expiry)?);
         }
         tranches.retain(|tranche| tranche.contracts > 0);
+        Ok(tranches)
+    }
+
+    fn try_out(&self, draft: &Draft) -> Result<Trial, Revert> {
+        let period = self.request.period;
+        let tranches = self.tranches(draft)?;
         let uncounted: Vec<_> =
             self.strip.uncounted.iter().map(|other| Tranche::of_holding(*other, period.end())).collect();
         let at_risk = holding_times(tranches.iter().chain(&uncounted), self.exchange.now);

@@ -2,12 +2,13 @@
 
 use alloy_primitives::Address;
 
+use super::bitcoin::Halving;
 use super::history;
 use super::measures::{DAY, Ratio, apportion};
 use super::payoff::Short;
 use super::request::{Extension, Request};
 use super::strip::{Holding, Month};
-use crate::{Exchange, Expiry, Intent, Market, Overflow, Timestamp, Wide};
+use crate::{Exchange, Expiry, Intent, Market, Overflow, Price, Timestamp, Usdc, Wide};
 
 /// How long a short in the perpetual is taken to be held when nothing says which days it hedges.
 const UNDATED_PERP_SECONDS: u64 = 180 * DAY;
@@ -24,6 +25,17 @@ pub struct Tranche {
 }
 
 impl Tranche {
+    /// What each of its contracts gives back for a halving that it is held through, but that its market's price does
+    /// not allow for. Everyone sees a halving coming, so funding or a roll takes the step from a short.
+    pub(super) fn halving_step(&self, halving: Option<Halving>, index: Price) -> Result<Usdc, Overflow> {
+        let is_priced_in =
+            |halving: &Halving| self.market.expiry().is_some_and(|expiry| expiry.get() >= halving.at.get());
+        match halving.filter(|halving| halving.at <= self.ends && !is_priced_in(halving)) {
+            Some(halving) => (Wide::of(index) - halving.hashprice_after(index)?).get(),
+            None => Ok(Usdc::ZERO),
+        }
+    }
+
     /// A short that is held to its expiry, or to `perp_ends`.
     pub(super) fn of_holding(holding: Holding, perp_ends: Timestamp) -> Self {
         let ends = holding.market.expiry().map_or(perp_ends, |expiry| Timestamp::new(expiry.get()));

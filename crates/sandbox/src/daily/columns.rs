@@ -67,8 +67,7 @@ impl Columns {
             Hashprice::Given(column) => {
                 let hashprices = amounts(column)?;
                 let name = table.names.get(column);
-                let per =
-                    reading.per.or_else(|| name.and_then(stated_unit)).map_or_else(|| unit_by_size(&hashprices), Ok)?;
+                let per = reading.per.map_or_else(|| unit(name, &hashprices), Ok)?;
                 (hashprices, per, format!("{:?}", name.map_or("", |name| &name.written)))
             }
             Hashprice::FromParts([issuance, fees, hashrate, price]) => {
@@ -159,6 +158,18 @@ fn is_hashprice(name: &Name) -> bool {
 
 fn is_in_dollars(name: &Name) -> bool {
     name.joined().contains("usd") || !(name.joined().contains("btc") || name.has_any(&["sat", "sats"]))
+}
+
+fn unit(name: Option<&Name>, hashprices: &Amounts) -> Result<Per, Problem> {
+    let is_tiny = hashprices.iter().flatten().max().is_some_and(|highest| (1..SURELY_PER_TH).contains(highest));
+    match name.and_then(stated_unit) {
+        Some(Per::Ph) if is_tiny => Err(Problem(
+            "its hashprice is named as per PH/s, but is small enough to be per TH/s. Give --per ph or --per th"
+                .to_owned(),
+        )),
+        Some(stated) => Ok(stated),
+        None => unit_by_size(hashprices),
+    }
 }
 
 fn stated_unit(name: &Name) -> Option<Per> {

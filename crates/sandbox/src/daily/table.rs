@@ -8,7 +8,7 @@ use super::Problem;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many lines of titles and notes may stand above the header.
 const MOST_TITLE_ROWS: usize = 50;
-const DATE_WORDS: [&str; 5] = ["date", "timestamp", "datetime", "time", "day"];
+const DATE_WORDS: [&str; 7] = ["date", "timestamp", "datetime", "time", "day", "datum", "fecha"];
 
 #[derive(Debug)]
 pub(super) struct Table {
@@ -54,9 +54,17 @@ impl Table {
             Some((names, date_column))
         })?;
         let filled = records.filter(|cells| cells.iter().any(|cell| !cell.is_empty()));
-        let rows = filled.map(|cells| Row { line: cells.position().map_or(0, csv::Position::line), cells }).collect();
+        let rows =
+            filled.map(|cells| Row { line: cells.position().map_or(0, |start| line_of(text, start)), cells }).collect();
         Some(Self { names, date_column, rows, is_comma_separated: delimiter == b',' })
     }
+}
+
+/// The reader starts a record where the last one ended, which is before any blank lines and the LF of a CRLF.
+fn line_of(text: &str, start: &csv::Position) -> u64 {
+    let skipped = text.as_bytes().get(start.byte() as usize..).unwrap_or_default();
+    let line_ends = skipped.iter().take_while(|byte| b"\r\n".contains(byte));
+    start.line() + line_ends.filter(|byte| **byte == b'\n').count() as u64
 }
 
 /// A file with both a date and a time of day is dated by the first.

@@ -22,6 +22,7 @@ fn spreadsheets_of_any_country_give_the_same_days() {
     let files = [
         "date,hashprice\n2021-01-13,52.5\n2021-01-14,1049",
         "\u{feff}Date,Hash Price (USD/PH/day)\r\n1/13/2021,$52.50 \r\n1/14/21,\"$1,049.00\"\r\n",
+        "Datum;Hashprice\n13.01.2021;52,50\n14.01.2021;1.049,00\n",
         "sep=;\nDate;Hashprice\n13.01.2021;52,50\n14.01.2021;1.049,00\n",
         "My export, 2021\nDate: 2021-02-01,\n\nday\thashprice\n14-Jan-21\t1 049\n\t\n13 January 2021\t52.50\nAverage\t550.75\nSource: a pool",
         "timestamp,Hashprice $/TH/day\n1610496000000,5.25E-02\n1610582400000,1.049",
@@ -76,14 +77,17 @@ fn a_fault_is_named_with_its_line() {
         ("2021-01-01,50\n2021-01-02,-50", "line 3: \"-50\" is not an amount"),
         ("2021-01-01,50.5\n2021-01-02,\"50,5\"", "line 3: \"50,5\" is not an amount"),
         ("2021-01-01,\"1,234\"", "line 2: \"1,234\" could hold decimals or thousands"),
+        ("2021-01-01,50\n\n\n2021-01-02,x5", "line 5: \"x5\" is not an amount"),
         ("2021-01-01,50,25", "line 2: it has more cells than the header"),
         ("2021-01-01,50\n2021-01-02,50000", "line 3: hashprice goes from $50.00 to $50,000.00"),
         ("2021-01-01,20000\n2021-01-02,9000", "hashprice on 2021-01-01 is $20,000.00"),
         ("", "no row has a hashprice"),
     ];
     for (rows, words) in cases {
-        let refusal = read(format!("date,hashprice\n{rows}"), &[]).unwrap_err();
-        assert!(refusal.contains(words), "{rows}: {refusal}");
+        for line_end in ["\n", "\r\n"] {
+            let refusal = read(format!("date,hashprice\n{rows}").replace('\n', line_end), &[]).unwrap_err();
+            assert!(refusal.contains(words), "{rows}: {refusal}");
+        }
     }
     assert!(read("2021-01-01,50", &[]).unwrap_err().contains("no header"));
 }
@@ -111,4 +115,11 @@ fn no_damage_to_a_file_panics() {
     });
     let refused = damaged.filter(Result::is_err).count();
     assert!((100..500).contains(&refused), "{refused}");
+}
+
+#[test]
+fn prices_that_belie_the_columns_unit_are_refused_until_it_is_given() {
+    let file = "date,hashprice_per_ph\n2021-01-01,0.05";
+    assert!(read(file, &[]).unwrap_err().contains("--per"));
+    assert_eq!(read(file, &["--per", "th"]).unwrap()[0].hashprice, cents(5_000));
 }
