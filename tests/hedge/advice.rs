@@ -127,3 +127,13 @@ async fn a_retarget_that_cannot_be_estimated_yet_is_marked() {
         assert_eq!(plan["expected"]["nextRetarget"]["estimated"], is_estimated);
     }
 }
+
+#[tokio::test]
+async fn a_single_leg_that_settles_late_in_its_period_is_said_to_remove_little_risk() {
+    let rig = thin_market();
+    // The first expiry is 21 days away.
+    for (days, is_late) in [(22, true), (36, false), (90, false)] {
+        let plan = rig.call("plan_hedge", json!({"hashrate": "0.5 PH", "days": days})).await;
+        assert_eq!(warns(&plan, "removed little risk"), is_late, "{days}");
+    }
+}

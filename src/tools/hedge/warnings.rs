@@ -30,6 +30,7 @@ pub(super) fn all(
     warnings.extend(holdings(request, plan, exchange.now));
     warnings.extend(matured(exchange, portfolio));
     warnings.extend(early_end(request, plan));
+    warnings.extend(late_end(request, plan));
     warnings.extend(limits(plan));
     warnings.extend(prices(plan, backing.index, forecast)?);
     warnings.extend(halving(request, forecast));
@@ -177,6 +178,19 @@ fn early_end(request: &Request, plan: &Plan) -> Option<String> {
             "The hedge settles on {}, with {} still to mine. Plan again then: it fixes nothing after that.",
             last.date(),
             counted(exposed, "day")
+        )
+    })
+}
+
+/// One reading says little of days that were mined long before it.
+fn late_end(request: &Request, plan: &Plan) -> Option<String> {
+    let [only] = plan.tranches.as_slice() else { return None };
+    let expiry = only.market.expiry().filter(|_| !plan.legs.is_empty() && request.period.days > 1)?;
+    (request.period.after(only.ends).days < request.period.days / 3).then(|| {
+        format!(
+            "The whole hedge settles on one reading, on {}, when most of its days are already mined. In past data such \
+             a hedge of a month removed little risk, and added some unless it was topped up. A longer period did better.",
+            expiry.date()
         )
     })
 }
