@@ -1,6 +1,7 @@
 //! Planning again with a wallet that holds something.
 
 use hashpower_core::{Action, Intent, Market, Quantity, TimeInForce, Timestamp};
+use hashpower_sandbox::{Lag, SubgraphFaults};
 
 use super::*;
 
@@ -54,22 +55,65 @@ async fn a_long_that_was_netted_off_a_short_is_shown() {
     assert!(warns(&plan, "long 10 PH/s-days in the perpetual"), "{plan}");
 }
 
-#[tokio::test]
-async fn a_roll_after_a_rise_is_not_passed_off_as_a_higher_locked_price() {
-    let rig = market(1, 1);
-    let mut fleet = json!({"hashrate": "1 PH", "days": 190, "extend": "stack", "wallet": MINER});
+/// Covers a fleet's costs with a stack, passes the first expiry and moves hashprice. Returns how to plan again.
+async fn stack_due_to_roll(rig: &Rig, hashprice: u64) -> Value {
+    let mut fleet = json!({
+        "hashrate": "1 PH", "days": 190, "extend": "stack", "wallet": MINER,
+        "efficiency": "21 J/TH", "powerPrice": "6 cents", "mustRun": true, "target": "costs",
+    });
     let first = rig.call("plan_hedge", fleet.clone()).await;
-    assert!(first["lockedPriceUsd"].is_string() && !warns(&first, "already realised"), "{first}");
-    sign(&rig, MINER, &first);
+    sign(rig, MINER, &first);
     let front = rig.sandbox.exchange().unwrap().expiries()[0];
     rig.sandbox.mine_at(Timestamp::new(front.get() + 60)).unwrap();
-    set_bitcoin(&rig, 1_000_000, 600, 0);
+    rig.sandbox.set_price(Price::new(hashprice * 1_000_000)).unwrap();
     rig.sandbox.advance(600).unwrap();
-
     fleet["days"] = Value::Null;
     fleet["endDate"] = first["period"]["endDate"].clone();
-    sign(&rig, MINER, &rig.call("plan_hedge", fleet.clone()).await);
-    let rolled = rig.call("plan_hedge", fleet).await;
-    assert!(rolled["lockedPriceUsd"].is_null() && !summary(&rolled).contains("PH/s-days at $"), "{rolled}");
-    assert!(warns(&rolled, "already realised"), "{rolled}");
+    fleet
+}
+
+fn send_roll(rig: &Rig, plan: &Value) {
+    send(rig, MINER, [&plan["roll"]["tx"]]);
+    rig.sandbox.advance(600).unwrap();
+}
+
+#[tokio::test]
+async fn a_roll_after_a_fall_or_a_rise_changes_no_figure_by_more_than_its_cost() {
+    for hashprice in [25, 45] {
+        let rig = market(1, 1);
+        let fleet = stack_due_to_roll(&rig, hashprice).await;
+        let before = rig.call("plan_hedge", fleet.clone()).await;
+        assert!(millionths(&before["roll"]["contracts"]) > 20_000_000, "{before}");
+        send_roll(&rig, &before);
+        let after = rig.call("plan_hedge", fleet).await;
+
+        let cost = millionths(&before["roll"]["costUsd"]);
+        let moved =
+            |path: &str| (millionths(before.pointer(path).unwrap()) - millionths(after.pointer(path).unwrap())).abs();
+        assert_eq!((sold(&after), &after["target"]), (sold(&before), &before["target"]), "at ${hashprice}");
+        assert!(moved("/lockedPriceUsd") < 10_000, "{before}\n{after}");
+        assert!(moved("/payoff/rows/0/hedgedUsd") <= cost, "{before}\n{after}");
+        for month in 0..before["cashFlow"].as_array().unwrap().len() {
+            assert!(moved(&format!("/cashFlow/{month}/hedgeUsd")) <= cost, "{before}\n{after}");
+        }
+        assert!(!warns(&after, "earlier rolls"), "{after}");
+    }
+}
+
+#[tokio::test]
+async fn a_roll_that_the_subgraph_cannot_show_is_a_gap_that_sizes_no_sale() {
+    for faults in [SubgraphFaults { down: true, lag: None }, SubgraphFaults { down: false, lag: Some(Lag::Frozen) }] {
+        let rig = market(1, 1);
+        let mut fleet = stack_due_to_roll(&rig, 25).await;
+        let before = rig.call("plan_hedge", fleet.clone()).await;
+        rig.sandbox.set_subgraph_faults(None, faults).unwrap();
+        send_roll(&rig, &before);
+
+        let plan = rig.call("plan_hedge", fleet.clone()).await;
+        assert!(plan["lockedPriceUsd"].is_null() && warns(&plan, "earlier rolls"), "{plan}");
+        assert!(legs(&plan).is_empty() && summary(&plan).contains("no sale is advised"), "{plan}");
+        fleet["target"] = json!("100%");
+        let share = rig.call("plan_hedge", fleet).await;
+        assert!(sold(&share) > 0 && share["lockedPriceUsd"].is_null(), "{share}");
+    }
 }

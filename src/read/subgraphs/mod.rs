@@ -8,6 +8,7 @@ pub(super) mod holders;
 pub mod liquidations;
 pub mod oracle;
 pub mod points;
+pub(crate) mod position_changes;
 mod query;
 pub mod queue;
 pub mod venue;

@@ -78,7 +78,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
     let perpetual = Perpetual::of(request, &planned)?;
     let bitcoin = expected::bitcoin(cx, &portfolio.conditions);
     let forecast = Forecast::new(exchange.now, index, bitcoin, question.difficulty_growth.unwrap_or_default())?;
-    let flows = cash_flow(exchange, portfolio.wallet, request, plan, &forecast)?;
+    let flows = cash_flow(request, plan, &forecast)?;
 
     let chosen = alternatives.iter().filter(|alternative| alternative.chosen).map(|chosen| chosen.summary.clone());
     warnings::all(&question, &planned, &backing, &forecast)?

@@ -83,7 +83,7 @@ impl PayoffRow {
         let Planned { exchange, plan, .. } = planned;
         let scenario = Scenario::at(hashprice, &question.request.fleet, question.request.period, plan.short)?;
         let collateral = plan.collateral.needed_at(hashprice.nearest_tick().max(Price::TICK))?;
-        let unpaid = exchange.payout_of(plan.short.gain_at(hashprice)?)?.lost;
+        let unpaid = exchange.payout_of(plan.gain_to_come(hashprice)?)?.lost;
         let mut switched_off = Vec::new();
         for (name, site) in question.machines() {
             switched_off.extend(site.is_off_at(hashprice)?.then(|| name.to_owned()));

@@ -1,13 +1,14 @@
 //! Reading the market as deep as a plan needs, and making the plan from it.
 
 use alloy_primitives::Address;
-use futures_util::future::join;
-use hashpower_core::hedge::{self, Plan, Request};
+use futures_util::future::join3;
+use hashpower_core::hedge::{self, Carried, Plan, PositionChange, Request};
 use hashpower_core::{Exchange, TimeInForce, Timestamp};
 
 use super::crowding;
 use super::depth::{Depth, sweeps};
 use super::span::Span;
+use crate::read::subgraphs::position_changes;
 use crate::read::{self, Portfolio, Sweep};
 use crate::{Context, ToolResult};
 
@@ -20,7 +21,7 @@ pub(super) struct Planned {
 }
 
 impl Planned {
-    /// Also sets the request's period, by the chain's clock, and its halving.
+    /// Also sets the request's period, by the chain's clock, its halving, and what past rolls carry.
     pub(super) async fn read(
         cx: &Context,
         wallet: Option<Address>,
@@ -30,39 +31,50 @@ impl Planned {
         // The server's clock only guides the read.
         let mut depth = Depth::expect(cx, wallet, request, span.period(Timestamp::new(cx.now())).ok())?;
         let mut queues = crowding::queues_last_needed(cx, request);
-        let first_read = Self::read_to(cx, wallet, request, span, depth, &queues);
-        let (planned, crowding) = join(first_read, crowding::read(cx)).await;
-        let mut planned = planned?;
+        let first_read = load(cx, wallet, request, depth, &queues);
+        let (portfolio, crowding, history) = join3(first_read, crowding::read(cx), history(cx, wallet)).await;
+        let mut planned = Self::new(portfolio?, &history, request, span)?;
         if depth.is_some_and(|depth| !depth.is_enough_for(&planned.plan, planned.exchange.expiries().pop())) {
             depth = None;
-            planned = Self::read_to(cx, wallet, request, span, depth, &queues).await?;
+            planned = Self::new(load(cx, wallet, request, depth, &queues).await?, &history, request, span)?;
         }
         let needed = crowding::queues_needed(cx, request, &planned.exchange, &planned.plan, crowding.ok());
         if needed.iter().any(|sweep| queues.iter().all(|read| read.markets != sweep.markets)) {
             queues = needed;
-            planned = Self::read_to(cx, wallet, request, span, depth, &queues).await?;
+            planned = Self::new(load(cx, wallet, request, depth, &queues).await?, &history, request, span)?;
         }
         Depth::learn(cx, wallet, &planned.plan);
         Ok(planned)
     }
 
-    async fn read_to(
-        cx: &Context,
-        wallet: Option<Address>,
-        request: &mut Request,
-        span: Span,
-        depth: Option<Depth>,
-        queues: &[Sweep],
-    ) -> ToolResult<Self> {
-        let sweeps = [&sweeps(depth, request.slippage_bps)?, queues].concat();
-        let counts_levels = request.time_in_force == TimeInForce::Gtc;
-        let portfolio = read::Request { wallet, sweeps, counts_levels, ..Default::default() }.load(cx).await?;
+    fn new(portfolio: Portfolio, history: &[PositionChange], request: &mut Request, span: Span) -> ToolResult<Self> {
         request.period = span.period(portfolio.head.time)?;
         let bitcoin = portfolio.conditions.bitcoin.as_ref().and_then(|read| read.as_ref().ok());
         request.halving = bitcoin.and_then(|bitcoin| bitcoin.next_halving().ok());
         let mut exchange = portfolio.at_last_price();
         exchange.vault.halted = false;
+        // The subgraph may be ahead of the node.
+        let mined: Vec<_> = history.iter().copied().filter(|change| change.block <= portfolio.head.number).collect();
+        request.carried = Carried::from_history(&mined, exchange.account(portfolio.wallet))?;
         let plan = hedge::plan(&exchange, portfolio.wallet, request)?;
         Ok(Self { portfolio, exchange, plan })
     }
+}
+
+async fn load(
+    cx: &Context,
+    wallet: Option<Address>,
+    request: &Request,
+    depth: Option<Depth>,
+    queues: &[Sweep],
+) -> ToolResult<Portfolio> {
+    let sweeps = [&sweeps(depth, request.slippage_bps)?, queues].concat();
+    let counts_levels = request.time_in_force == TimeInForce::Gtc;
+    read::Request { wallet, sweeps, counts_levels, ..Default::default() }.load(cx).await
+}
+
+/// Empty if it cannot be read. That explains none of the wallet's shorts, so the plan marks each as a gap.
+async fn history(cx: &Context, wallet: Option<Address>) -> Vec<PositionChange> {
+    let Some(wallet) = wallet else { return Vec::new() };
+    position_changes::newest(cx, wallet).await.unwrap_or_default()
 }

@@ -41,6 +41,12 @@ pub(super) fn of(
 
 fn sale(plan: &Plan) -> Result<String, Revert> {
     let cover = format!("{}% of {}", hedged_percent(plan)?, counted(plan.output.exposure, "PH/s-day"));
+    if plan.is_unsized && plan.legs.is_empty() {
+        return Ok(format!(
+            "The wallet hedges {cover}. Whether that meets the target depends on its past trades, which could not all \
+             be read, so no sale is advised: plan again shortly, or give target as a share."
+        ));
+    }
     // What the wallet paid in fees for earlier hedges is not known.
     let net = if plan.held.size == HashDays::ZERO { " after fees" } else { "" };
     let price = plan.locked_price().map(|price| format!(" at {}{net}", price.dollars())).unwrap_or_default();
@@ -191,7 +197,7 @@ fn deposit(backing: &Backing) -> Result<Option<String>, Revert> {
 
 /// A gain is paid from the insurance fund, which older contracts let run dry and newer ones let borrow up to a cap.
 fn unpaid_gain(exchange: &Exchange, plan: &Plan) -> Result<Option<String>, Revert> {
-    let gain = plan.short.gain_at(TESTED_FALL.move_price(exchange.index()?)?)?;
+    let gain = plan.gain_to_come(TESTED_FALL.move_price(exchange.index()?)?)?;
     let payout = exchange.payout_of(gain)?;
     let outcome = if payout.lost > Usdc::ZERO {
         format!("{} of it would be lost for good unless losers pay in first", payout.lost.dollars())

@@ -56,7 +56,7 @@ fn liquidation(plan: &Plan, backing: &Backing) -> Result<Option<String>, Overflo
 
 /// The summary tells of a fund that is too small for this hedge alone, but other winners draw on it too.
 fn insurance_fund(exchange: &Exchange, plan: &Plan) -> Result<Option<String>, Overflow> {
-    let largest_gain = plan.short.gain_at(Price::ZERO)?;
+    let largest_gain = plan.gain_to_come(Price::ZERO)?;
     let if_it_runs_out = match exchange.rules.shortfall {
         _ if plan.short.size <= HashDays::ZERO => return Ok(None),
         Shortfall::Lost => "On these contracts, a gain that it cannot pay is lost.",
@@ -83,7 +83,7 @@ fn out_of_reach(request: &Request, plan: &Plan) -> Option<String> {
 
 fn tiny_floor(request: &Request, plan: &Plan) -> Result<Option<String>, Overflow> {
     let Target::Floor(floor) = request.target else { return Ok(None) };
-    Ok((plan.target < TINY_TARGET.of(plan.running.exposure).get()?).then(|| {
+    Ok((!plan.is_unsized && plan.target < TINY_TARGET.of(plan.running.exposure).get()?).then(|| {
         format!(
             "The floor of {} is revenue for the whole period, not a hashprice or a day's revenue, so almost nothing \
              is hedged.",
@@ -134,10 +134,11 @@ fn holdings(request: &Request, plan: &Plan, now: Timestamp) -> Vec<String> {
             counted(plan.spare_perps, "contract")
         ));
     }
-    if plan.may_have_rolled {
-        let realised = "What earlier rolls gained or lost is already realised, in the balance. The stack's locked price \
-                        cannot be told without it, and the payoff and cash flow leave it out.";
-        warnings.push(realised.to_owned());
+    if plan.lacks_history {
+        let gap = "The futures subgraph is down or late, or its newest trades do not reach back to the start of the \
+                   wallet's shorts. What any earlier rolls gained or lost is unknown, so there is no locked price, \
+                   and the payoff and cash flow leave it out.";
+        warnings.push(gap.to_owned());
     }
     if plan.held_for_other_days > 0 {
         let others = counted(plan.held_for_other_days, "PH/s-day");

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use alloy_primitives::Address;
-
 use super::forecast::Forecast;
-use super::measures::{HashDays, apportion};
+use super::measures::{HashDays, apportion, total};
 use super::payoff::Short;
 use super::period::CalendarMonth;
 use super::plan::Plan;
 use super::request::Request;
-use crate::{Exchange, Overflow, Price, Usdc, Wide};
+use crate::{Market, Overflow, Price, Usdc, Wide};
 
 /// One calendar month. The deposit and funding are left out.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -21,7 +19,7 @@ pub struct CashFlow {
     pub revenue: Usdc,
     /// Power and fixed costs.
     pub costs: Usdc,
-    /// The gain or loss on the shorts that settle in the month, after their fees.
+    /// The gain or loss on the shorts that settle in the month, after their fees, with that of the rolls that led to them.
     pub hedge: Usdc,
 }
 
@@ -34,8 +32,6 @@ impl CashFlow {
 
 /// The months in which the fleet mines or a short settles. A site stops on the days when it would run at a loss.
 pub fn cash_flow(
-    exchange: &Exchange,
-    wallet: Address,
     request: &Request,
     plan: &Plan,
     forecast: &Forecast,
@@ -54,7 +50,7 @@ pub fn cash_flow(
             days = days.skip(run.len() as u16);
         }
     }
-    for (tranche, short) in plan.tranches.iter().zip(divide_short(exchange, wallet, request, plan, forecast)?) {
+    for (tranche, short) in plan.tranches.iter().zip(divide_short(request, plan, forecast)?) {
         let flow = flows.entry(CalendarMonth::of(tranche.ends)).or_default();
         flow.hedge = flow.hedge.checked_add(short.gain_at(forecast.hashprice_at(tranche.ends)?)?)?;
     }
@@ -62,18 +58,11 @@ pub fn cash_flow(
 }
 
 /// Each tranche's part of the plan's short, at the price of the market that it is sold in.
-fn divide_short(
-    exchange: &Exchange,
-    wallet: Address,
-    request: &Request,
-    plan: &Plan,
-    forecast: &Forecast,
-) -> Result<Vec<Short>, Overflow> {
+fn divide_short(request: &Request, plan: &Plan, forecast: &Forecast) -> Result<Vec<Short>, Overflow> {
+    let by_market = shorts_by_market(plan)?;
     let mut values = Vec::new();
     for tranche in &plan.tranches {
-        let legs = plan.roll.iter().flat_map(|roll| &roll.legs).chain(&plan.legs);
-        let legs = legs.filter(|leg| leg.order.market == tranche.market);
-        let price = Short::held(exchange, wallet, tranche.market)?.with_legs(legs)?.price().or(plan.short.price());
+        let price = by_market.get(&tranche.market).and_then(|short| short.price()).or(plan.short.price());
         let kept = Wide::of(price.unwrap_or_default()) - tranche.halving_step(request.halving, forecast.index)?;
         values.push((kept * tranche.contracts).get::<i128>()?.max(1));
     }
@@ -82,4 +71,30 @@ fn divide_short(
     let part =
         |(size, proceeds)| Short { size: HashDays::new(size), resting: HashDays::ZERO, proceeds: Usdc::new(proceeds) };
     Ok(sizes.into_iter().zip(proceeds).map(part).collect())
+}
+
+/// What stands behind each market's tranches. A short that belongs in another market takes its price with it, so the
+/// months are the same whether it has been rolled yet or not.
+fn shorts_by_market(plan: &Plan) -> Result<BTreeMap<Market, Short>, Overflow> {
+    let needed_in = |market: Market| {
+        let tranches = plan.tranches.iter().filter(|tranche| tranche.market == market);
+        HashDays::of_contracts(total(tranches.map(|tranche| tranche.contracts))?)
+    };
+    let mut moving = Short::default().with_legs(plan.roll.iter().flat_map(|roll| &roll.legs))?;
+    let mut shorts = BTreeMap::new();
+    for (&market, held) in &plan.held_in {
+        let all = held.with_legs(plan.legs.iter().filter(|leg| leg.order.market == market))?;
+        let staying = all.at_most(needed_in(market)?)?;
+        if staying.size < all.size {
+            moving = moving.plus(all.at_most(all.size.checked_sub(staying.size)?)?)?;
+        }
+        shorts.insert(market, staying);
+    }
+    for (&market, short) in &mut shorts {
+        let missing = needed_in(market)?.checked_sub(short.size)?;
+        if missing > HashDays::ZERO {
+            *short = short.plus(moving.at_most(missing)?)?;
+        }
+    }
+    Ok(shorts)
 }

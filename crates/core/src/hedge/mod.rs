@@ -6,6 +6,7 @@
 
 mod basis;
 mod bitcoin;
+mod carried;
 mod cash_flow;
 mod collateral;
 mod extension;
@@ -26,6 +27,7 @@ mod tranche;
 
 pub use basis::{BasisRisk, DailyPrice, Gap};
 pub use bitcoin::{Bitcoin, DifficultyChange, Halving, Retarget, after_retargets};
+pub use carried::{Carried, PositionChange};
 pub use cash_flow::{CashFlow, cash_flow};
 pub use collateral::{Collateral, collateral_for};
 pub use extension::{LaterRoll, LaterRolls, PerpCarry, PerpFunding};

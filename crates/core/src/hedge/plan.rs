@@ -1,5 +1,7 @@
 //! A hedge from start to finish: what to sell, what stays open, and what it risks.
 
+use std::collections::BTreeMap;
+
 use alloy_primitives::Address;
 
 use super::collateral::Collateral;
@@ -8,7 +10,7 @@ use super::history;
 use super::leg::{Leg, Quote};
 use super::measures::{HashDays, Ratio, total};
 use super::payoff::Short;
-use super::request::{Extension, Request, Target};
+use super::request::{Request, Target};
 use super::roll::Roll;
 use super::sizing::{OutOfReach, Sizer, Trial};
 use super::strip::Month;
@@ -41,7 +43,7 @@ pub struct Plan {
     pub target: HashDays,
     /// Set if even the whole exposure does not fix the costs or the floor.
     pub out_of_reach: Option<OutOfReach>,
-    /// What the wallet has sold for this period already, less its longs.
+    /// What the wallet has sold for this period already, less its longs, with what its rolls gained or lost.
     pub held: Short,
     /// Those longs, each as a positive size.
     pub longs: Vec<(Market, HashDays)>,
@@ -53,8 +55,10 @@ pub struct Plan {
     pub short: Short,
     /// What funding or rolls are expected to take from shorts that are held through a halving, and not priced for it.
     pub halving_cost: Usdc,
-    /// Whether `held` may have been rolled. What a roll realises goes to the balance, so `short` then lacks it.
-    pub may_have_rolled: bool,
+    /// Whether `held` has a short whose past rolls are unknown. `short` then lacks what they gained or lost.
+    pub lacks_history: bool,
+    /// Whether the target is in dollars and could not be sized for that reason. `target` is then what is held.
+    pub is_unsized: bool,
     /// `short` by the days that it hedges.
     pub months: Vec<Month>,
     /// `short` by how long it is held.
@@ -73,6 +77,10 @@ pub struct Plan {
     pub uncovered: Uncovered,
     /// For the whole account, after the roll and the legs.
     pub collateral: Collateral,
+    /// `held`, by market.
+    pub(super) held_in: BTreeMap<Market, Short>,
+    /// The part of `held`'s proceeds that past rolls have paid into the balance.
+    realized: Usdc,
     at_risk: Vec<history::Held>,
 }
 
@@ -83,7 +91,9 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
     let request = &Request { fleet: request.fleet.running_at(exchange.index()?)?, ..request.clone() };
     let running = request.fleet.output(request.period)?;
     let sizer = Sizer::new(exchange, wallet, request)?;
+    let is_unsized = sizer.strip.lacks_history && matches!(request.target, Target::Costs | Target::Floor(_));
     let reachable = match request.target {
+        _ if is_unsized => Ok(sizer.strip.held.size.min(running.exposure).max(HashDays::ZERO)),
         Target::Share(share) => Ok(share.of(running.exposure).get()?),
         Target::Size(size) => Ok(size.min(running.exposure)),
         Target::Costs => sizer.least_that_fixes(running.costs()?, running.exposure)?,
@@ -132,7 +142,10 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
         spare_perps: total(spare_perps.map(|spare| spare.contracts))?,
         short,
         halving_cost,
-        may_have_rolled: request.extension == Some(Extension::Stack) && sizer.strip.held.size > HashDays::ZERO,
+        lacks_history: sizer.strip.lacks_history,
+        is_unsized,
+        held_in: sizer.strip.held_in,
+        realized: sizer.strip.realized,
         months: draft.spread.months,
         tranches,
         quotes,
@@ -146,9 +159,14 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
 }
 
 impl Plan {
-    /// The hedge's average price, unless it has none or rolls may have hidden it.
+    /// The hedge's average price, unless it has none or its past rolls are unknown.
     pub fn locked_price(&self) -> Option<Price> {
-        self.short.price().filter(|_| !self.may_have_rolled)
+        self.short.price().filter(|_| !self.lacks_history)
+    }
+
+    /// What the exchange has yet to pay if the hedge settles at `hashprice`. Past rolls have been paid already.
+    pub fn gain_to_come(&self, hashprice: Price) -> Result<Usdc, Overflow> {
+        self.short.gain_at(hashprice)?.checked_sub(self.realized)
     }
 
     /// The contracts that the legs sell, whether at once or by resting.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::bitcoin::Halving;
+use super::carried::Carried;
 use super::fleet::Fleet;
 use super::measures::{HashDays, Ratio};
 use super::period::Period;
@@ -54,6 +55,8 @@ pub struct Request {
     pub budget: Option<Usdc>,
     /// The next halving, if it is known.
     pub halving: Option<Halving>,
+    /// What past rolls gained or lost on the way to the wallet's shorts.
+    pub carried: Carried,
 }
 
 impl Request {
@@ -69,6 +72,7 @@ impl Request {
             rise: None,
             budget: None,
             halving: None,
+            carried: Carried::default(),
         }
     }
 }

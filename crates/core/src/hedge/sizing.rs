@@ -75,7 +75,7 @@ impl<'a> Sizer<'a> {
         }
     }
 
-    /// The smallest hedge within the exposure that fixes `revenue` after fees.
+    /// The smallest hedge within the exposure that fixes `revenue` after fees, and after the roll that is due.
     pub fn least_that_fixes(&self, revenue: Usdc, exposure: HashDays) -> Result<Result<HashDays, OutOfReach>, Revert> {
         let is_enough =
             |contracts| Ok::<_, Revert>(self.revenue_fixed_by(HashDays::of_contracts(contracts)?)? >= revenue);
@@ -88,10 +88,11 @@ impl<'a> Sizer<'a> {
 
     /// What cannot be sold yet is valued at the index, so that the months in reach are not oversold to make up for it.
     fn revenue_fixed_by(&self, size: HashDays) -> Result<Usdc, Revert> {
-        let mut draft = Draft { spread: self.strip.spread(size.floor())?, roll: None };
-        self.sell_into_books(&mut draft);
+        let draft = self.draft(size.floor())?;
+        let legs = self.legs(&draft)?;
+        let roll_legs = draft.roll.iter().flat_map(|roll| &roll.legs);
         let halving_cost = self.halving_cost(&self.tranches(&draft)?)?;
-        let short = self.strip.held.with_legs(&self.legs(&draft)?)?.less(halving_cost)?.at_most(size)?;
+        let short = self.strip.held.with_legs(roll_legs.chain(&legs))?.less(halving_cost)?.at_most(size)?;
         Ok(size.checked_sub(short.size)?.value(self.exchange.index()?)?.checked_add(short.proceeds)?)
     }
 

@@ -1,12 +1,14 @@
 //! Giving each day of production to the expiry nearest it, and counting what the wallet has sold for it.
 
+use std::collections::BTreeMap;
+
 use alloy_primitives::Address;
 
 use super::measures::{DAY, HashDays, apportion};
 use super::payoff::Short;
 use super::period::Period;
 use super::request::{Extension, Request};
-use crate::{Exchange, Expiry, Market, Overflow};
+use crate::{Exchange, Expiry, Market, Overflow, Usdc, Wide};
 
 /// The days given to one expiry, and their hedge in whole contracts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,6 +74,12 @@ pub(super) struct Strip {
     pooled: Vec<Holding>,
     is_stacked: bool,
     pub held: Short,
+    /// `held`, by market.
+    pub held_in: BTreeMap<Market, Short>,
+    /// The part of `held`'s proceeds that past rolls have realised.
+    pub realized: Usdc,
+    /// Whether `held` has a short whose past rolls are unknown.
+    pub lacks_history: bool,
     /// Shorts that hedge other days.
     pub uncounted: Vec<Holding>,
     /// Longs that were set against the shorts, each as a positive size.
@@ -128,6 +136,9 @@ impl Strip {
             pooled: Vec::new(),
             is_stacked,
             held: Short::default(),
+            held_in: BTreeMap::new(),
+            realized: Usdc::ZERO,
+            lacks_history: false,
             uncounted: Vec::new(),
             longs: Vec::new(),
             last_expiry,
@@ -152,7 +163,16 @@ impl Strip {
                 }
                 None => Short::default(),
             };
+            let carried = request.carried.result_in(market);
+            let mut realized = Usdc::ZERO;
+            if counted.size > HashDays::ZERO {
+                strip.lacks_history |= carried.is_none();
+                realized = (Wide::of(carried.unwrap_or_default()) * counted.size / whole.size).get()?;
+            }
+            let counted = counted.plus(Short { proceeds: realized, ..Short::default() })?;
+            strip.realized = strip.realized.checked_add(realized)?;
             strip.held = strip.held.plus(counted)?;
+            strip.held_in.insert(market, counted);
             strip.longs.extend((counted.size < HashDays::ZERO).then_some((market, counted.size.abs())));
             let contracts = whole.size.checked_sub(counted.size)?.floor();
             strip.uncounted.extend((contracts > 0).then_some(Holding { market, contracts }));

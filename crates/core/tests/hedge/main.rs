@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod bitcoin;
+mod carried;
 mod history;
 mod liquidations;
 mod planning;

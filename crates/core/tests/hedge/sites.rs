@@ -62,7 +62,7 @@ fn cash_flow_follows_the_halving_and_the_hedge_makes_up_for_it() {
     let bitcoin =
         Bitcoin { height: 1_050_000 - 28 * 144, block_time: NOW, epoch_started_at: None, average_fees: 312_500_000 };
     let forecast = Forecast::new(NOW, price("40"), Some(&bitcoin), Ratio::ZERO).unwrap();
-    let flows = cash_flow(&exchange, MINER, &request, &plan, &forecast).unwrap();
+    let flows = cash_flow(&request, &plan, &forecast).unwrap();
     let rows: Vec<_> =
         flows.iter().map(|(month, flow)| (month.to_string(), [flow.revenue, flow.costs, flow.hedge])).collect();
     // South never runs. The second leg settles on 18 November, $10 below its price.

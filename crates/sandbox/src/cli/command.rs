@@ -13,6 +13,9 @@ use serde_json::{Value, json};
 use super::client::Client;
 use super::values::{self, Span};
 
+/// The feed has 8 decimals and USDC has 6.
+const FEED_UNITS_PER_USDC_UNIT: i128 = 100;
+
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Show the clock, the hashprice and the expiries
@@ -187,6 +190,7 @@ impl From<&FaultArguments> for Faults {
 struct Status {
     block: u64,
     time: u64,
+    /// With the feed's 8 decimals.
     hashprice: String,
     oracle_age: u64,
     halted: bool,
@@ -258,10 +262,11 @@ impl Command {
 fn describe_status(status: &Status) -> String {
     let Status { block, oracle_age, .. } = status;
     let time = DateTime::from_timestamp(status.time.cast_signed(), 0).unwrap_or_default();
-    let price = decimal::format(&status.hashprice, 8);
+    let dollars = |answer: i128| Usdc::new(answer / FEED_UNITS_PER_USDC_UNIT).dollars();
+    let price = status.hashprice.parse().map_or_else(|_| "unknown".to_owned(), dollars);
     let trading = if status.halted { "halted" } else { "open" };
     let mut lines = vec![
-        format!("Block {block} at {time}. The hashprice is ${price}, set {oracle_age} s ago. Trading is {trading}."),
+        format!("Block {block} at {time}. The hashprice is {price}, set {oracle_age} s ago. Trading is {trading}."),
         format!("The insurance fund holds {}.", status.insurance_fund.dollars()),
     ];
     if status.base_fee != LEAST_BASE_FEE || !status.pending.is_empty() {

@@ -55,10 +55,10 @@ fn commands_rehearse_a_crash_and_an_expiry_and_outlast_a_kill() {
     let listed = expiries(command(&sandbox, "status").unwrap());
     for (line, printed) in [
         (format!("fund {ALICE} 2500.50 --deposit").as_str(), "Added $2,500.50 to the vault balance"),
-        ("price $40", "hashprice is $40,"),
-        ("shock -30%", "hashprice is $28,"),
-        ("advance expiry", "hashprice is $28,"),
-        ("shock 12.5", "hashprice is $31.5,"),
+        ("price $40", "hashprice is $40.00,"),
+        ("shock -30%", "hashprice is $28.00,"),
+        ("advance expiry", "hashprice is $28.00,"),
+        ("shock 12.5", "hashprice is $31.50,"),
         ("feed pause", "set 0 s ago"),
         ("advance 3h", "set 10800 s ago"),
         ("halt", "Trading is halted"),
@@ -142,7 +142,7 @@ fn a_replay_starts_at_its_date_and_says_what_is_wrong_with_its_options() {
     let history = history.to_str().unwrap();
     let sandbox = start(&["--frozen", "--market", "thin", "--replay", history, "--from", "2024-03-10"]);
     let status = command(&sandbox, "advance 2d").unwrap();
-    assert!(status.contains("hashprice is $112,") && status.contains("Replaying 2024-03-12."), "{status}");
+    assert!(status.contains("hashprice is $112.00,") && status.contains("Replaying 2024-03-12."), "{status}");
     for (arguments, reason) in [
         (&["--replay", history, "--from", "2025-01-01"][..], "runs from 2024-03-01 to 2024-03-31"),
         (&["--from", "2024-03-10"], "--replay"),
