@@ -23,7 +23,7 @@ pub use cancel::{CancelArgs, Resting};
 pub use close::CloseArgs;
 pub use embedding::{DefaultWallet, OptionalWallet, WalletArg, WriteTools};
 pub use funds::{WithdrawalError, amount_or_max, deposit_actions, warn_of_small_amount, withdrawal_amount};
-pub use margin::{MarginSummary, harms};
+pub use margin::{MarginSummary, cushion_in_words, harms};
 pub use modify::ModifyArgs;
 pub use order::OrderArgs;
 pub use payment::{PaymentFault, warn_of_open_gains};

@@ -125,3 +125,36 @@ async fn a_stale_oracle_or_a_halt_is_the_same_retryable_error_from_every_builder
         }
     }
 }
+
+#[tokio::test]
+async fn offsetting_positions_are_told_that_funding_can_liquidate_them() {
+    let rig = small(1_000);
+    place(&rig, FRONT, 3_760, -20);
+    place(&rig, Market::Perps, 3_770, 20_000_000);
+    let funded = rig.call("get_account", alice()).await;
+    assert!(says(&funded, "funding at its cap") && !warns(&funded, "no move in the price"), "{funded}");
+
+    let withdrawal = rig.call("build_withdraw_tx", with(alice(), json!({ "amount": "max" }))).await;
+    send_steps(&rig, ALICE, &withdrawal);
+    let account = rig.call("get_account", alice()).await;
+    for result in [&withdrawal, &account] {
+        assert!(warns(result, "no move in the price") && !says(result, "no price liquidates"), "{result}");
+    }
+    assert_eq!(actions(&account), ["deposit"]);
+
+    rig.sandbox.deposit(ALICE, dollars(20)).unwrap();
+    let stress = rig.call("stress_account", alice()).await;
+    assert!(says(&stress, "not safe") && says(&stress, "in 2 days"), "{stress}");
+}
+
+#[tokio::test]
+async fn a_preview_warns_of_an_offset_that_leaves_little_for_funding() {
+    let rig = small(1_000);
+    place(&rig, FRONT, 3_760, -20);
+    place(&rig, Market::Perps, 3_770, 19_000_000);
+    let last_leg = order_arguments(ALICE, &intent(Market::Perps, 3_770, 1_000_000));
+    assert!(!warns(&rig.call("preview_order", last_leg.clone()).await, "no move in the price"));
+    rig.sandbox.act(ALICE, &Action::Withdraw { amount: dollars(970) }).unwrap();
+    let preview = rig.call("preview_order", last_leg).await;
+    assert!(warns(&preview, "no move in the price"), "{preview}");
+}

@@ -107,11 +107,14 @@ fn top_up(balance: Usdc, risk: &Risk, WriteTools { deposit, close, .. }: WriteTo
                 "The account is under initial margin, so it can only reduce. Add {amount} with {deposit} to restore it."
             )
         }
-        None if risk.margin_use_bps? >= HIGH_MARGIN_USE_BPS => {
+        None if risk.thin_cushion.is_some() => {
             format!(
-                "Margin use is high, with {}. Add collateral with {deposit}, or reduce with {close}.",
+                "Little collateral is spare: {}. Add some with {deposit}, or reduce with {close}.",
                 risk.liquidation
             )
+        }
+        None if risk.margin_use_bps? >= HIGH_MARGIN_USE_BPS => {
+            format!("Margin use is high; {}. Add collateral with {deposit}, or reduce with {close}.", risk.liquidation)
         }
         None => return None,
     };

@@ -144,6 +144,9 @@ async fn get_account(cx: &Context, args: WalletArg) -> ToolResult<Account> {
         cx.warn("The perpetual's queue could not be checked, so its largest sizes may be off by a few base units.");
     }
     let risk = unless_unpriced(Risk::of(&exchange, wallet))?;
+    if let Some(cushion) = risk.as_ref().and_then(|risk| risk.thin_cushion.as_ref()) {
+        cx.warn(format!("The account can be liquidated with no move in the price: {cushion}."));
+    }
     Ok(Account {
         wallet: Wallet(wallet),
         eth_balance: portfolio.funds.eth.to_string(),

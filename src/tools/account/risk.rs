@@ -26,6 +26,8 @@ pub struct Risk {
     pub margin_curve: Vec<MarginAt>,
     #[serde(skip)]
     pub liquidation: String,
+    #[serde(skip)]
+    pub thin_cushion: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
@@ -50,6 +52,7 @@ impl Risk {
             liquidation_price_above: summary.liquidation_price_above,
             margin_curve: margin_curve(exchange, wallet, &summary)?,
             liquidation: summary.liquidation(),
+            thin_cushion: summary.thin_cushion(),
         })
     }
 }

@@ -86,6 +86,9 @@ impl Report for Stress {
                 worst.index_price.dollars(),
                 worst.top_up.dollars_rounded_up()
             ),
+            None if self.base.thin_cushion().is_some() => {
+                format!("These scenarios pass, yet the account is not safe: {}.", self.base.liquidation())
+            }
             None => format!(
                 "Survives every scenario with {} of collateral; {}.",
                 self.base.balance.dollars(),

@@ -61,6 +61,9 @@ async fn build_withdraw_tx(cx: &Context, Both(who, args): Both<WalletArg, Withdr
             "This leaves exactly initial margin, so it reverts if the price or funding raises that before it lands.",
         );
     }
+    if let Some(cushion) = after.thin_cushion() {
+        cx.warn(format!("Afterwards the account can be liquidated with no move in the price: {cushion}. Take less."));
+    }
     Ok(Withdrawal {
         warning: UNSIGNED,
         chain_id: cx.config().network.chain_id(),

@@ -42,6 +42,9 @@ pub(super) fn give(
         if run.verdict.is_ok() && is_near_liquidation(before, new) {
             cx.warn(format!("Afterwards the account is within 10% of liquidation: {}.", new.liquidation()));
         }
+        if let Some(cushion) = new.thin_cushion().filter(|_| run.verdict.is_ok()) {
+            cx.warn(format!("Afterwards the account can be liquidated with no move in the price: {cushion}."));
+        }
     }
 }
 

@@ -8,6 +8,6 @@ mod measures;
 mod orders;
 
 pub use assessment::{AssessedOrder, Assessment, Circumstances, Purpose};
-pub use distance::{deposit_for_distance, is_nearer, liquidation_distance_bps, withdrawal_within_distance};
+pub use distance::{Cushion, deposit_for_distance, is_nearer, liquidation_distance_bps, withdrawal_within_distance};
 pub use measures::{after, cost_against_mark, gross_position, resting_notional, sizes_by_side};
 pub use orders::{adding_risk, trim_reduce_only, without_new_orders};

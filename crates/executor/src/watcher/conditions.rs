@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use hashpower_core::exposure::liquidation_distance_bps;
-use hashpower_core::{Timestamp, Usdc};
+use hashpower_core::exposure::{Cushion, liquidation_distance_bps};
+use hashpower_core::{Price, Timestamp, Usdc};
+use hashpower_mcp::trade::cushion_in_words;
 use hashpower_mcp::{Network, wording};
 
 use super::alerts::Alerts;
@@ -139,12 +140,13 @@ fn check_protection(executor: &Executor, alerts: &Alerts, view: &View) -> Result
     let near = distance.filter(|distance| *distance < edge && account.holdings().next().is_some()).map(|distance| {
         let halvings = (least / distance.max(1)).checked_ilog2().unwrap_or(0);
         let prices = exchange.liquidation_prices(view.wallet()).unwrap_or_default();
-        let prices: Vec<_> = [prices.below, prices.above].into_iter().flatten().map(|price| price.dollars()).collect();
-        let message = format!(
-            "Liquidation is {distance} bps from the mark, at {}. Add collateral or reduce.",
-            prices.join(" or ")
-        );
-        (halvings, message)
+        let danger = if let Ok(Some(cushion)) = Cushion::if_nearer(exchange, view.wallet(), prices) {
+            format!("Liquidation needs no move in the price: {}", cushion_in_words(cushion))
+        } else {
+            let prices: Vec<_> = [prices.below, prices.above].into_iter().flatten().map(Price::dollars).collect();
+            format!("Liquidation is {distance} bps from the mark, at {}", prices.join(" or "))
+        };
+        (halvings, format!("{danger}. Add collateral or reduce."))
     });
     alerts.set_graded(Condition::MarginLow, near);
 

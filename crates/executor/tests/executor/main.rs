@@ -27,5 +27,6 @@ mod rationed_nodes;
 mod rig;
 mod setup;
 mod signatures;
+mod thin_margin;
 mod unattended;
 mod watcher;
