@@ -123,11 +123,6 @@ impl Context {
         }
     }
 
-    /// The state and answer that a stateless client sent with a repeated call. The state is untrusted.
-    pub fn confirmation_reply(&self) -> Option<(String, Confirmation)> {
-        self.peer()?.reply.clone()
-    }
-
     pub(super) fn awaits_confirmation(&self) -> bool {
         self.peer().is_some_and(|peer| peer.input_request().is_some())
     }

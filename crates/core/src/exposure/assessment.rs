@@ -5,7 +5,7 @@ use alloy_primitives::Address;
 use super::distance::{is_nearer, liquidation_distance_bps};
 use super::measures::{after, cost_against_mark, fillable_orders, gross_position, resting_notional, sizes_by_side};
 use super::orders::without_new_orders;
-use crate::{Action, Exchange, Intent, Overflow, Price, Quantity, Revert, TimeInForce, Usdc, Venue, Wide};
+use crate::{Action, Exchange, Intent, Overflow, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue, Wide};
 
 /// What a list of steps is for, which decides the limits that apply to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,6 +49,8 @@ pub struct AssessedOrder {
     pub cost: Usdc,
     /// Opposite to the position, and within it after resting and in-flight orders.
     pub within_position: bool,
+    /// If it takes all that is inside its limit and then rests, the last price taken. With an empty book, the mark.
+    pub rests_beyond: Option<Price>,
 }
 
 /// A list of steps, in the terms that limits use.
@@ -239,16 +241,34 @@ fn assess_orders(
             total + (Wide::of(maker.price) - price).positive_part() * size.abs()
         });
         let notional = (above_limit + Wide::of(price) * quantity.abs()) / market.venue().one_contract();
+        let mark = state.mark(market)?.for_side(quantity.side().opposite());
         Ok(AssessedOrder {
             intent: *intent,
             step,
-            mark: state.mark(market)?.for_side(quantity.side().opposite()),
+            mark,
             notional: notional.get()?,
             cost: cost_against_mark(&state, intent)?,
             within_position: state.account(wallet).is_reducing(market, size.on(quantity.side())),
+            rests_beyond: rests_beyond(&state, intent, mark)?,
         })
     };
     action.intents().iter().map(assess).collect()
+}
+
+fn rests_beyond(state: &Exchange, intent: &Intent, mark: Price) -> Result<Option<Price>, Overflow> {
+    let Intent { market, price, quantity, time_in_force } = *intent;
+    if time_in_force != TimeInForce::Gtc {
+        return Ok(None);
+    }
+    let mut left = quantity.abs();
+    let mut last_taken = None;
+    for (maker, size) in state.walk(market, price, quantity) {
+        left = left.checked_sub(size.abs())?;
+        last_taken = Some(maker.price);
+    }
+    let any_price = if quantity.side() == Side::Buy { Price::MAX } else { Price::TICK };
+    let is_book_empty = state.walk(market, any_price, quantity).next().is_none();
+    Ok(last_taken.or(is_book_empty.then_some(mark)).filter(|_| !left.is_zero()))
 }
 
 /// A step's FOK orders fill together, so they count only by where they end.

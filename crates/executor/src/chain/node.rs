@@ -206,6 +206,8 @@ impl Node {
         if !receipt.succeeded {
             failure = receipt.failure_cause(&cx, EthCall::new(call.to, &call.data), gas_limit).await.ok();
         }
+        let logs: Option<Vec<_>> = receipt.logs.into_iter().map(mined_log).collect();
+        let logs = logs.ok_or_else(|| ToolError::bad_rpc_reply("a receipt's log lacks its place in the chain"))?;
         Ok(Some(Receipt {
             transaction_hash: hash,
             block_hash: receipt.block_hash,
@@ -214,7 +216,7 @@ impl Node {
             gas_used: receipt.gas_used,
             gas_price: Wei::new(receipt.gas_price),
             l1_fee: Wei::new(receipt.l1_fee),
-            logs: receipt.logs.into_iter().filter_map(mined_log).collect(),
+            logs,
             ran_out_of_gas: failure == Some(FailureCause::OutOfGas),
             revert_data: match failure {
                 Some(FailureCause::Reverted(revert)) => Some(revert.encode()),

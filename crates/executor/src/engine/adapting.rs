@@ -32,7 +32,7 @@ pub(super) fn adapt(
             Action::Cancel { venue, id } => resting(*venue, *id).is_some(),
             Action::Reduce { venue, reduction } => is_smaller(*venue, reduction.id, reduction.quantity),
             Action::Update { venue, cancels, reductions, intents } => {
-                // New orders were confirmed together with their cancels, so `deduct_fills` sees to those.
+                // With new orders the cancels stay: `deduct_fills` removes each together with its replacement.
                 if intents.is_empty() {
                     cancels.retain(|id| resting(*venue, *id).is_some());
                 }
@@ -71,8 +71,7 @@ pub(super) fn adapt(
 /// Takes what has filled of each order that the plan replaces off the order that was to replace it.
 pub(super) fn deduct_fills(view: &View, plan: &mut Plan, first: usize) -> Result<(), Overflow> {
     let mut notes = Vec::new();
-    let replaced = plan.replaces.clone();
-    for (place, seen) in replaced.iter().enumerate() {
+    for seen in &plan.replaces.clone() {
         let venue = seen.market.venue();
         let left = view.exchange().order(venue, seen.id).map_or(Quantity::ZERO, |order| order.quantity);
         let filled = seen.quantity.abs().checked_sub(left.abs())?;
@@ -83,15 +82,18 @@ pub(super) fn deduct_fills(view: &View, plan: &mut Plan, first: usize) -> Result
         // The replacements on one side of a book come in the order of what they replace.
         let is_alike =
             |market: Market, quantity: Quantity| market == seen.market && quantity.side() == seen.quantity.side();
-        let rank = replaced.iter().take(place).filter(|other| is_alike(other.market, other.quantity)).count();
+        let earlier = plan.replaces.iter().take_while(|other| *other != seen);
+        let rank = earlier.filter(|other| is_alike(other.market, other.quantity)).count();
         let intents = unsigned.iter_mut().flat_map(|action| action.intents_mut());
-        let alike: Vec<&mut Intent> = intents.filter(|intent| is_alike(intent.market, intent.quantity)).collect();
-        let rank = rank.min(alike.len().saturating_sub(1));
-        if let Some(intent) = alike.into_iter().nth(rank) {
+        let mut is_spent = false;
+        if let Some(intent) = intents.filter(|intent| is_alike(intent.market, intent.quantity)).take(rank + 1).last() {
             intent.quantity =
                 intent.quantity.abs().checked_sub(filled.min(intent.quantity.abs()))?.on(intent.quantity.side());
+            is_spent = intent.quantity.is_zero();
         }
         unsigned.into_iter().for_each(|action| drop_what_is_gone(action, left.is_zero().then_some(seen)));
+        // An order leaves the list with its replacement, so that the rest keep their ranks.
+        plan.replaces.retain(|order| order != seen || !is_spent);
         plan.replaces.iter_mut().filter(|order| **order == *seen).for_each(|order| order.quantity = left);
         notes.push(format!(
             "Meanwhile {} of the order at {} filled or went, so that much less is placed.",

@@ -147,7 +147,7 @@ impl Executor {
         self.journal.set_next_step(operation.id, operation.plan.steps.len()).map(|()| false)
     }
 
-    /// Notes the last expiry of a hedge whose next step is being signed. That is where any later production is stacked.
+    /// Records the hedge's last expiry, so that the watcher can say when it is due to roll.
     fn note_hedge_end(&self, operation: &Operation) -> JournalResult<()> {
         let step = operation.plan.steps.get(operation.next_step).filter(|_| operation.plan.hedge.is_some());
         let legs = step.and_then(|step| step.action()).map_or(&[][..], |action| action.intents());

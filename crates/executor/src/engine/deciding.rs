@@ -61,7 +61,7 @@ pub(super) enum StepDecision {
 
 #[derive(Debug)]
 pub(super) struct Signing {
-    /// It is past any steps that have nothing left to do.
+    /// Its index in the plan, after skipping steps that have nothing left to do.
     pub step: usize,
     pub call: Call,
     /// How many of the wallet's transactions the node has seen mined.
@@ -270,7 +270,8 @@ fn nothing_to_close(view: &View) -> Result<StepDecision> {
     if has_order_in_flight { Err(Error::OrderInFlight) } else { Ok(StepDecision::Done) }
 }
 
-/// The node has passed the next step. It has the last word on that, so long as the model gave whole figures to judge.
+/// The node has accepted the next step. It is still refused if the model's run stopped early, since the policy then
+/// judged incomplete figures.
 fn check_model_agrees(steps: &Assessment) -> Result<()> {
     match &steps.revert {
         None | Some((0, Revert::InsufficientMarginBalance)) => Ok(()),

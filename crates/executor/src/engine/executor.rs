@@ -124,7 +124,11 @@ impl Executor {
 
     pub(super) fn gas_limits(&self) -> JournalResult<GasLimits> {
         let policy = self.policy()?.policy;
-        Ok(GasLimits { price: policy.gas_cap(), daily: policy.max_daily_gas.unwrap_or_default() })
+        Ok(GasLimits {
+            price: policy.gas_cap(false),
+            exit_price: policy.gas_cap(true),
+            daily: policy.max_daily_gas.unwrap_or_default(),
+        })
     }
 }
 

@@ -41,10 +41,11 @@ impl Executor {
         payer: Payer,
     ) -> Result<Fees> {
         let policy = self.policy()?.policy;
-        if let Some(breach) = policy.judge_gas_price(prices.total) {
+        let gets_out = matches!(payer, Payer::Unbounded);
+        if let Some(breach) = policy.judge_gas_price(prices.total, gets_out) {
             return Err(Refusal::Policy { purpose: Purpose::Housekeeping, breaches: vec![breach] }.into());
         }
-        let offer = Fees::offer(prices, gas_limit, estimate.l1_fee, policy.gas_cap());
+        let offer = Fees::offer(prices, gas_limit, estimate.l1_fee, policy.gas_cap(gets_out));
         let held = view.wallet_eth();
         let mut kept_back = Wei::ZERO;
         let mut spendable = held;

@@ -27,7 +27,6 @@ mod watcher_status;
 
 pub use self::error::{Error, Obstacle, Refusal, Result, Staleness};
 pub use self::executor::Executor;
-pub use self::explaining::POLICY_REFUSED;
 pub use self::job::{Job, Outcome, Planner, Rehearsal};
 pub use self::planning::{CloseTerms, PriceLimit, WRITE_TOOLS};
 pub use self::stopping::StopReport;

@@ -7,13 +7,21 @@ use super::error::{Error, Refusal, Result};
 use super::executor::Executor;
 use super::view::View;
 use crate::journal::JournalResult;
-use crate::model::{Agent, Caller, Request, Step, Trigger, TriggerChange};
+use crate::model::{Agent, Caller, Lane, Request, Step, Trigger, TriggerChange};
 use crate::policy::{Breach, Case, Limit, Policy, judge_scope};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Judgement {
     Allowed,
     AuditFirst,
+}
+
+/// Who wants steps signed. An agent's trigger is the watcher's doing, within the agent's limits.
+#[derive(Clone, Copy)]
+struct Asker<'a> {
+    agent: Option<&'a Agent>,
+    is_watcher: bool,
+    is_under_way: bool,
 }
 
 impl Executor {
@@ -25,7 +33,8 @@ impl Executor {
 
     /// Holds the steps of an agent's trigger to the limits that the agent itself would meet.
     pub fn check_for_agent(&self, view: &View, agent: &Agent, steps: &Assessment) -> Result<()> {
-        let breaches = self.breaches(view, &self.policy()?.policy, Some(agent), steps, true, false)?;
+        let asker = Asker { agent: Some(agent), is_watcher: true, is_under_way: false };
+        let breaches = self.breaches(view, &self.policy()?.policy, steps, asker)?;
         refuse_if_any(steps.purpose, breaches)
     }
 
@@ -37,10 +46,11 @@ impl Executor {
     pub(super) fn refusal_of_caller(&self, request: &Request) -> JournalResult<Option<Refusal>> {
         if let Caller::Agent(name) = &request.caller {
             let Some(agent) = self.journal.agent(name)? else { return Ok(Some(Refusal::UnknownAgent)) };
-            if let Some(lapse) = agent.lapse(self.now()) {
+            // The watcher finishes an agent's stop even after its token has ended.
+            if let Some(lapse) = agent.lapse(self.now()).filter(|_| request.lane != Lane::Exit) {
                 return Ok(Some(Refusal::TokenLapsed(lapse)));
             }
-            if !agent.may_use(&request.tool) {
+            if request.is_stoppable() && !agent.scope.actions.contains(&request.tool) {
                 return Ok(Some(Refusal::ActionNotAllowed(request.tool.clone())));
             }
         }
@@ -90,7 +100,8 @@ impl Executor {
         if steps.purpose == Purpose::NewRisk && !is_watchers && !is_under_way && !self.journal.has_room() {
             return Err(Error::DiskFull);
         }
-        let breaches = self.breaches(view, &in_force.policy, agent.as_ref(), steps, is_watchers, is_under_way)?;
+        let asker = Asker { agent: agent.as_ref(), is_watcher: is_watchers, is_under_way };
+        let breaches = self.breaches(view, &in_force.policy, steps, asker)?;
         // Inferred fills err on the high side, so they are worth checking only when they refuse.
         let is_inferred = |breach: &Breach| matches!(breach.limit, Limit::MaxDailyUsdc | Limit::MaxDailyLossUsdc);
         let may_wait = steps.purpose == Purpose::NewRisk && !is_watchers && !is_under_way && !has_audited;
@@ -127,22 +138,24 @@ impl Executor {
         Ok(())
     }
 
-    fn breaches(
-        &self,
-        view: &View,
-        policy: &Policy,
-        agent: Option<&Agent>,
-        steps: &Assessment,
-        outlives_expiry: bool,
-        is_under_way: bool,
-    ) -> Result<Vec<Breach>> {
-        let usage = &self.usage(view, None)?;
-        let now = self.later_time(view);
-        let mut breaches =
-            policy.judge(Case { steps, usage, now, outlives_expiry, is_agents: agent.is_some(), is_under_way })?;
+    fn breaches(&self, view: &View, policy: &Policy, steps: &Assessment, asker: Asker) -> Result<Vec<Breach>> {
+        let Asker { agent, is_watcher, is_under_way } = asker;
+        let mut usage = self.usage(view, None)?;
+        if is_watcher {
+            usage.deposited = self.deposited_net(view)?;
+        }
+        let case = Case {
+            steps,
+            usage: &usage,
+            now: self.later_time(view),
+            outlives_expiry: is_watcher,
+            is_agents: agent.is_some(),
+            is_under_way,
+        };
+        let mut breaches = policy.judge(case)?;
         if let Some(agent) = agent {
             let own_usage = self.usage(view, Some(&Caller::Agent(agent.name.clone())))?;
-            breaches.extend(judge_scope(&agent.scope, steps, &own_usage)?);
+            breaches.extend(judge_scope(&agent.scope, Case { usage: &own_usage, ..case })?);
         }
         Ok(breaches)
     }

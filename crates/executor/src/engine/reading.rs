@@ -78,7 +78,7 @@ impl Executor {
         self.view_to_sign(lane, books, &Likely::Unknown).await
     }
 
-    /// Warms the guesses that let the first order go out in one round, then sees to what any process leaves pending.
+    /// Reads the account once, so that the first order takes one round, then follows every pending transaction.
     pub async fn keep_settling(self: Arc<Self>) {
         let _ = self.policy();
         let _ = self.view(Books::None).await;
@@ -94,11 +94,20 @@ impl Executor {
     }
 
     /// As [`Self::settle_pending`], unless an operation of this process is already waiting for receipts.
+    ///
+    /// A reorg can leave an exit pending after its operation has ended, and it still goes first.
     pub async fn settle_unattended(&self) -> Result<()> {
-        if self.awaiting_receipts.try_write().is_err() {
+        let Some(ledger) = self.journal.current_ledger()?.filter(|_| self.awaiting_receipts.try_write().is_ok()) else {
             return Ok(());
+        };
+        let mut lane = Lane::Ordinary;
+        for pending in self.journal.pending_transactions(ledger)? {
+            if self.journal.operation(pending.operation)?.request.lane == Lane::Exit {
+                lane = Lane::Exit;
+                self.clear_the_way(ledger, 0..pending.nonce)?;
+            }
         }
-        self.settle_pending().await
+        self.settle_in(lane).await
     }
 
     /// Brings what the journal holds of one operation up to date with the chain.
@@ -169,7 +178,7 @@ impl Executor {
             Ok(Some((next_nonce, self.journal.pending_transactions(ledger)?, observe()?)))
         };
         let recorded = self.journal.without_fsync(|| list(&|| tracker.observe(exchange, head.number)));
-        // Alerts must not depend on a write.
+        // If the journal cannot be written, compare without recording, so that alerts still go out.
         let listed = recorded.or_else(|_| list(&|| tracker.observe_without_recording(exchange, head.number)))?;
         Ok(listed.map(|(next_nonce, pending, observation)| View {
             ledger,

@@ -39,7 +39,12 @@ impl Executor {
             self.sender.mind_the_clock()?;
             let operation = self.journal.operation(id)?;
             let deposits = uses_allowance(&operation.plan.actions_from(operation.next_step));
-            match operation.status(self.now()) {
+            let status = operation.status(self.now());
+            // The deposit is mined, and a top-up should not wait for the orders that follow it.
+            if status == Status::InProgress && !deposits {
+                deposit_turn = None;
+            }
+            match status {
                 Status::AwaitingApproval if self.ask_owner(cx, &operation).await? => {}
                 Status::Unknown if self.await_receipts(cx, &operation).await? => {}
                 Status::Reverted if self.may_retry_cancel(&operation) => self.retry_cancel(&operation)?,

@@ -46,8 +46,8 @@ impl fmt::Display for TriggerProblem {
             ),
             Kind::Obstructed(distance) => write!(
                 f,
-                "could close only part of the position: closing all would leave liquidation {distance} bps away, inside \
-                 min_liquidation_distance_bps."
+                "could close only part of the position: closing all would leave a distance to liquidation of \
+                 {distance} bps, inside min_liquidation_distance_bps."
             ),
             Kind::Unpaid(lost) => {
                 write!(f, "would leave {} of its gain unpaid, as the insurance fund stands.", lost.dollars())

@@ -57,7 +57,7 @@ impl Executor {
     pub async fn audit(&self, view: &View) -> Result<()> {
         let tracker = self.tracker(view.ledger);
         if !tracker.spans_to_audit(view.time())?.is_empty() {
-            // An exit's reading does not wait long for this.
+            // An exit's reading may have given up on its check for reorgs, so check again first.
             let _ = self.sender.detect_reorg(view.ledger).await;
         }
         Ok(tracker.audit(&self.node, view.time()).await?)
@@ -80,9 +80,15 @@ impl Executor {
     }
 
     /// In 24 hours, with what is in flight.
-    pub fn deposited(&self, view: &View, only: Option<&Caller>) -> Result<Usdc> {
+    fn deposited(&self, view: &View, only: Option<&Caller>) -> Result<Usdc> {
         let coming: Wide = in_flight(view, only).map(|reserved| Wide::of(reserved.deposit)).sum();
         Ok((coming + self.journal.deposited_since(view.ledger, only, day_before(view.time()))?).get()?)
+    }
+
+    /// What counts against the margin guard's top-ups: the day's deposits less its withdrawals.
+    pub fn deposited_net(&self, view: &View) -> Result<Usdc> {
+        let withdrawn = self.journal.withdrawn_since(view.ledger, day_before(view.time()))?;
+        Ok(self.deposited(view, None)?.checked_sub(withdrawn)?.max(Usdc::ZERO))
     }
 
     /// In 24 hours, with the most that what is in flight may cost.

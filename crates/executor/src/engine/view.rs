@@ -66,7 +66,7 @@ impl From<Option<Action>> for Likely {
     }
 }
 
-/// It holds every own transaction that the journal knows to be mined.
+/// The account at one block, which includes every own transaction that the journal knows to be mined.
 #[derive(Debug)]
 pub struct View {
     pub ledger: Ledger,

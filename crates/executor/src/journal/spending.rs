@@ -9,6 +9,7 @@ use crate::model::{Caller, Ledger, Spend, Spent, WallTime, Wei};
 
 const NOTIONAL: &str = "notional";
 const DEPOSIT: &str = "deposit";
+const WITHDRAWAL: &str = "withdrawal";
 const GAS_IN_GWEI: &str = "gas";
 const ORDERS: &str = "orders";
 
@@ -18,6 +19,7 @@ impl Journal {
         let (kind, amount) = match spend.amount {
             Spent::Notional(amount) => (NOTIONAL, usdc_column(amount)),
             Spent::Deposit(amount) => (DEPOSIT, usdc_column(amount)),
+            Spent::Withdrawal(amount) => (WITHDRAWAL, usdc_column(amount)),
             Spent::Gas(amount) => (GAS_IN_GWEI, amount.gwei_rounded_up().try_into().unwrap_or(i64::MAX / 1024)),
             Spent::Orders(count) => (ORDERS, count.into()),
         };
@@ -40,6 +42,10 @@ impl Journal {
 
     pub fn deposited_since(&self, ledger: Ledger, only: Option<&Caller>, since: Timestamp) -> JournalResult<Usdc> {
         self.total(ledger, DEPOSIT, only, since).map(usdc_from)
+    }
+
+    pub fn withdrawn_since(&self, ledger: Ledger, since: Timestamp) -> JournalResult<Usdc> {
+        self.total(ledger, WITHDRAWAL, None, since).map(usdc_from)
     }
 
     pub fn gas_since(&self, ledger: Ledger, only: Option<&Caller>, since: Timestamp) -> JournalResult<Wei> {

@@ -65,10 +65,6 @@ impl Agent {
         }
         (now.seconds() >= self.scope.expires).then_some(Lapse::Expired(self.scope.expires))
     }
-
-    pub fn may_use(&self, tool: &str) -> bool {
-        !ACTIONS.contains(&tool) || self.scope.actions.iter().any(|action| action == tool)
-    }
 }
 
 /// A new bearer token, of 256 random bits.

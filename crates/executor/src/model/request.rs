@@ -40,7 +40,7 @@ impl Request {
         Self { caller, id, tool: tool.to_owned(), arguments: Value::Null, validity: USUAL_VALIDITY, lane }
     }
 
-    /// Whether a stop blocks it, and whether the owner is asked about a plan that does more than cancel.
+    /// Whether a stop blocks it, an agent needs leave for it, and the owner is asked if it does more than cancel.
     pub fn is_stoppable(&self) -> bool {
         self.caller.is_delegate() && !matches!(self.tool.as_str(), "cancel_orders" | "stop_all")
     }

@@ -9,6 +9,8 @@ pub enum Spent {
     /// The value of what was filled.
     Notional(Usdc),
     Deposit(Usdc),
+    /// No limit bounds it, but the margin guard may put it back.
+    Withdrawal(Usdc),
     Gas(Wei),
     /// Orders signed. Only these are timed by the wall clock and not by the chain's.
     Orders(u32),

@@ -102,10 +102,16 @@ impl TriggerChange {
     /// Makes this change, as operation `id` of `owner` at `block`. Moving or removing a fired leg ends its retries.
     pub fn apply(&self, triggers: &mut Vec<Trigger>, id: OperationId, owner: &Caller, block: u64) {
         let Self { market, side, .. } = *self;
+        let sets_a_level = self.levels().next().is_some();
         let is_named = |leg: &Leg| self.legs.iter().any(|(named, _)| named == leg);
-        let old = triggers.extract_if(.., |trigger| trigger.market == market).find(|trigger| trigger.side == side);
+        // Only a new level shows that the position is still on this side, and so that a trigger on the other is stale.
+        let is_replaced = |old: &mut Trigger| old.market == market && (old.side == side || sets_a_level);
+        let old = triggers.extract_if(.., is_replaced).find(|trigger| trigger.side == side);
         let fresh = Trigger { id, market, side, levels: Vec::new(), owner: owner.clone(), block, fired: None };
         let mut trigger = Trigger { owner: owner.clone(), ..old.unwrap_or(fresh) };
+        if sets_a_level {
+            trigger.block = block;
+        }
         trigger.fired = trigger.fired.filter(|leg| !is_named(leg));
         trigger.levels.retain(|(leg, _)| !is_named(leg));
         trigger.levels.extend(self.levels());

@@ -85,6 +85,7 @@ impl Policy {
             "max_exit_slippage_bps" => self.max_exit_slippage_bps = Some(value.count()?),
             "max_futures_basis_bps" => self.max_futures_basis_bps = Some(value.count()?),
             "max_gas_gwei" => self.max_gas_price = Some(value.wei(9)?),
+            "max_exit_gas_gwei" => self.max_exit_gas_price = Some(value.wei(9)?),
             "max_daily_gas_eth" => self.max_daily_gas = Some(value.wei(18)?),
             "extra_exit_gas_eth" => self.extra_exit_gas = Some(value.wei(18)?),
             "margin_guard" => self.margin_guard = value.switch()?,

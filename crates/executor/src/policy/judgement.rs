@@ -1,7 +1,7 @@
 //! Holding an [`Assessment`] against the limits.
 
-use hashpower_core::exposure::{Assessment, Purpose};
-use hashpower_core::{BPS, Overflow, Timestamp, Usdc, Venue, Wide};
+use hashpower_core::exposure::{AssessedOrder, Assessment, Purpose};
+use hashpower_core::{BPS, Overflow, TimeInForce, Timestamp, Usdc, Venue, Wide};
 
 use super::Policy;
 use crate::model::{Caps, Scope, Wei, utc};
@@ -36,6 +36,7 @@ pub enum Limit {
     MaxExitSlippageBps,
     MaxFuturesBasisBps,
     MaxGasGwei,
+    MaxExitGasGwei,
     MaxDailyGasEth,
     ExtraExitGasEth,
 }
@@ -63,10 +64,18 @@ pub struct Case<'a> {
     pub is_under_way: bool,
 }
 
+impl Case<'_> {
+    /// Whether the steps are a roll, or the all-or-none rest of an operation that has traded, which may have been one.
+    fn keeps_a_hedge_whole(&self) -> bool {
+        let is_all_or_none = self.steps.orders.iter().all(|order| order.intent.time_in_force == TimeInForce::Fok);
+        self.steps.is_roll || (self.is_under_way && is_all_or_none)
+    }
+}
+
 impl Policy {
     /// Every limit that the steps would break, but those on gas.
     pub fn judge(&self, case: Case) -> Result<Vec<Breach>, Overflow> {
-        let Case { steps, usage, .. } = case;
+        let steps = case.steps;
         let mut findings = Findings::default();
         if matches!(steps.purpose, Purpose::NewRisk | Purpose::Deposit) && !case.outlives_expiry {
             self.judge_expiry(&mut findings, case.now);
@@ -80,16 +89,18 @@ impl Policy {
         if !case.is_under_way {
             self.judge_loss(&mut findings, case)?;
         }
-        findings.spending(&self.caps, steps, usage)?;
+        findings.spending(&self.caps, case)?;
         self.judge_prices(&mut findings, steps)?;
         self.judge_distance(&mut findings, case);
         Ok(findings.breaches)
     }
 
-    pub fn judge_gas_price(&self, price: Wei) -> Option<Breach> {
-        let limit = Limit::MaxGasGwei;
-        let reason = format!("Gas costs {} gwei, above {limit} ({}).", price.gwei(), self.gas_cap().gwei());
-        (price > self.gas_cap()).then_some(Breach { limit, reason })
+    /// `gets_out` is for what no budget bounds: cancels, full exits, and what the watcher and the terminal send.
+    pub fn judge_gas_price(&self, price: Wei, gets_out: bool) -> Option<Breach> {
+        let cap = self.gas_cap(gets_out);
+        let limit = if gets_out { Limit::MaxExitGasGwei } else { Limit::MaxGasGwei };
+        let reason = format!("Gas costs {} gwei, above {limit} ({}).", price.gwei(), cap.gwei());
+        (price > cap).then_some(Breach { limit, reason })
     }
 
     /// The day's gas, for a transaction that may cost `most`. Cancels and full exits are never brought here.
@@ -219,14 +230,38 @@ impl Policy {
                 );
                 findings.breach(limit, reason);
             }
+            if is_exit {
+                self.judge_resting_exit(findings, order)?;
+            }
         }
         Ok(())
     }
 
-    fn judge_distance(&self, findings: &mut Findings, Case { steps, is_under_way, .. }: Case) {
+    /// No loss limit holds an exit, and one that rests is filled at its own price. So it gets the allowance for a
+    /// future's basis only as far as the book bears that out.
+    fn judge_resting_exit(&self, findings: &mut Findings, order: &AssessedOrder) -> Result<(), Overflow> {
+        let Some(book_ends) = order.rests_beyond else { return Ok(()) };
+        let price = order.intent.price;
+        let side = order.intent.quantity.side();
+        let reference = if side.accepts(order.mark, book_ends) { order.mark } else { book_ends };
+        let worst = reference.slipped(side, self.slippage_bps(true))?;
+        if !side.accepts(worst, price) {
+            let limit = Limit::MaxExitSlippageBps;
+            let [price, worst] = [price, worst].map(|price| price.dollars());
+            let reason = format!(
+                "What the book cannot fill would rest at {price}, beyond both the mark and the book. {limit} lets it \
+                 rest at up to {worst}; an IOC order leaves nothing resting."
+            );
+            findings.breach(limit, reason);
+        }
+        Ok(())
+    }
+
+    fn judge_distance(&self, findings: &mut Findings, case: Case) {
+        let Case { steps, is_under_way, .. } = case;
         let limit = Limit::MinLiquidationDistanceBps;
         let Some(distance) = steps.liquidation_distance_bps else { return };
-        let least = if steps.purpose == Purpose::Exit || steps.is_roll {
+        let least = if steps.purpose == Purpose::Exit || case.keeps_a_hedge_whole() {
             // An account that is already too near may move in any way that does not make it worse.
             self.min_liquidation_distance_bps.filter(|_| steps.nears_liquidation && !is_under_way)
         } else {
@@ -234,8 +269,8 @@ impl Policy {
         };
         if let Some(least) = least.filter(|least| distance < u64::from(*least)) {
             let reason = format!(
-                "A liquidation price would be {distance} bps from the mark, closer than {limit} ({least}); more \
-                 collateral moves it away."
+                "The distance to liquidation, by price or by funding, would be {distance} bps, closer than {limit} \
+                 ({least}); more collateral widens it."
             );
             findings.breach(limit, reason);
         }
@@ -243,10 +278,10 @@ impl Policy {
 }
 
 /// An agent's own limits that the steps would break. The owner's apply as well.
-pub fn judge_scope(scope: &Scope, steps: &Assessment, usage: &Usage) -> Result<Vec<Breach>, Overflow> {
+pub fn judge_scope(scope: &Scope, case: Case) -> Result<Vec<Breach>, Overflow> {
     let mut findings = Findings { whose: "this agent's ", ..Findings::default() };
-    findings.venues(&scope.venues, steps);
-    findings.spending(&scope.caps, steps, usage)?;
+    findings.venues(&scope.venues, case.steps);
+    findings.spending(&scope.caps, case)?;
     Ok(findings.breaches)
 }
 
@@ -295,7 +330,8 @@ impl Findings {
     }
 
     /// Here a cap that is `None` checks nothing.
-    fn spending(&mut self, caps: &Caps, steps: &Assessment, usage: &Usage) -> Result<(), Overflow> {
+    fn spending(&mut self, caps: &Caps, case: Case) -> Result<(), Overflow> {
+        let Case { steps, usage, .. } = case;
         if !steps.deposit.is_zero() {
             self.budget(Limit::MaxDailyDepositUsdc, caps.daily_deposit, usage.deposited, steps.deposit)?;
         }
@@ -308,7 +344,7 @@ impl Findings {
         let used = usage.notional.checked_sub(steps.freed)?;
         self.budget(Limit::MaxDailyUsdc, caps.daily, used, steps.notional(|_| true)?)?;
         // A rally can carry a hedge past the limit, and it must still be rolled.
-        let position_limit = caps.position.filter(|_| !steps.is_roll);
+        let position_limit = caps.position.filter(|_| !case.keeps_a_hedge_whole());
         self.at_most(
             Limit::MaxPositionUsdc,
             position_limit,

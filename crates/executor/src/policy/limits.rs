@@ -39,6 +39,7 @@ pub struct Policy {
     pub max_exit_slippage_bps: Option<u32>,
     pub max_futures_basis_bps: Option<u32>,
     pub max_gas_price: Option<Wei>,
+    pub max_exit_gas_price: Option<Wei>,
     pub max_daily_gas: Option<Wei>,
     pub extra_exit_gas: Option<Wei>,
     pub margin_guard: bool,
@@ -50,7 +51,7 @@ pub struct Policy {
 
 impl Policy {
     /// Each key and its value as it is understood. The webhook's URL is a secret, and is not shown.
-    pub fn entries(&self) -> [(&'static str, Option<String>); 22] {
+    pub fn entries(&self) -> [(&'static str, Option<String>); 23] {
         let usdc = |amount: Option<Usdc>| amount.map(|amount| decimal::format(amount, Usdc::DECIMALS));
         let count = |count: Option<u32>| count.map(|count| count.to_string());
         [
@@ -69,6 +70,7 @@ impl Policy {
             ("max_exit_slippage_bps", count(self.max_exit_slippage_bps)),
             ("max_futures_basis_bps", count(self.max_futures_basis_bps)),
             ("max_gas_gwei", self.max_gas_price.map(Wei::gwei)),
+            ("max_exit_gas_gwei", Some(self.gas_cap(true).gwei())),
             ("max_daily_gas_eth", self.max_daily_gas.map(Wei::eth)),
             ("extra_exit_gas_eth", Some(self.extra_exit_gas().eth())),
             ("margin_guard", Some(self.margin_guard.to_string())),
@@ -79,9 +81,10 @@ impl Policy {
         ]
     }
 
-    /// The most that any transaction offers for a unit of gas.
-    pub fn gas_cap(&self) -> Wei {
-        self.max_gas_price.unwrap_or(USUAL_GAS_CAP)
+    /// The most that a transaction offers for a unit of gas. The way out never has less than the rest.
+    pub fn gas_cap(&self, gets_out: bool) -> Wei {
+        let usual = self.max_gas_price.unwrap_or(USUAL_GAS_CAP);
+        self.max_exit_gas_price.filter(|_| gets_out).map_or(usual, |for_exits| for_exits.max(usual))
     }
 
     /// What partial and resting exits may spend in a day beyond [`Self::max_daily_gas`].

@@ -12,6 +12,8 @@ pub const TRANSFER_GAS: u64 = 21_000;
 pub struct GasLimits {
     /// For one unit of gas.
     pub price: Wei,
+    /// The same for what no budget bounds, and for the no-ops that may have to clear its way.
+    pub exit_price: Wei,
     /// For all gas in 24 hours.
     pub daily: Wei,
 }

@@ -33,7 +33,7 @@ impl Sender {
                 return Ok(None);
             }
             // It may pass the cap on the price of gas, but uses so little that it costs less than what it replaces.
-            let fees = Fees::replacing(&latest, TRANSFER_GAS, wallet.prices, limits.price);
+            let fees = Fees::replacing(&latest, TRANSFER_GAS, wallet.prices, limits.exit_price);
             return Ok(self.replace(pending, &no_op, fees)?.map(|raw| (raw, WallTime::END)));
         }
         let deadline = if has_expired { WallTime::END } else { pending.deadline };
@@ -61,12 +61,12 @@ impl Sender {
             Some(own) => return Ok(self.move_to(&own, TransactionState::Pending, None)?),
             None => {}
         }
-        if self.node.count_with_pending().await? > nonce || wallet.prices.total > limits.price {
+        if self.node.count_with_pending().await? > nonce || wallet.prices.total > limits.exit_price {
             return Ok(());
         }
         let call = Call::no_op(self.node.wallet());
         let GasVerdict::Needs(estimate) = self.node.estimate(&call, None).await? else { return Ok(()) };
-        let fees = Fees::offer(wallet.prices, estimate.gas, estimate.l1_fee, limits.price);
+        let fees = Fees::offer(wallet.prices, estimate.gas, estimate.l1_fee, limits.exit_price);
         let signed = self.sign(ledger, nonce, &call, fees)?;
         let note = format!("use up nonce {nonce}, which holds back later transactions.");
         let plan = Plan { steps: vec![Step::Transfer(call)], note, ..Plan::default() };
@@ -97,10 +97,12 @@ impl Sender {
             return Ok(None);
         }
         let mut most = self.node.balance().await?.saturating_sub(Wei::saturating_from(latest.value));
+        let mut price = limits.exit_price;
         if pending.reserved.is_within_gas_budget && !latest.input.is_empty() {
+            price = limits.price;
             most = most.min(self.gas_budget_left(pending, limits)?);
         }
-        let cap = limits.price.min(most.divided_by(latest.gas_limit));
+        let cap = price.min(most.divided_by(latest.gas_limit));
         let fees = Fees::replacing(latest, latest.gas_limit, wallet.prices, cap);
         Ok(Some(fees).filter(|fees| (wallet.prices.total..=cap).contains(&fees.max_fee)))
     }

@@ -37,7 +37,7 @@ impl Sender {
         let _ = timeout(PUSH_INTERVAL, self.node.check_head()).await;
         let wallet = self.node.wallet_state().await?;
         if let Some(first) = pending.first().filter(|first| first.nonce > wallet.mined && now > first.deadline) {
-            // It is offered in the next round, and what is queued behind it must be replaced whether or not this works.
+            // The no-op is sent in the next round. A failure here must not keep later nonces from being replaced.
             let _ = self.fill_gap_before(first, wallet, limits).await;
         }
         let mut offers = Vec::new();

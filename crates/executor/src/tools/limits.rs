@@ -153,8 +153,9 @@ impl Report for Limits {
         if self.stopped {
             return "Trading is stopped: only cancels pass until the owner resumes it.".to_owned();
         }
-        let left = |name| {
-            Usdc::new(self.budgets.get(name).map_or(0, |budget: &Budget| budget.units_left)).dollars_rounded_down()
+        let left = |name| match self.budgets.get(name) {
+            Some(budget) => Usdc::new(budget.units_left).dollars_rounded_down(),
+            None => "an unknown amount".to_owned(),
         };
         let [daily, position, deposits] = ["max_daily_usdc", "max_position_usdc", "max_daily_deposit_usdc"].map(left);
         format!("The policy leaves {daily} of daily notional, {position} of position and {deposits} of deposits.")

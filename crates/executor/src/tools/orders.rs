@@ -1,7 +1,8 @@
 //! `place_order`, `modify_order`, `cancel_orders` and `close_position`.
 
-use hashpower_core::plan;
+use hashpower_core::exposure::{after, sizes_by_side, without_new_orders};
 use hashpower_core::preview::Proposal;
+use hashpower_core::{Quantity, plan};
 use hashpower_mcp::args::{Both, Wallet};
 use hashpower_mcp::trade::{CancelArgs, CloseArgs, ModifyArgs, OrderArgs};
 use hashpower_mcp::{Context, ToolError, ToolResult};
@@ -9,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::write::{Write, unsigned};
-use crate::engine::{Books, CloseTerms, Likely, PriceLimit, View};
+use crate::engine::{Books, CloseTerms, Executor, Likely, PriceLimit, Refusal, Result, View};
 use crate::model::Plan;
 use crate::report::OperationReport;
 
@@ -45,8 +46,30 @@ pub async fn modify_order(cx: &Context, write: Write<ModifyArgs>) -> ToolResult<
         Err(error) => return Err(submission.failed(error)),
     };
     let books = Books::for_actions(likely.as_slice());
-    let planner = |view: &View| submission.executor.plan_order(view, Proposal::plain(args.action(&view.portfolio)?));
+    let planner = |view: &View| plan_changes(&submission.executor, view, &args);
     submission.run(books, likely.into(), &planner).await
+}
+
+/// A plan whose `replaces` pairs one to one with its new orders. A reduce-only order must stay within its position.
+fn plan_changes(executor: &Executor, view: &View, args: &ModifyArgs) -> Result<Plan> {
+    let action = args.action(&view.portfolio)?;
+    let changes = args.changes()?;
+    let mut plan = executor.plan_order(view, Proposal::plain(action.clone()))?;
+    plan.replaces.retain(|order| !changes.iter().any(|it| it.id == order.id && it.quantity == Some(Quantity::ZERO)));
+
+    let cleared = after(view.exchange(), view.wallet(), without_new_orders(&action).as_slice());
+    let mut reduce_only = Vec::new();
+    for (old, new) in plan.replaces.iter().zip(action.intents()) {
+        if executor.journal.is_reduce_only(view.ledger, old.market.venue(), old.id)? {
+            reduce_only.push(new);
+        }
+    }
+    plan.reduce_only = !reduce_only.is_empty() && reduce_only.len() == action.intents().len();
+    let account = cleared.account(view.wallet());
+    if sizes_by_side(reduce_only)?.iter().any(|((market, side), size)| !account.is_reducing(*market, size.on(*side))) {
+        return Err(Refusal::NotReducing.into());
+    }
+    Ok(plan)
 }
 
 pub async fn cancel_orders(cx: &Context, write: Write<CancelArgs>) -> ToolResult<OperationReport> {

@@ -1,10 +1,10 @@
 //! Counting the wallet's own transactions.
 
-use hashpower_core::{Event, Order, Usdc};
+use hashpower_core::{Action, Event, Market, Order, Quantity, Usdc};
 
 use super::Tracker;
 use crate::journal::JournalResult;
-use crate::model::{Plan, Receipt, Spend, Spent, Transaction, TransactionState, Wei};
+use crate::model::{Plan, Receipt, Spend, Spent, Step, Transaction, TransactionState};
 
 impl Tracker<'_> {
     /// Replaces what a transaction counts against the limits, now that it is in `state`.
@@ -18,9 +18,9 @@ impl Tracker<'_> {
             // Nobody can say that it did not run, so all that it reserved is taken as spent.
             None if state == TransactionState::Lost => {
                 let reserved = seen.reserved;
-                [Spent::Notional(reserved.notional), Spent::Deposit(reserved.deposit), Spent::Gas(reserved.gas)]
+                vec![Spent::Notional(reserved.notional), Spent::Deposit(reserved.deposit), Spent::Gas(reserved.gas)]
             }
-            None => [Spent::Notional(Usdc::ZERO), Spent::Deposit(Usdc::ZERO), Spent::Gas(Wei::ZERO)],
+            None => Vec::new(),
         };
         let logged_time = receipt.iter().flat_map(|receipt| &receipt.logs).find_map(|log| log.time);
         let time = logged_time.unwrap_or(seen.chain_time_at(self.now));
@@ -31,14 +31,16 @@ impl Tracker<'_> {
     }
 
     /// Also notes its transfers, and who placed its orders.
-    fn count(&self, transaction: &Transaction, receipt: &Receipt) -> JournalResult<[Spent; 3]> {
+    fn count(&self, transaction: &Transaction, receipt: &Receipt) -> JournalResult<Vec<Spent>> {
         let wallet = self.owner.wallet;
         let plan = self.journal.operation(transaction.operation)?.plan;
         let mut notional = Usdc::ZERO;
         let mut deposit = Usdc::ZERO;
+        let mut withdrawal = Usdc::ZERO;
         for log in &receipt.logs {
             if let Some(transfer) = self.transfer_in(log) {
                 deposit = deposit.checked_add(transfer.amount.max(Usdc::ZERO))?;
+                withdrawal = withdrawal.checked_sub(transfer.amount.min(Usdc::ZERO))?;
                 self.journal.add_transfer(self.ledger, &transfer)?;
             }
             match self.event_in(log) {
@@ -53,17 +55,24 @@ impl Tracker<'_> {
                 _ => {}
             }
         }
-        Ok([Spent::Notional(notional), Spent::Deposit(deposit), Spent::Gas(receipt.fee())])
+        Ok(vec![
+            Spent::Notional(notional),
+            Spent::Deposit(deposit),
+            Spent::Withdrawal(withdrawal),
+            Spent::Gas(receipt.fee()),
+        ])
     }
 
     /// A reduce-only order that is moved to a new price stays reduce-only.
     fn replaces_reduce_only(&self, plan: &Plan, new: &Order) -> JournalResult<bool> {
-        for old in plan.replaces.iter().filter(|old| old.market == new.market && !old.quantity.opposes(new.quantity)) {
-            if self.journal.is_reduce_only(self.ledger, old.market.venue(), old.id)? {
-                return Ok(true);
-            }
+        let is_alike = |market: Market, quantity: Quantity| market == new.market && !quantity.opposes(new.quantity);
+        let intents = plan.steps.iter().filter_map(Step::action).flat_map(Action::intents);
+        let rank = intents.filter(|it| is_alike(it.market, it.quantity)).position(|it| it.price == new.price);
+        let mut replaced = plan.replaces.iter().filter(|old| is_alike(old.market, old.quantity));
+        match rank.and_then(|rank| replaced.nth(rank)) {
+            Some(old) => self.journal.is_reduce_only(self.ledger, old.market.venue(), old.id),
+            None => Ok(false),
         }
-        Ok(false)
     }
 
     /// Forgets all that was learnt from a block that a reorg has removed, and from those after it.

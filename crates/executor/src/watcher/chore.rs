@@ -14,7 +14,7 @@ impl Chore {
         self.task.as_ref().is_some_and(|task| !task.is_finished())
     }
 
-    /// Whether a run has ended since it fell due.
+    /// Whether at least one run has finished since the work became due.
     pub fn has_been_tried(&self) -> bool {
         self.runs_in_a_row > u32::from(self.is_running())
     }

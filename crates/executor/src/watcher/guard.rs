@@ -2,9 +2,9 @@
 
 use hashpower_core::exposure::{Purpose, adding_risk, deposit_for_distance, liquidation_distance_bps};
 use hashpower_core::plan::{self, CloseRequest, Scope};
-use hashpower_core::{Exchange, Usdc};
+use hashpower_core::{Action, Exchange, Usdc};
 
-use super::settlement::as_if_settled;
+use super::settlement::{as_if_settled, needs_losers};
 use crate::engine::{CloseTerms, Executor, PriceLimit, Refusal, Result, View};
 use crate::model::Plan;
 use crate::policy::{Breach, Limit, Policy};
@@ -53,12 +53,18 @@ pub(super) fn reduce(executor: &Executor, view: &View) -> Result<Plan> {
     let is_enough =
         |share: &u16| view.close(&policy, terms(*share)).is_ok_and(|close| !is_inside(&close.after, view, &policy));
     let share = REDUCTIONS_BPS.into_iter().find(is_enough).unwrap_or(10_000);
-    Ok(Plan { reduce_only: true, ..executor.plan_close(view, terms(share))? })
+    let mut plan = Plan { reduce_only: true, ..executor.plan_close(view, terms(share))? };
+    // A close also settles, and would give up a gain that is waiting for the insurance fund.
+    plan.steps.retain(|step| match step.action() {
+        Some(Action::Settle { positions }) => !positions.iter().any(|(_, expiry)| needs_losers(view, *expiry)),
+        _ => true,
+    });
+    Ok(plan)
 }
 
 /// The most that the guard could deposit now. It is an error if that is next to nothing.
 pub(super) fn top_up_available(executor: &Executor, view: &View, policy: &Policy) -> Result<Usdc> {
-    let budget = policy.caps.daily_deposit.unwrap_or_default().checked_sub(executor.deposited(view, None)?)?;
+    let budget = policy.caps.daily_deposit.unwrap_or_default().checked_sub(executor.deposited_net(view)?)?;
     let available = budget.min(view.wallet_usdc());
     if available >= LEAST_TOP_UP {
         return Ok(available);

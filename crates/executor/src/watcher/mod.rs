@@ -3,8 +3,6 @@
 //! One loop reads the account, raises alerts, and starts the duties that are due. Each duty runs as a task of its own,
 //! so that none waits for another, and goes through the engine, which plans it again on a fresh reading. A watcher that
 //! is killed and restarted therefore repeats nothing.
-//!
-//! To add a duty, give it a variant in `duty.rs`, a plan in a file of its subject, and a line in `schedule.rs`.
 
 mod alerts;
 mod chore;

@@ -160,13 +160,15 @@ impl Watcher {
     /// Waits for the next reading, which is at once if a duty has sent something or another process has.
     async fn rest(&mut self, until: Instant) {
         let activity = self.activity();
-        while Instant::now() < until {
+        loop {
             let pause = std::pin::pin!(sleep_until(until.min(Instant::now() + self.pace.interval()).into()));
-            let has_sent = match select(pause, std::pin::pin!(self.schedule.next_finished())).await {
-                Either::Left(_) => false,
-                Either::Right((has_sent, _)) => has_sent,
+            // Duties come first, so that they are collected even when a slow reading has left no time to rest.
+            let finished = match select(std::pin::pin!(self.schedule.next_finished()), pause).await {
+                Either::Left((has_sent, _)) => Some(has_sent),
+                Either::Right(_) => None,
             };
-            if has_sent || (!self.has_stakes && self.activity() != activity) {
+            let is_time = || Instant::now() >= until || (!self.has_stakes && self.activity() != activity);
+            if finished.unwrap_or_else(is_time) {
                 return;
             }
         }

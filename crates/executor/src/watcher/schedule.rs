@@ -17,6 +17,8 @@ use crate::report::OperationReport;
 /// A duty that the engine refused sits out this many readings. Unless it is an exit, that doubles with each refusal.
 const RETRY_READINGS: u32 = 3;
 const MAX_DOUBLINGS: u32 = 6;
+/// An exit that is still unmined after this is reported as blocked.
+const SLOW_EXIT: Duration = Duration::from_secs(10);
 const REMINDER: Duration = Duration::from_secs(3_600);
 
 /// Why a duty was not carried out.
@@ -76,7 +78,7 @@ impl Schedule {
         self.running.is_empty()
     }
 
-    /// While a close is blocked, each reading takes the books too. Seeing that it still is then costs no more requests.
+    /// While a close is blocked, readings include the books, so that checking it again costs no extra request.
     pub fn books(&self) -> Books {
         if self.blocked.keys().any(|duty| duty.books() == Books::Exits) { Books::Exits } else { Books::None }
     }
@@ -125,7 +127,8 @@ impl Schedule {
 
     /// Each of the guard's steps is taken only if those before it have nothing more to give.
     fn guard(&mut self, view: &View) -> Result<Vec<Duty>> {
-        if !guard::is_in_danger(view, &self.executor.policy()?.policy) {
+        let policy = self.executor.policy()?.policy;
+        if !guard::is_in_danger(view, &policy) {
             return Ok(Vec::new());
         }
         let mut due = vec![Duty::GuardCancel, Duty::GuardTopUp];
@@ -134,8 +137,12 @@ impl Schedule {
             return Ok(due);
         }
         let is_topping_up = self.consider(view, &Duty::GuardTopUp);
-        let is_refused = self.blocked.get(&Duty::GuardTopUp).is_some_and(|it| it.failure.kind == FailureKind::Refused);
-        if is_refused && !is_topping_up && self.executor.policy()?.policy.margin_guard_reduce {
+        // With money at hand, one refusal may only have been a spike in the price of gas.
+        let has_money = guard::top_up_available(&self.executor, view, &policy).is_ok();
+        let is_hopeless =
+            |top_up: &Blocked| top_up.failure.kind == FailureKind::Refused && (!has_money || top_up.tries > 1);
+        if policy.margin_guard_reduce && !is_topping_up && self.blocked.get(&Duty::GuardTopUp).is_some_and(is_hopeless)
+        {
             due.push(Duty::GuardReduce);
             self.consider(view, &Duty::GuardReduce);
         }
@@ -144,7 +151,7 @@ impl Schedule {
 
     fn others(&self, view: &View, may_judge_loss: bool) -> Result<Vec<Duty>> {
         let mut due = vec![Duty::ReduceOnlyTrim, Duty::ExpiredOrders];
-        if may_judge_loss {
+        if may_judge_loss && !tidying::is_withdrawing(view)? {
             let message = tidying::loss_at_limit(&self.executor, view)?.map(|loss| {
                 format!(
                     "Equity has fallen {} in 24 hours, which uses up max_daily_loss_usdc. New risk is refused, and \
@@ -169,7 +176,12 @@ impl Schedule {
 
     /// Starts a duty unless this reading shows that to be in vain. Returns whether it is now under way.
     fn consider(&mut self, view: &View, duty: &Duty) -> bool {
-        if self.running.contains_key(duty) || self.is_in_flight(view, duty) {
+        let in_flight_for = self.in_flight_for(view, duty);
+        if duty.lane() == Lane::Exit && in_flight_for >= Some(SLOW_EXIT) {
+            let cause = "Its transaction is signed, and has not been mined.".to_owned();
+            self.note_blocked(duty, Failure { cause, kind: FailureKind::Trouble }, false);
+        }
+        if self.running.contains_key(duty) || in_flight_for.is_some() {
             return true;
         }
         if duty.books() == Books::None || duty.books() == view.books {
@@ -193,13 +205,14 @@ impl Schedule {
         true
     }
 
-    /// What this duty sent before may yet land, and acting again before that is known could do it twice.
-    fn is_in_flight(&self, view: &View, duty: &Duty) -> bool {
+    /// How long ago this duty signed something that may yet land. Acting again before that is known could do it twice.
+    fn in_flight_for(&self, view: &View, duty: &Duty) -> Option<Duration> {
         let request = duty.request();
-        view.pending.iter().filter(|pending| pending.caller == Caller::Watcher).any(|pending| {
+        let own = view.pending.iter().filter(|pending| pending.caller == Caller::Watcher).find(|pending| {
             let operation = self.executor.journal.operation(pending.operation);
             operation.ok().is_none_or(|operation| operation.request.asks_the_same_as(&request))
-        })
+        });
+        own.map(|pending| self.executor.now().distance(pending.signed))
     }
 
     fn note_blocked(&mut self, duty: &Duty, failure: Failure, was_tried: bool) {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hashpower_core::exposure::adding_risk;
-use hashpower_core::{Usdc, plan};
+use hashpower_core::{Action, Usdc, plan};
 
 use crate::engine::{Executor, Result, View};
 use crate::model::{Caller, Plan};
@@ -19,8 +19,13 @@ pub(super) fn loss_at_limit(executor: &Executor, view: &View) -> Result<Option<U
     Ok(executor.daily_loss(view)?.filter(|loss| policy.is_loss_limit_reached(*loss)))
 }
 
+/// Whether a withdrawal may be in this reading before its receipt is known. It would look like a loss.
+pub(super) fn is_withdrawing(view: &View) -> Result<bool> {
+    Ok(view.in_flight()?.iter().any(|action| matches!(action, Action::Withdraw { .. })))
+}
+
 pub(super) fn cancel_at_loss_limit(executor: &Executor, view: &View) -> Result<Plan> {
-    if loss_at_limit(executor, view)?.is_none() {
+    if is_withdrawing(view)? || loss_at_limit(executor, view)?.is_none() {
         return Ok(Plan::default());
     }
     Ok(Plan::of(plan::cancel(&adding_risk(view.exchange(), view.wallet())?)))

@@ -25,6 +25,7 @@ mod older_contracts;
 mod policy_file;
 mod rationed_nodes;
 mod rig;
+mod setbacks;
 mod setup;
 mod signatures;
 mod thin_margin;
