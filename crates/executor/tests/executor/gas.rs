@@ -5,7 +5,7 @@ use std::sync::Arc;
 use alloy_consensus::{Transaction, TxEnvelope};
 use alloy_eips::Decodable2718;
 use hashpower_core::{Quantity, Usdc, decimal};
-use hashpower_sandbox::{Faults, Options, Origin, Sandbox};
+use hashpower_sandbox::{Faults, Lag, Options, Origin, Reorg, Sandbox};
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -295,4 +295,24 @@ fn repricing_an_exit_has_a_gas_bound_of_its_own_that_does_not_hold_the_stop() {
 #[test]
 fn repricing_an_exit_leaves_the_eth_that_the_stop_needs() {
     assert_eq!(reprice_an_exit_until_refused(8_000_000 * GWEI), "insufficient_gas");
+}
+
+#[test]
+fn a_reorg_of_a_stranded_order_and_the_stop_behind_it_is_overcome_on_a_late_and_slow_node() {
+    let desk = Desk::new().through(&["bad"]);
+    desk.hold(PERPS, 5, 4_000);
+    desk.other_trades(PERPS, 50, 3_790);
+    drop(desk.protect(PERPS, 3_800));
+    let _client = strand(&desk, order(desk.future(0), 1, 3_000, "GTC"), 3 * GWEI / 2);
+    desk.set_faults("bad", Faults { lag: Some(Lag::Seconds(1)), rate_limit: Some(5), ..Faults::default() });
+    desk.set_mark(3_800);
+    let reached = desk.head();
+    let _watcher = desk.spawn_default_watcher();
+    desk.until("it is closed", || desk.is_flat(PERPS));
+    desk.reported("trigger");
+    desk.await_watcher();
+
+    desk.sandbox.reorg(Reorg { depth: desk.head() - reached, requeue: false, shorten: false }).unwrap();
+    assert_eq!(desk.position(PERPS), 5);
+    desk.expect_prompt_close(PERPS);
 }
