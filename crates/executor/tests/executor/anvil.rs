@@ -24,7 +24,7 @@ use tempfile::TempDir;
 
 use crate::rig::*;
 
-const LIMITS: GasLimits = GasLimits { price: Wei::from_gwei(100), daily: Wei::MAX };
+const LIMITS: GasLimits = GasLimits { price: Wei::from_gwei(100), exit_price: Wei::from_gwei(100), daily: Wei::MAX };
 
 struct Anvil {
     url: String,
@@ -145,7 +145,7 @@ async fn an_offer_survives_a_doubled_base_fee_and_keeps_to_the_cap() {
     let anvil = Anvil::start().await;
     let prices = anvil.node.wallet_state().await.unwrap().prices;
     let too_low = Policy { max_gas_price: Some(prices.total.saturating_sub(Wei::new(1))), ..Policy::default() };
-    assert_eq!(too_low.judge_gas_price(prices.total).map(|breach| breach.limit), Some(Limit::MaxGasGwei));
+    assert_eq!(too_low.judge_gas_price(prices.total, false).map(|breach| breach.limit), Some(Limit::MaxGasGwei));
     assert_eq!(Fees::offer(prices, 21_000, Wei::ZERO, prices.total).max_fee, prices.total);
     let id = anvil.pay().await;
     let doubled = prices.total.saturating_sub(prices.tip).times(2);
