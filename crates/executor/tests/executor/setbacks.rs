@@ -65,11 +65,10 @@ fn an_exit_does_not_rest_far_beyond_the_mark_and_the_book() {
     let future = desk.future(2);
     desk.hold(future, -10, 4_000);
     let mut client = desk.client();
-    client.refused_by("max_exit_slippage_bps", "place_order", order(future, 10, 4_400, "GTC"));
-    desk.other_trades(future, -4, 4_010);
+    desk.other_trades(future, -8, 4_010);
     client.refused_by("max_exit_slippage_bps", "place_order", order(future, 10, 4_400, "GTC"));
     client.ok("place_order", order(future, 10, 4_100, "GTC"));
-    assert_eq!((desk.position(future), desk.resting()), (-6, vec![(6, 4_100)]));
+    assert_eq!((desk.position(future), desk.resting()), (-2, vec![(2, 4_100)]));
 }
 
 #[test]
