@@ -118,7 +118,8 @@ fn client_configuration(home: &Home, settings: &Settings) -> Value {
     };
     // The URL holds an API key, so it is never printed, even if it is set now.
     let rpc = (settings.network != Network::Sandbox).then_some(("HASHPOWER_RPC_URL", "YOUR RPC URL"));
-    let environment: BTreeMap<_, _> = secret.into_iter().chain(rpc).collect();
+    let sandbox = settings.sandbox_url.as_deref().map(|url| ("HASHPOWER_SANDBOX_URL", url));
+    let environment: BTreeMap<_, _> = secret.into_iter().chain(rpc).chain(sandbox).collect();
     let server = json!({ "command": command, "args": ["--home", home.path().display().to_string(), "serve"], "env": environment });
     json!({ "mcpServers": { settings.network.server_name(): server } })
 }

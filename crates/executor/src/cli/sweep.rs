@@ -7,7 +7,7 @@ use hashpower_core::{Action, Usdc};
 use hashpower_mcp::{ToolError, ToolResult};
 
 use super::errors::{self, conclude};
-use super::terminal::{ask, say};
+use super::terminal::{ask, note, say};
 use crate::engine::{Books, Error, Executor, Job, View};
 use crate::model::{Call, Caller, Lane, Plan, Request, Step};
 
@@ -46,6 +46,10 @@ pub async fn run(executor: &Executor, options: &Options) -> ToolResult<()> {
     let total = collateral(&view)?.checked_add(view.wallet_usdc())?.exact_dollars();
     let eth = if options.usdc_only { "" } else { " and all ETH" };
     let network = executor.network();
+    let held = view.exchange().account(wallet).balance.checked_sub(collateral(&view)?)?;
+    if !options.usdc_only && !held.is_zero() {
+        note(format_args!("{} stays in the vault, where the account's debt holds it as margin.", held.dollars()));
+    }
     if !options.yes && ask(format_args!("Send {total} of USDC{eth} on {network} to {to}?")) != Some(true) {
         return Err(errors::setup("Nothing was sent.", "Answer y, or pass --yes."));
     }
@@ -81,7 +85,7 @@ pub async fn run(executor: &Executor, options: &Options) -> ToolResult<()> {
 /// Given the account and its collateral, the call to make and its words, unless there is nothing to send.
 type Transfer<'a> = dyn Fn(&View, Usdc) -> Option<(Call, String)> + Sync + 'a;
 
-/// The vault balance, if all of it can be withdrawn. Otherwise the ETH must stay, to get it out later.
+/// The vault balance beyond any debt, if all of that can be withdrawn. Otherwise the ETH must stay, to get it out later.
 fn whole_collateral(view: &View) -> ToolResult<Usdc> {
     let exchange = view.exchange();
     let wallet = view.wallet();
@@ -90,7 +94,8 @@ fn whole_collateral(view: &View) -> ToolResult<Usdc> {
         let fix = format!("Run `hashpower-executor stop` and `close` first. {MEANWHILE}");
         return Err(ToolError::new("not_flat", cause, fix));
     }
-    let amount = exchange.account(wallet).balance;
+    let account = exchange.account(wallet);
+    let amount = account.balance.checked_sub(account.debt)?.max(Usdc::ZERO);
     match exchange.attempt(wallet, &Action::Withdraw { amount }).verdict {
         Err(revert) if !amount.is_zero() => {
             let mut error = ToolError::from(Error::from(revert));

@@ -26,10 +26,10 @@ impl Executor {
 
     /// Returns whether the owner answered. Only the client that the owner started can speak for them.
     pub(super) async fn ask_owner(&self, cx: &Context, operation: &Operation) -> Result<bool> {
-        let (Caller::Client, Some(challenge)) = (&operation.request.caller, &operation.challenge) else {
-            return Ok(false);
-        };
-        if self.policy()?.policy.confirm == Confirm::Terminal {
+        let Some(challenge) = &operation.challenge else { return Ok(false) };
+        let leave_to_terminal = || self.journal.leave_to_terminal(challenge, self.now());
+        if operation.request.caller != Caller::Client || self.policy()?.policy.confirm == Confirm::Terminal {
+            leave_to_terminal()?;
             return Ok(false);
         }
         let question =
@@ -44,10 +44,14 @@ impl Executor {
             Confirmation::Cancelled
                 if self.journal.operation(operation.id)?.status(self.now()) == Status::AwaitingApproval =>
             {
+                leave_to_terminal()?;
                 return Err(Error::Unanswered);
             }
             Confirmation::Cancelled => {}
-            Confirmation::Unsupported => return Ok(false),
+            Confirmation::Unsupported => {
+                leave_to_terminal()?;
+                return Ok(false);
+            }
             Confirmation::Deferred => return Err(Error::BeingAsked),
         }
         Ok(true)

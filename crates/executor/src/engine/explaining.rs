@@ -243,7 +243,7 @@ fn policy_refusal(purpose: Purpose, breaches: &[Breach]) -> ToolError {
     ToolError::new(POLICY_REFUSED, reasons.join(" "), fix).with_detail("limits", names)
 }
 
-/// The exchange's own maximum is seldom the policy's.
+/// The fix for a withdrawal that is too large. It names no figure, because the policy may allow less than the exchange.
 pub(super) const TAKE_LESS: &str = "Under a new requestId, withdraw \"max\", which is the most that the exchange and the \
                                     policy allow; dryRun shows how much. Cancelling orders or closing positions frees more.";
 

@@ -5,6 +5,7 @@ use hashpower_core::exposure::{
     Assessment, Circumstances, Purpose, after, cost_against_mark, trim_reduce_only, withdrawal_within_distance,
     without_new_orders,
 };
+use hashpower_core::hedge::{Ratio, rise_for_orders};
 use hashpower_core::plan::{self, ClosePlan, CloseRequest};
 use hashpower_core::preview::Proposal;
 use hashpower_core::search::last_passing;
@@ -81,7 +82,11 @@ impl Executor {
             }
             (Err(error), _) => return Err(ToolError::from(error).into()),
         };
-        let mut plan = Plan::of(vec![Action::Withdraw { amount }]);
+        let withdrawal = Action::Withdraw { amount };
+        let state = view.exchange().attempt(view.wallet(), &withdrawal).after;
+        let mut plan = Plan::of(vec![withdrawal]);
+        plan.add_notes(view.hedge_left_short(&state));
+        plan.add_forecasts(view.liquidation_moves(&state));
         self.add_outlook(view, &mut plan)?;
         Ok(plan)
     }
@@ -134,8 +139,8 @@ impl Executor {
         let actions = plan.actions_from(0);
         let state = actions.iter().fold(view.exchange().clone(), |state, action| state.attempt(wallet, action).after);
         let summary = MarginSummary::of(&state, wallet).ok();
-        plan.add_notes(summary.map(|summary| format!("Expected afterwards: {}.", summary.liquidation())));
-        plan.add_notes(view.costs_and_harms(&actions, &state));
+        plan.add_forecasts(summary.map(|summary| format!("Expected afterwards: {}.", summary.liquidation())));
+        plan.add_forecasts(view.costs_and_harms(&actions, &state));
         let before = self.trigger_problems(view, view.exchange())?;
         let brought_about = self.trigger_problems(view, &state)?.into_iter();
         let brought_about = brought_about.filter(|problem| !before.iter().any(|old| old.is_like(problem)));
@@ -166,7 +171,7 @@ impl View {
         Ok(trade::deposit_actions(amount, Some(&Funds { allowance: U256::ZERO, ..self.portfolio.funds }))?)
     }
 
-    /// The core's plan for a close, priced within the policy. One that counts as new risk gets that bound.
+    /// The core's plan for a close, priced within `max_exit_slippage_bps`, or `max_slippage_bps` if it counts as new risk.
     pub fn close(&self, policy: &Policy, terms: CloseTerms) -> Result<ClosePlan> {
         let exit = self.close_within(policy, terms, true)?;
         let circumstances = Circumstances { may_raise_margin: terms.is_owners, ..Circumstances::default() };
@@ -196,7 +201,7 @@ impl View {
         };
         let warnings = self.costs_and_harms(&close.steps, &close.after);
         let mut plan = Plan { note, closes: true, is_owners_exit: terms.is_owners, ..Plan::of(close.steps) };
-        plan.add_notes(warnings);
+        plan.add_forecasts(warnings);
         Ok(plan)
     }
 
@@ -224,6 +229,71 @@ impl View {
         Ok(!steps.nears_liquidation || steps.liquidation_distance_bps.is_none_or(|distance| distance >= least))
     }
 
+    /// A sentence on the part of a deposit of `amount` that the account's debt would hold, if any.
+    pub fn held_by_debt(&self, amount: Usdc) -> Option<String> {
+        let account = self.exchange().account(self.wallet());
+        let held = account.debt.checked_sub(account.balance).ok()?.min(amount);
+        (held > Usdc::ZERO).then(|| {
+            format!(
+                "{} of this deposit cannot be withdrawn again: the account's debt of {} counts as margin, and only \
+                 trading gains repay it.",
+                held.dollars(),
+                account.debt.dollars()
+            )
+        })
+    }
+
+    /// A sentence for each liquidation price that is another in `state`.
+    fn liquidation_moves(&self, state: &Exchange) -> Vec<String> {
+        let [before, after] = [self.exchange(), state].map(|exchange| exchange.liquidation_prices(self.wallet()));
+        let (Ok(before), Ok(after), Ok(index)) = (before, after, state.index()) else { return Vec::new() };
+        let in_words = |price: Price| {
+            let distance = Ratio::change(index, price).ok()?.abs();
+            Some(format!("{} ({}% away)", price.dollars(), distance.short_percent_text()))
+        };
+        let sentence = |(way, from, to): (&str, Option<Price>, Option<Price>)| {
+            let to = in_words(to.filter(|_| from != to)?)?;
+            let from = from.map_or_else(|| Some("no price".to_owned()), in_words)?;
+            Some(format!("This brings liquidation on a {way} from {from} to {to}."))
+        };
+        [("fall", before.below, after.below), ("rise", before.above, after.above)]
+            .into_iter()
+            .filter_map(sentence)
+            .collect()
+    }
+
+    /// A sentence, if the wallet is short futures that in `state` would not survive the rise a hedge is funded for.
+    fn hedge_left_short(&self, state: &Exchange) -> Option<String> {
+        let wallet = self.wallet();
+        let is_open_future = |market: Market| market.expiry().is_some_and(|expiry| !expiry.has_passed(self.time()));
+        let mut positions = state.account(wallet).positions();
+        positions.find(|(market, position)| is_open_future(*market) && position.quantity.side() == Side::Sell)?;
+        let rise = rise_for_orders(state, wallet, &[]).ok()?;
+        let risen = rise.move_price(state.index().ok()?).ok()?;
+        let survives = state.at_index(risen).ok()?.is_healthy(wallet).ok()?;
+        (!survives).then(|| {
+            format!(
+                "What is left does not keep the hedge safe: its short futures would be liquidated before a rise of {}% \
+                 to {}, which history says a hedge this long should survive.",
+                rise.short_percent_text(),
+                risen.dollars()
+            )
+        })
+    }
+
+    /// Sentences on a gain in `runs` that the insurance fund is too small for.
+    fn payment_fault(&self, runs: &[Execution]) -> Option<String> {
+        let fault = PaymentFault::of(runs).ok()?;
+        let lacks_makers = runs.iter().any(|run| self.portfolio.doubt_about_payment(run).is_some());
+        let Some(unpaid) = fault.unpaid_gain.filter(|_| lacks_makers) else { return fault.in_words(self.exchange()) };
+        Some(format!(
+            "The insurance fund holds {}. Of the gain beyond that, up to {} would not be paid, and would be lost for \
+             good. It is less if the other side pays in a loss with the same trade.",
+            self.exchange().insurance_fund().dollars_rounded_down(),
+            unpaid.dollars()
+        ))
+    }
+
     /// Sentences on what `actions`, which lead to `state`, give away or put at risk.
     fn costs_and_harms(&self, actions: &[Action], state: &Exchange) -> Vec<String> {
         let mut sentences = trade::harms(self.exchange(), state, self.wallet());
@@ -231,7 +301,7 @@ impl View {
         for action in actions {
             runs.push(runs.last().map_or(self.exchange(), |run| &run.after).attempt(self.wallet(), action));
         }
-        sentences.extend(PaymentFault::of(&runs).ok().and_then(|fault| fault.in_words(self.exchange())));
+        sentences.extend(self.payment_fault(&runs));
         let mut cost = Wide::ZERO;
         let mut notional = Wide::ZERO;
         for intent in actions.iter().flat_map(Action::intents) {

@@ -22,6 +22,8 @@ enum Fact<'a> {
     LastHeard(&'a Caller),
     Watcher,
     LastPostedEvent,
+    LeftToTerminal,
+    UndoneNonces(Ledger),
     Snapshot(Ledger),
     UnauditedSpans(Ledger),
     Triggers(Ledger),
@@ -41,6 +43,9 @@ impl Fact<'_> {
             Self::LastHeard(caller) => (0, format!("heard:{}", caller_column(caller))),
             Self::Watcher => (0, "watcher".into()),
             Self::LastPostedEvent => (0, "posted_event".into()),
+            Self::LeftToTerminal => (0, "left_to_terminal".into()),
+            Self::UndoneNonces(ledger) => (ledger.row(), "undone_nonces".into()),
+            // These two names are the format on disk.
             Self::Snapshot(ledger) => (ledger.row(), "sight".into()),
             Self::UnauditedSpans(ledger) => (ledger.row(), "unseen".into()),
             Self::Triggers(ledger) => (ledger.row(), "triggers".into()),
@@ -130,6 +135,30 @@ impl Journal {
 
     pub fn set_last_posted_event(&self, id: i64) -> JournalResult<()> {
         self.set(Fact::LastPostedEvent, id)
+    }
+
+    /// The challenges of the operations that no client is asking about.
+    pub(super) fn left_to_terminal(&self) -> JournalResult<BTreeSet<String>> {
+        Ok(self.get(Fact::LeftToTerminal)?.unwrap_or_default())
+    }
+
+    /// Records that only the terminal can answer `challenge`, and forgets the questions that are over.
+    pub fn leave_to_terminal(&self, challenge: &str, now: WallTime) -> JournalResult<()> {
+        self.atomically(|| {
+            let others = self.awaiting_terminal(now)?.into_iter().filter_map(|operation| operation.challenge);
+            self.set(Fact::LeftToTerminal, others.chain([challenge.to_owned()]).collect::<BTreeSet<_>>())
+        })
+    }
+
+    /// The nonces whose transaction had succeeded when a reorg removed it.
+    pub(super) fn undone_nonces(&self, ledger: Ledger) -> JournalResult<BTreeSet<u64>> {
+        Ok(self.get(Fact::UndoneNonces(ledger))?.unwrap_or_default())
+    }
+
+    pub(super) fn add_undone_nonce(&self, ledger: Ledger, nonce: u64) -> JournalResult<()> {
+        let mut nonces = self.undone_nonces(ledger)?;
+        nonces.insert(nonce);
+        self.set(Fact::UndoneNonces(ledger), nonces)
     }
 
     /// The account as it was last read.

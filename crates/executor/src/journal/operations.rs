@@ -110,6 +110,14 @@ impl Journal {
         self.all(sql, params![now], read)
     }
 
+    /// Those of [`Self::awaiting_approval`] that no client is asking about.
+    pub fn awaiting_terminal(&self, now: WallTime) -> JournalResult<Vec<Operation>> {
+        let challenges = self.left_to_terminal()?;
+        let mut waiting = self.awaiting_approval(now)?;
+        waiting.retain(|operation| operation.challenge.as_ref().is_some_and(|it| challenges.contains(it)));
+        Ok(waiting)
+    }
+
     /// Records the owner's consent, once, and starts the time in which the operation may be signed.
     pub fn confirm_operation(&self, id: OperationId, challenge: &str, now: WallTime) -> JournalResult<()> {
         let sql = "UPDATE operations SET challenge = NULL, deadline_ms = ?3 + valid_ms

@@ -71,7 +71,17 @@ impl Journal {
             "UPDATE transactions SET state = ?, block = ?, receipt = ? WHERE ledger = ? AND nonce = ? AND state = ?",
             params![state.to_string(), block, receipt, seen.ledger, seen.nonce, seen.state.to_string()],
         )?;
+        if changed == 1 && seen.state == TransactionState::Succeeded && state != TransactionState::Succeeded {
+            self.add_undone_nonce(seen.ledger, seen.nonce)?;
+        }
         Ok(changed == 1)
+    }
+
+    /// Whether a reorg has removed one of an operation's transactions, which has not succeeded again.
+    pub fn was_undone(&self, operation: &Operation) -> JournalResult<bool> {
+        let undone = self.undone_nonces(operation.ledger)?;
+        let mut unsuccessful = operation.transactions.iter().filter(|it| it.state != TransactionState::Succeeded);
+        Ok(unsuccessful.any(|transaction| undone.contains(&transaction.nonce)))
     }
 
     pub fn next_nonce(&self, ledger: Ledger) -> JournalResult<u64> {

@@ -102,6 +102,6 @@ impl fmt::Display for RecordedNotice {
 pub struct WatcherRecord {
     pub alive_at: WallTime,
     pub read_at: WallTime,
-    /// The last block whose duties it has finished.
+    /// The last block whose duties it has finished. Only tests read it, to wait for the watcher.
     pub block: u64,
 }

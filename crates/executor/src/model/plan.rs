@@ -73,6 +73,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// What the steps do not say for themselves, in sentences.
     pub note: String,
+    /// What the steps are expected to cost or lead to, in sentences. Once they have run, the receipts speak instead.
+    pub forecast: String,
     /// Its orders are cut down to what is left of the position.
     pub closes: bool,
     /// The owner's own way out, which no limit on size or spending holds back.
@@ -100,12 +102,21 @@ impl Plan {
 
     /// Adds sentences to the note.
     pub fn add_notes(&mut self, sentences: impl IntoIterator<Item = String>) {
-        let all = std::iter::once(self.note.clone()).chain(sentences).filter(|sentence| !sentence.is_empty());
-        self.note = all.collect::<Vec<_>>().join(" ");
+        self.note = followed_by(&self.note, sentences);
+    }
+
+    /// Adds sentences to the forecast.
+    pub fn add_forecasts(&mut self, sentences: impl IntoIterator<Item = String>) {
+        self.forecast = followed_by(&self.forecast, sentences);
     }
 
     /// The exact words that the owner confirms.
     pub fn description(&self) -> String {
+        followed_by(&self.without_forecast(), [self.forecast.clone()])
+    }
+
+    /// The steps and the note, in words.
+    pub fn without_forecast(&self) -> String {
         let in_words = |step: &Step| match step {
             Step::Exchange(action) => Some(action.to_string()),
             Step::Trim(action) => Some(format!("{action} (reduce-only, and about to lose its position)")),
@@ -120,4 +131,9 @@ impl Plan {
     pub fn actions_from(&self, step: usize) -> Vec<Action> {
         self.steps.iter().skip(step).filter_map(Step::action).cloned().collect()
     }
+}
+
+fn followed_by(text: &str, sentences: impl IntoIterator<Item = String>) -> String {
+    let all = std::iter::once(text.to_owned()).chain(sentences).filter(|sentence| !sentence.is_empty());
+    all.collect::<Vec<_>>().join(" ")
 }

@@ -5,11 +5,15 @@ use hashpower_mcp::ToolError;
 
 use crate::model::{Ending, Operation, Status, TransactionState};
 
+const UNDONE: &str = "A transaction of this operation was mined, and then undone by a reorg of the chain.";
 const ANEW: &str = "If it is still wanted, read the account and send it under a new requestId.";
 
 /// Once one step has placed its orders, the usual advice to send the request anew would place them twice.
-pub fn error_of(operation: &Operation, status: Status) -> Option<ToolError> {
+pub fn error_of(operation: &Operation, status: Status, was_undone: bool) -> Option<ToolError> {
     let mut error = last_word(operation, status)?;
+    if was_undone {
+        error.cause = format!("{UNDONE} {}", error.cause);
+    }
     if !status.is_final() || operation.mined_orders().next().is_none() {
         return Some(error);
     }

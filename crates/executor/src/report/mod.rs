@@ -3,5 +3,6 @@
 mod failure;
 mod operation;
 mod shortfall;
+mod unpaid;
 
 pub use self::operation::{NOTHING_SIGNED, OperationReport, TransactionReport};

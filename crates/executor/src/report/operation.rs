@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::failure::error_of;
 use super::shortfall::shortfall;
+use super::unpaid::UnpaidGains;
 use crate::engine::{Executor, Outcome, Rehearsal};
 use crate::model::{Operation, Request, Status, Transaction, TransactionState, Wei};
 
@@ -45,7 +46,10 @@ pub struct OperationReport {
     pub error: Option<ToolError>,
     #[serde(flatten)]
     rehearsal: Option<Expectation>,
-    /// What the plan itself warned of.
+    /// The description without its forecast.
+    #[serde(skip)]
+    steps_in_words: String,
+    /// What the plan noted, other than its forecast.
     #[serde(skip)]
     caveat: String,
     #[serde(skip)]
@@ -100,7 +104,10 @@ impl OperationReport {
         let status = operation.status(executor.now());
         let receipts = || operation.transactions.iter().filter_map(|transaction| transaction.receipt.as_ref());
         let events: Vec<_> = receipts().flat_map(|receipt| receipt.events(&executor.contracts())).collect();
-        let report = Self::of_events(executor, &operation.request, status, &events);
+        let mut report = Self::of_events(executor, &operation.request, status, &events);
+        let unpaid = UnpaidGains::of(executor.wallet(), &events).unwrap_or_default();
+        report.activity.unpaid_gain = report.activity.unpaid_gain.checked_add(unpaid.own).unwrap_or(unpaid.own);
+        let caveats: Vec<_> = unpaid.doubt().into_iter().chain([operation.plan.note.clone()]).collect();
         let has_signed = !operation.transactions.is_empty();
         Self {
             description: operation.plan.description(),
@@ -110,8 +117,9 @@ impl OperationReport {
             valid_until: (!status.is_final()).then(|| operation.deadline.to_string()),
             transactions: operation.transactions.iter().map(|it| TransactionReport::of(executor, it)).collect(),
             gas_eth: receipts().map(|receipt| receipt.fee()).sum::<Wei>().eth(),
-            error: error_of(operation, status),
-            caveat: operation.plan.note.clone(),
+            error: error_of(operation, status, executor.journal.was_undone(operation).unwrap_or(false)),
+            steps_in_words: operation.plan.without_forecast(),
+            caveat: caveats.join(" "),
             shortfall: shortfall(&operation.plan, &report.activity),
             ..report
         }
@@ -159,6 +167,7 @@ impl OperationReport {
             gas_eth: "0".to_owned(),
             error: None,
             rehearsal: None,
+            steps_in_words: String::new(),
             caveat: String::new(),
             shortfall: String::new(),
             preface: String::new(),
@@ -231,8 +240,8 @@ impl Report for OperationReport {
                 format!("{} {}", done.trim_end(), self.caveat)
             }
             _ if !self.shortfall.is_empty() => format!("Nothing changed. {}", self.shortfall),
-            _ if self.signed => format!("Done: {description}"),
-            _ => format!("Done, with no transaction: {description}"),
+            _ if self.signed => format!("Done: {}", self.steps_in_words),
+            _ => format!("Done, with no transaction: {}", self.steps_in_words),
         };
         format!("{}{}", self.preface, sentence.trim_end())
     }

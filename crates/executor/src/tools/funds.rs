@@ -31,7 +31,8 @@ pub async fn deposit(cx: &Context, write: Write<DepositArgs>) -> ToolResult<Oper
     let warnings = scale_warnings(cx, "deposits", Some(amount));
     let planner = |view: &View| {
         let mut plan = Plan::of(view.deposit_actions(amount)?);
-        plan.add_notes(warnings.clone());
+        let held = view.held_by_debt(amount).inspect(|sentence| cx.warn(sentence));
+        plan.add_notes(warnings.iter().cloned().chain(held));
         Ok(plan)
     };
     submission.run(Books::None, Likely::Action(Action::Approve { amount }), &planner).await

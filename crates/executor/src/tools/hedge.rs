@@ -1,17 +1,19 @@
 //! `execute_hedge`.
 
+use std::collections::BTreeSet;
+
 use hashpower_core::hedge::{Ratio, collateral_for, rise_for_orders};
-use hashpower_core::{Action, Intent, Market, Revert, Side, TimeInForce, Venue, plan};
+use hashpower_core::{Action, Intent, Market, Revert, Side, TimeInForce, Timestamp, Venue, plan};
 use hashpower_mcp::args::{self, ExpiryArg, PriceArg, QuantityArg, Text, TimestampArg};
 use hashpower_mcp::trade::check_form;
-use hashpower_mcp::{Context, ToolError, ToolResult};
+use hashpower_mcp::{Context, ToolError, ToolResult, wording};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::write::{Write, unsigned};
 use crate::engine::{Books, Error, Likely, Refusal, Staleness, View};
-use crate::model::{HedgeTerms, Plan};
+use crate::model::{HedgeTerms, Plan, utc};
 use crate::report::OperationReport;
 
 const MAX_LEGS: usize = 32;
@@ -66,7 +68,10 @@ pub async fn execute_hedge(cx: &Context, write: Write<HedgeArgs>) -> ToolResult<
         let mut plan = Plan { hedge: Some(terms), ..Plan::of([deposit, orders.clone()].concat()) };
         let risen = collateral.risen_index.dollars();
         plan.add_notes([format!("The collateral survives a rise to {risen}, and little further without more.")]);
-        plan.add_notes(
+        plan.add_notes(view.held_by_debt(shortfall));
+        plan.add_notes(outlasts_policy(&legs, submission.executor.policy()?.policy.expires));
+        plan.add_forecasts(already_short(view, &legs));
+        plan.add_forecasts(
             (orders.len() > 1).then(|| "The perpetual leg goes last, and if it fails the futures stand.".to_owned()),
         );
         submission.executor.add_trims(view, &mut plan)?;
@@ -74,6 +79,30 @@ pub async fn execute_hedge(cx: &Context, write: Write<HedgeArgs>) -> ToolResult<
         Ok(plan)
     };
     submission.run(Books::for_actions(&orders), Likely::Unknown, &planner).await
+}
+
+/// A sentence, if legs sell where the wallet is short already, as when a hedge is sent twice.
+fn already_short(view: &View, legs: &[Intent]) -> Option<String> {
+    let sold: BTreeSet<Market> =
+        legs.iter().filter(|leg| leg.quantity.side() == Side::Sell).map(|leg| leg.market).collect();
+    let in_words = |market: Market| {
+        let held = view.held(market);
+        let is_short = !held.is_zero() && held.side() == Side::Sell;
+        is_short.then(|| format!("{} of {market}", wording::size(market.venue(), held)))
+    };
+    let shorts: Vec<_> = sold.into_iter().filter_map(in_words).collect();
+    (!shorts.is_empty()).then(|| format!("The wallet is already short {}, and this adds to that.", shorts.join(", ")))
+}
+
+/// A sentence, if a leg expires after the policy does.
+fn outlasts_policy(legs: &[Intent], expires: Option<Timestamp>) -> Option<String> {
+    let expires = expires?;
+    let last = legs.iter().filter_map(|leg| leg.market.expiry()).max().filter(|last| !last.has_passed(expires))?;
+    Some(format!(
+        "The policy expires at {}, before the leg of {}: renew `expires` by then, or rolls and deposits are refused.",
+        utc(expires),
+        wording::expiry_dates([last])
+    ))
 }
 
 fn rise_of(percent: &str) -> ToolResult<Ratio> {

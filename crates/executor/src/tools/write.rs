@@ -102,7 +102,11 @@ impl Submission<'_> {
             self.cx.warn("An earlier operation has this requestId, so sending this would need a new one.");
         }
         let job = Job { request: self.request.clone(), dry_run: self.dry_run, books, likely, planner };
-        let outcome = self.executor.submit(self.cx, job).await.map_err(|error| self.failed(error))?;
+        let outcome = self.executor.submit(self.cx, job).await;
+        if let Ok(Some(problem)) = self.executor.unwatched() {
+            self.cx.warn(problem);
+        }
+        let outcome = outcome.map_err(|error| self.failed(error))?;
         let report = OperationReport::of_outcome(self.executor, &outcome);
         report.ok_or_else(|| ToolError::internal("The operation has no outcome."))?.into_result()
     }

@@ -65,7 +65,7 @@ impl Tracker<'_> {
             self.report_liquidation(logs.as_deref().unwrap_or_default())?;
             let Some(on_the_way) = &on_the_way else { return Ok(false) };
             if let Some(snapshot) = self.journal.snapshot(self.ledger)? {
-                self.end_triggers(&snapshot, &snapshot, on_the_way)?;
+                self.end_triggers(&snapshot, &snapshot, on_the_way, false)?;
             }
             spans.retain(|other| *other != span);
             self.journal.set_unaudited_spans(self.ledger, &spans).map(|()| true)

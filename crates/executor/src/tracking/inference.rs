@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use alloy_primitives::Address;
-use hashpower_core::{Event, Market, Order, OrderId, Overflow, Quantity, Usdc, Venue, Wide};
+use hashpower_core::{Event, Market, Order, OrderId, Overflow, Price, Quantity, Usdc, Venue, Wide};
 
 use crate::model::{AccountSnapshot, BlockSpan, ShrunkOrder};
 
@@ -43,6 +43,14 @@ struct Trail {
 impl Interval<'_> {
     pub fn span(&self) -> BlockSpan {
         BlockSpan { after: self.last.block, until: self.now.block }
+    }
+
+    /// Whether debt grew, or `index`, the oracle's last price at the later reading, is past a liquidation price.
+    pub fn could_be_liquidated(&self, index: Option<Price>) -> bool {
+        let limits = self.last.liquidation_prices;
+        let is_past =
+            |index| limits.below.is_some_and(|low| index <= low) || limits.above.is_some_and(|high| index >= high);
+        index.is_some_and(is_past) || self.now.debt > self.last.debt
     }
 
     /// How each position changed other than by the wallet's own transactions. Markets with no such change are absent.

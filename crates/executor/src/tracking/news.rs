@@ -4,21 +4,21 @@
 
 use std::collections::BTreeSet;
 
-use hashpower_core::{Market, Overflow, Price, Quantity, Side};
+use hashpower_core::{Market, Overflow, Quantity, Side};
 use hashpower_mcp::wording;
 
 use super::inference::{Interval, MakerFill};
 use crate::model::{EventKind, Notice};
 
-/// `index` is the oracle's last price at the later reading.
-pub fn news(interval: &Interval, fills: &[MakerFill], index: Option<Price>) -> Result<Vec<Notice>, Overflow> {
+pub fn news(interval: &Interval, fills: &[MakerFill], could_be_liquidated: bool) -> Result<Vec<Notice>, Overflow> {
     let Interval { last, now, .. } = *interval;
     let changes = interval.outside_changes()?;
-    let limits = last.liquidation_prices;
-    let is_past =
-        |index| limits.below.is_some_and(|low| index <= low) || limits.above.is_some_and(|high| index >= high);
-    let could_be_liquidated = index.is_some_and(is_past) || now.debt > last.debt;
-    let balance = format!("The vault balance went from {} to {}.", last.balance.dollars(), now.balance.dollars());
+    // The balance after the wallet's own transactions was never read.
+    let balance = if interval.own.is_empty() {
+        format!("The vault balance went from {} to {}.", last.balance.dollars(), now.balance.dollars())
+    } else {
+        format!("The vault balance is now {}.", now.balance.dollars())
+    };
 
     let mut notices = Vec::new();
     let markets: BTreeSet<Market> = changes.markets().chain(fills.iter().map(|fill| fill.order.market)).collect();
@@ -26,13 +26,17 @@ pub fn news(interval: &Interval, fills: &[MakerFill], index: Option<Price>) -> R
         let fills: Vec<_> = fills.iter().filter(|fill| fill.order.market == market).collect();
         let filled = fills.iter().try_fold(Quantity::ZERO, |total, fill| total.checked_add(fill.quantity))?;
         let change = changes.of(market);
-        let [before, after] = [last, now].map(|snapshot| position(market, snapshot.held(market)));
+        let after_own_trades = now.held(market).checked_sub(change)?;
+        // The wallet's own trades came first, unless the change only makes sense without them.
+        let reduced = [after_own_trades, last.held(market)].into_iter().find(|held| change.opposes(*held));
+        let before = position(market, reduced.unwrap_or(after_own_trades));
+        let after = position(market, now.held(market));
         let has_matured = market.expiry().is_some_and(|expiry| expiry.has_passed(now.time));
         notices.push(if change == filled {
             let fills: Vec<_> = fills.into_iter().map(fill_in_words).collect();
             let message = format!("Resting orders in {market} filled: {}. The position is {after}.", fills.join(", "));
             Notice::new(EventKind::OrderFilled, message)
-        } else if could_be_liquidated && !change.is_zero() && change.opposes(last.held(market)) {
+        } else if could_be_liquidated && !change.is_zero() && reduced.is_some() {
             let message = format!("The account was liquidated: {market} went from {before} to {after}. {balance}");
             Notice::new(EventKind::Liquidated, message)
         } else if could_be_liquidated && change.is_zero() {

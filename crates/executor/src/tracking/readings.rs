@@ -37,6 +37,7 @@ struct Comparison {
     /// Whether a position may have been closed and opened again by resting orders.
     filled_both_ways: bool,
     has_unexpected_order: bool,
+    could_be_liquidated: bool,
 }
 
 impl Tracker<'_> {
@@ -59,8 +60,8 @@ impl Tracker<'_> {
             comparison.on_the_way.iter().any(|held| held.market == ended.trigger.market && held.block > ended.block)
         };
         self.rearm_triggers(|ended| block >= ended.block && ended.is_undone_in(now) && !has_traded_since(ended))?;
-        self.end_triggers(last, now, &comparison.on_the_way)?;
-        // A pending transaction may be in this reading, and its events could then never be laid over the next.
+        self.end_triggers(last, now, &comparison.on_the_way, comparison.could_be_liquidated)?;
+        // A pending transaction may already be in this reading. Saving it as the snapshot would count that transaction twice.
         if !self.journal.pending_transactions(self.ledger)?.is_empty() {
             return Ok(Observation { unrecorded_fills: comparison.fills, unrecorded_news: Vec::new() });
         }
@@ -113,10 +114,12 @@ impl Tracker<'_> {
             Some(moved) => Some(self.beyond_what_is_known(exchange, moved, span, &fills)?),
             None => None,
         };
+        let could_be_liquidated = interval.could_be_liquidated(exchange.oracle.last_index().ok());
         let has_filled = |side: Side| fills.iter().any(|fill| fill.quantity.side() == side);
         Ok(Comparison {
             on_the_way: self.positions_in(logs()),
-            news: news(&interval, &fills, exchange.oracle.last_index().ok())?,
+            news: news(&interval, &fills, could_be_liquidated)?,
+            could_be_liquidated,
             filled_both_ways: Side::BOTH.into_iter().all(has_filled),
             fills: fills.iter().map(|fill| self.spend_for(fill, &now)).collect::<JournalResult<_>>()?,
             has_unexpected_order: interval.has_unexpected_order()?,

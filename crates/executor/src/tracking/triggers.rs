@@ -41,12 +41,15 @@ impl Tracker<'_> {
         last: &AccountSnapshot,
         now: &AccountSnapshot,
         on_the_way: &[Held],
+        could_be_liquidated: bool,
     ) -> JournalResult<()> {
-        let is_over = |trigger: &mut Trigger| {
-            let since_set =
+        let was_traded_away = |trigger: &Trigger| {
+            let mut since_set =
                 on_the_way.iter().filter(|held| held.block > trigger.block && held.market == trigger.market);
-            let mut sizes = since_set.map(|held| held.quantity).chain([now.held(trigger.market)]);
-            trigger.block <= now.block && sizes.any(|size| !trigger.protects(size))
+            since_set.any(|held| !trigger.protects(held.quantity))
+        };
+        let is_over = |trigger: &mut Trigger| {
+            trigger.block <= now.block && (was_traded_away(trigger) || !trigger.protects(now.held(trigger.market)))
         };
         let mut triggers = self.journal.triggers(self.ledger)?;
         let over: Vec<_> = triggers.extract_if(.., is_over).collect();
@@ -54,14 +57,32 @@ impl Tracker<'_> {
             return Ok(());
         }
         let mut ended = self.recently_ended()?;
+        let has_pending = !self.journal.pending_transactions(self.ledger)?.is_empty();
         for trigger in over {
             let market = trigger.market;
-            let notice = match trigger.fired {
-                Some(leg) => Notice::new(
+            let has_matured = market.expiry().is_some_and(|expiry| expiry.has_passed(now.time));
+            let failure = match (has_pending, could_be_liquidated) {
+                _ if was_traded_away(&trigger) => None,
+                (false, _) if has_matured => Some("did not close it: it was held to expiry"),
+                (false, true) => Some("did not close it: it was liquidated"),
+                (false, false) if trigger.protects(last.held(market)) => {
+                    Some("did not close it: a resting order, another program or a liquidation did")
+                }
+                // The close may be in this reading, with its receipt still to come.
+                (true, _) if has_matured => Some("may not have closed it: it may have been settled at expiry"),
+                (true, true) => Some("may not have closed it: it may have been liquidated"),
+                (_, false) => None,
+            };
+            let notice = match (trigger.fired, failure) {
+                (Some(leg), Some(failure)) => Notice::new(
+                    EventKind::TriggerCompleted,
+                    format!("The {market} position is gone. Its {leg} fired, but {failure}."),
+                ),
+                (Some(leg), None) => Notice::new(
                     EventKind::TriggerCompleted,
                     format!("The {market} position is gone, after its {leg} fired."),
                 ),
-                None => Notice::new(
+                (None, _) => Notice::new(
                     EventKind::TriggerEnded,
                     format!("The {market} position is gone, and its triggers too."),
                 ),

@@ -49,7 +49,7 @@ impl Conditions {
             (!spent.is_empty()).then(|| format!("The quota of {spent} is spent. {consequence}")),
         );
 
-        for waiting in executor.journal.awaiting_approval(executor.now())? {
+        for waiting in executor.journal.awaiting_terminal(executor.now())? {
             if waiting.id > self.newest_question {
                 self.newest_question = waiting.id;
                 let message = format!(

@@ -10,7 +10,7 @@ use tokio::time::sleep;
 use super::alerts::Alerts;
 use crate::engine::Executor;
 use crate::journal::JournalResult;
-use crate::model::RecordedNotice;
+use crate::model::{EventKind, RecordedNotice, WallTime};
 
 const POLL: Duration = Duration::from_millis(200);
 const WEBHOOK_TIMEOUT: Duration = Duration::from_secs(10);
@@ -21,8 +21,9 @@ const WEBHOOK_PATIENCE: Duration = Duration::from_secs(3_600);
 const REFUSALS_OF_ONE_EVENT: [StatusCode; 3] =
     [StatusCode::BAD_REQUEST, StatusCode::PAYLOAD_TOO_LARGE, StatusCode::UNPROCESSABLE_ENTITY];
 
-/// Logs the events after the one with id `logged`.
-pub(super) async fn keep_logging(executor: &Executor, mut logged: i64) -> Infallible {
+/// Logs the events that no watcher has delivered, or if that cannot be told, those after the one with id `newest`.
+pub(super) async fn keep_logging(executor: &Executor, newest: i64) -> Infallible {
+    let mut logged = executor.journal.last_posted_event().unwrap_or(newest);
     loop {
         while let Ok(Some(event)) = executor.journal.event_after(logged) {
             tracing::info!("{event}");
@@ -36,9 +37,10 @@ pub(super) async fn keep_logging(executor: &Executor, mut logged: i64) -> Infall
 pub(super) async fn keep_posting(executor: &Executor, alerts: &Alerts) -> Infallible {
     // The journal's copy of this outlasts a restart, but cannot be written on a full disk.
     let mut posted = executor.journal.last_posted_event().unwrap_or(0);
+    let started = executor.now();
     let mut pause = POLL;
     loop {
-        pause = match post_waiting(executor, alerts, &mut posted).await {
+        pause = match post_waiting(executor, alerts, started, &mut posted).await {
             Ok(true) => POLL,
             _ => (pause * 2).min(MAX_WEBHOOK_PAUSE),
         };
@@ -47,12 +49,20 @@ pub(super) async fn keep_posting(executor: &Executor, alerts: &Alerts) -> Infall
 }
 
 /// Returns whether the webhook has every event.
-async fn post_waiting(executor: &Executor, alerts: &Alerts, posted: &mut i64) -> JournalResult<bool> {
+async fn post_waiting(
+    executor: &Executor,
+    alerts: &Alerts,
+    started: WallTime,
+    posted: &mut i64,
+) -> JournalResult<bool> {
     let journal = &executor.journal;
     loop {
         let unrecorded = || alerts.unrecorded.lock().front().cloned();
         let Some(event) = journal.event_after(*posted).ok().flatten().or_else(unrecorded) else { return Ok(true) };
-        let url = executor.policy()?.policy.webhook_url.filter(|_| executor.now().since(event.time) < WEBHOOK_PATIENCE);
+        // A liquidation is still news, however long before this watcher another process noticed it.
+        let is_liquidation = event.kind == EventKind::Liquidated.to_string();
+        let due = if is_liquidation { event.time.max(started) } else { event.time };
+        let url = executor.policy()?.policy.webhook_url.filter(|_| executor.now().since(due) < WEBHOOK_PATIENCE);
         if let Some(url) = url
             && !offer(executor, &url, &event).await
         {

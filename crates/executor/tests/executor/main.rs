@@ -22,6 +22,7 @@ mod late_nodes;
 mod limits;
 mod losses;
 mod older_contracts;
+mod outcomes;
 mod policy_file;
 mod rationed_nodes;
 mod rig;

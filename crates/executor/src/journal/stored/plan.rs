@@ -15,6 +15,7 @@ use crate::model::{Call, HedgeTerms, Leg, Plan, Step, TriggerChange};
 pub struct StoredPlan {
     steps: Vec<StoredStep>,
     note: String,
+    forecast: String,
     closes: bool,
     is_owners_exit: bool,
     reduce_only: bool,
@@ -76,6 +77,7 @@ impl TryFrom<Plan> for StoredPlan {
         Ok(Self {
             steps: plan.steps.into_iter().map(StoredStep::try_from).collect::<Result<_, _>>()?,
             note: plan.note,
+            forecast: plan.forecast,
             closes: plan.closes,
             is_owners_exit: plan.is_owners_exit,
             reduce_only: plan.reduce_only,
@@ -91,6 +93,7 @@ impl From<StoredPlan> for Plan {
         Self {
             steps: convert(stored.steps),
             note: stored.note,
+            forecast: stored.forecast,
             closes: stored.closes,
             is_owners_exit: stored.is_owners_exit,
             reduce_only: stored.reduce_only,
