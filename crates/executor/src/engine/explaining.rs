@@ -13,7 +13,7 @@ use crate::journal::JournalError;
 use crate::model::Wei;
 use crate::policy::{Breach, Limit};
 
-pub const POLICY_REFUSED: &str = "policy_refused";
+const POLICY_REFUSED: &str = "policy_refused";
 const SAME_ID: &str = "Retry with the same requestId.";
 const READ_AGAIN: &str = "Read the account and the book again, and send a new request.";
 const PLAN_AGAIN: &str = "Call plan_hedge again.";
