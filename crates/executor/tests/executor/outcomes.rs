@@ -45,7 +45,7 @@ fn the_cost_at_the_limit_is_in_the_question_and_not_in_the_outcome() {
     desk.other_trades(PERPS, -5, 4_000);
     let (question, result) = confirmed(&desk, "place_order", order(PERPS, 5, 4_100, "IOC"));
     assert!(question.contains("loses up to $5.10") && says(&result["description"], "loses up to"), "{question}");
-    assert_eq!(result["summary"], "Done: bought 5 at $40.00; fees $0.20.");
+    assert_eq!(result["summary"], "Done: bought 5 at $40.00; fees $0.10.");
 }
 
 #[test]
