@@ -6,6 +6,8 @@ use std::collections::VecDeque;
 const WINDOW_MS: u64 = 1_100;
 /// The least rate assumed after a first refusal, so that a stray one does not bring a quiet instance to a crawl.
 const FIRST_GUESS: usize = 5;
+/// However low the rate has fallen, exits try this many. An exit takes about ten requests.
+const LEAST_URGENT_RATE: usize = 4;
 /// The rate is raised by a quarter for each such time without a refusal.
 const RECOVERY_STEP_MS: u64 = 10_000;
 const FORGET_MS: u64 = 60_000;
@@ -68,8 +70,10 @@ impl Pace {
         if let Some(position) = self.sent_ms.iter().rposition(|at_ms| *at_ms == sent_ms) {
             self.sent_ms.remove(position);
         }
-        // Another program may be using the same key, so that little was taken of ours. The rate then halves, no more.
-        let least = self.rate(now_ms).map_or(FIRST_GUESS, |rate| rate.div_ceil(2));
+        // Another program may be using the same key, so that little was taken of ours. The rate then halves, no more,
+        // and only once for requests that were sent together.
+        let is_same_burst = self.refusal.is_some_and(|refusal| sent_ms <= refusal.at_ms);
+        let least = self.rate(now_ms).map_or(FIRST_GUESS, |rate| if is_same_burst { rate } else { rate.div_ceil(2) });
         let pause_ms = retry_after_ms.unwrap_or(DEFAULT_PAUSE_MS).max(self.pause_left_ms(Lane::Ordinary, now_ms));
         self.refusal = Some(Refusal { at_ms: now_ms, pause_ms, rate: self.sent_ms.len().max(least) });
     }
@@ -86,7 +90,7 @@ impl Pace {
         let Some(rate) = self.rate(now_ms) else { return 0 };
         // A quarter of the rate is kept for exits.
         let (allowed, standing_aside_ms) = match lane {
-            Lane::Urgent => (rate, 0),
+            Lane::Urgent => (rate.max(LEAST_URGENT_RATE), 0),
             Lane::Ordinary => (rate - rate / 4, self.urgent_until_ms.saturating_sub(now_ms).min(WINDOW_MS)),
         };
         let next_to_lapse = self.sent_ms.len().checked_sub(allowed).and_then(|position| self.sent_ms.get(position));

@@ -151,21 +151,26 @@ impl Executor {
         ledger: Ledger,
         books: &Books,
         portfolio: Result<Portfolio>,
-        suspects_reorg: bool,
+        is_uncounted: bool,
     ) -> Result<Option<View>> {
         let tracker = self.tracker(ledger);
         let last_own_block =
             || JournalResult::Ok(self.journal.last_mined(ledger)?.and_then(|it| Some(it.receipt?.block)));
         let suspects_reorg = match &portfolio {
             Ok(Portfolio { exchange, head, .. }) => {
-                suspects_reorg
-                    || last_own_block()? > Some(head.number)
-                    || tracker.is_surprising(exchange, head.number)?
+                last_own_block()? > Some(head.number) || tracker.is_surprising(exchange, head.number)?
             }
             Err(error) => matches!(error, Error::Chain(error) if error.is_behind()),
         };
         let sender = self.sender.in_lane(lane);
-        if suspects_reorg && within_patience(lane, sender.detect_reorg(ledger)).await == Some(true) {
+        // If the node's count lacks a transaction that was mined, even an exit must know why. After a reorg that one
+        // could be mined again, and a second close behind it would flip the position.
+        let was_reorganised = if is_uncounted {
+            sender.detect_reorg(ledger).await?
+        } else {
+            suspects_reorg && within_patience(lane, sender.detect_reorg(ledger)).await == Some(true)
+        };
+        if was_reorganised {
             return Ok(None);
         }
         let portfolio = portfolio?;

@@ -57,6 +57,8 @@ impl Sender {
         let nonce = wallet.mined;
         match self.journal.transaction(ledger, nonce)? {
             Some(own) if own.receipt.is_some() => return self.detect_reorg(ledger).await.map(drop),
+            // Until then it may only be the node's count that is late.
+            _ if self.clock.now() <= stuck.deadline => return Ok(()),
             // It had lost its nonce to the transaction that is now gone, so it is in the race again.
             Some(own) => return Ok(self.move_to(&own, TransactionState::Pending, None)?),
             None => {}

@@ -36,7 +36,7 @@ impl Sender {
         }
         let _ = timeout(PUSH_INTERVAL, self.node.check_head()).await;
         let wallet = self.node.wallet_state().await?;
-        if let Some(first) = pending.first().filter(|first| first.nonce > wallet.mined && now > first.deadline) {
+        if let Some(first) = pending.first().filter(|first| first.nonce > wallet.mined) {
             // The no-op is sent in the next round. A failure here must not keep later nonces from being replaced.
             let _ = self.fill_gap_before(first, wallet, limits).await;
         }

@@ -46,7 +46,7 @@ pub async fn modify_order(cx: &Context, write: Write<ModifyArgs>) -> ToolResult<
         Err(error) => return Err(submission.failed(error)),
     };
     let books = Books::for_actions(likely.as_slice());
-    let planner = |view: &View| plan_changes(&submission.executor, view, &args);
+    let planner = |view: &View| plan_changes(submission.executor, view, &args);
     submission.run(books, likely.into(), &planner).await
 }
 
