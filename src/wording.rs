@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use hashpower_core::{Expiry, Market, Quantity, Side, Usdc, Venue, Wide, decimal};
+use hashpower_core::{DAY, Expiry, Market, Quantity, Side, Usdc, Venue, Wide, decimal};
 
 /// `1 contract`, `2,000 contracts`.
 pub fn counted(count: impl Display, noun: &str) -> String {
@@ -47,7 +47,7 @@ pub fn market(market: Market) -> String {
 
 /// A length of time in the largest unit of which it holds two: `45 seconds`, `27 hours`.
 pub fn duration(seconds: u64) -> String {
-    let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
+    let units = [(DAY, "day"), (3_600, "hour"), (60, "minute")];
     let (length, unit) = units.into_iter().find(|(length, _)| seconds >= 2 * length).unwrap_or((1, "second"));
     counted(seconds / length, unit)
 }

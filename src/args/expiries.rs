@@ -1,7 +1,7 @@
 //! The `expirationAt` of a call, and of each order in it, before the arguments are read.
 
 use chrono::{DateTime, NaiveDate};
-use hashpower_core::{Expiry, Venue};
+use hashpower_core::{DAY, Expiry, Venue};
 use serde_json::{Map, Value};
 
 use super::{amounts, lenient};
@@ -10,7 +10,7 @@ use crate::{ToolError, ToolResult, wording};
 const NAME: &str = "expirationAt";
 /// The arguments, a list in them, and an order in that list.
 const MAX_DEPTH: usize = 3;
-const SECONDS_BETWEEN_EXPIRIES: u64 = 30 * 86_400;
+const SECONDS_BETWEEN_EXPIRIES: u64 = 30 * DAY;
 
 type Object = Map<String, Value>;
 

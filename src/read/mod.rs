@@ -24,7 +24,7 @@ mod wallet;
 
 pub use bitcoin::large_retarget;
 pub use book::{
-    BookReader, BookSlots, Depth, Ladder, Level, Limit, Markets, Prices, PricesSlot, Quote, SimulationSlot, Sweep,
+    BookReader, BookSlots, Depth, Ladder, Level, Markets, Prices, PricesSlot, Quote, SimulationSlot, Sweep, SweepLimit,
     simulate_as,
 };
 pub use conditions::{Conditions, ConditionsReader, ConditionsSlots, Feed};

@@ -8,8 +8,6 @@ use crate::args::UsdcArg;
 use crate::read::{Funds, Portfolio};
 use crate::{Context, ToolError, ToolResult};
 
-const DOLLAR: Usdc = Usdc::new(1_000_000);
-
 /// Reads `"max"` as no amount.
 pub fn amount_or_max<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<UsdcArg>, D::Error> {
     let value = Value::deserialize(deserializer)?;
@@ -21,7 +19,7 @@ pub fn amount_or_max<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Optio
 
 /// Warns of an amount under a dollar, which was probably meant in whole dollars. `verb` is `deposits` or `withdraws`.
 pub fn warn_of_small_amount(cx: &Context, verb: &str, amount: Usdc) {
-    if amount < DOLLAR {
+    if amount < Usdc::DOLLAR {
         let amount = amount.exact_dollars();
         cx.warn(format!("This {verb} only {amount}: amounts are in base units, 1000000 to the dollar."));
     }

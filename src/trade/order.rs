@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{MAX_BATCH, check_listed, limit_list};
 use crate::args::{self, Count, ExpiryArg, Hash32, PriceArg, QuantityArg, UsdcArg, zero_as_absent};
-use crate::read::{Limit, Markets, Portfolio, Quote, Sweep};
+use crate::read::{Markets, Portfolio, Quote, Sweep, SweepLimit};
 use crate::{ToolError, ToolResult, wording};
 
 const DEFAULT_SLIPPAGE_BPS: u32 = 50;
@@ -183,8 +183,8 @@ impl OrderArgs {
         !(self.cancels.is_empty() && self.reductions.is_empty() && self.orders.is_empty())
     }
 
-    fn limit(&self) -> Limit {
-        self.price.map_or(Limit::Slippage(self.slippage()), |price| Limit::Price(price.0))
+    fn limit(&self) -> SweepLimit {
+        self.price.map_or(SweepLimit::Slippage(self.slippage()), |price| SweepLimit::Price(price.0))
     }
 
     fn slippage(&self) -> u32 {

@@ -2,9 +2,7 @@
 
 use alloy_primitives::I256;
 
-use crate::{BPS, Overflow, Price, Quantity, Timestamp, Usdc, Venue, WAD, Wide};
-
-const DAY: u64 = 86_400;
+use crate::{BPS, DAY, Overflow, Price, Quantity, Timestamp, Usdc, Venue, WAD, Wide};
 
 /// The terms of funding, and the index as of its last checkpoint.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

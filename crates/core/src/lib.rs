@@ -81,5 +81,5 @@ pub use revert::Revert;
 pub use rules::{Caps, Fees, Rules, Shortfall};
 pub use schedule::Schedule;
 pub use side::Side;
-pub use units::{Expiry, Price, Quantity, Timestamp, Usdc};
+pub use units::{DAY, Expiry, Price, Quantity, Timestamp, Usdc};
 pub use wide::{BPS, Overflow, WAD, Wide};

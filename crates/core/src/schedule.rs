@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Expiry, Timestamp};
+use crate::{DAY, Expiry, Timestamp};
 
 /// Where the listed dates come from.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -22,7 +22,7 @@ impl Schedule {
     /// The days between dates on the grid.
     pub const INTERVAL_DAYS: u8 = 30;
     /// The same in seconds.
-    pub const INTERVAL_SECONDS: u64 = Self::INTERVAL_DAYS as u64 * 86_400;
+    pub const INTERVAL_SECONDS: u64 = Self::INTERVAL_DAYS as u64 * DAY;
 
     /// The listed dates, earliest first. A date leaves at its own second, but for the grid's first.
     pub fn window(&self, now: Timestamp) -> Vec<Expiry> {

@@ -10,6 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{Overflow, Side, Wide, decimal};
 
+/// In seconds.
+pub const DAY: u64 = 86_400;
+
 macro_rules! unit {
     ($(#[$doc:meta])* $name:ident($integer:ty)) => {
         $(#[$doc])*
@@ -189,7 +192,11 @@ impl Usdc {
     /// A balance that no order exhausts and no sum overflows, for asking what would happen if money were no object.
     pub const AMPLE: Self = Self(10_i128.pow(30));
 
-    const CENT: i128 = 10_000;
+    /// $0.01.
+    pub const CENT: Self = Self(10_000);
+
+    /// $1.
+    pub const DOLLAR: Self = Self(1_000_000);
 
     /// For prose, to the nearest cent. An amount under ten cents keeps its digits, since cents would hide it.
     ///
@@ -199,20 +206,20 @@ impl Usdc {
     /// assert_eq!(Usdc::new(4_583).dollars(), "$0.004583");
     /// ```
     pub fn dollars(self) -> String {
-        if self.abs().0 < 10 * Self::CENT {
+        if self.abs().0 < 10 * Self::CENT.0 {
             return self.exact_dollars();
         }
-        Self(self.0.saturating_add(self.0.signum() * Self::CENT / 2) / Self::CENT * Self::CENT).exact_dollars()
+        Self(self.0.saturating_add(self.0.signum() * Self::CENT.0 / 2) / Self::CENT.0 * Self::CENT.0).exact_dollars()
     }
 
     /// For an amount that is needed, so that paying the figure shown is enough: up to the next cent.
     pub fn dollars_rounded_up(self) -> String {
-        Self(self.0.saturating_add(Self::CENT - 1).div_euclid(Self::CENT) * Self::CENT).exact_dollars()
+        Self(self.0.saturating_add(Self::CENT.0 - 1).div_euclid(Self::CENT.0) * Self::CENT.0).exact_dollars()
     }
 
     /// For an amount that is available, so that the figure shown can be spent: down to the cent.
     pub fn dollars_rounded_down(self) -> String {
-        Self(self.0.div_euclid(Self::CENT).saturating_mul(Self::CENT)).exact_dollars()
+        Self(self.0.div_euclid(Self::CENT.0).saturating_mul(Self::CENT.0)).exact_dollars()
     }
 
     /// Every digit, for an amount that is about to be signed or is wrong in its last places: `$1,234.567891`.

@@ -2,7 +2,7 @@
 
 use alloy_primitives::U256;
 use hashpower_core::abi::IBitcoinFeed;
-use hashpower_core::{Overflow, Timestamp, Wide};
+use hashpower_core::{DAY, Overflow, Timestamp, Wide};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const BLOCK_SECONDS: u64 = 600;
@@ -113,7 +113,7 @@ pub(crate) fn work(difficulty: i128) -> Wide {
 /// The bitcoin that 1 PH/s earns in a day, with 16 decimals.
 pub(crate) fn hashprice(height: u64, difficulty: i128, average_fees: i128) -> Result<i128, Overflow> {
     let reward = (Wide::of(subsidy(height)) + average_fees) * 100_000_000;
-    (reward * 86_400 * HASHES_PER_CONTRACT_SECOND / work(difficulty)).get()
+    (reward * DAY * HASHES_PER_CONTRACT_SECOND / work(difficulty)).get()
 }
 
 /// A header's `nBits`: the target's length in bytes, then its first three, the highest bit of which must be clear.

@@ -5,7 +5,6 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use hashpower_core::Timestamp;
 
 pub(crate) const HOUR: u64 = 3_600;
-pub(crate) const DAY: u64 = 24 * HOUR;
 /// The start of the year 2200. A later time was almost surely meant as milliseconds.
 pub(crate) const LATEST_TIME: u64 = 7_258_118_400;
 

@@ -17,4 +17,4 @@ pub(super) use reach::{BookProbe, BookRead, Reach};
 pub use simulation::{SimulationSlot, simulate_as};
 pub(super) use sizes::BookSide;
 pub use sizes::{BookSlots, Level};
-pub use sweep::{Limit, Markets, Sweep};
+pub use sweep::{Markets, Sweep, SweepLimit};

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use hashpower_core::{Market, Order, Price, Side, Venue};
 
 use super::reach::BookRead;
-use super::sweep::{Limit, Markets, Sweep};
+use super::sweep::{Markets, Sweep, SweepLimit};
 use crate::Context;
 use crate::read::subgraphs::if_time_allows;
 use crate::read::subgraphs::queue::{Queue, QueueQuery, queues};
@@ -33,13 +33,13 @@ pub(crate) struct Queues {
 
 impl Queues {
     /// The sides whose queues `sweeps` call for, each with its deepest limit.
-    pub(crate) fn wanted_by(sweeps: &[Sweep]) -> BTreeMap<RestingSide, Limit> {
+    pub(crate) fn wanted_by(sweeps: &[Sweep]) -> BTreeMap<RestingSide, SweepLimit> {
         let mut wanted = BTreeMap::new();
         for sweep in sweeps {
             let Markets::One(market, taker) = sweep.markets else { continue };
             let deepest = wanted.entry((market, taker.opposite())).or_insert(sweep.limit);
             let is_shallower = match (*deepest, sweep.limit) {
-                (Limit::Price(so_far), Limit::Price(price)) => taker.accepts(so_far, price),
+                (SweepLimit::Price(so_far), SweepLimit::Price(price)) => taker.accepts(so_far, price),
                 _ => false,
             };
             if !is_shallower {
@@ -74,7 +74,7 @@ impl Queues {
                 let is_covered = self.asked_to_price.contains(&key)
                     || self.read.get(&key).is_some_and(|queue| queue.is_whole || !queue.at(worst).is_empty());
                 if wanted.contains(&key) && !is_covered {
-                    short.insert(key, Limit::Price(worst));
+                    short.insert(key, SweepLimit::Price(worst));
                 }
             }
         }
@@ -87,13 +87,13 @@ impl Queues {
     }
 
     /// One request to each venue's subgraph.
-    async fn fetch(&mut self, cx: &Context, wanted: BTreeMap<RestingSide, Limit>) {
+    async fn fetch(&mut self, cx: &Context, wanted: BTreeMap<RestingSide, SweepLimit>) {
         let mut by_venue: BTreeMap<Venue, Vec<QueueQuery>> = BTreeMap::new();
         for ((market, side), limit) in wanted.into_iter().take(MAX_QUEUES) {
             let (worst, first) = match limit {
-                Limit::Price(worst) => (Some(worst), usize::MAX),
-                Limit::TOP => (None, TOP_ORDERS),
-                Limit::Slippage(_) => (None, FIRST_ORDERS),
+                SweepLimit::Price(worst) => (Some(worst), usize::MAX),
+                SweepLimit::TOP => (None, TOP_ORDERS),
+                SweepLimit::Slippage(_) => (None, FIRST_ORDERS),
             };
             self.asked_to_price.extend(worst.map(|_| (market, side)));
             by_venue.entry(market.venue()).or_default().push(QueueQuery { market, side, worst, first });

@@ -5,7 +5,7 @@ use hashpower_core::{Market, Price, Quantity, Side, Venue};
 use super::guess::BookGuess;
 use super::prices::{Prices, Quote};
 use super::sizes::{BookSide, BookSlots, Level, prices_of};
-use super::sweep::Limit;
+use super::sweep::SweepLimit;
 use crate::read::{Batch, Reply};
 use crate::{Context, ToolResult};
 
@@ -16,7 +16,7 @@ const SPARE_LEVELS: usize = 3;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reach {
     pub side: Side,
-    pub limit: Limit,
+    pub limit: SweepLimit,
     pub size: Option<Quantity>,
 }
 
@@ -88,7 +88,7 @@ impl BookProbe {
 
     /// Aims the next round at these prices, which may come from a subgraph.
     pub(crate) fn aim(&mut self, sides: &[BookSide; 2], reaches: &[Reach]) {
-        let is_glance = reaches.iter().all(|reach| reach.limit == Limit::TOP);
+        let is_glance = reaches.iter().all(|reach| reach.limit == SweepLimit::TOP);
         let with_spare = |reached: usize| if is_glance || reached == 0 { reached } else { reached + SPARE_LEVELS };
         self.depths = reached(sides, reaches).map(|reached| with_spare(reached).min(Venue::MAX_LEVELS));
         self.listed = self.listed.max(self.depths[0].max(self.depths[1]) * 2).min(Venue::MAX_LEVELS);

@@ -7,7 +7,7 @@ use hashpower_core::{Intent, Market, Price, Quantity, Side};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sweep {
     pub markets: Markets,
-    pub limit: Limit,
+    pub limit: SweepLimit,
     /// Unsigned. Without it, everything inside the limit is read.
     pub size: Option<Quantity>,
 }
@@ -24,7 +24,7 @@ pub enum Markets {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Limit {
+pub enum SweepLimit {
     Price(Price),
     /// Basis points from the mid.
     Slippage(u32),
@@ -42,11 +42,11 @@ impl Markets {
 impl Sweep {
     pub fn of(intent: &Intent) -> Self {
         let markets = Markets::One(intent.market, intent.quantity.side());
-        Self { markets, limit: Limit::Price(intent.price), size: Some(intent.quantity.abs()) }
+        Self { markets, limit: SweepLimit::Price(intent.price), size: Some(intent.quantity.abs()) }
     }
 }
 
-impl Limit {
+impl SweepLimit {
     /// Reaches the best level and no further.
     pub const TOP: Self = Self::Slippage(0);
 

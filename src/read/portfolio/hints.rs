@@ -12,7 +12,7 @@ use crate::read::subgraphs::if_time_allows;
 use crate::read::subgraphs::queue::Queue;
 use crate::read::subgraphs::venue::{LevelRow, coming_books};
 use crate::read::subgraphs::wallet::{futures_orders, wallet_rows};
-use crate::read::{Batch, Holdings, Level, Limit, Listed, Markets, PricesSlot};
+use crate::read::{Batch, Holdings, Level, Listed, Markets, PricesSlot, SweepLimit};
 use crate::upstream::Sharing;
 use crate::{Context, ToolError, ToolResult};
 
@@ -129,7 +129,7 @@ async fn open_books(cx: &Context, request: &Request) -> Vec<(Market, [BookSide; 
     let sweeps = request.sweeps.iter().filter(|sweep| matches!(sweep.markets, Markets::Open(..)));
     let depths = sweeps
         .filter(|sweep| sweep.markets.covers(any_date))
-        .map(|sweep| if sweep.limit == Limit::TOP { TOP_PRICES } else { USUAL_PRICES });
+        .map(|sweep| if sweep.limit == SweepLimit::TOP { TOP_PRICES } else { USUAL_PRICES });
     match depths.max() {
         Some(depth) if Listed::guess(cx).0.is_empty() => futures_books(cx, depth).await,
         _ => Vec::new(),

@@ -13,7 +13,7 @@ use hashpower_core::{Intent, Market, Order, OrderId, Overflow, Price, Quantity, 
 
 use crate::read::book::{BookRead, Queues};
 use crate::read::venue_views::{OrderSlot, id_beside};
-use crate::read::{Batch, Level, Limit, Markets, Sweep, simulate_as};
+use crate::read::{Batch, Level, Markets, Sweep, SweepLimit, simulate_as};
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
@@ -81,7 +81,8 @@ impl<'a> SharedLevel<'a> {
         };
         let sweeps: Vec<Sweep> = sweeps.iter().map(as_one).collect();
         let mut shared = Vec::new();
-        for ((market, side), limit) in Queues::wanted_by(&sweeps).into_iter().filter(|(_, limit)| *limit != Limit::TOP)
+        for ((market, side), limit) in
+            Queues::wanted_by(&sweeps).into_iter().filter(|(_, limit)| *limit != SweepLimit::TOP)
         {
             let Some(book) = books.iter().find(|book| book.market == market) else { continue };
             let taker = side.opposite();

@@ -4,7 +4,7 @@ use alloy_primitives::Address;
 use hashpower_core::plan::Scope;
 use hashpower_core::{Expiry, Market, OrderId, Venue};
 
-use crate::read::{Limit, Markets, Sweep};
+use crate::read::{Markets, Sweep, SweepLimit};
 
 /// Prices a side that cover the usual slippage, for the first look at a book.
 pub(super) const USUAL_PRICES: usize = 32;
@@ -48,7 +48,7 @@ impl Request {
     pub(super) fn prices_to_list(&self, market: Market) -> usize {
         let wanted = self.sweeps.iter().filter(|sweep| sweep.markets.covers(market)).map(|sweep| match sweep.markets {
             _ if self.counts_levels => Venue::MAX_LEVELS,
-            _ if sweep.limit == Limit::TOP => TOP_PRICES,
+            _ if sweep.limit == SweepLimit::TOP => TOP_PRICES,
             // Whether an order can rest depends on the number of levels.
             Markets::One(..) => Venue::MAX_LEVELS,
             Markets::Open(..) | Markets::Held(_) => USUAL_PRICES,

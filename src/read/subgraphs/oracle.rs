@@ -1,6 +1,6 @@
 //! The oracles subgraph: ticks and candles of hashprice and its inputs.
 
-use hashpower_core::Timestamp;
+use hashpower_core::{DAY, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -65,7 +65,7 @@ impl Series {
 
 impl Interval {
     fn candle_seconds(self) -> u64 {
-        if self == Self::Day { 86_400 } else { 3_600 }
+        if self == Self::Day { DAY } else { 3_600 }
     }
 
     /// The same candles, with bounds between periods. graph-node builds the running candle from the ticks that pass

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use alloy_primitives::Address;
 use futures_util::future::try_join_all;
 use hashpower_core::preview::MarketName;
-use hashpower_core::{OrderId, Quantity, Timestamp, Usdc, Venue};
+use hashpower_core::{DAY, OrderId, Quantity, Timestamp, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ use crate::{Context, ToolResult, wording};
 
 const MAX_LISTED: usize = 5;
 /// An older liquidation is listed, and left out of the summary.
-const RECENT_SECONDS: u64 = 30 * 86_400;
+const RECENT_SECONDS: u64 = 30 * DAY;
 
 /// A position that a liquidator closed, or an order that one removed.
 #[derive(Clone, Debug, Serialize, JsonSchema)]

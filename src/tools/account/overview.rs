@@ -14,7 +14,7 @@ use super::liquidations::{self, Liquidation};
 use super::next_steps::{NextStep, next_steps};
 use super::risk::Risk;
 use crate::args::Wallet;
-use crate::read::{InsuranceFund, Limit, Markets, Portfolio, Request, Sweep};
+use crate::read::{InsuranceFund, Markets, Portfolio, Request, Sweep, SweepLimit};
 use crate::tools::{Report, Tool};
 use crate::trade::{Resting, WalletArg, warn_of_open_gains};
 use crate::wording::counted;
@@ -119,7 +119,7 @@ pub(super) fn tool() -> Tool {
 async fn get_account(cx: &Context, args: WalletArg) -> ToolResult<Account> {
     // Only the perpetual's fees round per resting order, so only its queue can move a largest size.
     let books = |side| [Markets::Open(Scope::Venue(Venue::Futures), side), Markets::One(Market::Perps, side)];
-    let top = |markets| Sweep { markets, limit: Limit::TOP, size: None };
+    let top = |markets| Sweep { markets, limit: SweepLimit::TOP, size: None };
     let sweeps = Side::BOTH.into_iter().flat_map(books).map(top).collect();
     let wallet = args.address(cx)?;
     let request = Request { sweeps, counts_levels: true, expired_orders: true, ..Request::wallet(wallet) };

@@ -1,7 +1,7 @@
 //! `stress_account`.
 
 use hashpower_core::plan::{self, Scenario};
-use hashpower_core::{BPS, Exchange, Intent, Price, Shocks, TimeInForce, Usdc, Venue, WAD, decimal};
+use hashpower_core::{BPS, DAY, Exchange, Intent, Price, Shocks, TimeInForce, Usdc, Venue, WAD, decimal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -134,7 +134,7 @@ async fn stress_account(cx: &Context, Both(who, args): Both<WalletArg, StressArg
     exchange.shocks =
         Shocks { initial: shock(args.im_shock_bps).unwrap_or(exchange.shocks.initial.max(maintenance)), maintenance };
 
-    let funding_seconds = args.funding_days.map_or(0, |days| u64::from(days.0) * 86_400);
+    let funding_seconds = args.funding_days.map_or(0, |days| u64::from(days.0) * DAY);
     let row = |&price_move_bps: &i64| -> ToolResult<Row> {
         let stressed = plan::stress(
             &exchange,

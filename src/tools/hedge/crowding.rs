@@ -7,7 +7,7 @@ use hashpower_core::hedge::{Leg, Plan, Request};
 use hashpower_core::{Exchange, Market, Quantity, Wide};
 
 use crate::read::subgraphs::venue::{CrowdedLevel, Crowding, crowding};
-use crate::read::{Limit, Markets, Sweep};
+use crate::read::{Markets, Sweep, SweepLimit};
 use crate::{Context, ToolResult};
 
 /// Trades that surely fit in one transaction, with room for a dozen legs. Each new maker costs about one more.
@@ -52,7 +52,7 @@ pub(super) fn queues_needed(
     // The plan's other sweeps set how deep each book is read.
     let queue = |leg: &&Leg| Sweep {
         markets: Markets::One(leg.order.market, leg.order.quantity.side()),
-        limit: Limit::Price(leg.order.price),
+        limit: SweepLimit::Price(leg.order.price),
         size: Some(Quantity::ZERO),
     };
     let queues: Vec<Sweep> = if surely_fits { Vec::new() } else { legs.iter().map(queue).collect() };

@@ -9,7 +9,7 @@ use hashpower_core::plan::Scope;
 use hashpower_core::{Expiry, Market, Overflow, Quantity, Side, Venue, Wide};
 
 use crate::Context;
-use crate::read::{Limit, Listed, Markets, Sweep};
+use crate::read::{Listed, Markets, Sweep, SweepLimit};
 
 /// The most days that go to one expiry: the front one may be 31 days away, and takes 15 more.
 const LONGEST_MONTH: u16 = 46;
@@ -63,7 +63,7 @@ impl Depth {
 
 /// The bids to sell into, and the asks that a roll or a later buy-back would take.
 pub(super) fn sweeps(depth: Option<Depth>, slippage_bps: u32) -> Result<Vec<Sweep>, Overflow> {
-    let limit = Limit::Slippage(slippage_bps);
+    let limit = SweepLimit::Slippage(slippage_bps);
     let sweep = |scope, side, size| Sweep { markets: Markets::Open(scope, side), limit, size };
     let mut sweeps = vec![Sweep { markets: Markets::Held(Scope::Venue(Venue::Futures)), limit, size: None }];
     let Some(Depth { month, tail, whole, last }) = depth else {

@@ -23,7 +23,7 @@ impl From<Price> for Dollars {
 impl Dollars {
     /// For an estimate, whose further digits would mean nothing. It is rounded to the nearest cent.
     pub(super) fn in_cents(amount: Usdc) -> Self {
-        const CENT: i128 = 10_000;
-        Self(decimal::format(amount.get().saturating_add(CENT / 2).div_euclid(CENT), 2))
+        let cent = Usdc::CENT.get();
+        Self(decimal::format(amount.get().saturating_add(cent / 2).div_euclid(cent), 2))
     }
 }

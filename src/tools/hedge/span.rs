@@ -1,13 +1,12 @@
 //! The period of production as it is asked for, in days or in UTC dates.
 
-use hashpower_core::Timestamp;
 use hashpower_core::hedge::Period;
+use hashpower_core::{DAY, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{ToolError, ToolResult};
 
-const DAY: u64 = 86_400;
 /// Five years.
 pub(super) const MAX_DAYS: u16 = 1_830;
 

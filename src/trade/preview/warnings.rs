@@ -1,7 +1,7 @@
 //! What a careful trader would want pointed out about an order that is allowed.
 
 use hashpower_core::preview::Proposal;
-use hashpower_core::{Exchange, Execution, Intent, Price, decimal, plan};
+use hashpower_core::{DAY, Exchange, Execution, Intent, Price, decimal, plan};
 
 use super::Preview;
 use crate::read::Portfolio;
@@ -9,7 +9,7 @@ use crate::trade::payment::warn_of_small_fund;
 use crate::trade::{MarginSummary, warn_of_scale};
 use crate::{Context, wording};
 
-const NEAR_EXPIRY_SECONDS: u64 = 2 * 86_400;
+const NEAR_EXPIRY_SECONDS: u64 = 2 * DAY;
 const NEAR_LIQUIDATION_BPS: u64 = 1_000;
 /// A ladder would otherwise repeat itself.
 const MAX_ORDERS_WARNED: usize = 3;

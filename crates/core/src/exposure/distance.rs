@@ -4,9 +4,8 @@ use alloy_primitives::Address;
 
 use super::measures::{after, resting_notional};
 use crate::search::last_passing;
-use crate::{Action, BPS, Exchange, LiquidationPrices, Market, Revert, Usdc, Wide};
+use crate::{Action, BPS, DAY, Exchange, LiquidationPrices, Market, Revert, Usdc, Wide};
 
-const DAY: u64 = 86_400;
 /// The distance that each day of a [`Cushion`] counts as. With funding capped at 1% a day, the liquidation price of a
 /// one-sided account is the nearer, unless it is a long that is far in profit.
 const BPS_PER_DAY: u64 = 250;

@@ -1,7 +1,7 @@
 //! A miner earns a month's average hashprice, but a future settles on one reading. This measures the gap.
 
-use super::measures::{DAY, Ratio};
-use crate::{Overflow, Price, Schedule, Timestamp, Wide};
+use super::measures::Ratio;
+use crate::{DAY, Overflow, Price, Schedule, Timestamp, Wide};
 
 /// Fewer days than this say nothing about a month.
 const SHORTEST_WINDOW: u64 = 7;

@@ -3,11 +3,11 @@
 use alloy_primitives::Address;
 
 use super::leg::Quote;
-use super::measures::{DAY, Ratio};
+use super::measures::Ratio;
 use super::period::Period;
 use super::request::Request;
 use super::tranche::Tranche;
-use crate::{Exchange, Expiry, Market, Price, Revert, Schedule, Side, Timestamp, Usdc, WAD, Wide};
+use crate::{DAY, Exchange, Expiry, Market, Price, Revert, Schedule, Side, Timestamp, Usdc, WAD, Wide};
 
 /// Buying back a stack and selling it again on the expiry that has just been listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

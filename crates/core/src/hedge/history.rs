@@ -3,8 +3,8 @@
 //! The table summarises [`SOURCE`] from [`FIRST_DAY`] to [`LAST_DAY`], with a window starting on every day. These are
 //! frequencies in the past, not probabilities. `hashpower-sandbox backtest` prints the table for any daily file.
 
-use super::measures::{DAY, MILLION, Ratio};
-use crate::{Overflow, Wide};
+use super::measures::{MILLION, Ratio};
+use crate::{DAY, Overflow, Wide};
 
 /// Whose daily figures the table summarises.
 pub const SOURCE: &str = "Coin Metrics";

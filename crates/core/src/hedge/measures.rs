@@ -5,7 +5,6 @@ use std::fmt;
 use crate::{Overflow, Price, Quantity, Usdc, Venue, Wide, decimal};
 
 pub(super) const MILLION: i128 = 1_000_000;
-pub(super) const DAY: u64 = 86_400;
 
 macro_rules! millionths {
     ($(#[$doc:meta])* $name:ident) => {

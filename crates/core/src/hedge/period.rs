@@ -4,8 +4,7 @@ use std::fmt;
 
 use chrono::{DateTime, Datelike, NaiveDate};
 
-use super::measures::DAY;
-use crate::{Expiry, Schedule, Timestamp};
+use crate::{DAY, Expiry, Schedule, Timestamp};
 
 /// How far past the last expiry a day is still nearer to it than to the one not yet listed.
 const REACH: u64 = Schedule::INTERVAL_SECONDS / 2;

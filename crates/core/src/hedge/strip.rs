@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use alloy_primitives::Address;
 
-use super::measures::{DAY, HashDays, apportion};
+use super::measures::{HashDays, apportion};
 use super::payoff::Short;
 use super::period::Period;
 use super::request::{Extension, Request};
-use crate::{Exchange, Expiry, Market, Overflow, Usdc, Wide};
+use crate::{DAY, Exchange, Expiry, Market, Overflow, Usdc, Wide};
 
 /// The days given to one expiry, and their hedge in whole contracts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

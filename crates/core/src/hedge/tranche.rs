@@ -4,11 +4,11 @@ use alloy_primitives::Address;
 
 use super::bitcoin::Halving;
 use super::history;
-use super::measures::{DAY, Ratio, apportion};
+use super::measures::{Ratio, apportion};
 use super::payoff::Short;
 use super::request::{Extension, Request};
 use super::strip::{Holding, Month};
-use crate::{Exchange, Expiry, Intent, Market, Overflow, Price, Timestamp, Usdc, Wide};
+use crate::{DAY, Exchange, Expiry, Intent, Market, Overflow, Price, Timestamp, Usdc, Wide};
 
 /// How long a short in the perpetual is taken to be held when nothing says which days it hedges.
 const UNDATED_PERP_SECONDS: u64 = 180 * DAY;

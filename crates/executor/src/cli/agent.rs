@@ -1,13 +1,13 @@
 //! `agent add`, `set`, `list` and `revoke`.
 
-use hashpower_core::{Timestamp, Usdc, Venue};
+use hashpower_core::{DAY, Timestamp, Usdc, Venue};
 use hashpower_mcp::{ToolError, ToolResult};
 
 use super::control::venue;
 use super::errors;
 use super::terminal::{note, say, table};
 use crate::engine::Executor;
-use crate::model::{ACTIONS, Agent, Caps, DAY_SECONDS, Hours, Scope, WallTime, new_token, token_hash, utc};
+use crate::model::{ACTIONS, Agent, AgentScope, Caps, Hours, WallTime, new_token, token_hash, utc};
 use crate::policy::{parse_amount, parse_time};
 
 const MAX_NAME_BYTES: usize = 32;
@@ -65,8 +65,8 @@ pub struct Limits {
 }
 
 impl Limits {
-    fn over(self, scope: Scope) -> Scope {
-        Scope {
+    fn over(self, scope: AgentScope) -> AgentScope {
+        AgentScope {
             venues: self.venues.unwrap_or(scope.venues),
             actions: self.actions.unwrap_or(scope.actions),
             hours: self.hours.or(scope.hours),
@@ -132,10 +132,10 @@ pub fn run(executor: &Executor, command: Command) -> ToolResult<()> {
     Ok(())
 }
 
-fn default_scope(now: WallTime) -> Scope {
+fn default_scope(now: WallTime) -> AgentScope {
     let actions = ["place_order", "modify_order", "close_position", "set_tpsl"].map(String::from).into();
-    let expires = Timestamp::new(now.seconds().get() + 30 * DAY_SECONDS);
-    Scope { venues: Venue::ALL.into(), actions, expires, ..Scope::default() }
+    let expires = Timestamp::new(now.seconds().get() + 30 * DAY);
+    AgentScope { venues: Venue::ALL.into(), actions, expires, ..AgentScope::default() }
 }
 
 fn list(agents: impl IntoIterator<Item = Agent>, now: WallTime) {

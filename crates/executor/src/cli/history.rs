@@ -36,7 +36,7 @@ pub struct Options {
 pub async fn show(executor: &Executor, options: &Options) -> ToolResult<()> {
     let ledger = executor.ledger().await?;
     // What cannot be settled now is listed as unknown.
-    let _ = executor.settle_pending().await;
+    let _ = executor.follow_pending().await;
     let mut left = options.limit.unwrap_or(if options.csv { usize::MAX } else { TABLE_ROWS });
     let mut before = i64::MAX;
     let mut rows = Vec::new();

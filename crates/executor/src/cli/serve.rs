@@ -62,7 +62,7 @@ pub async fn run(home: &Home, is_named: bool, options: &Options) -> ToolResult<(
 async fn start_background_work(executor: &Arc<Executor>) {
     // Until the ledger is known, a read tool cannot be held to the wallet's last transaction.
     let _ = tokio::time::timeout(LEDGER_PATIENCE, executor.ledger()).await;
-    tokio::spawn(Arc::clone(executor).keep_settling());
+    tokio::spawn(Arc::clone(executor).keep_following());
 }
 
 async fn serve_agents(executor: Arc<Executor>, port: u16) -> ToolResult<()> {

@@ -17,7 +17,7 @@ use super::turns::uses_allowance;
 use super::view::View;
 use crate::chain::{Estimate, GasVerdict, WalletState};
 use crate::model::{Call, Caller, Operation, Plan, Request, Reserved, Step, TriggerChange};
-use crate::sender::Fees;
+use crate::sender::GasOffer;
 
 /// Enough to bring any order down to the few resting ones that fit in a transaction.
 const MAX_HALVINGS: usize = 24;
@@ -66,7 +66,7 @@ pub(super) struct Signing {
     pub call: Call,
     /// How many of the wallet's transactions the node has seen mined.
     pub mined: u64,
-    pub fees: Fees,
+    pub fees: GasOffer,
     pub reserved: Reserved,
 }
 
@@ -199,15 +199,15 @@ impl Executor {
         view: &View,
         request: &Request,
         call: &Call,
-        steps: &Assessment,
+        assessment: &Assessment,
     ) -> Result<(WalletState, GasVerdict)> {
         let node = self.node.in_lane(request.lane);
         let mut verdict = match view.guessed.clone().filter(|(guessed, _)| guessed == call) {
             Some((_, verdict)) => verdict,
             None => node.estimate(call, None).await?,
         };
-        let model_reverts = matches!(steps.revert, Some((0, _)));
-        if matches!(verdict, GasVerdict::Reverts(_)) != model_reverts && steps.purpose != Purpose::Housekeeping {
+        let model_reverts = matches!(assessment.revert, Some((0, _)));
+        if matches!(verdict, GasVerdict::Reverts(_)) != model_reverts && assessment.purpose != Purpose::Housekeeping {
             // The two may have seen different blocks.
             verdict = node.estimate(call, Some(view.block())).await.unwrap_or(verdict);
         }
@@ -272,23 +272,23 @@ fn nothing_to_close(view: &View) -> Result<StepDecision> {
 
 /// The node has accepted the next step. It is still refused if the model's run stopped early, since the policy then
 /// judged incomplete figures.
-fn check_model_agrees(steps: &Assessment) -> Result<()> {
-    match &steps.revert {
+fn check_model_agrees(assessment: &Assessment) -> Result<()> {
+    match &assessment.revert {
         None | Some((0, Revert::InsufficientMarginBalance)) => Ok(()),
-        Some(_) if matches!(steps.purpose, Purpose::Housekeeping | Purpose::Exit) => Ok(()),
+        Some(_) if matches!(assessment.purpose, Purpose::Housekeeping | Purpose::Exit) => Ok(()),
         Some((_, revert)) => Err(revert.clone().into()),
     }
 }
 
 /// Whatever could be repeated without end is held to the day's gas. Cancels, settlements and full exits cannot be.
-fn payer<'a>(request: &Request, plan: &Plan, step: usize, steps: &'a Assessment) -> Payer<'a> {
+fn payer<'a>(request: &Request, plan: &Plan, step: usize, assessment: &'a Assessment) -> Payer<'a> {
     let is_finite = match plan.steps.get(step) {
         Some(Step::Trim(_) | Step::Exchange(Action::Settle { .. })) => true,
-        Some(step) => step.only_cancels() || (step.places_orders() && steps.takes_all_it_can),
+        Some(step) => step.only_cancels() || (step.places_orders() && assessment.takes_all_it_can),
         None => false,
     };
-    let gets_out = is_finite && matches!(steps.purpose, Purpose::Housekeeping | Purpose::Exit);
-    if gets_out || !request.caller.is_delegate() { Payer::Unbounded } else { Payer::Budget(steps) }
+    let gets_out = is_finite && matches!(assessment.purpose, Purpose::Housekeeping | Purpose::Exit);
+    if gets_out || !request.caller.is_delegate() { Payer::Unbounded } else { Payer::Budget(assessment) }
 }
 
 /// A plain transfer of ETH always costs the same, and any other call may cost a little more than its estimate.

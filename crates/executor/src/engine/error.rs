@@ -8,7 +8,7 @@ use hashpower_mcp::ToolError;
 use crate::chain::ChainError;
 use crate::home::FileError;
 use crate::journal::JournalError;
-use crate::model::{Hours, Lapse, Leg, Status, Wei};
+use crate::model::{Hours, Lapse, Status, TriggerKind, Wei};
 use crate::policy::Breach;
 use crate::sender::SendError;
 
@@ -72,15 +72,15 @@ pub enum Refusal {
     PlanStale(Staleness),
     NoWatcher {
         problem: String,
-        leg: Leg,
+        leg: TriggerKind,
     },
     NoPosition {
         market: Market,
-        leg: Leg,
+        leg: TriggerKind,
     },
     AlreadyReached {
         mark: Price,
-        leg: Leg,
+        leg: TriggerKind,
         level: Price,
     },
     CannotClose {

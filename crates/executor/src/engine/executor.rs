@@ -13,7 +13,7 @@ use super::error::Result;
 use crate::chain::Node;
 use crate::home::Home;
 use crate::journal::{Journal, JournalResult};
-use crate::model::{Clock, Lane, Ledger, Owner, WallTime};
+use crate::model::{Clock, Lane, Ledger, WallTime, WalletOnExchange};
 use crate::policy::PolicyInForce;
 use crate::sender::{GasLimits, Sender};
 use crate::tracking::Tracker;
@@ -80,7 +80,7 @@ impl Executor {
     }
 
     pub fn tracker(&self, ledger: Ledger) -> Tracker<'_> {
-        let owner = Owner { wallet: self.wallet(), contracts: self.contracts() };
+        let owner = WalletOnExchange { wallet: self.wallet(), contracts: self.contracts() };
         Tracker { journal: &self.journal, ledger, owner, now: self.now() }
     }
 

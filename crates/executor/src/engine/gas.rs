@@ -11,7 +11,7 @@ use super::executor::Executor;
 use super::view::View;
 use crate::chain::{Estimate, GasPrices};
 use crate::model::{Call, Lane, Plan, Wei};
-use crate::sender::Fees;
+use crate::sender::GasOffer;
 
 /// Closing a position against ten resting orders, and cancelling one order.
 const GAS_TO_CLOSE: u64 = 1_500_000;
@@ -39,22 +39,22 @@ impl Executor {
         estimate: Estimate,
         gas_limit: u64,
         payer: Payer,
-    ) -> Result<Fees> {
+    ) -> Result<GasOffer> {
         let policy = self.policy()?.policy;
         let gets_out = matches!(payer, Payer::Unbounded);
         if let Some(breach) = policy.judge_gas_price(prices.total, gets_out) {
             return Err(Refusal::Policy { purpose: Purpose::Housekeeping, breaches: vec![breach] }.into());
         }
-        let offer = Fees::offer(prices, gas_limit, estimate.l1_fee, policy.gas_cap(gets_out));
+        let offer = GasOffer::offer(prices, gas_limit, estimate.l1_fee, policy.gas_cap(gets_out));
         let held = view.wallet_eth();
         let mut kept_back = Wei::ZERO;
         let mut spendable = held;
-        if let Payer::Budget(steps) = payer {
-            let breaches = policy.judge_gas_budget(steps.purpose, self.gas_used(view, None)?, offer.most());
+        if let Payer::Budget(assessment) = payer {
+            let breaches = policy.judge_gas_budget(assessment.purpose, self.gas_used(view, None)?, offer.most());
             if !breaches.is_empty() {
-                return Err(Refusal::Policy { purpose: steps.purpose, breaches }.into());
+                return Err(Refusal::Policy { purpose: assessment.purpose, breaches }.into());
             }
-            kept_back = cost_of_exits(&steps.after, view.wallet(), prices.total);
+            kept_back = cost_of_exits(&assessment.after, view.wallet(), prices.total);
             let promised: Wei = view.pending.iter().map(|pending| pending.reserved.gas).sum();
             spendable = held.saturating_sub(kept_back).saturating_sub(promised);
         }

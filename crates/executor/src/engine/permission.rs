@@ -32,10 +32,10 @@ impl Executor {
     }
 
     /// Holds the steps of an agent's trigger to the limits that the agent itself would meet.
-    pub fn check_for_agent(&self, view: &View, agent: &Agent, steps: &Assessment) -> Result<()> {
+    pub fn check_for_agent(&self, view: &View, agent: &Agent, assessment: &Assessment) -> Result<()> {
         let asker = Asker { agent: Some(agent), is_watcher: true, is_under_way: false };
-        let breaches = self.breaches(view, &self.policy()?.policy, steps, asker)?;
-        refuse_if_any(steps.purpose, breaches)
+        let breaches = self.breaches(view, &self.policy()?.policy, assessment, asker)?;
+        refuse_if_any(assessment.purpose, breaches)
     }
 
     /// What needs no chain to refuse.
@@ -78,17 +78,17 @@ impl Executor {
         &self,
         view: &View,
         request: &Request,
-        steps: &Assessment,
+        assessment: &Assessment,
         is_under_way: bool,
         has_audited: bool,
     ) -> Result<Judgement> {
-        if steps.purpose == Purpose::Housekeeping {
+        if assessment.purpose == Purpose::Housekeeping {
             return Ok(Judgement::Allowed);
         }
         let in_force = self.policy()?;
         let agent = self.agent(&request.caller)?;
         let is_watchers = request.caller == Caller::Watcher;
-        if steps.purpose == Purpose::NewRisk || (steps.purpose == Purpose::Deposit && !is_watchers) {
+        if assessment.purpose == Purpose::NewRisk || (assessment.purpose == Purpose::Deposit && !is_watchers) {
             if let Some(problem) = in_force.unreadable {
                 return Err(Refusal::PolicyUnreadable(problem).into());
             }
@@ -97,18 +97,18 @@ impl Executor {
                 return Err(Refusal::OutsideHours(hours).into());
             }
         }
-        if steps.purpose == Purpose::NewRisk && !is_watchers && !is_under_way && !self.journal.has_room() {
+        if assessment.purpose == Purpose::NewRisk && !is_watchers && !is_under_way && !self.journal.has_room() {
             return Err(Error::DiskFull);
         }
         let asker = Asker { agent: agent.as_ref(), is_watcher: is_watchers, is_under_way };
-        let breaches = self.breaches(view, &in_force.policy, steps, asker)?;
+        let breaches = self.breaches(view, &in_force.policy, assessment, asker)?;
         // Inferred fills err on the high side, so they are worth checking only when they refuse.
         let is_inferred = |breach: &Breach| matches!(breach.limit, Limit::MaxDailyUsdc | Limit::MaxDailyLossUsdc);
-        let may_wait = steps.purpose == Purpose::NewRisk && !is_watchers && !is_under_way && !has_audited;
+        let may_wait = assessment.purpose == Purpose::NewRisk && !is_watchers && !is_under_way && !has_audited;
         if may_wait && self.is_audit_due(view, breaches.iter().any(is_inferred))? {
             return Ok(Judgement::AuditFirst);
         }
-        refuse_if_any(steps.purpose, breaches).map(|()| Judgement::Allowed)
+        refuse_if_any(assessment.purpose, breaches).map(|()| Judgement::Allowed)
     }
 
     pub(super) fn check_triggers(&self, view: &View, caller: &Caller, change: &TriggerChange) -> Result<()> {
@@ -138,14 +138,14 @@ impl Executor {
         Ok(())
     }
 
-    fn breaches(&self, view: &View, policy: &Policy, steps: &Assessment, asker: Asker) -> Result<Vec<Breach>> {
+    fn breaches(&self, view: &View, policy: &Policy, assessment: &Assessment, asker: Asker) -> Result<Vec<Breach>> {
         let Asker { agent, is_watcher, is_under_way } = asker;
         let mut usage = self.usage(view, None)?;
         if is_watcher {
             usage.deposited = self.deposited_net(view)?;
         }
         let case = Case {
-            steps,
+            assessment,
             usage: &usage,
             now: self.later_time(view),
             outlives_expiry: is_watcher,

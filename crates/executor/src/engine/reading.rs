@@ -35,7 +35,7 @@ impl Executor {
         let node = self.node.in_lane(lane);
         for reading in 0..MAX_READINGS {
             // What cannot be settled stays pending, and must not stand in the way of a cancel.
-            within_patience(lane, self.settle_in(lane)).await;
+            within_patience(lane, self.follow_in(lane)).await;
             let guess = async {
                 let call = Call::of(&likely_action(likely, &node.context()).await?, &self.contracts());
                 node.estimate(&call, None).await.ok().map(|verdict| (call, verdict))
@@ -79,24 +79,24 @@ impl Executor {
     }
 
     /// Reads the account once, so that the first order takes one round, then follows every pending transaction.
-    pub async fn keep_settling(self: Arc<Self>) {
+    pub async fn keep_following(self: Arc<Self>) {
         let _ = self.policy();
         let _ = self.view(Books::None).await;
         loop {
             sleep(BACKGROUND_PAUSE).await;
-            let _ = self.settle_unattended().await;
+            let _ = self.follow_unattended().await;
             self.count_requests();
         }
     }
 
-    pub async fn settle_pending(&self) -> Result<()> {
-        self.settle_in(Lane::Ordinary).await
+    pub async fn follow_pending(&self) -> Result<()> {
+        self.follow_in(Lane::Ordinary).await
     }
 
-    /// As [`Self::settle_pending`], unless an operation of this process is already waiting for receipts.
+    /// As [`Self::follow_pending`], unless an operation of this process is already waiting for receipts.
     ///
     /// A reorg can leave an exit pending after its operation has ended, and it still goes first.
-    pub async fn settle_unattended(&self) -> Result<()> {
+    pub async fn follow_unattended(&self) -> Result<()> {
         let Some(ledger) = self.journal.current_ledger()?.filter(|_| self.awaiting_receipts.try_write().is_ok()) else {
             return Ok(());
         };
@@ -107,19 +107,19 @@ impl Executor {
                 self.clear_the_way(ledger, 0..pending.nonce)?;
             }
         }
-        self.settle_in(lane).await
+        self.follow_in(lane).await
     }
 
     /// Brings what the journal holds of one operation up to date with the chain.
     pub async fn recheck(&self, operation: &Operation) -> Result<()> {
         self.sender.recheck_operation(operation).await?;
-        self.settle_pending().await
+        self.follow_pending().await
     }
 
-    async fn settle_in(&self, lane: Lane) -> Result<()> {
+    async fn follow_in(&self, lane: Lane) -> Result<()> {
         match self.journal.current_ledger()? {
             Some(ledger) if !self.journal.pending_transactions(ledger)?.is_empty() => {
-                Ok(self.sender.in_lane(lane).settle(ledger, self.gas_limits()?).await?)
+                Ok(self.sender.in_lane(lane).follow(ledger, self.gas_limits()?).await?)
             }
             _ => Ok(()),
         }

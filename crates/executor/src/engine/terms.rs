@@ -7,15 +7,15 @@ use super::error::{Refusal, Result, Staleness};
 use super::view::View;
 use crate::model::Plan;
 
-pub(super) fn check_terms(view: &View, plan: &Plan, steps: &Assessment, actions: &[Action]) -> Result<()> {
+pub(super) fn check_terms(view: &View, plan: &Plan, assessment: &Assessment, actions: &[Action]) -> Result<()> {
     let wallet = view.wallet();
-    if plan.reduce_only && !steps.orders.iter().all(|order| order.within_position) {
+    if plan.reduce_only && !assessment.orders.iter().all(|order| order.within_position) {
         return Err(Refusal::NotReducing.into());
     }
     if plan.post_only || plan.hedge.is_some() {
         let withdrawals: Vec<_> = actions.iter().filter_map(without_new_orders).collect();
         let state = after(view.exchange(), wallet, &withdrawals);
-        let intents = steps.orders.iter().map(|order| order.intent);
+        let intents = assessment.orders.iter().map(|order| order.intent);
         let mut met = intents.flat_map(|intent| state.walk(intent.market, intent.price, intent.quantity));
         match met.find(|(order, _)| plan.post_only || order.owner == wallet) {
             Some((order, _)) if plan.post_only => return Err(Refusal::WouldTake(order.price).into()),

@@ -6,13 +6,13 @@ use alloy_primitives::Address;
 use hashpower_core::exposure::{is_nearer, liquidation_distance_bps};
 use hashpower_core::{Exchange, Market, Position, Price, Revert, Usdc, Wide};
 
-use crate::model::Leg;
+use crate::model::TriggerKind;
 use crate::policy::Policy;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct TriggerProblem {
     market: Market,
-    leg: Leg,
+    leg: TriggerKind,
     level: Price,
     kind: Kind,
 }
@@ -62,7 +62,7 @@ pub fn trigger_problems(
     wallet: Address,
     policy: &Policy,
     market: Market,
-    levels: impl IntoIterator<Item = (Leg, Price)>,
+    levels: impl IntoIterator<Item = (TriggerKind, Price)>,
 ) -> Vec<TriggerProblem> {
     let problem = |(leg, level)| {
         let kind = problem_at(exchange, wallet, policy, market, level).ok()??;

@@ -3,7 +3,7 @@
 use alloy_primitives::Address;
 use hashpower_core::plan::Scope;
 use hashpower_core::{Action, Exchange, Expiry, Market, Quantity, Timestamp, Usdc};
-use hashpower_mcp::read::{Limit, Markets, Portfolio, Sweep};
+use hashpower_mcp::read::{Markets, Portfolio, Sweep, SweepLimit};
 use hashpower_mcp::trade::OrderArgs;
 
 use super::error::Result;
@@ -41,7 +41,7 @@ impl Books {
             Markets::One(market, side) => Sweep { markets: Markets::Open(Scope::Market(market), side), ..*sweep },
             _ => *sweep,
         };
-        let held = |scope| Sweep { markets: Markets::Held(scope), limit: Limit::Slippage(9_999), size: None };
+        let held = |scope| Sweep { markets: Markets::Held(scope), limit: SweepLimit::Slippage(9_999), size: None };
         match self {
             Self::None | Self::Holders(_) => Vec::new(),
             Self::Closing(scope) => vec![held(*scope)],

@@ -6,11 +6,11 @@ use rusqlite::{Row, params};
 
 use super::stored::{Json, StoredScope};
 use super::{Journal, JournalResult};
-use crate::model::{Agent, Scope};
+use crate::model::{Agent, AgentScope};
 
 impl Journal {
     /// Returns `false` if the name is taken. A revoked agent keeps its name, and so its history.
-    pub fn add_agent(&self, name: &str, token_hash: B256, scope: Scope) -> JournalResult<bool> {
+    pub fn add_agent(&self, name: &str, token_hash: B256, scope: AgentScope) -> JournalResult<bool> {
         let sql = "INSERT OR IGNORE INTO agents (name, token_hash, scope) VALUES (?, ?, ?)";
         Ok(self.run(sql, params![name, token_hash.as_slice(), Json(StoredScope::from(scope))])? == 1)
     }
@@ -35,6 +35,6 @@ impl Journal {
 
 fn read(row: &Row) -> rusqlite::Result<Agent> {
     let Json(scope): Json<StoredScope> = row.get("scope")?;
-    let scope = Scope::try_from(scope).map_err(|problem| FromSqlError::Other(problem.into()))?;
+    let scope = AgentScope::try_from(scope).map_err(|problem| FromSqlError::Other(problem.into()))?;
     Ok(Agent { name: row.get("name")?, scope, revoked: row.get("revoked")? })
 }

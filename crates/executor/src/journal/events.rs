@@ -2,8 +2,10 @@
 
 use rusqlite::{Row, params};
 
+use hashpower_core::DAY;
+
 use super::{Journal, JournalResult};
-use crate::model::{DAY_SECONDS, EventKind, Notice, RecordedNotice, WallTime};
+use crate::model::{EventKind, Notice, RecordedNotice, WallTime};
 
 impl Journal {
     pub fn add_event(&self, notice: &Notice, now: WallTime) -> JournalResult<()> {
@@ -36,7 +38,7 @@ impl Journal {
 }
 
 fn day_of(time: WallTime) -> u64 {
-    time.seconds().get() / DAY_SECONDS
+    time.seconds().get() / DAY
 }
 
 fn read(row: &Row) -> rusqlite::Result<RecordedNotice> {

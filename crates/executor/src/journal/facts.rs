@@ -46,6 +46,7 @@ impl Fact<'_> {
             Self::LeftToTerminal => (0, "left_to_terminal".into()),
             Self::UndoneNonces(ledger) => (ledger.row(), "undone_nonces".into()),
             // These two names are the format on disk.
+            // These names are the format on disk, and so do not follow the types'.
             Self::Snapshot(ledger) => (ledger.row(), "sight".into()),
             Self::UnauditedSpans(ledger) => (ledger.row(), "unseen".into()),
             Self::Triggers(ledger) => (ledger.row(), "triggers".into()),

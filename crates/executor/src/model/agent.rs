@@ -17,13 +17,13 @@ pub const ACTIONS: [&str; 7] =
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Agent {
     pub name: String,
-    pub scope: Scope,
+    pub scope: AgentScope,
     pub revoked: bool,
 }
 
 /// A limit that is `None` leaves only the owner's.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Scope {
+pub struct AgentScope {
     pub venues: Vec<Venue>,
     pub actions: Vec<String>,
     pub hours: Option<Hours>,

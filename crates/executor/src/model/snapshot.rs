@@ -21,7 +21,7 @@ impl Ledger {
 
 /// The wallet and the exchange that a home is for.
 #[derive(Debug, Clone, Copy)]
-pub struct Owner {
+pub struct WalletOnExchange {
     pub wallet: Address,
     pub contracts: Contracts,
 }

@@ -6,11 +6,10 @@ use std::ops::{Add, Sub};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hashpower_core::Timestamp;
+use hashpower_core::{DAY, Timestamp};
 use hashpower_mcp::Host;
 use parking_lot::Mutex;
 
-pub const DAY_SECONDS: u64 = 86_400;
 /// Clocks drift and are corrected by less than this.
 const LEAST_STEP: Duration = Duration::from_secs(1);
 
@@ -96,7 +95,7 @@ impl Clock {
 
 /// Where the 24 hours that end at `time` begin.
 pub fn day_before(time: Timestamp) -> Timestamp {
-    Timestamp::new(time.get().saturating_sub(DAY_SECONDS))
+    Timestamp::new(time.get().saturating_sub(DAY))
 }
 
 /// As `2027-01-31T12:00:00Z`.

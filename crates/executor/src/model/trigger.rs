@@ -11,12 +11,12 @@ use super::{AccountSnapshot, Caller, OperationId, WallTime};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub enum Leg {
+pub enum TriggerKind {
     TakeProfit,
     StopLoss,
 }
 
-impl Leg {
+impl TriggerKind {
     /// Whether a position on `side` has reached `level`.
     pub fn is_reached(self, side: Side, level: Price, mark: Price) -> bool {
         match (self, side) {
@@ -26,7 +26,7 @@ impl Leg {
     }
 }
 
-impl fmt::Display for Leg {
+impl fmt::Display for TriggerKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if *self == Self::TakeProfit { "take-profit" } else { "stop-loss" })
     }
@@ -39,16 +39,16 @@ pub struct Trigger {
     pub market: Market,
     /// The side of the position that it protects.
     pub side: Side,
-    pub levels: Vec<(Leg, Price)>,
+    pub levels: Vec<(TriggerKind, Price)>,
     pub owner: Caller,
     /// The block at which the position was seen. An older reading says nothing about it.
     pub block: u64,
     /// Once set, the position is closed whatever the price does next.
-    pub fired: Option<Leg>,
+    pub fired: Option<TriggerKind>,
 }
 
 impl Trigger {
-    pub fn reached(&self, mark: Price) -> Option<(Leg, Price)> {
+    pub fn reached(&self, mark: Price) -> Option<(TriggerKind, Price)> {
         self.levels.iter().copied().find(|(leg, level)| leg.is_reached(self.side, *level, mark))
     }
 
@@ -90,12 +90,12 @@ impl EndedTrigger {
 pub struct TriggerChange {
     pub market: Market,
     pub side: Side,
-    pub legs: Vec<(Leg, Option<Price>)>,
+    pub legs: Vec<(TriggerKind, Option<Price>)>,
 }
 
 impl TriggerChange {
     /// The legs that get a level.
-    pub fn levels(&self) -> impl Iterator<Item = (Leg, Price)> {
+    pub fn levels(&self) -> impl Iterator<Item = (TriggerKind, Price)> {
         self.legs.iter().filter_map(|(leg, level)| Some((*leg, (*level)?)))
     }
 
@@ -103,7 +103,7 @@ impl TriggerChange {
     pub fn apply(&self, triggers: &mut Vec<Trigger>, id: OperationId, owner: &Caller, block: u64) {
         let Self { market, side, .. } = *self;
         let sets_a_level = self.levels().next().is_some();
-        let is_named = |leg: &Leg| self.legs.iter().any(|(named, _)| named == leg);
+        let is_named = |leg: &TriggerKind| self.legs.iter().any(|(named, _)| named == leg);
         // Only a new level shows that the position is still on this side, and so that a trigger on the other is stale.
         let is_replaced = |old: &mut Trigger| old.market == market && (old.side == side || sets_a_level);
         let old = triggers.extract_if(.., is_replaced).find(|trigger| trigger.side == side);
@@ -125,7 +125,7 @@ impl fmt::Display for TriggerChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let direction = if self.side == Side::Buy { "long" } else { "short" };
         let position = format!("{direction} in {}", wording::market(self.market));
-        let clause = |(leg, level): &(Leg, Option<Price>)| match level {
+        let clause = |(leg, level): &(TriggerKind, Option<Price>)| match level {
             Some(level) => format!("close the whole {position} if the mark reaches {} ({leg})", level.dollars()),
             None => format!("remove the {leg} of the {position}"),
         };

@@ -1,6 +1,6 @@
 //! Reading `policy.toml` as people save it. Numbers are taken from their text, so none passes through a float.
 
-use hashpower_core::{Timestamp, Usdc, Venue, decimal};
+use hashpower_core::{DAY, Timestamp, Usdc, Venue, decimal};
 use hashpower_mcp::Network;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -8,7 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Confirm, Policy};
-use crate::model::{DAY_SECONDS, Wei, utc};
+use crate::model::{Wei, utc};
 
 const FORMAT_VERSION: u32 = 1;
 const TEMPLATE: &str = include_str!("template.toml");
@@ -27,7 +27,7 @@ pub struct PolicyError {
 pub fn template(network: Network, now: Timestamp) -> String {
     let spend = |amount| if network == Network::Mainnet { "0" } else { amount };
     let fields = [("{order}", spend("1000")), ("{daily}", spend("5000")), ("{loss}", spend("500"))];
-    let text = TEMPLATE.replace("{expires}", &utc(Timestamp::new(now.get() + 30 * DAY_SECONDS)));
+    let text = TEMPLATE.replace("{expires}", &utc(Timestamp::new(now.get() + 30 * DAY)));
     fields.into_iter().fold(text, |text, (field, value)| text.replace(field, value))
 }
 

@@ -4,7 +4,7 @@ use hashpower_core::exposure::{AssessedOrder, Assessment, Purpose};
 use hashpower_core::{BPS, Overflow, TimeInForce, Timestamp, Usdc, Venue, Wide};
 
 use super::Policy;
-use crate::model::{Caps, Scope, Wei, utc};
+use crate::model::{AgentScope, Caps, Wei, utc};
 
 /// What one caller, or all of them together, has used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -52,7 +52,7 @@ pub struct Breach {
 /// Steps to be judged, and what else the judgement turns on.
 #[derive(Debug, Clone, Copy)]
 pub struct Case<'a> {
-    pub steps: &'a Assessment,
+    pub assessment: &'a Assessment,
     pub usage: &'a Usage,
     /// The later of the chain's time and this machine's.
     pub now: Timestamp,
@@ -67,30 +67,30 @@ pub struct Case<'a> {
 impl Case<'_> {
     /// Whether the steps are a roll, or the all-or-none rest of an operation that has traded, which may have been one.
     fn keeps_a_hedge_whole(&self) -> bool {
-        let is_all_or_none = self.steps.orders.iter().all(|order| order.intent.time_in_force == TimeInForce::Fok);
-        self.steps.is_roll || (self.is_under_way && is_all_or_none)
+        let is_all_or_none = self.assessment.orders.iter().all(|order| order.intent.time_in_force == TimeInForce::Fok);
+        self.assessment.is_roll || (self.is_under_way && is_all_or_none)
     }
 }
 
 impl Policy {
     /// Every limit that the steps would break, but those on gas.
     pub fn judge(&self, case: Case) -> Result<Vec<Breach>, Overflow> {
-        let steps = case.steps;
+        let assessment = case.assessment;
         let mut findings = Findings::default();
-        if matches!(steps.purpose, Purpose::NewRisk | Purpose::Deposit) && !case.outlives_expiry {
+        if matches!(assessment.purpose, Purpose::NewRisk | Purpose::Deposit) && !case.outlives_expiry {
             self.judge_expiry(&mut findings, case.now);
         }
-        if !steps.deposit.is_zero() {
+        if !assessment.deposit.is_zero() {
             findings.required(Limit::MaxDailyDepositUsdc, self.caps.daily_deposit);
         }
-        if steps.purpose == Purpose::NewRisk {
-            self.judge_new_risk(&mut findings, steps);
+        if assessment.purpose == Purpose::NewRisk {
+            self.judge_new_risk(&mut findings, assessment);
         }
         if !case.is_under_way {
             self.judge_loss(&mut findings, case)?;
         }
         findings.spending(&self.caps, case)?;
-        self.judge_prices(&mut findings, steps)?;
+        self.judge_prices(&mut findings, assessment)?;
         self.judge_distance(&mut findings, case);
         Ok(findings.breaches)
     }
@@ -143,8 +143,8 @@ impl Policy {
         }
     }
 
-    fn judge_new_risk(&self, findings: &mut Findings, steps: &Assessment) {
-        findings.venues(&self.venues, steps);
+    fn judge_new_risk(&self, findings: &mut Findings, assessment: &Assessment) {
+        findings.venues(&self.venues, assessment);
         findings.required(Limit::MaxOrderUsdc, self.caps.order);
         findings.required(Limit::MaxDailyUsdc, self.caps.daily);
         findings.required(Limit::MaxPositionUsdc, self.caps.position);
@@ -152,12 +152,12 @@ impl Policy {
         findings.required(Limit::MinLiquidationDistanceBps, self.min_liquidation_distance_bps);
         findings.required(Limit::MaxSlippageBps, self.max_slippage_bps);
         findings.required(Limit::MaxDailyLossUsdc, self.max_daily_loss);
-        if steps.orders.iter().any(|order| order.intent.market.venue() == Venue::Futures) {
+        if assessment.orders.iter().any(|order| order.intent.market.venue() == Venue::Futures) {
             findings.required(Limit::MaxFuturesBasisBps, self.max_futures_basis_bps);
         }
         let limit = Limit::MinOrderUsdc;
         if let Some(least) = findings.required(limit, self.min_order)
-            && let Some(order) = steps.orders.iter().find(|order| order.notional < least)
+            && let Some(order) = assessment.orders.iter().find(|order| order.notional < least)
         {
             let notional = order.notional.dollars_rounded_down();
             findings.breach(limit, format!("The order's notional is {notional}, below {limit} ({}).", least.dollars()));
@@ -166,12 +166,12 @@ impl Policy {
 
     /// The day's loss, with what the orders would add to it the moment they filled.
     fn judge_loss(&self, findings: &mut Findings, case: Case) -> Result<(), Overflow> {
-        let Case { steps, usage, .. } = case;
+        let Case { assessment, usage, .. } = case;
         let Some(most) = self.max_daily_loss else { return Ok(()) };
         let limit = Limit::MaxDailyLossUsdc;
-        let (loss, cost) = match steps.purpose {
+        let (loss, cost) = match assessment.purpose {
             // A hedge must be rolled whatever the day has been like.
-            Purpose::NewRisk if steps.is_roll => (Usdc::ZERO, steps.cost()?),
+            Purpose::NewRisk if assessment.is_roll => (Usdc::ZERO, assessment.cost()?),
             Purpose::NewRisk if usage.loss >= most => {
                 let loss = usage.loss.dollars();
                 let reason =
@@ -179,13 +179,14 @@ impl Policy {
                 findings.breach(limit, reason);
                 return Ok(());
             }
-            Purpose::NewRisk => (usage.loss, steps.cost()?.checked_add(steps.committed_cost)?),
-            Purpose::Exit if case.is_agents => (usage.loss, self.cost_beyond_exit_slippage(steps)?),
+            Purpose::NewRisk => (usage.loss, assessment.cost()?.checked_add(assessment.committed_cost)?),
+            Purpose::Exit if case.is_agents => (usage.loss, self.cost_beyond_exit_slippage(assessment)?),
             _ => return Ok(()),
         };
         let needed = loss.checked_add(cost)?;
         if cost > Usdc::ZERO && needed > most {
-            let resting = if steps.committed_cost.is_zero() || steps.is_roll { "" } else { ", with those that rest," };
+            let resting =
+                if assessment.committed_cost.is_zero() || assessment.is_roll { "" } else { ", with those that rest," };
             let reason = format!(
                 "Filled at their limits, the orders{resting} would lose {} against the mark, on top of {} lost in 24 \
                  hours. That needs {limit} of {}, and it is {}.",
@@ -200,9 +201,9 @@ impl Policy {
     }
 
     /// An agent may always get out near the mark. Only what it gives away beyond that is held against it.
-    fn cost_beyond_exit_slippage(&self, steps: &Assessment) -> Result<Usdc, Overflow> {
+    fn cost_beyond_exit_slippage(&self, assessment: &Assessment) -> Result<Usdc, Overflow> {
         let mut total = Wide::ZERO;
-        for order in &steps.orders {
+        for order in &assessment.orders {
             let size = order.intent.quantity;
             let near_mark = Wide::of(order.mark) * self.slippage_bps(true) / BPS * size.abs();
             let given_away = (Wide::of(order.intent.price) - order.mark) * size;
@@ -211,13 +212,13 @@ impl Policy {
         total.get()
     }
 
-    fn judge_prices(&self, findings: &mut Findings, steps: &Assessment) -> Result<(), Overflow> {
-        let is_exit = steps.purpose == Purpose::Exit;
+    fn judge_prices(&self, findings: &mut Findings, assessment: &Assessment) -> Result<(), Overflow> {
+        let is_exit = assessment.purpose == Purpose::Exit;
         let limit = if is_exit { Limit::MaxExitSlippageBps } else { Limit::MaxSlippageBps };
-        for order in &steps.orders {
+        for order in &assessment.orders {
             let intent = order.intent;
             let side = intent.quantity.side();
-            let bps = self.price_bound_bps(intent.market, is_exit, steps.after.now);
+            let bps = self.price_bound_bps(intent.market, is_exit, assessment.after.now);
             let worst = order.mark.slipped(side, bps)?;
             if !side.accepts(worst, intent.price) {
                 let basis = match intent.market.venue() {
@@ -258,12 +259,12 @@ impl Policy {
     }
 
     fn judge_distance(&self, findings: &mut Findings, case: Case) {
-        let Case { steps, is_under_way, .. } = case;
+        let Case { assessment, is_under_way, .. } = case;
         let limit = Limit::MinLiquidationDistanceBps;
-        let Some(distance) = steps.liquidation_distance_bps else { return };
-        let least = if steps.purpose == Purpose::Exit || case.keeps_a_hedge_whole() {
+        let Some(distance) = assessment.liquidation_distance_bps else { return };
+        let least = if assessment.purpose == Purpose::Exit || case.keeps_a_hedge_whole() {
             // An account that is already too near may move in any way that does not make it worse.
-            self.min_liquidation_distance_bps.filter(|_| steps.nears_liquidation && !is_under_way)
+            self.min_liquidation_distance_bps.filter(|_| assessment.nears_liquidation && !is_under_way)
         } else {
             findings.required(limit, self.min_liquidation_distance_bps)
         };
@@ -278,9 +279,9 @@ impl Policy {
 }
 
 /// An agent's own limits that the steps would break. The owner's apply as well.
-pub fn judge_scope(scope: &Scope, case: Case) -> Result<Vec<Breach>, Overflow> {
+pub fn judge_scope(scope: &AgentScope, case: Case) -> Result<Vec<Breach>, Overflow> {
     let mut findings = Findings { whose: "this agent's ", ..Findings::default() };
-    findings.venues(&scope.venues, case.steps);
+    findings.venues(&scope.venues, case.assessment);
     findings.spending(&scope.caps, case)?;
     Ok(findings.breaches)
 }
@@ -331,27 +332,27 @@ impl Findings {
 
     /// Here a cap that is `None` checks nothing.
     fn spending(&mut self, caps: &Caps, case: Case) -> Result<(), Overflow> {
-        let Case { steps, usage, .. } = case;
-        if !steps.deposit.is_zero() {
-            self.budget(Limit::MaxDailyDepositUsdc, caps.daily_deposit, usage.deposited, steps.deposit)?;
+        let Case { assessment, usage, .. } = case;
+        if !assessment.deposit.is_zero() {
+            self.budget(Limit::MaxDailyDepositUsdc, caps.daily_deposit, usage.deposited, assessment.deposit)?;
         }
-        if steps.purpose != Purpose::NewRisk {
+        if assessment.purpose != Purpose::NewRisk {
             return Ok(());
         }
-        for order in &steps.orders {
+        for order in &assessment.orders {
             self.at_most(Limit::MaxOrderUsdc, caps.order, "The order's notional", order.notional);
         }
-        let used = usage.notional.checked_sub(steps.freed)?;
-        self.budget(Limit::MaxDailyUsdc, caps.daily, used, steps.notional(|_| true)?)?;
+        let used = usage.notional.checked_sub(assessment.freed)?;
+        self.budget(Limit::MaxDailyUsdc, caps.daily, used, assessment.notional(|_| true)?)?;
         // A rally can carry a hedge past the limit, and it must still be rolled.
         let position_limit = caps.position.filter(|_| !case.keeps_a_hedge_whole());
         self.at_most(
             Limit::MaxPositionUsdc,
             position_limit,
             "The gross position, with resting orders,",
-            steps.position,
+            assessment.position,
         );
-        let orders = u64::from(usage.orders_this_minute) + steps.orders.len() as u64;
+        let orders = u64::from(usage.orders_this_minute) + assessment.orders.len() as u64;
         if let Some(most) = caps.orders_per_minute.filter(|most| orders > u64::from(*most)) {
             let limit = Limit::MaxOrdersPerMinute;
             let whose = self.whose;
@@ -360,8 +361,8 @@ impl Findings {
         Ok(())
     }
 
-    fn venues(&mut self, allowed: &[Venue], steps: &Assessment) {
-        let used = steps.orders.iter().map(|order| order.intent.market.venue());
+    fn venues(&mut self, allowed: &[Venue], assessment: &Assessment) {
+        let used = assessment.orders.iter().map(|order| order.intent.market.venue());
         for venue in used.filter(|venue| !allowed.contains(venue)) {
             self.breach(Limit::Venues, format!("{venue} is not among {}venues.", self.whose));
         }

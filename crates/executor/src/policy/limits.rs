@@ -1,8 +1,8 @@
 //! What `policy.toml` says.
 
-use hashpower_core::{Market, Timestamp, Usdc, Venue, decimal};
+use hashpower_core::{DAY, Market, Timestamp, Usdc, Venue, decimal};
 
-use crate::model::{Caps, DAY_SECONDS, Wei, day_before, utc};
+use crate::model::{Caps, Wei, day_before, utc};
 
 /// What the way out may pay for a unit of gas when the policy names no price.
 const USUAL_GAS_CAP: Wei = Wei::from_gwei(5);
@@ -11,7 +11,7 @@ const USUAL_EXTRA_EXIT_GAS: Wei = Wei::from_gwei(5_000_000);
 const USUAL_ALERT_DISTANCE_BPS: u64 = 1_500;
 /// A future's fair price differs from the mark mostly by the difficulty changes before it settles. One comes in each
 /// fortnight, so the allowance for that runs down over the last one.
-const BASIS_FADES_SECONDS: u64 = 14 * DAY_SECONDS;
+const BASIS_FADES_SECONDS: u64 = 14 * DAY;
 
 /// Who says yes to an operation.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]

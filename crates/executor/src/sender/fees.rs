@@ -19,7 +19,7 @@ pub struct GasLimits {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Fees {
+pub struct GasOffer {
     pub gas_limit: u64,
     pub max_fee: Wei,
     pub tip: Wei,
@@ -27,7 +27,7 @@ pub struct Fees {
     pub l1_reserve: Wei,
 }
 
-impl Fees {
+impl GasOffer {
     /// An offer that survives a doubling of either price, and where it can, leaves room under `cap` to be replaced.
     pub fn offer(prices: GasPrices, gas_limit: u64, l1_fee: Wei, cap: Wei) -> Self {
         let max_fee = prices.total.times(2).min(cap.saturating_sub(cap.divided_by(8))).max(prices.total);

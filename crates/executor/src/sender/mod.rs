@@ -4,10 +4,10 @@
 //! is stuck. After the deadline only a no-op is sent. Whichever of them the chain takes settles the nonce.
 
 mod fees;
+mod following;
 mod reorgs;
 mod replacing;
-mod settling;
 mod signing;
 
-pub use self::fees::{Fees, GasLimits};
+pub use self::fees::{GasLimits, GasOffer};
 pub use self::signing::{SendError, SendResult, Sender, Signed};

@@ -7,7 +7,7 @@ use alloy_primitives::{Bytes, keccak256};
 
 use super::fees::TRANSFER_GAS;
 use super::signing::{call_in, decode};
-use super::{Fees, GasLimits, SendResult, Sender};
+use super::{GasLimits, GasOffer, SendResult, Sender};
 use crate::chain::{GasVerdict, WalletState};
 use crate::model::{
     Call, Caller, Lane, Plan, Request, Reserved, Step, Transaction, TransactionState, WallTime, Wei, day_before,
@@ -33,7 +33,7 @@ impl Sender {
                 return Ok(None);
             }
             // It may pass the cap on the price of gas, but uses so little that it costs less than what it replaces.
-            let fees = Fees::replacing(&latest, TRANSFER_GAS, wallet.prices, limits.exit_price);
+            let fees = GasOffer::replacing(&latest, TRANSFER_GAS, wallet.prices, limits.exit_price);
             return Ok(self.replace(pending, &no_op, fees)?.map(|raw| (raw, WallTime::END)));
         }
         let deadline = if has_expired { WallTime::END } else { pending.deadline };
@@ -68,7 +68,7 @@ impl Sender {
         }
         let call = Call::no_op(self.node.wallet());
         let GasVerdict::Needs(estimate) = self.node.estimate(&call, None).await? else { return Ok(()) };
-        let fees = Fees::offer(wallet.prices, estimate.gas, estimate.l1_fee, limits.exit_price);
+        let fees = GasOffer::offer(wallet.prices, estimate.gas, estimate.l1_fee, limits.exit_price);
         let signed = self.sign(ledger, nonce, &call, fees)?;
         let note = format!("use up nonce {nonce}, which holds back later transactions.");
         let plan = Plan { steps: vec![Step::Transfer(call)], note, ..Plan::default() };
@@ -89,7 +89,7 @@ impl Sender {
         latest: &TxEip1559,
         wallet: WalletState,
         limits: GasLimits,
-    ) -> SendResult<Option<Fees>> {
+    ) -> SendResult<Option<GasOffer>> {
         let is_underpriced = Wei::new(latest.max_fee_per_gas) < wallet.prices.total;
         let patience = FIRST_RISE_AFTER * (1 << pending.replacements.len().min(MAX_DOUBLINGS));
         let is_overdue = pending.nonce == wallet.mined && self.clock.now().distance(pending.last_signed) >= patience;
@@ -105,7 +105,7 @@ impl Sender {
             most = most.min(self.gas_budget_left(pending, limits)?);
         }
         let cap = price.min(most.divided_by(latest.gas_limit));
-        let fees = Fees::replacing(latest, latest.gas_limit, wallet.prices, cap);
+        let fees = GasOffer::replacing(latest, latest.gas_limit, wallet.prices, cap);
         Ok(Some(fees).filter(|fees| (wallet.prices.total..=cap).contains(&fees.max_fee)))
     }
 
@@ -119,7 +119,7 @@ impl Sender {
     }
 
     /// Signs and journals a replacement. `None` if another process added one first.
-    fn replace(&self, pending: &Transaction, call: &Call, fees: Fees) -> SendResult<Option<Bytes>> {
+    fn replace(&self, pending: &Transaction, call: &Call, fees: GasOffer) -> SendResult<Option<Bytes>> {
         let raw = self.sign(pending.ledger, pending.nonce, call, fees)?.raw;
         let reserved = Reserved { gas: pending.reserved.gas.max(fees.most()), ..pending.reserved };
         Ok(self.journal.add_replacement(pending, &raw, reserved, self.clock.now())?.then_some(raw))

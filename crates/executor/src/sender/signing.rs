@@ -9,10 +9,12 @@ use alloy_primitives::Bytes;
 use alloy_signer::SignerSync;
 use alloy_signer_local::PrivateKeySigner;
 
-use super::Fees;
+use super::GasOffer;
 use crate::chain::{ChainError, Node};
 use crate::journal::{Journal, JournalError, JournalResult};
-use crate::model::{Call, Clock, Lane, Ledger, Operation, Owner, Reserved, Spend, Spent, Transaction, WallTime};
+use crate::model::{
+    Call, Clock, Lane, Ledger, Operation, Reserved, Spend, Spent, Transaction, WallTime, WalletOnExchange,
+};
 use crate::tracking::Tracker;
 
 /// Long enough for a stalled RPC to time out and the next to be tried.
@@ -59,7 +61,7 @@ impl Sender {
         Self { node: self.node.in_lane(lane), ..self.clone() }
     }
 
-    pub fn sign(&self, ledger: Ledger, nonce: u64, call: &Call, fees: Fees) -> SendResult<Signed> {
+    pub fn sign(&self, ledger: Ledger, nonce: u64, call: &Call, fees: GasOffer) -> SendResult<Signed> {
         let transaction = TxEip1559 {
             chain_id: self.node.app().config.network.chain_id(),
             nonce,
@@ -116,7 +118,7 @@ impl Sender {
     }
 
     pub(super) fn tracker(&self, ledger: Ledger) -> Tracker<'_> {
-        let owner = Owner { wallet: self.node.wallet(), contracts: self.node.app().config.contracts };
+        let owner = WalletOnExchange { wallet: self.node.wallet(), contracts: self.node.app().config.contracts };
         Tracker { journal: &self.journal, ledger, owner, now: self.clock.now() }
     }
 }

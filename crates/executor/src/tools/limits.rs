@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::session::Session;
 use crate::engine::{Books, Executor, Result, View};
-use crate::model::{Caller, Caps, Leg, Scope, Trigger, Wei, utc};
+use crate::model::{AgentScope, Caller, Caps, Trigger, TriggerKind, Wei, utc};
 use crate::policy::Usage;
 
 /// Every figure is in the policy file's units: plain USDC, ETH, gwei and basis points.
@@ -70,7 +70,7 @@ pub struct TriggerState {
     take_profit: Option<Price>,
     stop_loss: Option<Price>,
     /// The leg that is closing the position.
-    fired: Option<Leg>,
+    fired: Option<TriggerKind>,
 }
 
 pub async fn get_limits(cx: &Context, _: NoArgs) -> ToolResult<Limits> {
@@ -111,7 +111,7 @@ impl Limits {
 
         let is_visible = |trigger: &&Trigger| caller.confinement().is_none_or(|agent| *agent == trigger.owner);
         let agent = executor.agent(caller)?.map(|agent| {
-            let Scope { venues, actions, hours, expires, heartbeat_seconds, caps } = agent.scope;
+            let AgentScope { venues, actions, hours, expires, heartbeat_seconds, caps } = agent.scope;
             let mut budgets = spending(&caps, &executor.usage(view, Some(caller))?, position);
             budgets.retain(|_, budget| budget.limit.is_some());
             Result::Ok(AgentLimits {
@@ -195,8 +195,8 @@ impl From<&Trigger> for TriggerState {
         Self {
             venue: trigger.market.venue(),
             expiration_at: trigger.market.expiry(),
-            take_profit: level(Leg::TakeProfit),
-            stop_loss: level(Leg::StopLoss),
+            take_profit: level(TriggerKind::TakeProfit),
+            stop_loss: level(TriggerKind::StopLoss),
             fired: trigger.fired,
         }
     }
@@ -205,7 +205,7 @@ impl From<&Trigger> for TriggerState {
 impl fmt::Display for TriggerState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.expiration_at.map_or(Market::Perps, Market::Futures))?;
-        for (leg, level) in [(Leg::TakeProfit, self.take_profit), (Leg::StopLoss, self.stop_loss)] {
+        for (leg, level) in [(TriggerKind::TakeProfit, self.take_profit), (TriggerKind::StopLoss, self.stop_loss)] {
             level.iter().try_for_each(|level| write!(f, ", {leg} at {}", level.dollars()))?;
         }
         self.fired.iter().try_for_each(|_| f.write_str(", fired and closing"))

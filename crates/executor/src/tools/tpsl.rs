@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::write::{Write, unsigned};
 use crate::engine::{Books, Likely, View, hedges_others, trigger_problems};
-use crate::model::{Leg, Plan, Step, TriggerChange};
+use crate::model::{Plan, Step, TriggerChange, TriggerKind};
 use crate::report::OperationReport;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -25,16 +25,16 @@ pub struct TpslArgs {
     stop_loss: Option<PriceArg>,
     #[serde(default, deserialize_with = "legs")]
     #[schemars(with = "Option<String>", extend("enum" = ["takeProfit", "stopLoss", "both"]), skip_serializing_if = "Vec::is_empty")]
-    remove: Vec<Leg>,
+    remove: Vec<TriggerKind>,
 }
 
 /// A leg, `both` or `true`, or a list of those.
-fn legs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Leg>, D::Error> {
+fn legs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<TriggerKind>, D::Error> {
     let named =
         |value: &Value| match value.to_string().trim_matches('"').to_lowercase().replace(['_', '-'], "").as_str() {
-            "takeprofit" => Ok(vec![Leg::TakeProfit]),
-            "stoploss" => Ok(vec![Leg::StopLoss]),
-            "both" | "all" | "true" => Ok(vec![Leg::TakeProfit, Leg::StopLoss]),
+            "takeprofit" => Ok(vec![TriggerKind::TakeProfit]),
+            "stoploss" => Ok(vec![TriggerKind::StopLoss]),
+            "both" | "all" | "true" => Ok(vec![TriggerKind::TakeProfit, TriggerKind::StopLoss]),
             "false" | "0" => Ok(Vec::new()),
             _ => Err(de::Error::custom("must be takeProfit, stopLoss or both.")),
         };
@@ -49,7 +49,7 @@ pub async fn set_tpsl(cx: &Context, write: Write<TpslArgs>) -> ToolResult<Operat
     let market = args::market(args.venue, args.expiration_at).map_err(unsigned)?;
     let mut legs = Vec::new();
     for (leg, field, level) in
-        [(Leg::TakeProfit, "takeProfit", args.take_profit), (Leg::StopLoss, "stopLoss", args.stop_loss)]
+        [(TriggerKind::TakeProfit, "takeProfit", args.take_profit), (TriggerKind::StopLoss, "stopLoss", args.stop_loss)]
     {
         let level = level.map(|level| level.0);
         let is_removed = args.remove.contains(&leg);

@@ -8,7 +8,6 @@ use crate::model::{BlockSpan, EquitySample, day_before};
 
 /// Equity is sampled again once it has moved a cent, or after this long.
 const SAMPLE_SECONDS: u64 = 60;
-const CENT: Usdc = Usdc::new(10_000);
 
 impl Tracker<'_> {
     /// Never negative, since the present reading is one of the day's.
@@ -36,7 +35,7 @@ impl Tracker<'_> {
     pub(super) fn sample_equity(&self, sample: EquitySample) -> JournalResult<()> {
         if let Some(last) = self.journal.equity_at(self.ledger, sample.time)?
             && sample.time.seconds_since(last.time) < SAMPLE_SECONDS
-            && sample.equity.checked_sub(last.equity)?.abs() < CENT
+            && sample.equity.checked_sub(last.equity)?.abs() < Usdc::CENT
         {
             return Ok(());
         }

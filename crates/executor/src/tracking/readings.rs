@@ -10,9 +10,9 @@ use crate::journal::JournalResult;
 use crate::model::{AccountSnapshot, BlockSpan, EndedTrigger, EquitySample, Notice, Spend, Spent};
 
 /// Rounding stays under this.
-const CENT: Usdc = Usdc::new(10_000);
+const ROUNDING: Usdc = Usdc::CENT;
 /// The funding that a maker's fill settles is not seen, and is taken to be under this.
-const DOLLAR: Usdc = Usdc::new(1_000_000);
+const UNSEEN_FUNDING: Usdc = Usdc::DOLLAR;
 /// More than any day brings. Beyond it the oldest are joined.
 const MAX_UNAUDITED_SPANS: usize = 64;
 
@@ -144,7 +144,7 @@ impl Tracker<'_> {
             let fee_bps = exchange.fees(fill.order.market.venue()).maker_bps;
             moved = moved.checked_add(Fees::portion(fill.value()?.abs(), fee_bps)?)?;
         }
-        let noise = if fills.is_empty() { CENT } else { DOLLAR };
+        let noise = if fills.is_empty() { ROUNDING } else { UNSEEN_FUNDING };
         Ok(if moved.abs() < noise { Usdc::ZERO } else { moved })
     }
 

@@ -3,14 +3,14 @@
 use hashpower_core::Event;
 
 use crate::journal::Journal;
-use crate::model::{Ledger, MinedLog, Owner, Transfer, WallTime};
+use crate::model::{Ledger, MinedLog, Transfer, WallTime, WalletOnExchange};
 
 /// One ledger of the journal, at one moment.
 #[derive(Debug, Clone, Copy)]
 pub struct Tracker<'a> {
     pub journal: &'a Journal,
     pub ledger: Ledger,
-    pub owner: Owner,
+    pub owner: WalletOnExchange,
     pub now: WallTime,
 }
 

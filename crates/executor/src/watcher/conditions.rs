@@ -3,20 +3,19 @@
 use std::collections::BTreeSet;
 
 use hashpower_core::exposure::{Cushion, liquidation_distance_bps};
-use hashpower_core::{Price, Timestamp, Usdc};
+use hashpower_core::{DAY, Price, Timestamp, Usdc};
 use hashpower_mcp::trade::cushion_in_words;
 use hashpower_mcp::{Network, wording};
 
 use super::alerts::Alerts;
 use super::guard::top_up_available;
 use crate::engine::{Executor, Result, View};
-use crate::model::{Condition, DAY_SECONDS, EventKind, OperationId, Wei, utc};
+use crate::model::{Condition, EventKind, OperationId, Wei, utc};
 use crate::policy::PolicyInForce;
 
 /// How long past a transaction's deadline its no-op may take to be mined.
 const NO_OP_SECONDS: u64 = 5;
-const EXPIRY_NOTICE_SECONDS: u64 = 3 * DAY_SECONDS;
-const DOLLAR: Usdc = Usdc::new(1_000_000);
+const EXPIRY_NOTICE_SECONDS: u64 = 3 * DAY;
 
 /// What earlier looks found, so that only what is new is reported.
 #[derive(Debug, Default)]
@@ -80,7 +79,9 @@ impl Conditions {
         check_exchange(executor, alerts, view);
         alerts.set(Condition::LowGas, view.low_gas_warning(gas_price));
         let held = view.wallet_usdc();
-        if let Some(before) = self.wallet_usdc.replace(held).filter(|before| *before >= DOLLAR && held < DOLLAR) {
+        if let Some(before) =
+            self.wallet_usdc.replace(held).filter(|before| *before >= Usdc::DOLLAR && held < Usdc::DOLLAR)
+        {
             let message = format!("The wallet's own USDC went from {} to {}.", before.dollars(), held.dollars());
             alerts.report(EventKind::WalletEmptied, message);
         }

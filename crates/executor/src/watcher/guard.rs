@@ -10,7 +10,7 @@ use crate::model::Plan;
 use crate::policy::{Breach, Limit, Policy};
 
 /// Smaller top-ups are not worth their gas.
-const LEAST_TOP_UP: Usdc = Usdc::new(1_000_000);
+const LEAST_TOP_UP: Usdc = Usdc::DOLLAR;
 /// The guard closes the least of these shares that takes the account out of danger, and failing those, all of it.
 const REDUCTIONS_BPS: [u16; 3] = [1_000, 2_500, 5_000];
 

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use hashpower_core::{Expiry, Market, Timestamp, Venue};
+use hashpower_core::{DAY, Expiry, Market, Timestamp, Venue};
 use hashpower_mcp::wording;
 
 use crate::engine::{Executor, View};
 use crate::journal::JournalResult;
-use crate::model::{DAY_SECONDS, EventKind, Notice, utc};
+use crate::model::{EventKind, Notice, utc};
 
-const NOTICE_SECONDS: u64 = 3 * DAY_SECONDS;
+const NOTICE_SECONDS: u64 = 3 * DAY;
 
 pub(super) fn report_due(executor: &Executor, view: &View) -> JournalResult<()> {
     let journal = &executor.journal;

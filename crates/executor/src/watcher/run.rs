@@ -50,7 +50,7 @@ pub async fn watch(executor: Arc<Executor>, interval: Option<Duration>) -> std::
         last_block: None,
         has_stakes: true,
         gas: GasWatch::default(),
-        settling: Chore::default(),
+        following: Chore::default(),
         auditing: Chore::default(),
         stopping: Chore::default(),
     };
@@ -80,7 +80,7 @@ struct Watcher {
     /// Whether the last reading showed anything to protect.
     has_stakes: bool,
     gas: GasWatch,
-    settling: Chore,
+    following: Chore,
     auditing: Chore,
     stopping: Chore,
 }
@@ -130,9 +130,9 @@ impl Watcher {
 
     fn start_chores(&mut self, view: &Arc<View>) -> Result<()> {
         let executor = || Arc::clone(&self.executor);
-        self.settling.run_if(!view.pending.is_empty(), SLOWEST_RETRY, || {
+        self.following.run_if(!view.pending.is_empty(), SLOWEST_RETRY, || {
             let executor = executor();
-            async move { drop(executor.settle_unattended().await) }
+            async move { drop(executor.follow_unattended().await) }
         });
         self.auditing.run_if(self.executor.tracker(view.ledger).needs_audit(view.time())?, SLOWEST_AUDIT, || {
             let executor = executor();

@@ -16,7 +16,7 @@ use hashpower_executor::model::{
     Wei,
 };
 use hashpower_executor::policy::{Limit, Policy};
-use hashpower_executor::sender::{Fees, GasLimits, Sender};
+use hashpower_executor::sender::{GasLimits, GasOffer, Sender};
 use hashpower_mcp::entry::NativeHost;
 use hashpower_mcp::{App, Config};
 use serde_json::{Value, json};
@@ -81,7 +81,7 @@ impl Anvil {
         let id = self.journal.add_operation(self.ledger, &request, &plan, None, now + validity, now).unwrap();
         let wallet = self.node.wallet_state().await.unwrap();
         let GasVerdict::Needs(estimate) = self.node.estimate(&call, None).await.unwrap() else { panic!("no estimate") };
-        let fees = Fees::offer(wallet.prices, estimate.gas, estimate.l1_fee, LIMITS.price);
+        let fees = GasOffer::offer(wallet.prices, estimate.gas, estimate.l1_fee, LIMITS.price);
         let nonce = wallet.mined.max(self.journal.next_nonce(self.ledger).unwrap());
         let signed = self.sender.sign(self.ledger, nonce, &call, fees).unwrap();
         let reserved = Reserved { chain_time: now.seconds(), ..Reserved::default() };
@@ -102,14 +102,14 @@ impl Anvil {
         self.journal.cut_operation_short(id, self.clock.now()).unwrap();
     }
 
-    async fn settle(&self) {
-        self.sender.settle(self.ledger, LIMITS).await.unwrap();
+    async fn follow(&self) {
+        self.sender.follow(self.ledger, LIMITS).await.unwrap();
     }
 
     /// Pushes and mines until the operation's outcome is known.
     async fn outcome(&self, id: i64) -> Status {
         for _ in 0..300 {
-            self.settle().await;
+            self.follow().await;
             if self.status(id) != Status::Unknown {
                 break;
             }
@@ -146,12 +146,12 @@ async fn an_offer_survives_a_doubled_base_fee_and_keeps_to_the_cap() {
     let prices = anvil.node.wallet_state().await.unwrap().prices;
     let too_low = Policy { max_gas_price: Some(prices.total.saturating_sub(Wei::new(1))), ..Policy::default() };
     assert_eq!(too_low.judge_gas_price(prices.total, false).map(|breach| breach.limit), Some(Limit::MaxGasGwei));
-    assert_eq!(Fees::offer(prices, 21_000, Wei::ZERO, prices.total).max_fee, prices.total);
+    assert_eq!(GasOffer::offer(prices, 21_000, Wei::ZERO, prices.total).max_fee, prices.total);
     let id = anvil.pay().await;
     let doubled = prices.total.saturating_sub(prices.tip).times(2);
     anvil.rpc("anvil_setNextBlockBaseFeePerGas", json!([format!("{:#x}", doubled.get())]));
     anvil.mine();
-    anvil.settle().await;
+    anvil.follow().await;
     assert_eq!(anvil.status(id), Status::Confirmed);
 }
 
@@ -170,8 +170,8 @@ async fn past_its_deadline_a_pending_transaction_gives_way_to_a_no_op() {
     let anvil = Anvil::start().await;
     let id = anvil.pay().await;
     anvil.expire(id);
-    anvil.settle().await;
-    anvil.settle().await;
+    anvil.follow().await;
+    anvil.follow().await;
     assert_eq!((anvil.status(id), anvil.operation(id).transactions[0].replacements.len()), (Status::Unknown, 1));
     assert_eq!((anvil.outcome(id).await, anvil.paid()), (Status::Expired, 0));
     assert_eq!(anvil.outcome(anvil.pay().await).await, Status::Confirmed);
@@ -193,7 +193,7 @@ async fn a_no_op_that_gas_has_outrun_is_raised() {
     let anvil = Anvil::start().await;
     let id = anvil.pay().await;
     anvil.expire(id);
-    anvil.settle().await;
+    anvil.follow().await;
     anvil.rpc("anvil_dropAllTransactions", json!([]));
     anvil.rpc("anvil_setNextBlockBaseFeePerGas", json!([format!("{:#x}", Wei::from_gwei(30).get())]));
     anvil.mine();
@@ -206,7 +206,7 @@ async fn a_no_op_can_lose_the_race() {
     let anvil = Anvil::start().await;
     let id = anvil.pay().await;
     anvil.expire(id);
-    anvil.settle().await;
+    anvil.follow().await;
     // The block's builder had only seen the first transaction.
     anvil.rpc("anvil_dropAllTransactions", json!([]));
     anvil.rpc("eth_sendRawTransaction", json!([anvil.operation(id).transactions[0].raw]));

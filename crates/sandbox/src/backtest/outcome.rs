@@ -3,12 +3,12 @@
 use alloy_primitives::Address;
 use hashpower_core::hedge::{self, Period, Plan, Ratio, after_retargets};
 use hashpower_core::{
-    Contracts, Exchange, Expiry, Market, Order, OrderId, Overflow, Price, Revert, Schedule, Shocks, Side, Timestamp,
-    Usdc, Venue, WAD, Wide,
+    Contracts, DAY, Exchange, Expiry, Market, Order, OrderId, Overflow, Price, Revert, Schedule, Shocks, Side,
+    Timestamp, Usdc, Venue, WAD, Wide,
 };
 
 use super::Arguments;
-use crate::daily::{DAY, Day};
+use crate::daily::Day;
 
 /// The exchange's usual maintenance margin.
 pub(super) const MAINTENANCE: Ratio = Ratio::percent(10);

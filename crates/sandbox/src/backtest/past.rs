@@ -2,12 +2,12 @@
 
 use hashpower_core::hedge::Ratio;
 use hashpower_core::hedge::history::{self, Held};
-use hashpower_core::{Overflow, Timestamp, Wide, decimal};
+use hashpower_core::{DAY, Overflow, Timestamp, Wide, decimal};
 
 use super::outcome::{MAINTENANCE, Short, day_ends, most_needed};
 use super::statistics::{Sample, covariance, mean};
 use super::table::{percent, row, share, table, tenths};
-use crate::daily::{DAY, Day};
+use crate::daily::Day;
 
 /// The days of the halvings so far: 2012-11-28, 2016-07-09, 2020-05-11 and 2024-04-20.
 const HALVINGS: [Timestamp; 4] = [

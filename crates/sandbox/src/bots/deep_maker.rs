@@ -1,12 +1,11 @@
 //! Where the deep market's maker quotes.
 
 use fastrand::Rng;
-use hashpower_core::{Exchange, Market, Price, Quantity, Side};
+use hashpower_core::{DAY, Exchange, Market, Price, Quantity, Side};
 
 use super::Ladder;
 use super::quoting::{Quote, Quotes};
 use crate::Error;
-use crate::clock::DAY;
 
 /// Levels on consecutive ticks. The rest sit on multiples of `FAR_STEP`, so that a small move replaces few of them.
 const NEAR_LEVELS: usize = 10;

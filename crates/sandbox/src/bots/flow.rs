@@ -1,8 +1,7 @@
 //! The buyers and sellers who arrive at a moving market. Nothing is known of the real ones: all this is assumed.
 
-use hashpower_core::{BPS, Intent, Market, Overflow, Price, Quantity, Side, TimeInForce};
+use hashpower_core::{BPS, DAY, Intent, Market, Overflow, Price, Quantity, Side, TimeInForce};
 
-use crate::clock::DAY;
 use crate::economy::{Draw, Economy, STEP_SECONDS, dice};
 
 /// Orders a day in the thin market, unless it is set.

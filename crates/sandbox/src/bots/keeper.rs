@@ -1,6 +1,6 @@
 //! Keeps a seeded market alive, whichever kind it is.
 
-use hashpower_core::Timestamp;
+use hashpower_core::{DAY, Timestamp};
 
 use super::deep_maker::DeepMaker;
 use super::flow::{DEFAULT_FLOW, MAX_FLOW};
@@ -9,7 +9,6 @@ use super::seed::{Seed, seeded_genesis};
 use super::still::StillMarket;
 use super::{Switches, opening, thin_maker};
 use crate::chain::{Chain, Entry};
-use crate::clock::DAY;
 use crate::economy::{Economy, HISTORY_DAYS, STEP_SECONDS};
 use crate::{Error, Genesis, Origin, Replay};
 

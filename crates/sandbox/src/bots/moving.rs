@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use hashpower_core::{Action, Exchange, Intent, Market, Oracle, Price, Quantity, Side, Timestamp};
+use hashpower_core::{Action, DAY, Exchange, Intent, Market, Oracle, Price, Quantity, Side, Timestamp};
 
 use super::deep_maker::DeepMaker;
 use super::flow::Arrival;
@@ -15,7 +15,7 @@ use super::thin_maker::{self, REQUOTE_SECONDS, ThinMaker};
 use super::{KEEPER, Ladder, Switches, TAKERS, is_bot, liquidate, settle_expiries};
 use crate::Error;
 use crate::chain::{Chain, DayStart, Entry};
-use crate::clock::{DAY, HOUR};
+use crate::clock::HOUR;
 use crate::contracts::HASHPRICE_BTC_FEED;
 use crate::economy::{Economy, PPM, Replay, STEP_SECONDS};
 

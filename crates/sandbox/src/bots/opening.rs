@@ -1,13 +1,12 @@
 //! Plays the month before a moving market opens, so that it starts with a past.
 
-use hashpower_core::{Action, Intent, Market, Quantity, TimeInForce, Timestamp, Venue};
+use hashpower_core::{Action, DAY, Intent, Market, Quantity, TimeInForce, Timestamp, Venue};
 
 use super::flow::DEFAULT_FLOW;
 use super::moving::MovingMarket;
 use super::quoting::{Quotes, quote};
 use super::{FIRST_MAKER, Switches, TAKERS, fund_demo_wallet, publish, take};
 use crate::chain::Chain;
-use crate::clock::DAY;
 use crate::{DEMO_WALLET, Error};
 
 /// Buyers and sellers come only in this last part of it, which is enough for a tape.

@@ -2,13 +2,13 @@
 
 use alloy_primitives::U256;
 use fastrand::Rng;
-use hashpower_core::{Action, Expiry, Intent, Market, Price, Quantity, Schedule, Side, TimeInForce, Timestamp};
+use hashpower_core::{Action, DAY, Expiry, Intent, Market, Price, Quantity, Schedule, Side, TimeInForce, Timestamp};
 
 use super::deep_maker::{DeepMaker, FAR_STEP};
 use super::quoting::quote;
 use super::{KEEPER, TAKERS, clear_expired, fund_demo_wallet, publish, take};
 use crate::chain::Chain;
-use crate::clock::{DAY, HOUR};
+use crate::clock::HOUR;
 use crate::contracts::abi::ISandbox;
 use crate::contracts::{HASHPRICE_BTC_FEED, Round};
 use crate::economy::HISTORY_DAYS;

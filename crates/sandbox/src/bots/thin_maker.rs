@@ -1,11 +1,10 @@
 //! Where the thin market's maker quotes. The figures are those of the exchange's own maker.
 
-use hashpower_core::{Exchange, Market, Price, Quantity, Side, Usdc, Venue};
+use hashpower_core::{DAY, Exchange, Market, Price, Quantity, Side, Usdc, Venue};
 
 use super::quoting::Quote;
 use super::{FIRST_MAKER, Ladder};
 use crate::chain::DayStart;
-use crate::clock::DAY;
 use crate::economy::PPM;
 
 /// How long it takes to notice a fill, which is also how long its spread must cover a move of the index.

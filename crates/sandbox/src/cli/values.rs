@@ -1,6 +1,6 @@
 //! Reads the values that commands take.
 
-use hashpower_core::{Usdc, decimal};
+use hashpower_core::{DAY, Usdc, decimal};
 use hashpower_sandbox::Lag;
 
 #[derive(Debug, Clone, Copy)]
@@ -29,7 +29,7 @@ pub(super) fn wei(gwei: &str) -> Result<u64, &'static str> {
 }
 
 pub(super) fn seconds(text: &str) -> Result<u64, &'static str> {
-    let units = [("s", 1), ("m", 60), ("h", 3_600), ("d", 86_400)];
+    let units = [("s", 1), ("m", 60), ("h", 3_600), ("d", DAY)];
     let seconds =
         units.iter().find_map(|(unit, size)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(*size));
     seconds.ok_or("give a whole number and s, m, h or d, such as 3h")

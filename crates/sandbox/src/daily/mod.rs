@@ -10,14 +10,12 @@ mod table;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, NaiveDate, NaiveTime};
-use hashpower_core::{Overflow, Price, Timestamp, Usdc, Wide};
+use hashpower_core::{DAY, Overflow, Price, Timestamp, Usdc, Wide};
 
 use self::columns::{Columns, Entry};
 use self::table::Table;
 use crate::Error;
 
-/// Seconds in a day.
-pub const DAY: u64 = 86_400;
 /// Hourly rows for twenty years are a third of this.
 const LARGEST_FILE_BYTES: u64 = 64 << 20;
 /// Hashprice has never so much as doubled in a day, so a step of this factor is a slip of unit or separator.

@@ -1,10 +1,9 @@
 //! A daily history, for a seeded market's index to follow.
 
-use hashpower_core::{Price, Timestamp, Usdc};
+use hashpower_core::{DAY, Price, Timestamp, Usdc};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::clock::DAY;
 use crate::daily::History;
 
 /// A seeded market opens with this many days behind it.

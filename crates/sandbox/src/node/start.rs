@@ -1,12 +1,12 @@
 //! Making a node, anew or from its state file.
 
 use alloy_primitives::B256;
-use hashpower_core::Timestamp;
+use hashpower_core::{DAY, Timestamp};
 
 use super::{Driver, Endpoints, Node, Pool};
 use crate::bots::{self, Keeper};
 use crate::chain::{Chain, Entry, Gas, Header, Journal, Saved, Transaction, decode_signed};
-use crate::clock::{Clock, DAY};
+use crate::clock::Clock;
 use crate::follow::{Mirror, Snapshot};
 use crate::{Error, Options, Origin};
 

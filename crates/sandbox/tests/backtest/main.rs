@@ -8,9 +8,9 @@ mod hedges;
 use std::path::Path;
 
 use clap::Parser;
-use hashpower_core::{Price, Timestamp, Usdc};
+use hashpower_core::{DAY, Price, Timestamp, Usdc};
 use hashpower_sandbox::backtest::Arguments;
-use hashpower_sandbox::daily::{DAY, Day, History, parse_date};
+use hashpower_sandbox::daily::{Day, History, parse_date};
 use tempfile::NamedTempFile;
 
 #[derive(Parser)]

@@ -2,11 +2,10 @@
 
 use hashpower_core::hedge::{Bitcoin, Forecast, Ratio};
 use hashpower_core::search::last_passing;
-use hashpower_core::{BPS, Expiry, Overflow, Price, Timestamp, Usdc, Wide};
+use hashpower_core::{BPS, DAY, Expiry, Overflow, Price, Timestamp, Usdc, Wide};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::DAY;
 use super::percent::Percent;
 use crate::Context;
 use crate::read::Quote;

@@ -23,8 +23,6 @@ use crate::tools::{Tool, out_of_range};
 use crate::upstream::Sharing;
 use crate::{Context, Subgraph, ToolResult};
 
-const DAY: u64 = 86_400;
-
 /// Whatever could not be read is null, and a warning says why.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -1,11 +1,10 @@
 //! How much hashprice has moved lately, from the oracle's daily candles.
 
 use hashpower_core::hedge::Ratio;
-use hashpower_core::{Oracle, Overflow, Price, Timestamp, Wide};
+use hashpower_core::{DAY, Oracle, Overflow, Price, Timestamp, Wide};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::DAY;
 use super::percent::Percent;
 use crate::Context;
 use crate::read::subgraphs::oracle::{Candle, Interval, OracleQuery};

@@ -1,6 +1,6 @@
 //! The part of a snapshot that a trader reads first. Whatever could not be read is null, and a warning says why.
 
-use hashpower_core::{Expiry, Price, Quantity, Timestamp, Venue, decimal};
+use hashpower_core::{DAY, Expiry, Price, Quantity, Timestamp, Venue, decimal};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -15,7 +15,6 @@ use crate::tools::market::stats::Stats;
 use crate::tools::market::trades::Trades;
 
 const LEVELS: usize = 3;
-const DAY: u64 = 86_400;
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -8,7 +8,7 @@ use hashpower_core::{Action, Venue};
 
 use self::report::Closing;
 use crate::args::Both;
-use crate::read::{Limit, Markets, Portfolio, Request, Sweep};
+use crate::read::{Markets, Portfolio, Request, Sweep, SweepLimit};
 use crate::tools::Tool;
 use crate::trade::{CloseArgs, OUT_OF_GAS, WalletArg, ask_chain, check_scope};
 use crate::{Context, ToolError, ToolResult};
@@ -30,7 +30,11 @@ async fn build_close_tx(cx: &Context, Both(who, args): Both<WalletArg, CloseArgs
     let request = args.request()?;
     let slippage_bps = args.slippage_bps.0;
     let reads = Request {
-        sweeps: vec![Sweep { markets: Markets::Held(request.scope), limit: Limit::Slippage(slippage_bps), size: None }],
+        sweeps: vec![Sweep {
+            markets: Markets::Held(request.scope),
+            limit: SweepLimit::Slippage(slippage_bps),
+            size: None,
+        }],
         expired_orders: request.scope != Scope::Venue(Venue::Perps),
         held_queues: true,
         ..Request::wallet(who.address(cx)?)

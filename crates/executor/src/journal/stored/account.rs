@@ -5,7 +5,7 @@ use hashpower_core::{Expiry, LiquidationPrices, Market, Order, OrderId, Price, Q
 use serde::{Deserialize, Serialize};
 
 use super::{caller_column, caller_from, convert};
-use crate::model::{AccountSnapshot, EndedTrigger, Leg, Trigger, WallTime};
+use crate::model::{AccountSnapshot, EndedTrigger, Trigger, TriggerKind, WallTime};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -100,10 +100,10 @@ pub struct StoredTrigger {
     id: i64,
     market: StoredMarket,
     side: Side,
-    levels: Vec<(Leg, Price)>,
+    levels: Vec<(TriggerKind, Price)>,
     owner: String,
     block: u64,
-    fired: Option<Leg>,
+    fired: Option<TriggerKind>,
 }
 
 impl From<Trigger> for StoredTrigger {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::account::{StoredMarket, StoredOrder};
 use super::convert;
-use crate::model::{Call, HedgeTerms, Leg, Plan, Step, TriggerChange};
+use crate::model::{Call, HedgeTerms, Plan, Step, TriggerChange, TriggerKind};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,7 +34,7 @@ struct StoredHedgeTerms {
 enum StoredStep {
     Exchange(StoredAction),
     Trim(StoredAction),
-    Triggers { market: StoredMarket, side: Side, legs: Vec<(Leg, Option<Price>)> },
+    Triggers { market: StoredMarket, side: Side, legs: Vec<(TriggerKind, Option<Price>)> },
     Sweep { to: Address, data: Bytes, value: U256 },
 }
 

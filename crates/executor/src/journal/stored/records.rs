@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{convert, time_column, time_from, usdc_column, usdc_from};
-use crate::model::{BlockSpan, Caps, MinedLog, Receipt, Reserved, Scope, ShrunkOrder, WallTime, WatcherRecord, Wei};
+use crate::model::{
+    AgentScope, BlockSpan, Caps, MinedLog, Receipt, Reserved, ShrunkOrder, WallTime, WatcherRecord, Wei,
+};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -186,8 +188,8 @@ struct StoredCaps {
     orders_per_minute: Option<u32>,
 }
 
-impl From<Scope> for StoredScope {
-    fn from(Scope { venues, actions, hours, expires, heartbeat_seconds, caps }: Scope) -> Self {
+impl From<AgentScope> for StoredScope {
+    fn from(AgentScope { venues, actions, hours, expires, heartbeat_seconds, caps }: AgentScope) -> Self {
         let Caps { order, daily, position, daily_deposit, orders_per_minute } = caps;
         Self {
             venues,
@@ -200,7 +202,7 @@ impl From<Scope> for StoredScope {
     }
 }
 
-impl TryFrom<StoredScope> for Scope {
+impl TryFrom<StoredScope> for AgentScope {
     type Error = String;
 
     fn try_from(stored: StoredScope) -> Result<Self, String> {

@@ -22,7 +22,7 @@ const VERSIONS_POLLED: usize = 2;
 
 impl Sender {
     /// Records the receipts that have come, and pushes on what has waited for a while.
-    pub async fn settle(&self, ledger: Ledger, limits: GasLimits) -> SendResult<()> {
+    pub async fn follow(&self, ledger: Ledger, limits: GasLimits) -> SendResult<()> {
         self.mind_the_clock()?;
         // A node that withholds receipts may still take transactions.
         let collected = self.collect_receipts(ledger).await;
@@ -72,13 +72,13 @@ impl Sender {
     ) -> JournalResult<()> {
         let waiting = async {
             let mut pause = FIRST_POLL;
-            let _ = self.settle(ledger, limits).await;
+            let _ = self.follow(ledger, limits).await;
             let mut pushed = Instant::now();
             while !is_over()? {
                 sleep(pause).await;
                 pause = (pause * 2).min(SLOWEST_POLL);
                 if pushed.elapsed() >= PUSH_INTERVAL {
-                    let _ = self.settle(ledger, limits).await;
+                    let _ = self.follow(ledger, limits).await;
                     pushed = Instant::now();
                 } else {
                     let _ = self.collect_receipts(ledger).await;
