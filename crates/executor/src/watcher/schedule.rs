@@ -12,6 +12,7 @@ use super::duty::Duty;
 use super::{guard, settlement, stops, tidying};
 use crate::engine::{Books, Error, Executor, Job, Refusal, Result, View};
 use crate::model::{Caller, Condition, EventKind, Lane, Status};
+use crate::policy::Limit;
 use crate::report::OperationReport;
 
 /// A duty that the engine refused sits out this many readings. Unless it is an exit, that doubles with each refusal.
@@ -33,7 +34,7 @@ enum FailureKind {
     /// The same would happen again until the account or the exchange changes.
     Refused,
     WaitingForFund,
-    /// The node, the journal or a lock failed.
+    /// The node, the journal or a lock failed, or gas is too dear just now.
     Trouble,
 }
 
@@ -41,6 +42,11 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let kind = match &error {
             Error::Refused(Refusal::FundTooSmall { .. }) => FailureKind::WaitingForFund,
+            Error::Refused(Refusal::Policy { breaches, .. })
+                if breaches.iter().any(|breach| breach.limit == Limit::MaxExitGasGwei) =>
+            {
+                FailureKind::Trouble
+            }
             Error::Refused(_) | Error::ExchangeClosed(_) => FailureKind::Refused,
             _ => FailureKind::Trouble,
         };
@@ -137,7 +143,7 @@ impl Schedule {
             return Ok(due);
         }
         let is_topping_up = self.consider(view, &Duty::GuardTopUp);
-        // With money at hand, one refusal may only have been a spike in the price of gas.
+        // With money at hand, a top-up gets a second try before anything is sold.
         let has_money = guard::top_up_available(&self.executor, view, &policy).is_ok();
         let is_hopeless =
             |top_up: &Blocked| top_up.failure.kind == FailureKind::Refused && (!has_money || top_up.tries > 1);

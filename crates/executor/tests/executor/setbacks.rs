@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use hashpower_sandbox::{Faults, MAIN_NODE};
 use serde_json::json;
 
 use crate::rig::*;
@@ -117,4 +118,50 @@ fn a_reduce_only_order_cannot_be_modified_past_its_position_and_marks_no_other()
     desk.other_trades(PERPS, 5, 3_990);
     client.ok("place_order", order(PERPS, -5, 3_990, "IOC"));
     assert_eq!(desk.resting(), [(-1, 4_310)]);
+}
+
+#[test]
+fn after_a_gas_spike_the_guard_tops_up_and_does_not_sell() {
+    let desk = Desk::new();
+    desk.set("margin_guard_reduce", "true");
+    desk.hold(PERPS, -60, 4_000);
+    desk.other_trades(PERPS, -60, 5_110);
+    let _watcher = desk.watch();
+    desk.sandbox.set_base_fee(60 * GWEI).unwrap();
+    desk.sandbox.set_price(price(5_100)).unwrap();
+    desk.reported("guard_top_up_blocked");
+    desk.sandbox.set_base_fee(GWEI / 2).unwrap();
+    desk.reported("guard_top_up");
+    assert_eq!((desk.position(PERPS), desk.events("guard_reduce_blocked")), (-60, vec![]));
+}
+
+#[test]
+fn a_withdrawal_whose_receipt_is_late_is_not_taken_for_a_loss() {
+    let desk = Desk::funded(exchange(), 2_000);
+    let mut client = desk.client();
+    client.ok("place_order", bid("resting"));
+    let _watcher = desk.watch();
+    desk.proxy.hook(|passing| {
+        if passing.is("eth_getTransactionReceipt") { passing.answer(json!(null)) } else { passing.forward() }
+    });
+    client.begin("withdraw", json!({ "amount": usdc(1_000) }));
+    desk.until("it is mined", || desk.collateral() == usdc(1_000));
+    desk.let_watcher_act();
+    desk.proxy.heal();
+    client.finish().unwrap();
+    assert_eq!((desk.events("loss_limit"), desk.orders().len()), (vec![], 1));
+}
+
+#[test]
+fn the_watcher_finishes_the_stop_of_an_agent_that_has_since_been_revoked() {
+    let office = Office::new();
+    let desk = &office.desk;
+    let token = office.hire("quoter", &[]);
+    assert_eq!(office.bid(&token, "1", 3_900), "confirmed");
+    desk.set_faults(MAIN_NODE, Faults { down: true, ..Faults::default() });
+    assert_ne!(office.call(&token, "stop_all", json!({})).0, 200);
+    desk.run(&["agent", "revoke", "quoter"]).unwrap();
+    desk.set_faults(MAIN_NODE, Faults::default());
+    let _watcher = desk.spawn_watcher();
+    desk.until("its order is cancelled", || desk.orders().is_empty());
 }
