@@ -355,8 +355,8 @@ fn a_limit_that_is_not_set_allows_nothing() {
     let whole = std::fs::read_to_string(&path).unwrap();
     let keys = whole.lines().filter_map(|line| line.split_once(" = ")).map(|(key, _)| key);
     let limits: Vec<_> = keys.filter(|key| key.starts_with("max_") || key.starts_with("min_")).collect();
-    assert_eq!(limits.len(), 13);
-    for key in limits.into_iter().chain(["venues", "expires"]).filter(|key| *key != "max_exit_slippage_bps") {
+    assert_eq!(limits.len(), 14);
+    for key in limits.into_iter().chain(["venues", "expires"]).filter(|key| !key.starts_with("max_exit_")) {
         desk.set(key, "");
         match key {
             "max_daily_deposit_usdc" => client.refused_by(key, "deposit", json!({ "amount": usdc(1) })),

@@ -12,6 +12,7 @@ use crate::rig::*;
 
 /// Often enough for a quick run, and seldom enough for three watchers to share a slow machine.
 const READING_MS: u64 = 300;
+const MIN_LIQUIDATION_DISTANCE_BPS: u64 = 2_000;
 
 pub struct Owner {
     pub desk: Desk,
@@ -66,7 +67,11 @@ impl Owner {
         if let Some(id) = self.ask(tool, arguments) {
             let _ = self.desk.run(&["approve", &id]);
         }
-        self.check_operation(self.statuses.len() - 1)
+        let result = self.check_operation(self.statuses.len() - 1)?;
+        if matches!(tool, "place_order" | "execute_hedge" | "withdraw") {
+            assert!(self.desk.distance() >= MIN_LIQUIDATION_DISTANCE_BPS, "{result}");
+        }
+        Some(result)
     }
 
     /// Holds the day's operations and receipts to the chain and the limits. Returns how many receipts there were.
