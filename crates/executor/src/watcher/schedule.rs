@@ -18,8 +18,8 @@ use crate::report::OperationReport;
 /// A duty that the engine refused sits out this many readings. Unless it is an exit, that doubles with each refusal.
 const RETRY_READINGS: u32 = 3;
 const MAX_DOUBLINGS: u32 = 6;
-/// An exit that is still unmined after this is reported as blocked.
-const SLOW_EXIT: Duration = Duration::from_secs(10);
+/// An exit that is still under way after this is reported as blocked, so that the owner hears within 15 s of a price.
+const SLOW_EXIT: Duration = Duration::from_secs(7);
 const REMINDER: Duration = Duration::from_secs(3_600);
 
 /// Why a duty was not carried out.
@@ -71,7 +71,8 @@ pub(super) struct Schedule {
     interval: Duration,
     /// Each gives the summary of what it sent, if it sent anything.
     tasks: JoinSet<std::result::Result<Option<String>, Failure>>,
-    running: BTreeMap<Duty, Id>,
+    /// Each with its task, and when that began.
+    running: BTreeMap<Duty, (Id, Instant)>,
     blocked: BTreeMap<Duty, Blocked>,
 }
 
@@ -118,7 +119,7 @@ impl Schedule {
                 Err(Failure { cause: "It failed inside the executor.".to_owned(), kind: FailureKind::Trouble }),
             )
         });
-        let Some((duty, _)) = self.running.extract_if(.., |_, running| *running == id).next() else { return false };
+        let Some((duty, _)) = self.running.extract_if(.., |_, (task, _)| *task == id).next() else { return false };
         match outcome {
             Ok(summary) => {
                 self.blocked.remove(&duty);
@@ -182,12 +183,12 @@ impl Schedule {
 
     /// Starts a duty unless this reading shows that to be in vain. Returns whether it is now under way.
     fn consider(&mut self, view: &View, duty: &Duty) -> bool {
-        let in_flight_for = self.in_flight_for(view, duty);
-        if duty.lane() == Lane::Exit && in_flight_for >= Some(SLOW_EXIT) {
-            let cause = "Its transaction is signed, and has not been mined.".to_owned();
-            self.note_blocked(duty, Failure { cause, kind: FailureKind::Trouble }, false);
-        }
-        if self.running.contains_key(duty) || in_flight_for.is_some() {
+        let running_for = self.running.get(duty).map(|(_, started)| started.elapsed());
+        if let Some(under_way_for) = running_for.max(self.in_flight_for(view, duty)) {
+            if duty.lane() == Lane::Exit && under_way_for >= SLOW_EXIT {
+                let cause = "It is under way, but the node is slow or its transaction is not being mined.".to_owned();
+                self.note_blocked(duty, Failure { cause, kind: FailureKind::Trouble }, false);
+            }
             return true;
         }
         if duty.books() == Books::None || duty.books() == view.books {
@@ -207,7 +208,7 @@ impl Schedule {
             return false;
         }
         let task = self.tasks.spawn(perform(Arc::clone(&self.executor), duty.clone()));
-        self.running.insert(duty.clone(), task.id());
+        self.running.insert(duty.clone(), (task.id(), Instant::now()));
         true
     }
 
