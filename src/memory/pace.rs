@@ -70,10 +70,8 @@ impl Pace {
         if let Some(position) = self.sent_ms.iter().rposition(|at_ms| *at_ms == sent_ms) {
             self.sent_ms.remove(position);
         }
-        // Another program may be using the same key, so that little was taken of ours. The rate then halves, no more,
-        // and only once for requests that were sent together.
-        let is_same_burst = self.refusal.is_some_and(|refusal| sent_ms <= refusal.at_ms);
-        let least = self.rate(now_ms).map_or(FIRST_GUESS, |rate| if is_same_burst { rate } else { rate.div_ceil(2) });
+        // Another program may be using the same key, so that little was taken of ours. The rate then halves, no more.
+        let least = self.rate(now_ms).map_or(FIRST_GUESS, |rate| rate.div_ceil(2));
         let pause_ms = retry_after_ms.unwrap_or(DEFAULT_PAUSE_MS).max(self.pause_left_ms(Lane::Ordinary, now_ms));
         self.refusal = Some(Refusal { at_ms: now_ms, pause_ms, rate: self.sent_ms.len().max(least) });
     }
