@@ -10,7 +10,7 @@ use hashpower_mcp::{ToolError, ToolResult};
 use super::errors::{self, conclude};
 use super::opening::{open_to_look, open_to_sign};
 use super::terminal::{ask, note, say};
-use crate::engine::{Books, CloseTerms, Executor, Job, Outcome, PriceLimit, View};
+use crate::engine::{Books, CloseTerms, Executor, Outcome, PriceLimit, Submission, View};
 use crate::home::Home;
 use crate::model::{Caller, Lane, Operation, Request};
 use crate::tools::Stopped;
@@ -131,8 +131,10 @@ pub async fn close(executor: &Executor, closing: &Closing) -> ToolResult<()> {
         is_owners: true,
     };
     let planner = |view: &View| executor.plan_close(view, terms);
-    let job = Job::new(Request::internal(Caller::Terminal, "close", Lane::Exit), Books::Closing(scope), &planner);
-    let outcome = executor.submit(&executor.node.context(), Job { dry_run: closing.dry_run, ..job }).await?;
+    let submission =
+        Submission::new(Request::internal(Caller::Terminal, "close", Lane::Exit), Books::Closing(scope), &planner);
+    let outcome =
+        executor.submit(&executor.node.context(), Submission { dry_run: closing.dry_run, ..submission }).await?;
     say(conclude(executor, &outcome)?.summary());
     Ok(())
 }

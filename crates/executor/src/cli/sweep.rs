@@ -8,7 +8,7 @@ use hashpower_mcp::{ToolError, ToolResult};
 
 use super::errors::{self, conclude};
 use super::terminal::{ask, note, say};
-use crate::engine::{Books, Error, Executor, Job, View};
+use crate::engine::{Books, Error, Executor, Submission, View};
 use crate::model::{Call, Caller, Lane, Plan, Request, Step};
 
 const MEANWHILE: &str = "Meanwhile, --usdc-only sends the USDC that is in the wallet itself.";
@@ -72,8 +72,9 @@ pub async fn run(executor: &Executor, options: &Options) -> ToolResult<()> {
             let plan = |(call, note)| Plan { steps: vec![Step::Transfer(call)], note, ..Plan::default() };
             Ok(transfer(view, collateral(view)?).map(plan).unwrap_or_default())
         };
-        let job = Job::new(Request::internal(Caller::Terminal, "sweep", Lane::Ordinary), Books::None, &planner);
-        let outcome = executor.submit(&executor.node.context(), job).await?;
+        let submission =
+            Submission::new(Request::internal(Caller::Terminal, "sweep", Lane::Ordinary), Books::None, &planner);
+        let outcome = executor.submit(&executor.node.context(), submission).await?;
         let report = conclude(executor, &outcome)?;
         if report.signed {
             say(format_args!("Done: {}", report.description));

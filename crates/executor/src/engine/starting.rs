@@ -10,8 +10,8 @@ use super::committing::Subject;
 use super::deciding::{Progress, StepDecision};
 use super::error::{Error, Result};
 use super::executor::Executor;
-use super::job::{Job, Outcome, Rehearsal};
 use super::running::check_wanted;
+use super::submission::{Outcome, Rehearsal, Submission};
 use super::turns::uses_allowance;
 use crate::model::{CONFIRMATION_TIME, Caller, Ending, Lane, Operation, OperationId, Plan, Request, WallTime};
 
@@ -30,10 +30,10 @@ impl Executor {
     /// Runs a request, or if its id is known, carries on with the operation that has it.
     ///
     /// An error means that this call journaled nothing, or that the operation can still be carried on.
-    pub async fn submit(&self, cx: &Context, job: Job<'_>) -> Result<Outcome> {
-        let request = &job.request;
-        if job.dry_run {
-            return self.rehearse(&job).await;
+    pub async fn submit(&self, cx: &Context, submission: Submission<'_>) -> Result<Outcome> {
+        let request = &submission.request;
+        if submission.dry_run {
+            return self.rehearse(&submission).await;
         }
         self.sender.mind_the_clock()?;
         if let Some(known) = self.known(request)?
@@ -52,7 +52,7 @@ impl Executor {
         let started = Instant::now();
         let mut has_audited = false;
         loop {
-            match self.start(cx, &job, deadline, has_audited).await? {
+            match self.start(cx, &submission, deadline, has_audited).await? {
                 Start::Journaled(id) => return Ok(Outcome::Journaled(Box::new(self.carry_on(cx, id).await?))),
                 Start::NothingToDo => return Ok(Outcome::NothingToDo),
                 Start::TryAgain if started.elapsed() > request.validity => return Err(Error::Busy),
@@ -68,10 +68,10 @@ impl Executor {
         Ok(self.journal.find_operation(ledger, &request.caller, &request.id)?)
     }
 
-    async fn rehearse(&self, job: &Job<'_>) -> Result<Outcome> {
-        let request = &job.request;
-        let view = self.view_to_sign(request.lane, &job.books, &job.likely).await?;
-        let mut plan = (job.planner)(&view)?;
+    async fn rehearse(&self, submission: &Submission<'_>) -> Result<Outcome> {
+        let request = &submission.request;
+        let view = self.view_to_sign(request.lane, &submission.books, &submission.likely).await?;
+        let mut plan = (submission.planner)(&view)?;
         let mut decision = self.decide(&view, request, &mut plan, Progress::at_start(false)).await?;
         if let StepDecision::AuditFirst = decision {
             self.await_audit(&view).await?;
@@ -86,16 +86,22 @@ impl Executor {
     }
 
     /// Plans and journals an operation, and unless it must wait for the owner or its turn, sends its first step.
-    async fn start(&self, cx: &Context, job: &Job<'_>, deadline: WallTime, has_audited: bool) -> Result<Start> {
-        let request = &job.request;
+    async fn start(
+        &self,
+        cx: &Context,
+        submission: &Submission<'_>,
+        deadline: WallTime,
+        has_audited: bool,
+    ) -> Result<Start> {
+        let request = &submission.request;
         let turn = self.take_turn(request.lane).await?;
-        let view = self.view_to_sign(request.lane, &job.books, &job.likely).await?;
+        let view = self.view_to_sign(request.lane, &submission.books, &submission.likely).await?;
         if let Some(known) = self.journal.find_operation(view.ledger, &request.caller, &request.id)? {
             return self.check_same_request(&known, request).map(|()| Start::Journaled(known.id));
         }
         let mut plan = Plan::default();
         let decision = async {
-            plan = (job.planner)(&view)?;
+            plan = (submission.planner)(&view)?;
             if request.lane == Lane::Exit && !plan.steps.is_empty() {
                 self.clear_the_way(view.ledger, view.wallet_state.map_or(0, |wallet| wallet.mined)..view.next_nonce)?;
             }

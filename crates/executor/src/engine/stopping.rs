@@ -7,7 +7,7 @@ use hashpower_mcp::Context;
 
 use super::error::{Error, Refusal, Result};
 use super::executor::Executor;
-use super::job::{Job, Outcome};
+use super::submission::{Outcome, Submission};
 use super::view::{Books, Likely, View};
 use crate::journal::JournalResult;
 use crate::model::{Caller, Ending, EventKind, Lane, Notice, Operation, Plan, Request, Status};
@@ -94,8 +94,9 @@ impl Executor {
                 return Err(Error::StopUnfinished { resting, pending, why });
             }
             let planner = |view: &View| Ok(Plan::of(plan::cancel(&covered(view)?)));
-            let job = Job::new(Request::internal(caller.clone(), "stop_all", lane), Books::None, &planner);
-            if let Outcome::Journaled(operation) = self.submit(cx, job).await? {
+            let submission =
+                Submission::new(Request::internal(caller.clone(), "stop_all", lane), Books::None, &planner);
+            if let Outcome::Journaled(operation) = self.submit(cx, submission).await? {
                 cancels.push(*operation);
             }
         }

@@ -10,7 +10,7 @@ use tokio::task::{Id, JoinSet};
 use super::alerts::Alerts;
 use super::duty::Duty;
 use super::{guard, settlement, stops, tidying};
-use crate::engine::{Books, Error, Executor, Job, Refusal, Result, View};
+use crate::engine::{Books, Error, Executor, Refusal, Result, Submission, View};
 use crate::model::{Caller, Condition, EventKind, Lane, Status};
 use crate::policy::Limit;
 use crate::report::OperationReport;
@@ -242,7 +242,8 @@ impl Schedule {
 
 async fn perform(executor: Arc<Executor>, duty: Duty) -> std::result::Result<Option<String>, Failure> {
     let planner = |view: &View| duty.plan(&executor, view);
-    let outcome = executor.submit(&executor.node.context(), Job::new(duty.request(), duty.books(), &planner)).await?;
+    let outcome =
+        executor.submit(&executor.node.context(), Submission::new(duty.request(), duty.books(), &planner)).await?;
     let Some(report) = OperationReport::of_outcome(&executor, &outcome) else { return Ok(None) };
     let kind = if matches!(report.status, Status::Refused | Status::Reverted) {
         FailureKind::Refused

@@ -9,7 +9,7 @@ use crate::model::{Operation, Plan, Request};
 /// Turns a reading of the account into steps. It may be called again on a newer reading.
 pub type Planner<'a> = dyn Fn(&View) -> Result<Plan> + Send + Sync + 'a;
 
-pub struct Job<'a> {
+pub struct Submission<'a> {
     pub request: Request,
     pub dry_run: bool,
     pub books: Books,
@@ -17,15 +17,15 @@ pub struct Job<'a> {
     pub planner: &'a Planner<'a>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> Submission<'a> {
     pub fn new(request: Request, books: Books, planner: &'a Planner<'a>) -> Self {
         Self { request, dry_run: false, books, likely: Likely::Unknown, planner }
     }
 }
 
-impl std::fmt::Debug for Job<'_> {
+impl std::fmt::Debug for Submission<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Job").field("request", &self.request).finish_non_exhaustive()
+        f.debug_struct("Submission").field("request", &self.request).finish_non_exhaustive()
     }
 }
 
