@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::session::Session;
-use crate::engine::{Books, Error, Executor, Likely, Planner, Submission};
+use crate::engine::{self, Books, Error, Executor, Likely, Planner};
 use crate::model::{Lane, Request};
 use crate::report::{NOTHING_SIGNED, OperationReport};
 
@@ -101,7 +101,8 @@ impl Submission<'_> {
         if self.dry_run && self.executor.known(&self.request).is_ok_and(|known| known.is_some()) {
             self.cx.warn("An earlier operation has this requestId, so sending this would need a new one.");
         }
-        let submission = Submission { request: self.request.clone(), dry_run: self.dry_run, books, likely, planner };
+        let submission =
+            engine::Submission { request: self.request.clone(), dry_run: self.dry_run, books, likely, planner };
         let outcome = self.executor.submit(self.cx, submission).await;
         if let Ok(Some(problem)) = self.executor.unwatched() {
             self.cx.warn(problem);
