@@ -14,7 +14,7 @@ pub(crate) use endpoint::Endpoint;
 pub(crate) use guesses::Guesses;
 pub use head::BlockStamp;
 pub(crate) use head::{Head, Verdict};
-pub(crate) use pace::Lane;
+pub(crate) use pace::{DEFAULT_PAUSE_MS, Lane};
 pub(crate) use shared_reads::{Claim, ReadKey, ReadState, SharedReads};
 
 /// Locks plain data that stays valid even if another holder panicked.

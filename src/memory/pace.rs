@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 
 /// A provider's second, and a margin for requests that take unequal times to reach it.
 const WINDOW_MS: u64 = 1_100;
-/// The least rate assumed after a first refusal, so that a stray one does not bring a quiet instance to a crawl.
+/// Fewer refusals in a row than this are taken for strays, which delay only the requests that met them.
+const REFUSALS_THAT_SHOW_A_LIMIT: usize = 3;
+/// The least rate assumed when a limit first shows, so that a short outage does not bring a quiet instance to a crawl.
 const FIRST_GUESS: usize = 5;
 /// However low the rate has fallen, exits try this many. An exit takes about ten requests.
 const LEAST_URGENT_RATE: usize = 4;
@@ -12,7 +14,7 @@ const LEAST_URGENT_RATE: usize = 4;
 const RECOVERY_STEP_MS: u64 = 10_000;
 const FORGET_MS: u64 = 60_000;
 /// The pause after a refusal that names none. Three tries then span a whole second.
-const DEFAULT_PAUSE_MS: u64 = 550;
+pub(crate) const DEFAULT_PAUSE_MS: u64 = 550;
 const MAX_PAUSE_MS: u64 = 300_000;
 /// An exit tries again after this long, whatever pause the provider asked for.
 const MAX_URGENT_PAUSE_MS: u64 = 10_000;
@@ -31,6 +33,8 @@ pub(crate) enum Lane {
 pub(crate) struct Pace {
     /// When the requests of the last window were sent, oldest first, without those that were refused.
     sent_ms: VecDeque<u64>,
+    refusals_in_a_row: usize,
+    /// The last one that showed a limit.
     refusal: Option<Refusal>,
     urgent_until_ms: u64,
 }
@@ -65,10 +69,20 @@ impl Pace {
             .map_or(0, |refusal| refusal.pause_ms.min(longest_ms).saturating_sub(now_ms.abs_diff(refusal.at_ms)))
     }
 
+    /// A request got past the provider's limit, whatever became of it then.
+    pub(crate) fn note_admitted(&mut self) {
+        self.refusals_in_a_row = 0;
+    }
+
     /// Learns from the refusal of the request sent at `sent_ms`: the rate is what the provider did take.
-    pub(crate) fn note_refusal(&mut self, sent_ms: u64, retry_after_ms: Option<u64>, now_ms: u64) {
+    pub(crate) fn note_refusal(&mut self, lane: Lane, sent_ms: u64, retry_after_ms: Option<u64>, now_ms: u64) {
         if let Some(position) = self.sent_ms.iter().rposition(|at_ms| *at_ms == sent_ms) {
             self.sent_ms.remove(position);
+        }
+        self.refusals_in_a_row += 1;
+        // An exit cannot wait for proof.
+        if lane == Lane::Ordinary && retry_after_ms.is_none() && self.refusals_in_a_row < REFUSALS_THAT_SHOW_A_LIMIT {
+            return;
         }
         // Another program may be using the same key, so that little was taken of ours. The rate then halves, no more.
         let least = self.rate(now_ms).map_or(FIRST_GUESS, |rate| rate.div_ceil(2));

@@ -55,10 +55,14 @@ impl Context {
     /// Waits before asking the same server again. False if the deadline leaves no time to.
     async fn back_off(&self, retry: u32) -> bool {
         let base = BACKOFF_MS << retry.saturating_sub(1).min(3);
-        let wait = base + self.host().random() % base;
-        let in_time = self.remaining_ms() > wait + BACKOFF_MS;
+        self.pause(base + self.host().random() % base).await
+    }
+
+    /// Waits, unless that would leave no time for a request.
+    async fn pause(&self, wait_ms: u64) -> bool {
+        let in_time = self.remaining_ms() > wait_ms + BACKOFF_MS;
         if in_time {
-            self.host().sleep(wait).await;
+            self.host().sleep(wait_ms).await;
         }
         in_time
     }

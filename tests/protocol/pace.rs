@@ -1,6 +1,7 @@
 //! Keeping to a provider's rate.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::future::{join, join_all};
 use hashpower_mcp::config::SecretUrl;
@@ -49,6 +50,27 @@ async fn a_burst_above_the_rate_succeeds_and_the_next_is_not_refused() {
         assert!(burst(&rig, size).await.iter().all(Result::is_ok), "at {rate} a second");
         assert_eq!(rig.app.rpc_calls() - calls, size as u64, "at {rate} a second");
     }
+}
+
+#[tokio::test]
+async fn stray_refusals_delay_only_the_requests_that_meet_them() {
+    let rig = rig();
+    let count = AtomicUsize::new(0);
+    rig.host.intercept(move |_| match count.fetch_add(1, Ordering::Relaxed) % 20 {
+        10 => Some(Fault::Reply(429, String::new())),
+        _ => Some(Fault::rpc_result(json!("0x7a69"))),
+    });
+    ask(rig.context()).await.unwrap();
+    let waits_ms = join_all((0..400).map(async |index| {
+        rig.host.sleep(50 * index).await;
+        let started_ms = rig.host.now_ms();
+        ask(rig.context()).await.unwrap();
+        rig.host.now_ms() - started_ms
+    }))
+    .await;
+    let refused = rig.host.take_requests().len() - 402;
+    assert_eq!(refused, 21);
+    assert_eq!(waits_ms.iter().filter(|wait_ms| **wait_ms > 0).count(), refused);
 }
 
 #[tokio::test]

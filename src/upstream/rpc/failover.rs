@@ -5,7 +5,7 @@ use futures_util::future::join;
 use super::node_error;
 use super::reply::Answer;
 use crate::context::Rpc;
-use crate::memory::{BlockStamp, Lane, Verdict, lock};
+use crate::memory::{BlockStamp, DEFAULT_PAUSE_MS, Lane, Verdict, lock};
 use crate::upstream::{Accepted, FIRST_TIMEOUT_MS};
 use crate::{Context, ToolError, ToolResult, UpstreamFailure};
 
@@ -107,10 +107,15 @@ impl Context {
             }
             let waited_ms = self.host().now_ms().saturating_sub(started_ms);
             failed.retain(|(_, failure)| self.is_worth_retrying(failure.as_ref(), round, attempts, waited_ms));
-            candidates = failed.into_iter().map(|(rpc, _)| rpc).collect();
-            if candidates.is_empty() || !self.back_off(round).await {
+            if failed.is_empty() {
                 break;
             }
+            let all_refused = failed.iter().all(|(_, failure)| matches!(failure, Some(UpstreamFailure::Busy { .. })));
+            let in_time = if all_refused { self.pause(DEFAULT_PAUSE_MS).await } else { self.back_off(round).await };
+            if !in_time {
+                break;
+            }
+            candidates = failed.into_iter().map(|(rpc, _)| rpc).collect();
         }
         Err(failure.unwrap_or_else(|| ToolError::internal("No RPC is configured.")))
     }

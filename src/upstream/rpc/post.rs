@@ -26,10 +26,12 @@ impl Context {
         let sent_ms = self.await_pace(rpc).await?;
         let reply = (self.post_now(rpc, request, timeout_ms).await)
             .and_then(|reply| Ok((decode(Answer::parse(&rpc.url, &reply)?)?, reply.body)));
-        if let Err(error) = &reply
-            && let Some(&UpstreamFailure::Busy { retry_after_ms }) = error.upstream()
-        {
-            lock(&rpc.endpoint).pace.note_refusal(sent_ms, retry_after_ms, self.host().now_ms());
+        let mut endpoint = lock(&rpc.endpoint);
+        match reply.as_ref().err().and_then(ToolError::upstream) {
+            Some(&UpstreamFailure::Busy { retry_after_ms }) => {
+                endpoint.pace.note_refusal(self.lane(), sent_ms, retry_after_ms, self.host().now_ms());
+            }
+            _ => endpoint.pace.note_admitted(),
         }
         reply
     }
