@@ -42,6 +42,7 @@ pub mod exposure;
 mod funding;
 pub mod gas;
 pub mod hedge;
+pub mod keep;
 mod log;
 mod margin;
 mod market;

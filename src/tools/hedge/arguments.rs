@@ -72,6 +72,12 @@ pub(super) struct Question {
 }
 
 impl PlanHedgeArgs {
+    /// What is asked for, if it is asked at `now`.
+    pub fn request_at(&self, now: Timestamp) -> ToolResult<Request> {
+        let Question { request, span, .. } = self.read()?;
+        Ok(Request { period: span.period(now)?, ..request })
+    }
+
     pub(super) fn read(&self) -> ToolResult<Question> {
         let (fleet, site_names) = self.fleet()?;
         let target_field = Field::new("target", self.target.as_ref());

@@ -30,7 +30,7 @@ pub struct Quote {
 }
 
 impl Quote {
-    pub(super) fn read(
+    pub(crate) fn read(
         exchange: &Exchange,
         wallet: Address,
         market: Market,

@@ -78,14 +78,14 @@ impl Period {
     }
 
     /// The days from the one that holds `first` to the one that holds `last`, where those are given.
-    pub(super) fn between(self, first: Option<Timestamp>, last: Option<Timestamp>) -> Self {
+    pub(crate) fn between(self, first: Option<Timestamp>, last: Option<Timestamp>) -> Self {
         let days_before =
             |day_number: u64| day_number.saturating_sub(self.start.get() / DAY).try_into().unwrap_or(u16::MAX);
         let until_last = self.take(last.map_or(self.days, |last| days_before(last.get() / DAY + 1)));
         until_last.skip(first.map_or(0, |first| days_before(first.get() / DAY)))
     }
 
-    pub(super) fn middle(self) -> Timestamp {
+    pub(crate) fn middle(self) -> Timestamp {
         Timestamp::new(self.start.get().midpoint(self.end().get()))
     }
 
@@ -106,7 +106,7 @@ impl Period {
     }
 
     /// The days nearest each of `expiries`, which are in order, and then with `None` those past the reach of the last.
-    pub(super) fn by_expiry(self, expiries: &[Expiry]) -> Vec<(Option<Expiry>, Self)> {
+    pub(crate) fn by_expiry(self, expiries: &[Expiry]) -> Vec<(Option<Expiry>, Self)> {
         let mut parts = Vec::new();
         let mut rest = self;
         for (place, expiry) in expiries.iter().enumerate() {
@@ -123,7 +123,7 @@ impl Period {
     }
 
     /// The days nearest each expiry that will be listed after `last`.
-    pub(super) fn by_later_expiry(self, last: Expiry) -> Vec<(Expiry, Self)> {
+    pub(crate) fn by_later_expiry(self, last: Expiry) -> Vec<(Expiry, Self)> {
         let count = self.end().get().saturating_sub(last.get()) / Schedule::INTERVAL_SECONDS + 1;
         let later =
             (1..=count).map(|months| Expiry::new(last.get().saturating_add(months * Schedule::INTERVAL_SECONDS)));

@@ -1,0 +1,1 @@
+//! Keeping a fleet hedged.
