@@ -176,6 +176,7 @@ impl OrderArgs {
             reduce_only: self.reduce_only == Some(true),
             post_only: self.post_only == Some(true),
             dust,
+            max_net_price: None,
         })
     }
 

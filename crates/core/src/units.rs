@@ -120,7 +120,8 @@ macro_rules! same_integer {
     )*};
 }
 
-macro_rules! signed {
+/// Checked arithmetic for a unit that wraps a signed integer.
+macro_rules! arithmetic {
     ($name:ident) => {
         impl $name {
             /// The sum, unless it overflows.
@@ -138,7 +139,17 @@ macro_rules! signed {
             pub fn abs(self) -> Self {
                 Self(self.0.saturating_abs())
             }
+        }
+    };
+}
 
+pub(crate) use {arithmetic, same_integer};
+
+macro_rules! signed {
+    ($name:ident) => {
+        arithmetic!($name);
+
+        impl $name {
             /// The opposite, saturating at the one value that has none.
             #[must_use]
             pub fn negated(self) -> Self {

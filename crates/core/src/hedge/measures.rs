@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::units::{arithmetic, same_integer};
 use crate::{Overflow, Price, Quantity, Usdc, Venue, Wide, decimal};
 
 pub(super) const MILLION: i128 = 1_000_000;
@@ -15,33 +16,10 @@ macro_rules! millionths {
         impl $name {
             /// None at all.
             pub const ZERO: Self = Self(0);
-
-            /// Takes a count of millionths.
-            pub const fn new(millionths: i128) -> Self {
-                Self(millionths)
-            }
-
-            /// The count of millionths.
-            pub const fn get(self) -> i128 {
-                self.0
-            }
-
-            /// The sum, unless it overflows.
-            pub fn checked_add(self, other: Self) -> Result<Self, Overflow> {
-                self.0.checked_add(other.0).map(Self).ok_or(Overflow)
-            }
-
-            /// The difference, unless it overflows.
-            pub fn checked_sub(self, other: Self) -> Result<Self, Overflow> {
-                self.0.checked_sub(other.0).map(Self).ok_or(Overflow)
-            }
-
-            /// The magnitude.
-            #[must_use]
-            pub fn abs(self) -> Self {
-                Self(self.0.saturating_abs())
-            }
         }
+
+        same_integer!($name(i128));
+        arithmetic!($name);
 
         impl From<$name> for Wide {
             fn from(value: $name) -> Self {

@@ -204,9 +204,11 @@ impl Finder<'_> {
 
     /// Keeps the fix if its action passes on `prepared`.
     fn offer(&mut self, prepared: &Exchange, fix: Fix) -> bool {
+        let changed = self.original.with_action(fix.action.clone());
         let passes = fix.action.intents().iter().all(self.is_read)
             && all_succeed(prepared, self.wallet, &fix.parts)
-            && unmet_conditions(prepared, self.wallet, &self.original.with_action(fix.action.clone())).is_empty();
+            && changed.keeps_net_price()
+            && unmet_conditions(prepared, self.wallet, &changed).is_empty();
         if passes && !self.found.contains(&fix) {
             self.found.push(fix);
         }

@@ -7,6 +7,7 @@ mod exposure;
 mod gas;
 mod generations;
 mod invariants;
+mod net_price;
 mod planning;
 mod units;
 mod world;

@@ -7,7 +7,7 @@ use hashpower_core::{Action, Exchange, Intent, Market, Order, OrderId, Overflow,
 use hashpower_mcp::wording;
 
 use super::view::View;
-use crate::model::{Plan, Step};
+use crate::model::{Plan, Replacement, Step};
 
 /// Each step from `first` on as it should be signed now, or `None` where nothing is left of it.
 pub(super) fn adapt(
@@ -71,7 +71,8 @@ pub(super) fn adapt(
 /// Takes what has filled of each order that the plan replaces off the order that was to replace it.
 pub(super) fn deduct_fills(view: &View, plan: &mut Plan, first: usize) -> Result<(), Overflow> {
     let mut notes = Vec::new();
-    for seen in &plan.replaces.clone() {
+    for pair in &mut plan.replaces {
+        let seen = pair.old;
         let venue = seen.market.venue();
         let left = view.exchange().order(venue, seen.id).map_or(Quantity::ZERO, |order| order.quantity);
         let filled = seen.quantity.abs().checked_sub(left.abs())?;
@@ -79,22 +80,9 @@ pub(super) fn deduct_fills(view: &View, plan: &mut Plan, first: usize) -> Result
         if filled <= Quantity::ZERO || !unsigned.iter().any(|action| cancels(action).contains(&seen.id)) {
             continue;
         }
-        // The replacements on one side of a book come in the order of what they replace.
-        let is_alike =
-            |market: Market, quantity: Quantity| market == seen.market && quantity.side() == seen.quantity.side();
-        let earlier = plan.replaces.iter().take_while(|other| *other != seen);
-        let rank = earlier.filter(|other| is_alike(other.market, other.quantity)).count();
-        let intents = unsigned.iter_mut().flat_map(|action| action.intents_mut());
-        let mut is_spent = false;
-        if let Some(intent) = intents.filter(|intent| is_alike(intent.market, intent.quantity)).take(rank + 1).last() {
-            intent.quantity =
-                intent.quantity.abs().checked_sub(filled.min(intent.quantity.abs()))?.on(intent.quantity.side());
-            is_spent = intent.quantity.is_zero();
-        }
-        unsigned.into_iter().for_each(|action| drop_what_is_gone(action, left.is_zero().then_some(seen)));
-        // An order leaves the list with its replacement, so that the rest keep their ranks.
-        plan.replaces.retain(|order| order != seen || !is_spent);
-        plan.replaces.iter_mut().filter(|order| **order == *seen).for_each(|order| order.quantity = left);
+        shrink_new_order(pair, filled, unsigned.iter_mut().flat_map(|action| action.intents_mut()))?;
+        unsigned.into_iter().for_each(|action| drop_what_is_gone(action, left.is_zero().then_some(&seen)));
+        pair.old.quantity = left;
         notes.push(format!(
             "Meanwhile {} of the order at {} filled or went, so that much less is placed.",
             wording::size(venue, filled),
@@ -103,6 +91,30 @@ pub(super) fn deduct_fills(view: &View, plan: &mut Plan, first: usize) -> Result
     }
     plan.add_notes(notes);
     Ok(())
+}
+
+/// Takes `filled` off a pair's new order, which is among the `unsigned` whole or in parts.
+fn shrink_new_order<'a>(
+    pair: &mut Replacement,
+    filled: Quantity,
+    unsigned: impl Iterator<Item = &'a mut Intent>,
+) -> Result<(), Overflow> {
+    let mut parts: Vec<_> = unsigned.filter(|intent| pair.leads_to(intent)).collect();
+    let Some(new) = &mut pair.new else { return Ok(()) };
+    // Another order may have the same price.
+    parts.sort_by_key(|part| **part != *new);
+    let mut due = take_off(&mut new.quantity, filled)?;
+    for part in parts {
+        due = due.checked_sub(take_off(&mut part.quantity, due)?)?;
+    }
+    Ok(())
+}
+
+/// Shrinks a signed size by up to `most`, and returns by how much.
+fn take_off(quantity: &mut Quantity, most: Quantity) -> Result<Quantity, Overflow> {
+    let taken = most.min(quantity.abs());
+    *quantity = quantity.checked_sub(taken.on(quantity.side()))?;
+    Ok(taken)
 }
 
 /// Cuts a closing order down to what is left to reduce, whether or not the `coming` orders land.

@@ -10,14 +10,14 @@ use super::error::{Error, Result};
 use super::executor::Executor;
 use crate::journal::JournalResult;
 use crate::model::{Caller, Operation, OperationId, Plan, Request, Status, Step};
-use crate::policy::Confirm;
+use crate::policy::{Confirm, Policy};
+
+pub(super) fn must_ask(policy: &Policy, request: &Request, plan: &Plan) -> bool {
+    let only_cancels = plan.steps.iter().all(Step::only_cancels);
+    request.is_stoppable() && !only_cancels && policy.confirm != Confirm::Never
+}
 
 impl Executor {
-    pub(super) fn must_ask(&self, request: &Request, plan: &Plan) -> Result<bool> {
-        let only_cancels = plan.steps.iter().all(Step::only_cancels);
-        Ok(request.is_stoppable() && !only_cancels && self.policy()?.policy.confirm != Confirm::Never)
-    }
-
     /// Records the owner's yes, unless the question has lapsed.
     pub fn confirm(&self, id: OperationId, challenge: &str) -> JournalResult<()> {
         self.sender.mind_the_clock()?;

@@ -13,7 +13,7 @@ use super::error::Result;
 use crate::chain::Node;
 use crate::home::Home;
 use crate::journal::{Journal, JournalResult};
-use crate::model::{Clock, Lane, Ledger, WallTime, WalletOnExchange};
+use crate::model::{Clock, Lane, Ledger, WallTime};
 use crate::policy::PolicyInForce;
 use crate::sender::{GasLimits, Sender};
 use crate::tracking::Tracker;
@@ -74,14 +74,13 @@ impl Executor {
         self.clock.now()
     }
 
-    /// Reads the policy file anew.
+    /// Reads the policy file anew. Whatever has a [`View`](super::View) uses the policy that was read with it.
     pub fn policy(&self) -> JournalResult<PolicyInForce> {
         PolicyInForce::read(&self.home.policy(), &self.journal)
     }
 
     pub fn tracker(&self, ledger: Ledger) -> Tracker<'_> {
-        let owner = WalletOnExchange { wallet: self.wallet(), contracts: self.contracts() };
-        Tracker { journal: &self.journal, ledger, owner, now: self.now() }
+        self.sender.tracker(ledger)
     }
 
     /// The ledger of the chain that the node serves, or if a sandbox does not answer, of the one it last served.

@@ -227,8 +227,12 @@ impl fmt::Display for Obstacle {
 
 /// As `3 of perps and -2 of futures 2027-01-25`.
 pub(super) fn positions_in_words(positions: &[(Market, Quantity)]) -> String {
-    let each = positions.iter().map(|(market, held)| format!("{} of {market}", market.venue().contracts(*held)));
-    each.collect::<Vec<_>>().join(" and ")
+    positions.iter().map(|&(market, held)| position_in_words(market, held)).collect::<Vec<_>>().join(" and ")
+}
+
+/// As `-2 of futures 2027-01-25`.
+pub fn position_in_words(market: Market, held: Quantity) -> String {
+    format!("{} of {market}", market.venue().contracts(held))
 }
 
 fn policy_refusal(purpose: Purpose, breaches: &[Breach]) -> ToolError {

@@ -40,7 +40,7 @@ impl Executor {
         gas_limit: u64,
         payer: Payer,
     ) -> Result<GasOffer> {
-        let policy = self.policy()?.policy;
+        let policy = view.policy();
         let gets_out = matches!(payer, Payer::Unbounded);
         if let Some(breach) = policy.judge_gas_price(prices.total, gets_out) {
             return Err(Refusal::Policy { purpose: Purpose::Housekeeping, breaches: vec![breach] }.into());

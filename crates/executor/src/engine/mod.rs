@@ -27,6 +27,7 @@ mod watcher_status;
 
 pub use self::error::{Error, Obstacle, Refusal, Result, Staleness};
 pub use self::executor::Executor;
+pub use self::explaining::position_in_words;
 pub use self::planning::{CloseTerms, PriceLimit, WRITE_TOOLS};
 pub use self::stopping::StopReport;
 pub use self::submission::{Outcome, Planner, Rehearsal, Submission};

@@ -8,7 +8,7 @@ use super::executor::Executor;
 use super::view::View;
 use crate::journal::JournalResult;
 use crate::model::{Agent, Caller, Lane, Request, Step, Trigger, TriggerChange};
-use crate::policy::{Breach, Case, Limit, Policy, judge_scope};
+use crate::policy::{Breach, Case, Limit, judge_scope};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Judgement {
@@ -34,7 +34,7 @@ impl Executor {
     /// Holds the steps of an agent's trigger to the limits that the agent itself would meet.
     pub fn check_for_agent(&self, view: &View, agent: &Agent, assessment: &Assessment) -> Result<()> {
         let asker = Asker { agent: Some(agent), is_watcher: true, is_under_way: false };
-        let breaches = self.breaches(view, &self.policy()?.policy, assessment, asker)?;
+        let breaches = self.breaches(view, assessment, asker)?;
         refuse_if_any(assessment.purpose, breaches)
     }
 
@@ -85,12 +85,11 @@ impl Executor {
         if assessment.purpose == Purpose::Housekeeping {
             return Ok(Judgement::Allowed);
         }
-        let in_force = self.policy()?;
         let agent = self.agent(&request.caller)?;
         let is_watchers = request.caller == Caller::Watcher;
         if assessment.purpose == Purpose::NewRisk || (assessment.purpose == Purpose::Deposit && !is_watchers) {
-            if let Some(problem) = in_force.unreadable {
-                return Err(Refusal::PolicyUnreadable(problem).into());
+            if let Some(problem) = &view.in_force.unreadable {
+                return Err(Refusal::PolicyUnreadable(problem.clone()).into());
             }
             let hours = agent.as_ref().and_then(|agent| agent.scope.hours);
             if let Some(hours) = hours.filter(|hours| !hours.contain(self.later_time(view))) {
@@ -101,7 +100,7 @@ impl Executor {
             return Err(Error::DiskFull);
         }
         let asker = Asker { agent: agent.as_ref(), is_watcher: is_watchers, is_under_way };
-        let breaches = self.breaches(view, &in_force.policy, assessment, asker)?;
+        let breaches = self.breaches(view, assessment, asker)?;
         // Inferred fills err on the high side, so they are worth checking only when they refuse.
         let is_inferred = |breach: &Breach| matches!(breach.limit, Limit::MaxDailyUsdc | Limit::MaxDailyLossUsdc);
         let may_wait = assessment.purpose == Purpose::NewRisk && !is_watchers && !is_under_way && !has_audited;
@@ -138,7 +137,7 @@ impl Executor {
         Ok(())
     }
 
-    fn breaches(&self, view: &View, policy: &Policy, assessment: &Assessment, asker: Asker) -> Result<Vec<Breach>> {
+    fn breaches(&self, view: &View, assessment: &Assessment, asker: Asker) -> Result<Vec<Breach>> {
         let Asker { agent, is_watcher, is_under_way } = asker;
         let mut usage = self.usage(view, None)?;
         if is_watcher {
@@ -152,7 +151,7 @@ impl Executor {
             is_agents: agent.is_some(),
             is_under_way,
         };
-        let mut breaches = policy.judge(case)?;
+        let mut breaches = view.policy().judge(case)?;
         if let Some(agent) = agent {
             let own_usage = self.usage(view, Some(&Caller::Agent(agent.name.clone())))?;
             breaches.extend(judge_scope(&agent.scope, Case { usage: &own_usage, ..case })?);

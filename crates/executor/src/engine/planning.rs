@@ -21,8 +21,7 @@ use super::executor::Executor;
 use super::explaining::{TAKE_LESS, positions_in_words};
 use super::trigger_problems::{TriggerProblem, trigger_problems};
 use super::view::View;
-use crate::model::{CONFIRMATION_TIME, Plan, Step};
-use crate::policy::Policy;
+use crate::model::{CONFIRMATION_TIME, Plan, Replacement, Step};
 
 /// The tools that the shared code's advice names.
 pub const WRITE_TOOLS: WriteTools = WriteTools { cancel: "cancel_orders", close: "close_position", deposit: "deposit" };
@@ -53,7 +52,7 @@ impl Executor {
     /// One order or batch, after trimming the reduce-only orders whose position it may take.
     pub fn plan_order(&self, view: &View, Proposal { action, reduce_only, post_only, .. }: Proposal) -> Result<Plan> {
         action.intents().iter().try_for_each(|intent| trade::check_form(view.exchange(), intent))?;
-        let replaces = replaced_orders(view, &action);
+        let replaces = Replacement::pair(&replaced_orders(view, &action), action.intents());
         let rests = action.intents().iter().any(|intent| intent.time_in_force == TimeInForce::Gtc);
         let mut plan = Plan { reduce_only, post_only, replaces, ..Plan::of(vec![action]) };
         if !reduce_only {
@@ -71,7 +70,7 @@ impl Executor {
         let amount = match (trade::withdrawal_amount(&view.portfolio, wanted), wanted) {
             (Ok(amount), Some(_)) => amount,
             (Ok(most), None) => {
-                let least = u64::from(self.policy()?.policy.min_liquidation_distance_bps.unwrap_or(0));
+                let least = u64::from(view.policy().min_liquidation_distance_bps.unwrap_or(0));
                 withdrawal_within_distance(view.exchange(), view.wallet(), least + DISTANCE_LEEWAY_BPS, most)?
                     .unwrap_or(most)
             }
@@ -93,16 +92,15 @@ impl Executor {
 
     /// A close that says what it leaves open. It is an error if something should close and nothing can.
     pub fn plan_close(&self, view: &View, terms: CloseTerms) -> Result<Plan> {
-        let policy = self.policy()?.policy;
-        let whole = view.close(&policy, terms)?;
-        if !terms.is_owners || view.keeps_distance(&policy, &whole, 0)? {
+        let whole = view.close(terms)?;
+        if !terms.is_owners || view.keeps_distance(&whole, 0)? {
             return view.plan_of_close(whole, terms, None);
         }
         let at = |fraction_bps: i128| {
             let request = CloseRequest { fraction_bps: fraction_bps.try_into().unwrap_or(0), ..terms.request };
-            view.close(&policy, CloseTerms { request, ..terms })
+            view.close(CloseTerms { request, ..terms })
         };
-        let passes = |fraction| view.keeps_distance(&policy, &at(fraction)?, DISTANCE_LEEWAY_BPS);
+        let passes = |fraction| view.keeps_distance(&at(fraction)?, DISTANCE_LEEWAY_BPS);
         let fraction = last_passing(0, terms.request.fraction_bps.into(), passes)?;
         let mut part = at(if fraction < LEAST_FRACTION_BPS.into() { 0 } else { fraction })?;
         let in_scope = part.after.account(view.wallet()).positions().filter(|(it, _)| terms.request.scope.covers(*it));
@@ -157,10 +155,9 @@ impl Executor {
         if triggers.is_empty() {
             return Ok(Vec::new());
         }
-        let policy = self.policy()?.policy;
         Ok(triggers
             .into_iter()
-            .flat_map(|it| trigger_problems(exchange, view.wallet(), &policy, it.market, it.levels))
+            .flat_map(|it| trigger_problems(exchange, view.wallet(), view.policy(), it.market, it.levels))
             .collect())
     }
 }
@@ -172,11 +169,11 @@ impl View {
     }
 
     /// The core's plan for a close, priced within `max_exit_slippage_bps`, or `max_slippage_bps` if it counts as new risk.
-    pub fn close(&self, policy: &Policy, terms: CloseTerms) -> Result<ClosePlan> {
-        let exit = self.close_within(policy, terms, true)?;
+    pub fn close(&self, terms: CloseTerms) -> Result<ClosePlan> {
+        let exit = self.close_within(terms, true)?;
         let circumstances = Circumstances { may_raise_margin: terms.is_owners, ..Circumstances::default() };
         match Assessment::of(self.exchange(), self.wallet(), circumstances, &exit.steps).map(|steps| steps.purpose) {
-            Ok(Purpose::NewRisk) => self.close_within(policy, terms, false),
+            Ok(Purpose::NewRisk) => self.close_within(terms, false),
             _ => Ok(exit),
         }
     }
@@ -205,12 +202,12 @@ impl View {
         Ok(plan)
     }
 
-    fn close_within(&self, policy: &Policy, terms: CloseTerms, is_exit: bool) -> Result<ClosePlan> {
+    fn close_within(&self, terms: CloseTerms, is_exit: bool) -> Result<ClosePlan> {
         // The allowance for a future's basis shrinks, and must still hold when the owner has answered.
         let signed_by = Timestamp::new(self.time().get().saturating_add(2 * CONFIRMATION_TIME.as_secs()));
         let price = |cleared: &Exchange, market: Market, side: Side| -> Option<Price> {
             let mark = cleared.mark(market).ok()?.for_side(side.opposite());
-            let bound = mark.slipped(side, policy.price_bound_bps(market, is_exit, signed_by)).ok()?;
+            let bound = mark.slipped(side, self.policy().price_bound_bps(market, is_exit, signed_by)).ok()?;
             let bound = bound.clamp(Price::TICK, Price::MAX);
             let PriceLimit::FromMid(bps) = terms.limit else { return Some(bound) };
             let wanted = plan::close_limit(self.exchange(), cleared, market, side, bps)?;
@@ -220,12 +217,12 @@ impl View {
     }
 
     /// Whether the policy's rule on nearing liquidation would pass this close, with `leeway_bps` to spare.
-    fn keeps_distance(&self, policy: &Policy, close: &ClosePlan, leeway_bps: u64) -> Result<bool> {
+    fn keeps_distance(&self, close: &ClosePlan, leeway_bps: u64) -> Result<bool> {
         let circumstances = Circumstances { may_raise_margin: true, ..Circumstances::default() };
         let Ok(steps) = Assessment::of(self.exchange(), self.wallet(), circumstances, &close.steps) else {
             return Ok(true);
         };
-        let least = policy.min_liquidation_distance_bps.map_or(0, |least| u64::from(least) + leeway_bps);
+        let least = self.policy().min_liquidation_distance_bps.map_or(0, |least| u64::from(least) + leeway_bps);
         Ok(!steps.nears_liquidation || steps.liquidation_distance_bps.is_none_or(|distance| distance >= least))
     }
 

@@ -185,12 +185,14 @@ impl Executor {
         let recorded = self.journal.without_fsync(|| list(&|| tracker.observe(exchange, head.number)));
         // If the journal cannot be written, compare without recording, so that alerts still go out.
         let listed = recorded.or_else(|_| list(&|| tracker.observe_without_recording(exchange, head.number)))?;
+        let in_force = self.policy()?;
         Ok(listed.map(|(next_nonce, pending, observation)| View {
             ledger,
             portfolio,
             books: books.clone(),
             pending,
             observation,
+            in_force,
             next_nonce,
             wallet_state: None,
             guessed: None,

@@ -6,6 +6,7 @@ use alloy_primitives::hex;
 use hashpower_mcp::Context;
 use tokio::time::Instant;
 
+use super::asking::must_ask;
 use super::committing::Subject;
 use super::deciding::{Progress, StepDecision};
 use super::error::{Error, Result};
@@ -80,7 +81,7 @@ impl Executor {
         if let StepDecision::LookAgain(objection) = decision {
             return Err(objection.into());
         }
-        let would_ask = self.must_ask(request, &plan)?;
+        let would_ask = must_ask(view.policy(), request, &plan);
         let rehearsal = Rehearsal { request: request.clone(), plan, before: view.portfolio.exchange, would_ask };
         Ok(Outcome::Rehearsed(Box::new(rehearsal)))
     }
@@ -125,7 +126,7 @@ impl Executor {
                 return self.await_audit(&view).await.map(|()| Start::Audited);
             }
             Ok(StepDecision::Done) if is_watchers => return Ok(Start::NothingToDo),
-            Ok(_) if self.must_ask(request, &plan)? => {
+            Ok(_) if must_ask(view.policy(), request, &plan) => {
                 let waiting = self.journal.awaiting_approval(now)?;
                 if waiting.iter().filter(|it| it.request.caller == request.caller).count() >= MAX_AWAITING_APPROVAL {
                     return Err(Error::TooManyAwaitApproval);

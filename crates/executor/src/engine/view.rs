@@ -9,6 +9,7 @@ use hashpower_mcp::trade::OrderArgs;
 use super::error::Result;
 use crate::chain::{GasVerdict, WalletState};
 use crate::model::{Call, Ledger, Transaction, Wei};
+use crate::policy::{Policy, PolicyInForce};
 use crate::tracking::Observation;
 
 /// What a plan needs to have been read beside the account.
@@ -75,6 +76,8 @@ pub struct View {
     /// Signed, and not known to be in this reading.
     pub pending: Vec<Transaction>,
     pub observation: Observation,
+    /// Read once, just after the account. All that is decided on this view goes by it.
+    pub in_force: PolicyInForce,
     /// The journal's next nonce when `pending` was listed. If it has moved on, this view is out of date.
     pub(super) next_nonce: u64,
     /// Absent from the watcher's readings, which sign nothing.
@@ -86,6 +89,10 @@ pub struct View {
 impl View {
     pub fn exchange(&self) -> &Exchange {
         &self.portfolio.exchange
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.in_force.policy
     }
 
     pub fn wallet(&self) -> Address {

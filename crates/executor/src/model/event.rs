@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::WallTime;
+use super::{Caller, WallTime};
 
 /// Something wrong that lasts. It is reported when it begins, at intervals, and when it ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -73,11 +73,19 @@ pub enum EventKind {
 pub struct Notice {
     pub kind: EventKind,
     pub message: String,
+    /// Whose orders, triggers or jobs it is about. `None` is the whole wallet, whose events every agent may see.
+    pub caller: Option<Caller>,
 }
 
 impl Notice {
     pub fn new(kind: EventKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), caller: None }
+    }
+
+    /// Keeps it from every agent but `caller`.
+    #[must_use]
+    pub fn for_caller(self, caller: &Caller) -> Self {
+        Self { caller: Some(caller.clone()), ..self }
     }
 }
 

@@ -6,6 +6,7 @@ mod event;
 mod operation;
 mod plan;
 mod receipt;
+mod replacement;
 mod request;
 mod snapshot;
 mod spending;
@@ -20,6 +21,7 @@ pub use self::event::{Condition, DutyKind, EventKind, Notice, RecordedNotice, Wa
 pub use self::operation::{CONFIRMATION_TIME, Ending, Operation, Status};
 pub use self::plan::{Call, HedgeTerms, Plan, Step};
 pub use self::receipt::{MinedLog, Receipt, log_source};
+pub use self::replacement::Replacement;
 pub use self::request::{Lane, OperationId, Request};
 pub use self::snapshot::{AccountSnapshot, Ledger, WalletOnExchange};
 pub use self::spending::{BlockSpan, EquitySample, ShrunkOrder, Spend, Spent, Transfer};

@@ -1,9 +1,9 @@
 //! The steps that a request became.
 
 use alloy_primitives::{Address, Bytes, U256};
-use hashpower_core::{Action, Contracts, Order, Price, Timestamp};
+use hashpower_core::{Action, Contracts, Price, Timestamp};
 
-use super::TriggerChange;
+use super::{Replacement, TriggerChange};
 
 /// What a transaction asks of the chain.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -83,8 +83,8 @@ pub struct Plan {
     pub reduce_only: bool,
     /// Its orders are refused if they would trade at once.
     pub post_only: bool,
-    /// The resting orders that it replaces, as they were when it was made. What fills of them is not placed again.
-    pub replaces: Vec<Order>,
+    /// The resting orders that it replaces. What fills of them is not placed again.
+    pub replaces: Vec<Replacement>,
     pub hedge: Option<HedgeTerms>,
 }
 

@@ -3,7 +3,7 @@
 use hashpower_core::exposure::{AssessedOrder, Assessment, Purpose};
 use hashpower_core::{BPS, Overflow, TimeInForce, Timestamp, Usdc, Venue, Wide};
 
-use super::Policy;
+use super::{Limit, Policy};
 use crate::model::{AgentScope, Caps, Wei, utc};
 
 /// What one caller, or all of them together, has used.
@@ -16,29 +16,6 @@ pub struct Usage {
     pub orders_this_minute: u32,
     /// How far the whole account's equity is below its best in 24 hours.
     pub loss: Usdc,
-}
-
-/// A limit, named as in the policy file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Limit {
-    Venues,
-    Expires,
-    MaxOrderUsdc,
-    MinOrderUsdc,
-    MaxDailyUsdc,
-    MaxPositionUsdc,
-    MaxDailyLossUsdc,
-    MaxDailyDepositUsdc,
-    MaxOrdersPerMinute,
-    MinLiquidationDistanceBps,
-    MaxSlippageBps,
-    MaxExitSlippageBps,
-    MaxFuturesBasisBps,
-    MaxGasGwei,
-    MaxExitGasGwei,
-    MaxDailyGasEth,
-    ExtraExitGasEth,
 }
 
 /// A limit that an operation would break.

@@ -25,6 +25,35 @@ pub enum Confirm {
     Never,
 }
 
+/// A limit, named as in the policy file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Limit {
+    Venues,
+    Expires,
+    MaxOrderUsdc,
+    MinOrderUsdc,
+    MaxDailyUsdc,
+    MaxPositionUsdc,
+    MaxDailyLossUsdc,
+    MaxDailyDepositUsdc,
+    MaxOrdersPerMinute,
+    MinLiquidationDistanceBps,
+    MaxSlippageBps,
+    MaxExitSlippageBps,
+    MaxFuturesBasisBps,
+    MaxGasGwei,
+    MaxExitGasGwei,
+    MaxDailyGasEth,
+    ExtraExitGasEth,
+}
+
+impl Limit {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
 /// A limit that is `None` allows nothing, except where a method here gives it a value for the way out.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Policy {
@@ -56,23 +85,23 @@ impl Policy {
         let count = |count: Option<u32>| count.map(|count| count.to_string());
         [
             ("confirm", Some(self.confirm.to_string())),
-            ("venues", Some(self.venues.iter().map(Venue::to_string).collect::<Vec<_>>().join(", "))),
-            ("expires", self.expires.map(utc)),
-            ("max_order_usdc", usdc(self.caps.order)),
-            ("min_order_usdc", usdc(self.min_order)),
-            ("max_daily_usdc", usdc(self.caps.daily)),
-            ("max_position_usdc", usdc(self.caps.position)),
-            ("max_daily_loss_usdc", usdc(self.max_daily_loss)),
-            ("max_daily_deposit_usdc", usdc(self.caps.daily_deposit)),
-            ("max_orders_per_minute", count(self.caps.orders_per_minute)),
-            ("min_liquidation_distance_bps", count(self.min_liquidation_distance_bps)),
-            ("max_slippage_bps", count(self.max_slippage_bps)),
-            ("max_exit_slippage_bps", count(self.max_exit_slippage_bps)),
-            ("max_futures_basis_bps", count(self.max_futures_basis_bps)),
-            ("max_gas_gwei", self.max_gas_price.map(Wei::gwei)),
-            ("max_exit_gas_gwei", Some(self.gas_cap(true).gwei())),
-            ("max_daily_gas_eth", self.max_daily_gas.map(Wei::eth)),
-            ("extra_exit_gas_eth", Some(self.extra_exit_gas().eth())),
+            (Limit::Venues.name(), Some(self.venues.iter().map(Venue::to_string).collect::<Vec<_>>().join(", "))),
+            (Limit::Expires.name(), self.expires.map(utc)),
+            (Limit::MaxOrderUsdc.name(), usdc(self.caps.order)),
+            (Limit::MinOrderUsdc.name(), usdc(self.min_order)),
+            (Limit::MaxDailyUsdc.name(), usdc(self.caps.daily)),
+            (Limit::MaxPositionUsdc.name(), usdc(self.caps.position)),
+            (Limit::MaxDailyLossUsdc.name(), usdc(self.max_daily_loss)),
+            (Limit::MaxDailyDepositUsdc.name(), usdc(self.caps.daily_deposit)),
+            (Limit::MaxOrdersPerMinute.name(), count(self.caps.orders_per_minute)),
+            (Limit::MinLiquidationDistanceBps.name(), count(self.min_liquidation_distance_bps)),
+            (Limit::MaxSlippageBps.name(), count(self.max_slippage_bps)),
+            (Limit::MaxExitSlippageBps.name(), count(self.max_exit_slippage_bps)),
+            (Limit::MaxFuturesBasisBps.name(), count(self.max_futures_basis_bps)),
+            (Limit::MaxGasGwei.name(), self.max_gas_price.map(Wei::gwei)),
+            (Limit::MaxExitGasGwei.name(), Some(self.gas_cap(true).gwei())),
+            (Limit::MaxDailyGasEth.name(), self.max_daily_gas.map(Wei::eth)),
+            (Limit::ExtraExitGasEth.name(), Some(self.extra_exit_gas().eth())),
             ("margin_guard", Some(self.margin_guard.to_string())),
             ("margin_guard_distance_bps", count(self.margin_guard_distance_bps)),
             ("margin_guard_reduce", Some(self.margin_guard_reduce.to_string())),

@@ -7,5 +7,5 @@ mod limits;
 
 pub use self::file::{PolicyError, parse_amount, parse_time, template};
 pub use self::in_force::PolicyInForce;
-pub use self::judgement::{Breach, Case, Limit, Usage, judge_scope};
-pub use self::limits::{Confirm, Policy};
+pub use self::judgement::{Breach, Case, Usage, judge_scope};
+pub use self::limits::{Confirm, Limit, Policy};

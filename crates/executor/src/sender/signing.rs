@@ -117,7 +117,7 @@ impl Sender {
         self.key.is_some()
     }
 
-    pub(super) fn tracker(&self, ledger: Ledger) -> Tracker<'_> {
+    pub fn tracker(&self, ledger: Ledger) -> Tracker<'_> {
         let owner = WalletOnExchange { wallet: self.node.wallet(), contracts: self.node.app().config.contracts };
         Tracker { journal: &self.journal, ledger, owner, now: self.clock.now() }
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::IgnoredAny};
 
 use super::session::Session;
-use crate::engine::{Executor, StopReport};
+use crate::engine::{Executor, StopReport, position_in_words};
 use crate::report::{OperationReport, TransactionReport};
 
 /// An emergency stop is not refused over a stray argument.
@@ -58,7 +58,7 @@ impl Stopped {
         let positions = report.positions.iter().map(|&(market, quantity)| OpenPosition {
             market: market.into(),
             quantity,
-            words: format!("{} of {market}", market.venue().contracts(quantity)),
+            words: position_in_words(market, quantity),
         });
         Self {
             stopped: true,

@@ -69,7 +69,7 @@ pub async fn execute_hedge(cx: &Context, write: Write<HedgeArgs>) -> ToolResult<
         let risen = collateral.risen_index.dollars();
         plan.add_notes([format!("The collateral survives a rise to {risen}, and little further without more.")]);
         plan.add_notes(view.held_by_debt(shortfall));
-        plan.add_notes(outlasts_policy(&legs, submission.executor.policy()?.policy.expires));
+        plan.add_notes(outlasts_policy(&legs, view.policy().expires));
         plan.add_forecasts(already_short(view, &legs));
         plan.add_forecasts(
             (orders.len() > 1).then(|| "The perpetual leg goes last, and if it fails the futures stand.".to_owned()),

@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::session::Session;
 use crate::engine::{Books, Executor, Result, View};
 use crate::model::{AgentScope, Caller, Caps, Trigger, TriggerKind, Wei, utc};
-use crate::policy::Usage;
+use crate::policy::{Limit, Usage};
 
 /// Every figure is in the policy file's units: plain USDC, ETH, gwei and basis points.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -82,14 +82,16 @@ impl Limits {
     /// Its warnings go to `cx`.
     pub async fn of(executor: &Executor, cx: &Context, view: &View, caller: &Caller) -> Result<Self> {
         executor.audit(view).await?;
-        let in_force = executor.policy()?;
+        let in_force = &view.in_force;
         let policy = &in_force.policy;
         let usage = executor.usage(view, None)?;
         let position = gross_position(&view.portfolio.at_last_price(), view.wallet(), &[], &[]).ok();
         let mut budgets = spending(&policy.caps, &usage, position);
-        budgets.insert("max_daily_gas_eth", Budget::eth(policy.max_daily_gas, usage.gas));
+        budgets.insert(Limit::MaxDailyGasEth.name(), Budget::eth(policy.max_daily_gas, usage.gas));
         match executor.daily_loss(view)? {
-            Some(loss) => drop(budgets.insert("max_daily_loss_usdc", Budget::usdc(policy.max_daily_loss, loss))),
+            Some(loss) => {
+                drop(budgets.insert(Limit::MaxDailyLossUsdc.name(), Budget::usdc(policy.max_daily_loss, loss)))
+            }
             None => cx.warn("The oracle gives no price, so the day's loss is not known and no order can be placed."),
         }
 
@@ -130,7 +132,7 @@ impl Limits {
             stopped: executor.is_stopped(caller)?,
             expires: policy.expires.map(utc),
             policy: policy.entries().into(),
-            policy_error: in_force.unreadable,
+            policy_error: in_force.unreadable.clone(),
             budgets,
             agent: agent.transpose()?,
             eth: view.wallet_eth().eth(),
@@ -153,11 +155,12 @@ impl Report for Limits {
         if self.stopped {
             return "Trading is stopped: only cancels pass until the owner resumes it.".to_owned();
         }
-        let left = |name| match self.budgets.get(name) {
+        let left = |limit: Limit| match self.budgets.get(limit.name()) {
             Some(budget) => Usdc::new(budget.units_left).dollars_rounded_down(),
             None => "an unknown amount".to_owned(),
         };
-        let [daily, position, deposits] = ["max_daily_usdc", "max_position_usdc", "max_daily_deposit_usdc"].map(left);
+        let [daily, position, deposits] =
+            [Limit::MaxDailyUsdc, Limit::MaxPositionUsdc, Limit::MaxDailyDepositUsdc].map(left);
         format!("The policy leaves {daily} of daily notional, {position} of position and {deposits} of deposits.")
     }
 }
@@ -165,11 +168,14 @@ impl Report for Limits {
 fn spending(caps: &Caps, usage: &Usage, position: Option<Usdc>) -> BTreeMap<&'static str, Budget> {
     let orders = Budget::new(caps.orders_per_minute.map(i128::from), usage.orders_this_minute.into(), 0);
     let budgets = [
-        ("max_daily_usdc", Budget::usdc(caps.daily, usage.notional)),
-        ("max_daily_deposit_usdc", Budget::usdc(caps.daily_deposit, usage.deposited)),
-        ("max_orders_per_minute", orders),
+        (Limit::MaxDailyUsdc.name(), Budget::usdc(caps.daily, usage.notional)),
+        (Limit::MaxDailyDepositUsdc.name(), Budget::usdc(caps.daily_deposit, usage.deposited)),
+        (Limit::MaxOrdersPerMinute.name(), orders),
     ];
-    budgets.into_iter().chain(position.map(|gross| ("max_position_usdc", Budget::usdc(caps.position, gross)))).collect()
+    budgets
+        .into_iter()
+        .chain(position.map(|gross| (Limit::MaxPositionUsdc.name(), Budget::usdc(caps.position, gross))))
+        .collect()
 }
 
 impl Budget {

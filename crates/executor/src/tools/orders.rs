@@ -2,7 +2,7 @@
 
 use hashpower_core::exposure::{after, sizes_by_side, without_new_orders};
 use hashpower_core::preview::Proposal;
-use hashpower_core::{Quantity, plan};
+use hashpower_core::{Order, Quantity, plan};
 use hashpower_mcp::args::{Both, Wallet};
 use hashpower_mcp::trade::{CancelArgs, CloseArgs, ModifyArgs, OrderArgs};
 use hashpower_mcp::{Context, ToolError, ToolResult};
@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::write::{Write, unsigned};
 use crate::engine::{Books, CloseTerms, Executor, Likely, PriceLimit, Refusal, Result, View};
-use crate::model::Plan;
+use crate::model::{Plan, Replacement};
 use crate::report::OperationReport;
 
 /// Lets the arguments of `preview_order` be passed on as they are.
@@ -50,18 +50,21 @@ pub async fn modify_order(cx: &Context, write: Write<ModifyArgs>) -> ToolResult<
     submission.run(books, likely.into(), &planner).await
 }
 
-/// A plan whose `replaces` pairs one to one with its new orders. A reduce-only order must stay within its position.
+/// A reduce-only order that is changed must stay within its position.
 fn plan_changes(executor: &Executor, view: &View, args: &ModifyArgs) -> Result<Plan> {
     let action = args.action(&view.portfolio)?;
     let changes = args.changes()?;
     let mut plan = executor.plan_order(view, Proposal::plain(action.clone()))?;
-    plan.replaces.retain(|order| !changes.iter().any(|it| it.id == order.id && it.quantity == Some(Quantity::ZERO)));
+    // An order that is only cancelled has no successor, so the others pair one to one with the new orders.
+    let is_dropped = |order: &Order| changes.iter().any(|it| it.id == order.id && it.quantity == Some(Quantity::ZERO));
+    let moved: Vec<Order> = plan.replaces.iter().map(|pair| pair.old).filter(|order| !is_dropped(order)).collect();
+    plan.replaces = Replacement::pair(&moved, action.intents());
 
     let cleared = after(view.exchange(), view.wallet(), without_new_orders(&action).as_slice());
     let mut reduce_only = Vec::new();
-    for (old, new) in plan.replaces.iter().zip(action.intents()) {
+    for Replacement { old, new } in &plan.replaces {
         if executor.journal.is_reduce_only(view.ledger, old.market.venue(), old.id)? {
-            reduce_only.push(new);
+            reduce_only.extend(new);
         }
     }
     plan.reduce_only = !reduce_only.is_empty() && reduce_only.len() == action.intents().len();

@@ -66,8 +66,7 @@ pub async fn set_tpsl(cx: &Context, write: Write<TpslArgs>) -> ToolResult<Operat
     }
     let planner = |view: &View| {
         let change = TriggerChange { market, side: view.held(market).side(), legs: legs.clone() };
-        let policy = submission.executor.policy()?.policy;
-        let problems = trigger_problems(view.exchange(), view.wallet(), &policy, market, change.levels());
+        let problems = trigger_problems(view.exchange(), view.wallet(), view.policy(), market, change.levels());
         let is_hedge = change.levels().next().is_some() && hedges_others(view.exchange(), view.wallet(), market);
         let mut plan = Plan { steps: vec![Step::Triggers(change)], ..Plan::default() };
         plan.add_notes(is_hedge.then(|| "This position hedges others, so closing it leaves them open.".to_owned()));

@@ -1,10 +1,10 @@
 //! Counting the wallet's own transactions.
 
-use hashpower_core::{Action, Event, Market, Order, Quantity, Usdc};
+use hashpower_core::{Event, Intent, Order, Usdc};
 
 use super::Tracker;
 use crate::journal::JournalResult;
-use crate::model::{Plan, Receipt, Spend, Spent, Step, Transaction, TransactionState};
+use crate::model::{Plan, Receipt, Replacement, Spend, Spent, Transaction, TransactionState};
 
 impl Tracker<'_> {
     /// Replaces what a transaction counts against the limits, now that it is in `state`.
@@ -65,14 +65,11 @@ impl Tracker<'_> {
 
     /// A reduce-only order that is moved to a new price stays reduce-only.
     fn replaces_reduce_only(&self, plan: &Plan, new: &Order) -> JournalResult<bool> {
-        let is_alike = |market: Market, quantity: Quantity| market == new.market && !quantity.opposes(new.quantity);
-        let intents = plan.steps.iter().filter_map(Step::action).flat_map(Action::intents);
-        let rank = intents.filter(|it| is_alike(it.market, it.quantity)).position(|it| it.price == new.price);
-        let mut replaced = plan.replaces.iter().filter(|old| is_alike(old.market, old.quantity));
-        match rank.and_then(|rank| replaced.nth(rank)) {
-            Some(old) => self.journal.is_reduce_only(self.ledger, old.market.venue(), old.id),
-            None => Ok(false),
-        }
+        let new = Intent::from(*new);
+        // Where two new orders share a price, the size tells them apart.
+        let pair = plan.replaces.iter().filter(|pair| pair.leads_to(&new)).min_by_key(|pair| pair.new != Some(new));
+        let Some(Replacement { old, .. }) = pair else { return Ok(false) };
+        self.journal.is_reduce_only(self.ledger, old.market.venue(), old.id)
     }
 
     /// Forgets all that was learnt from a block that a reorg has removed, and from those after it.

@@ -33,10 +33,13 @@ impl Alerts {
     }
 
     pub fn report(&self, kind: EventKind, message: impl Into<String>) {
-        let notice = Notice::new(kind, message);
+        self.tell(Notice::new(kind, message));
+    }
+
+    pub fn tell(&self, notice: Notice) {
         let now = self.executor.now();
         if self.executor.journal.add_event(&notice, now).is_err() {
-            let notice = RecordedNotice { id: None, time: now, kind: kind.to_string(), message: notice.message };
+            let notice = RecordedNotice { id: None, time: now, kind: notice.kind.to_string(), message: notice.message };
             tracing::warn!("{notice}");
             let mut unrecorded = self.unrecorded.lock();
             unrecorded.push_back(notice);

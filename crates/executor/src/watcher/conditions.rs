@@ -109,7 +109,7 @@ fn check_exchange(executor: &Executor, alerts: &Alerts, view: &View) {
 }
 
 fn check_protection(executor: &Executor, alerts: &Alerts, view: &View) -> Result<()> {
-    let policy = executor.policy()?.policy;
+    let policy = view.policy();
     let exchange = view.exchange();
     let account = exchange.account(view.wallet());
     let debt = (!account.debt.is_zero()).then(|| {
@@ -127,7 +127,7 @@ fn check_protection(executor: &Executor, alerts: &Alerts, view: &View) -> Result
     alerts.set(Condition::PolicyExpiring, ending);
 
     let is_guarding = policy.guard_distance_bps().is_some() && view.has_positions();
-    let unfunded = is_guarding.then(|| top_up_available(executor, view, &policy).err()).flatten();
+    let unfunded = is_guarding.then(|| top_up_available(executor, view).err()).flatten();
     alerts.set(
         Condition::GuardUnfunded,
         unfunded.map(|why| format!("The margin guard could not top up. {}", why.cause())),

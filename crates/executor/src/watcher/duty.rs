@@ -30,7 +30,7 @@ impl Duty {
     pub fn plan(&self, executor: &Executor, view: &View) -> Result<Plan> {
         match self {
             Self::Trigger(market) => stops::close(executor, view, *market),
-            Self::GuardCancel => guard::cancel(executor, view),
+            Self::GuardCancel => guard::cancel(view),
             Self::GuardTopUp => guard::top_up(executor, view),
             Self::GuardReduce => guard::reduce(executor, view),
             Self::ReduceOnlyTrim => tidying::trim(executor, view),

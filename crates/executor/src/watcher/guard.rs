@@ -7,7 +7,7 @@ use hashpower_core::{Action, Exchange, Usdc};
 use super::settlement::{as_if_settled, needs_losers};
 use crate::engine::{CloseTerms, Executor, PriceLimit, Refusal, Result, View};
 use crate::model::Plan;
-use crate::policy::{Breach, Limit, Policy};
+use crate::policy::{Breach, Limit};
 
 /// Smaller top-ups are not worth their gas.
 const LEAST_TOP_UP: Usdc = Usdc::DOLLAR;
@@ -17,12 +17,12 @@ const REDUCTIONS_BPS: [u16; 3] = [1_000, 2_500, 5_000];
 /// Whether the guard is on, and liquidation is inside its distance.
 ///
 /// Settling frees margin, which the guard should neither wait for nor pay for.
-pub(super) fn is_in_danger(view: &View, policy: &Policy) -> bool {
-    is_inside(&as_if_settled(view), view, policy)
+pub(super) fn is_in_danger(view: &View) -> bool {
+    is_inside(&as_if_settled(view), view)
 }
 
-pub(super) fn cancel(executor: &Executor, view: &View) -> Result<Plan> {
-    if !is_in_danger(view, &executor.policy()?.policy) {
+pub(super) fn cancel(view: &View) -> Result<Plan> {
+    if !is_in_danger(view) {
         return Ok(Plan::default());
     }
     Ok(Plan::of(plan::cancel(&adding_risk(view.exchange(), view.wallet())?)))
@@ -30,19 +30,17 @@ pub(super) fn cancel(executor: &Executor, view: &View) -> Result<Plan> {
 
 /// Deposits enough to put liquidation twice the guard's distance away, or as much as the wallet and the limit allow.
 pub(super) fn top_up(executor: &Executor, view: &View) -> Result<Plan> {
-    let policy = executor.policy()?.policy;
-    let Some(least) = policy.guard_distance_bps().filter(|_| is_in_danger(view, &policy)) else {
+    let Some(least) = view.policy().guard_distance_bps().filter(|_| is_in_danger(view)) else {
         return Ok(Plan::default());
     };
-    let available = top_up_available(executor, view, &policy)?;
+    let available = top_up_available(executor, view)?;
     let amount = deposit_for_distance(&as_if_settled(view), view.wallet(), least.saturating_mul(2), available)?;
     Ok(Plan::of(view.deposit_actions(amount.max(LEAST_TOP_UP))?))
 }
 
 pub(super) fn reduce(executor: &Executor, view: &View) -> Result<Plan> {
-    let policy = executor.policy()?.policy;
     // A top-up may be on its way, or a cancel may be about to free margin.
-    if !policy.margin_guard_reduce || !view.pending.is_empty() || !is_in_danger(view, &policy) {
+    if !view.policy().margin_guard_reduce || !view.pending.is_empty() || !is_in_danger(view) {
         return Ok(Plan::default());
     }
     let terms = |fraction_bps| CloseTerms {
@@ -50,8 +48,7 @@ pub(super) fn reduce(executor: &Executor, view: &View) -> Result<Plan> {
         limit: PriceLimit::PolicyLimit,
         is_owners: true,
     };
-    let is_enough =
-        |share: &u16| view.close(&policy, terms(*share)).is_ok_and(|close| !is_inside(&close.after, view, &policy));
+    let is_enough = |share: &u16| view.close(terms(*share)).is_ok_and(|close| !is_inside(&close.after, view));
     let share = REDUCTIONS_BPS.into_iter().find(is_enough).unwrap_or(10_000);
     let mut plan = Plan { reduce_only: true, ..executor.plan_close(view, terms(share))? };
     // A close also settles, and would give up a gain that is waiting for the insurance fund.
@@ -63,8 +60,8 @@ pub(super) fn reduce(executor: &Executor, view: &View) -> Result<Plan> {
 }
 
 /// The most that the guard could deposit now. It is an error if that is next to nothing.
-pub(super) fn top_up_available(executor: &Executor, view: &View, policy: &Policy) -> Result<Usdc> {
-    let budget = policy.caps.daily_deposit.unwrap_or_default().checked_sub(executor.deposited_net(view)?)?;
+pub(super) fn top_up_available(executor: &Executor, view: &View) -> Result<Usdc> {
+    let budget = view.policy().caps.daily_deposit.unwrap_or_default().checked_sub(executor.deposited_net(view)?)?;
     let available = budget.min(view.wallet_usdc());
     if available >= LEAST_TOP_UP {
         return Ok(available);
@@ -76,8 +73,8 @@ pub(super) fn top_up_available(executor: &Executor, view: &View, policy: &Policy
 }
 
 /// An account that is left with only a debt has nothing to guard, and without a price nobody can liquidate.
-fn is_inside(exchange: &Exchange, view: &View, policy: &Policy) -> bool {
-    let Some(least) = policy.guard_distance_bps() else { return false };
+fn is_inside(exchange: &Exchange, view: &View) -> bool {
+    let Some(least) = view.policy().guard_distance_bps() else { return false };
     exchange.account(view.wallet()).holdings().next().is_some()
         && liquidation_distance_bps(exchange, view.wallet()).is_ok_and(|distance| distance.is_some_and(|it| it < least))
 }

@@ -97,7 +97,7 @@ impl Schedule {
         for duty in &due {
             self.consider(view, duty);
         }
-        due.extend(self.guard(view)?);
+        due.extend(self.guard(view));
         let others = self.others(view, may_judge_loss)?;
         for duty in &others {
             self.consider(view, duty);
@@ -133,27 +133,28 @@ impl Schedule {
     }
 
     /// Each of the guard's steps is taken only if those before it have nothing more to give.
-    fn guard(&mut self, view: &View) -> Result<Vec<Duty>> {
-        let policy = self.executor.policy()?.policy;
-        if !guard::is_in_danger(view, &policy) {
-            return Ok(Vec::new());
+    fn guard(&mut self, view: &View) -> Vec<Duty> {
+        if !guard::is_in_danger(view) {
+            return Vec::new();
         }
         let mut due = vec![Duty::GuardCancel, Duty::GuardTopUp];
         let is_cancelling = self.consider(view, &Duty::GuardCancel) && !self.blocked.contains_key(&Duty::GuardCancel);
         if is_cancelling {
-            return Ok(due);
+            return due;
         }
         let is_topping_up = self.consider(view, &Duty::GuardTopUp);
         // With money at hand, a top-up gets a second try before anything is sold.
-        let has_money = guard::top_up_available(&self.executor, view, &policy).is_ok();
+        let has_money = guard::top_up_available(&self.executor, view).is_ok();
         let is_hopeless =
             |top_up: &Blocked| top_up.failure.kind == FailureKind::Refused && (!has_money || top_up.tries > 1);
-        if policy.margin_guard_reduce && !is_topping_up && self.blocked.get(&Duty::GuardTopUp).is_some_and(is_hopeless)
+        if view.policy().margin_guard_reduce
+            && !is_topping_up
+            && self.blocked.get(&Duty::GuardTopUp).is_some_and(is_hopeless)
         {
             due.push(Duty::GuardReduce);
             self.consider(view, &Duty::GuardReduce);
         }
-        Ok(due)
+        due
     }
 
     fn others(&self, view: &View, may_judge_loss: bool) -> Result<Vec<Duty>> {
@@ -177,7 +178,7 @@ impl Schedule {
                 (true, true) => Duty::SettlementAfterLosers(expiry),
             }
         }));
-        due.extend(tidying::expected_callers(&self.executor)?.into_iter().map(Duty::HeartbeatCancel));
+        due.extend(tidying::expected_callers(&self.executor, view)?.into_iter().map(Duty::HeartbeatCancel));
         Ok(due)
     }
 

@@ -80,7 +80,7 @@ fn close_for_agent(
     terms: CloseTerms,
 ) -> Result<Plan> {
     let exchange = view.exchange();
-    let close = view.close(&executor.policy()?.policy, terms)?;
+    let close = view.close(terms)?;
     let own = executor.orders_of(view, Some(&trigger.owner))?;
     let must_go = |order: &&Order| {
         let is_crossed = close.legs.iter().any(|leg| plan::crosses(leg, **order));

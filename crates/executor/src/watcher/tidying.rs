@@ -15,8 +15,7 @@ pub(super) fn trim(executor: &Executor, view: &View) -> Result<Plan> {
 
 /// The day's loss, if it has reached its limit.
 pub(super) fn loss_at_limit(executor: &Executor, view: &View) -> Result<Option<Usdc>> {
-    let policy = executor.policy()?.policy;
-    Ok(executor.daily_loss(view)?.filter(|loss| policy.is_loss_limit_reached(*loss)))
+    Ok(executor.daily_loss(view)?.filter(|loss| view.policy().is_loss_limit_reached(*loss)))
 }
 
 /// Whether a withdrawal may be in this reading before its receipt is known. It would look like a loss.
@@ -32,9 +31,9 @@ pub(super) fn cancel_at_loss_limit(executor: &Executor, view: &View) -> Result<P
 }
 
 /// Those who have a heartbeat.
-pub(super) fn expected_callers(executor: &Executor) -> Result<Vec<Caller>> {
+pub(super) fn expected_callers(executor: &Executor, view: &View) -> Result<Vec<Caller>> {
     let agents = executor.journal.agents()?.into_iter().filter(|agent| agent.scope.heartbeat_seconds > 0);
-    let client = (executor.policy()?.policy.heartbeat_seconds > 0).then_some(Caller::Client);
+    let client = (view.policy().heartbeat_seconds > 0).then_some(Caller::Client);
     Ok(agents.map(|agent| Caller::Agent(agent.name)).chain(client).collect())
 }
 
@@ -44,7 +43,7 @@ pub(super) fn cancel_for_quiet(executor: &Executor, view: &View, caller: &Caller
     let agent = executor.agent(caller)?;
     let seconds = match &agent {
         Some(agent) => agent.scope.heartbeat_seconds,
-        None => executor.policy()?.policy.heartbeat_seconds,
+        None => view.policy().heartbeat_seconds,
     };
     let is_quiet = executor
         .journal

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::account::{StoredMarket, StoredOrder};
 use super::convert;
-use crate::model::{Call, HedgeTerms, Plan, Step, TriggerChange, TriggerKind};
+use crate::model::{Call, HedgeTerms, Plan, Replacement, Step, TriggerChange, TriggerKind};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,7 +20,10 @@ pub struct StoredPlan {
     is_owners_exit: bool,
     reduce_only: bool,
     post_only: bool,
+    /// Formats 1 and 2 kept only the old orders, and paired them when they were needed.
+    #[serde(skip_serializing)]
     replaces: Vec<StoredOrder>,
+    replacements: Vec<(StoredOrder, Option<StoredIntent>)>,
     hedge: Option<StoredHedgeTerms>,
 }
 
@@ -82,7 +85,8 @@ impl TryFrom<Plan> for StoredPlan {
             is_owners_exit: plan.is_owners_exit,
             reduce_only: plan.reduce_only,
             post_only: plan.post_only,
-            replaces: convert(plan.replaces),
+            replaces: Vec::new(),
+            replacements: plan.replaces.into_iter().map(|pair| (pair.old.into(), pair.new.map(Into::into))).collect(),
             hedge: plan.hedge.map(|HedgeTerms { valid_until, survives }| StoredHedgeTerms { valid_until, survives }),
         })
     }
@@ -90,15 +94,20 @@ impl TryFrom<Plan> for StoredPlan {
 
 impl From<StoredPlan> for Plan {
     fn from(stored: StoredPlan) -> Self {
+        let steps: Vec<Step> = convert(stored.steps);
+        let placed: Vec<Intent> = steps.iter().filter_map(Step::action).flat_map(Action::intents).copied().collect();
+        let mut replaces = Replacement::pair(&convert(stored.replaces), &placed);
+        let pairs = stored.replacements.into_iter();
+        replaces.extend(pairs.map(|(old, new)| Replacement { old: old.into(), new: new.map(Into::into) }));
         Self {
-            steps: convert(stored.steps),
+            steps,
             note: stored.note,
             forecast: stored.forecast,
             closes: stored.closes,
             is_owners_exit: stored.is_owners_exit,
             reduce_only: stored.reduce_only,
             post_only: stored.post_only,
-            replaces: convert(stored.replaces),
+            replaces,
             hedge: stored.hedge.map(|StoredHedgeTerms { valid_until, survives }| HedgeTerms { valid_until, survives }),
         }
     }
