@@ -12,7 +12,15 @@ use super::reserve::Reserve;
 use crate::home::write_new;
 
 /// A journal's format is the number of these that it has had. Never edit one: add another.
-const MIGRATIONS: [M<'static>; 2] = [M::up(include_str!("migrations/1.sql")), M::up(include_str!("migrations/2.sql"))];
+const MIGRATIONS: [M<'static>; 3] = [
+    M::up(include_str!("migrations/1.sql")),
+    M::up(include_str!("migrations/2.sql")),
+    M::up(concat!(
+        include_str!("migrations/3/jobs.sql"),
+        include_str!("migrations/3/events.sql"),
+        include_str!("migrations/3/hyperliquid.sql"),
+    )),
+];
 
 pub type JournalResult<T> = Result<T, JournalError>;
 type Parameters<'a> = &'a [&'a dyn ToSql];
