@@ -50,7 +50,7 @@ fn assert_none(breaches: &[String]) {
 
 #[test]
 fn no_modules_form_a_cycle() {
-    let folders = ["src", "crates/core/src", "crates/executor/src", "crates/sandbox/src"];
+    let folders = ["src", "crates/core/src", "crates/executor/src", "crates/hyperliquid/src", "crates/sandbox/src"];
     let cycles_in = |folder| rules::cycles(&read(folder)).into_iter().map(move |cycle| format!("{folder}: {cycle}"));
     assert_none(&Vec::from_iter(folders.into_iter().flat_map(cycles_in)));
 }
