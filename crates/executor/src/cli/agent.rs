@@ -3,11 +3,10 @@
 use hashpower_core::{DAY, Timestamp, Usdc, Venue};
 use hashpower_mcp::{ToolError, ToolResult};
 
-use super::control::venue;
 use super::errors;
 use super::terminal::{note, say, table};
 use crate::engine::Executor;
-use crate::model::{ACTIONS, Agent, AgentScope, Caps, Hours, WallTime, new_token, token_hash, utc};
+use crate::model::{ACTIONS, Agent, AgentScope, AnyVenue, Caps, Hours, WallTime, new_token, token_hash, utc};
 use crate::policy::{parse_amount, parse_time};
 
 const MAX_NAME_BYTES: usize = 32;
@@ -36,9 +35,9 @@ pub enum Command {
 /// The owner's policy applies as well, so none of these can widen it.
 #[derive(Debug, clap::Args)]
 pub struct Limits {
-    /// perps, futures [default: both]
-    #[arg(long, value_delimiter = ',', value_parser = venue)]
-    venues: Option<Vec<Venue>>,
+    /// perps, futures, hyperliquid [default: perps,futures]
+    #[arg(long, value_delimiter = ',')]
+    venues: Option<Vec<AnyVenue>>,
     /// The tools that may sign; bare for none [default: place_order,modify_order,close_position,set_tpsl]
     #[arg(long, value_delimiter = ',', num_args = 0.., value_parser = ACTIONS)]
     actions: Option<Vec<String>>,
@@ -66,8 +65,10 @@ pub struct Limits {
 
 impl Limits {
     fn over(self, scope: AgentScope) -> AgentScope {
+        let (venues, on_hyperliquid) = self.venues.map_or((scope.venues, scope.on_hyperliquid), AnyVenue::split);
         AgentScope {
-            venues: self.venues.unwrap_or(scope.venues),
+            venues,
+            on_hyperliquid,
             actions: self.actions.unwrap_or(scope.actions),
             hours: self.hours.or(scope.hours),
             expires: self.expires.unwrap_or(scope.expires),
@@ -150,7 +151,7 @@ fn list(agents: impl IntoIterator<Item = Agent>, now: WallTime) {
         [
             agent.name,
             state,
-            scope.venues.iter().map(Venue::to_string).collect::<Vec<_>>().join(","),
+            AnyVenue::names(&scope.venues, scope.on_hyperliquid).join(","),
             or_dash(scope.hours.map(|hours| hours.to_string())),
             order,
             daily,

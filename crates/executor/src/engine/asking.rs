@@ -12,7 +12,7 @@ use crate::journal::JournalResult;
 use crate::model::{Caller, Operation, OperationId, Plan, Request, Status, Step};
 use crate::policy::{Confirm, Policy};
 
-pub(super) fn must_ask(policy: &Policy, request: &Request, plan: &Plan) -> bool {
+pub fn must_ask(policy: &Policy, request: &Request, plan: &Plan) -> bool {
     let only_cancels = plan.steps.iter().all(Step::only_cancels);
     request.is_stoppable() && !only_cancels && policy.confirm != Confirm::Never
 }
@@ -25,7 +25,7 @@ impl Executor {
     }
 
     /// Returns whether the owner answered. Only the client that the owner started can speak for them.
-    pub(super) async fn ask_owner(&self, cx: &Context, operation: &Operation) -> Result<bool> {
+    pub async fn ask_owner(&self, cx: &Context, operation: &Operation) -> Result<bool> {
         let Some(challenge) = &operation.challenge else { return Ok(false) };
         let leave_to_terminal = || self.journal.leave_to_terminal(challenge, self.now());
         if operation.request.caller != Caller::Client || self.policy()?.policy.confirm == Confirm::Terminal {

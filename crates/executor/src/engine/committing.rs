@@ -117,7 +117,7 @@ impl Executor {
     }
 
     /// Ends the operation if its caller was stopped or revoked while the account was being read.
-    fn may_go_on(&self, operation: &Operation) -> JournalResult<bool> {
+    pub fn may_go_on(&self, operation: &Operation) -> JournalResult<bool> {
         if operation.status(self.now()) != Status::InProgress {
             return Ok(false);
         }

@@ -74,6 +74,11 @@ impl Executor {
         self.clock.now()
     }
 
+    /// Ends the validity of whatever a clock that was set back would keep alive.
+    pub fn mind_the_clock(&self) -> JournalResult<()> {
+        self.sender.mind_the_clock()
+    }
+
     /// Reads the policy file anew. Whatever has a [`View`](super::View) uses the policy that was read with it.
     pub fn policy(&self) -> JournalResult<PolicyInForce> {
         PolicyInForce::read(&self.home.policy(), &self.journal)

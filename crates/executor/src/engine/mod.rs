@@ -25,10 +25,13 @@ mod usage;
 mod view;
 mod watcher_status;
 
+pub use self::asking::must_ask;
 pub use self::error::{Error, Obstacle, Refusal, Result, Staleness};
 pub use self::executor::Executor;
 pub use self::explaining::position_in_words;
+pub use self::permission::{check_may_add_risk, refuse_if_any};
 pub use self::planning::{CloseTerms, PriceLimit, WRITE_TOOLS};
+pub use self::running::check_wanted;
 pub use self::stopping::StopReport;
 pub use self::submission::{Outcome, Planner, Rehearsal, Submission};
 pub use self::trigger_problems::{TriggerProblem, hedges_others, trigger_problems};

@@ -1,14 +1,14 @@
 //! Whether this caller may do this now: the stop, an agent's scope and the owner's policy.
 
 use hashpower_core::exposure::{Assessment, Purpose, after, without_new_orders};
-use hashpower_core::{Action, Order, plan};
+use hashpower_core::{Action, Order, Timestamp, plan};
 
 use super::error::{Error, Refusal, Result};
 use super::executor::Executor;
 use super::view::View;
 use crate::journal::JournalResult;
 use crate::model::{Agent, Caller, Lane, Request, Step, Trigger, TriggerChange};
-use crate::policy::{Breach, Case, Limit, judge_scope};
+use crate::policy::{Breach, Case, Limit, PolicyInForce, judge_scope};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Judgement {
@@ -39,7 +39,7 @@ impl Executor {
     }
 
     /// What needs no chain to refuse.
-    pub(super) fn check_caller(&self, request: &Request) -> Result<()> {
+    pub fn check_caller(&self, request: &Request) -> Result<()> {
         self.refusal_of_caller(request)?.map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
@@ -88,13 +88,7 @@ impl Executor {
         let agent = self.agent(&request.caller)?;
         let is_watchers = request.caller == Caller::Watcher;
         if assessment.purpose == Purpose::NewRisk || (assessment.purpose == Purpose::Deposit && !is_watchers) {
-            if let Some(problem) = &view.in_force.unreadable {
-                return Err(Refusal::PolicyUnreadable(problem.clone()).into());
-            }
-            let hours = agent.as_ref().and_then(|agent| agent.scope.hours);
-            if let Some(hours) = hours.filter(|hours| !hours.contain(self.later_time(view))) {
-                return Err(Refusal::OutsideHours(hours).into());
-            }
+            check_may_add_risk(&view.in_force, agent.as_ref(), self.later_time(view))?;
         }
         if assessment.purpose == Purpose::NewRisk && !is_watchers && !is_under_way && !self.journal.has_room() {
             return Err(Error::DiskFull);
@@ -160,6 +154,17 @@ impl Executor {
     }
 }
 
-fn refuse_if_any(purpose: Purpose, breaches: Vec<Breach>) -> Result<()> {
+/// New risk of any size needs a readable policy, and for an agent, its hours.
+pub fn check_may_add_risk(in_force: &PolicyInForce, agent: Option<&Agent>, now: Timestamp) -> Result<()> {
+    if let Some(problem) = &in_force.unreadable {
+        return Err(Refusal::PolicyUnreadable(problem.clone()).into());
+    }
+    match agent.and_then(|agent| agent.scope.hours) {
+        Some(hours) if !hours.contain(now) => Err(Refusal::OutsideHours(hours).into()),
+        _ => Ok(()),
+    }
+}
+
+pub fn refuse_if_any(purpose: Purpose, breaches: Vec<Breach>) -> Result<()> {
     if breaches.is_empty() { Ok(()) } else { Err(Refusal::Policy { purpose, breaches }.into()) }
 }

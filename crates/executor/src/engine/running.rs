@@ -102,7 +102,7 @@ impl Executor {
     }
 
     /// Ends an operation, unless another process has meanwhile signed the step that was refused here.
-    fn refuse(&self, seen: &Operation, refusal: Refusal) -> Result<()> {
+    pub fn refuse(&self, seen: &Operation, refusal: Refusal) -> Result<()> {
         let ending = Ending::Refused(refusal.into());
         Ok(self.journal.atomically(|| {
             let has_moved = self.journal.operation(seen.id)?.next_step != seen.next_step;
@@ -152,6 +152,6 @@ impl Executor {
 }
 
 /// An emergency stop goes through even if the client that asked for it has gone.
-pub(super) fn check_wanted(cx: &Context, request: &Request) -> Result<()> {
+pub fn check_wanted(cx: &Context, request: &Request) -> Result<()> {
     if cx.is_cancelled() && request.lane == Lane::Ordinary { Err(Error::Cancelled) } else { Ok(()) }
 }

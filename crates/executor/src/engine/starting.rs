@@ -9,12 +9,12 @@ use tokio::time::Instant;
 use super::asking::must_ask;
 use super::committing::Subject;
 use super::deciding::{Progress, StepDecision};
-use super::error::{Error, Result};
+use super::error::{Error, Refusal, Result};
 use super::executor::Executor;
 use super::running::check_wanted;
 use super::submission::{Outcome, Rehearsal, Submission};
 use super::turns::uses_allowance;
-use crate::model::{CONFIRMATION_TIME, Caller, Ending, Lane, Operation, OperationId, Plan, Request, WallTime};
+use crate::model::{CONFIRMATION_TIME, Caller, Ending, Lane, Ledger, Operation, OperationId, Plan, Request, WallTime};
 
 const MAX_AWAITING_APPROVAL: usize = 100;
 
@@ -36,11 +36,7 @@ impl Executor {
         if submission.dry_run {
             return self.rehearse(&submission).await;
         }
-        self.sender.mind_the_clock()?;
-        if let Some(known) = self.known(request)?
-            && self.ledger().await? == known.ledger
-        {
-            self.check_same_request(&known, request)?;
+        if let Some(known) = self.repeated_by(request).await? {
             let _ = self.sender.recheck_operation(&known).await;
             let known = self.journal.operation(known.id)?;
             if known.status(self.now()).is_final() && !self.may_retry_cancel(&known) {
@@ -67,6 +63,43 @@ impl Executor {
     pub fn known(&self, request: &Request) -> Result<Option<Operation>> {
         let Some(ledger) = self.journal.current_ledger()? else { return Ok(None) };
         Ok(self.journal.find_operation(ledger, &request.caller, &request.id)?)
+    }
+
+    /// The operation that `request` repeats. It is an error if its id belongs to another request.
+    pub async fn repeated_by(&self, request: &Request) -> Result<Option<Operation>> {
+        self.mind_the_clock()?;
+        match self.known(request)? {
+            Some(known) if self.ledger().await? == known.ledger => {
+                self.check_same_request(&known, request).map(|()| Some(known))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Journals a request that was refused, so that a repeat gets the same answer.
+    pub fn add_refused(
+        &self,
+        ledger: Ledger,
+        request: &Request,
+        plan: &Plan,
+        refusal: &Refusal,
+    ) -> Result<OperationId> {
+        let now = self.now();
+        Ok(self.journal.without_fsync(|| {
+            let id = self.journal.add_operation(ledger, request, plan, None, now - Duration::from_millis(1), now)?;
+            self.journal.end_operation(id, &Ending::Refused(refusal.clone().into())).map(|()| id)
+        })?)
+    }
+
+    /// Journals an operation that waits for the owner.
+    pub fn add_question(&self, ledger: Ledger, request: &Request, plan: &Plan) -> Result<OperationId> {
+        let now = self.now();
+        let waiting = self.journal.awaiting_approval(now)?;
+        if waiting.iter().filter(|it| it.request.caller == request.caller).count() >= MAX_AWAITING_APPROVAL {
+            return Err(Error::TooManyAwaitApproval);
+        }
+        let challenge = hex::encode(rand::random::<[u8; 16]>());
+        Ok(self.journal.add_operation(ledger, request, plan, Some(&challenge), now + CONFIRMATION_TIME, now)?)
     }
 
     async fn rehearse(&self, submission: &Submission<'_>) -> Result<Outcome> {
@@ -112,30 +145,19 @@ impl Executor {
         check_wanted(cx, request)?;
 
         let is_watchers = request.caller == Caller::Watcher;
-        let now = self.now();
-        let add =
-            |challenge, deadline| self.journal.add_operation(view.ledger, request, &plan, challenge, deadline, now);
+        let add = || self.journal.add_operation(view.ledger, request, &plan, None, deadline, self.now());
         let id = match decision {
-            Err(Error::Refused(refusal)) if !is_watchers => self.journal.without_fsync(|| {
-                let id = add(None, now - Duration::from_millis(1))?;
-                self.journal.end_operation(id, &Ending::Refused(refusal.clone().into())).map(|()| id)
-            })?,
+            Err(Error::Refused(refusal)) if !is_watchers => self.add_refused(view.ledger, request, &plan, &refusal)?,
             Err(error) => return Err(error),
             Ok(StepDecision::AuditFirst) => {
                 drop(turn);
                 return self.await_audit(&view).await.map(|()| Start::Audited);
             }
             Ok(StepDecision::Done) if is_watchers => return Ok(Start::NothingToDo),
-            Ok(_) if must_ask(view.policy(), request, &plan) => {
-                let waiting = self.journal.awaiting_approval(now)?;
-                if waiting.iter().filter(|it| it.request.caller == request.caller).count() >= MAX_AWAITING_APPROVAL {
-                    return Err(Error::TooManyAwaitApproval);
-                }
-                add(Some(&hex::encode(rand::random::<[u8; 16]>())), now + CONFIRMATION_TIME)?
-            }
-            Ok(StepDecision::LookAgain(_)) => add(None, deadline)?,
+            Ok(_) if must_ask(view.policy(), request, &plan) => self.add_question(view.ledger, request, &plan)?,
+            Ok(StepDecision::LookAgain(_)) => add()?,
             // The deposit's turn comes before the signing turn in the order of locks.
-            Ok(_) if uses_allowance(&plan.actions_from(0)) => add(None, deadline)?,
+            Ok(_) if uses_allowance(&plan.actions_from(0)) => add()?,
             Ok(decision) => {
                 let committed = self.commit(turn, &view, request, Subject::New { deadline }, &plan, decision).await?;
                 return Ok(committed.map_or(Start::TryAgain, Start::Journaled));
@@ -144,7 +166,7 @@ impl Executor {
         Ok(Start::Journaled(id))
     }
 
-    fn check_same_request(&self, known: &Operation, request: &Request) -> Result<()> {
+    pub fn check_same_request(&self, known: &Operation, request: &Request) -> Result<()> {
         if known.request.asks_the_same_as(request) {
             return Ok(());
         }

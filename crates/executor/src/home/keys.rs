@@ -71,8 +71,18 @@ impl KeyStore {
 
     /// The key of `wallet`, or `None` if it is not there. The environment comes before the store.
     pub fn load(self, home: &Path, wallet: Address) -> Result<Option<PrivateKeySigner>, KeyError> {
+        self.load_unless_given(from_environment()?, home, wallet)
+    }
+
+    /// As [`Self::load`], for a key that has a variable of its own, which held `given`.
+    pub fn load_unless_given(
+        self,
+        given: Option<PrivateKeySigner>,
+        home: &Path,
+        wallet: Address,
+    ) -> Result<Option<PrivateKeySigner>, KeyError> {
         let path = self.file(home);
-        let key = match (from_environment()?, self) {
+        let key = match (given, self) {
             (Some(key), _) => key,
             (None, Self::Keychain) => match keychain(wallet)?.get_password() {
                 Ok(text) => parse(&Zeroizing::new(text), "The keychain entry")?,
@@ -103,7 +113,11 @@ pub fn has_key_file(home: &Path) -> bool {
 }
 
 pub fn from_environment() -> Result<Option<PrivateKeySigner>, KeyError> {
-    secret_variable(KEY_VARIABLE).map(|text| parse(&text, KEY_VARIABLE)).transpose()
+    from_variable(KEY_VARIABLE)
+}
+
+pub fn from_variable(name: &str) -> Result<Option<PrivateKeySigner>, KeyError> {
+    secret_variable(name).map(|text| parse(&text, name)).transpose()
 }
 
 /// Reads a key typed without echo, or piped in.

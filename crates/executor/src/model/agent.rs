@@ -25,6 +25,8 @@ pub struct Agent {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct AgentScope {
     pub venues: Vec<Venue>,
+    /// Whether Hyperliquid is among its venues too.
+    pub on_hyperliquid: bool,
     pub actions: Vec<String>,
     pub hours: Option<Hours>,
     pub expires: Timestamp,

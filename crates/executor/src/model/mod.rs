@@ -13,6 +13,7 @@ mod spending;
 mod time;
 mod transaction;
 mod trigger;
+mod venue;
 mod wei;
 
 pub use self::agent::{ACTIONS, Agent, AgentScope, Caps, Hours, Lapse, new_token, token_hash};
@@ -28,4 +29,5 @@ pub use self::spending::{BlockSpan, EquitySample, ShrunkOrder, Spend, Spent, Tra
 pub use self::time::{Clock, WallTime, day_before, utc};
 pub use self::transaction::{Reserved, Transaction, TransactionState};
 pub use self::trigger::{EndedTrigger, Trigger, TriggerChange, TriggerKind};
+pub use self::venue::AnyVenue;
 pub use self::wei::Wei;

@@ -1,6 +1,6 @@
 //! Reading `policy.toml` as people save it. Numbers are taken from their text, so none passes through a float.
 
-use hashpower_core::{DAY, Timestamp, Usdc, Venue, decimal};
+use hashpower_core::{DAY, Timestamp, Usdc, decimal};
 use hashpower_mcp::Network;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -8,7 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Confirm, Policy};
-use crate::model::{Wei, utc};
+use crate::model::{AnyVenue, Wei, utc};
 
 const FORMAT_VERSION: u32 = 1;
 const TEMPLATE: &str = include_str!("template.toml");
@@ -71,7 +71,7 @@ impl Policy {
             "version" if value.count()? == FORMAT_VERSION => {}
             "version" => return Err(format!("is not {FORMAT_VERSION}, which this release reads. Upgrade it")),
             "confirm" => self.confirm = value.choice(&[Confirm::Terminal, Confirm::Ask, Confirm::Never])?,
-            "venues" => self.venues = value.venues()?,
+            "venues" => (self.venues, self.hyperliquid.is_allowed) = AnyVenue::split(value.venues()?),
             "expires" => self.expires = Some(parse_time(value.text())?),
             "max_order_usdc" => self.caps.order = Some(parse_amount(value.text())?),
             "min_order_usdc" => self.min_order = Some(parse_amount(value.text())?),
@@ -88,6 +88,10 @@ impl Policy {
             "max_exit_gas_gwei" => self.max_exit_gas_price = Some(value.wei(9)?),
             "max_daily_gas_eth" => self.max_daily_gas = Some(value.wei(18)?),
             "extra_exit_gas_eth" => self.extra_exit_gas = Some(value.wei(18)?),
+            "hyperliquid_max_leverage" => self.hyperliquid.max_leverage = Some(value.count()?),
+            "hyperliquid_max_order_usdc" => self.hyperliquid.max_order = Some(parse_amount(value.text())?),
+            "hyperliquid_max_daily_usdc" => self.hyperliquid.max_daily = Some(parse_amount(value.text())?),
+            "hyperliquid_max_position_usdc" => self.hyperliquid.max_position = Some(parse_amount(value.text())?),
             "margin_guard" => self.margin_guard = value.switch()?,
             "margin_guard_distance_bps" => self.margin_guard_distance_bps = Some(value.count()?),
             "margin_guard_reduce" => self.margin_guard_reduce = value.switch()?,
@@ -101,7 +105,8 @@ impl Policy {
 }
 
 fn nearest_key(unknown: &str) -> &'static str {
-    let keys = Policy::default().entries().into_iter().map(|(key, _)| key).chain(["version"]);
+    let policy = Policy::default();
+    let keys = policy.entries().into_iter().chain(policy.hyperliquid.entries()).map(|(key, _)| key).chain(["version"]);
     let unknown: String = unknown.to_lowercase().chars().take(64).collect();
     keys.min_by_key(|key| strsim::levenshtein(key, &unknown)).unwrap_or_default()
 }
@@ -135,14 +140,14 @@ impl Value<'_> {
         chosen.copied().ok_or_else(|| format!("takes {}", names.join(" or ")))
     }
 
-    fn venues(&self) -> Result<Vec<Venue>, String> {
+    fn venues(&self) -> Result<Vec<AnyVenue>, String> {
         let items = self.value.get_ref().as_array().map_or(std::slice::from_ref(self.value), |items| items);
-        let venue = |value| Value { value, ..*self }.choice(&Venue::ALL);
+        let venue = |value| Value { value, ..*self }.text().parse();
         items
             .iter()
             .map(venue)
             .collect::<Result<_, _>>()
-            .map_err(|_| r#"takes a list like ["perps", "futures"]"#.into())
+            .map_err(|_| r#"takes a list like ["perps", "futures"], which may also hold "hyperliquid""#.into())
     }
 
     fn url(&self) -> Result<Option<String>, String> {

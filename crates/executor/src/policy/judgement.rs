@@ -3,28 +3,9 @@
 use hashpower_core::exposure::{AssessedOrder, Assessment, Purpose};
 use hashpower_core::{BPS, Overflow, TimeInForce, Timestamp, Usdc, Venue, Wide};
 
+use super::findings::{Breach, Findings, Sizes, USUAL_SIZE_LIMITS, Usage};
 use super::{Limit, Policy};
-use crate::model::{AgentScope, Caps, Wei, utc};
-
-/// What one caller, or all of them together, has used.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Usage {
-    /// Filled in 24 hours, resting and in flight.
-    pub notional: Usdc,
-    pub deposited: Usdc,
-    pub gas: Wei,
-    pub orders_this_minute: u32,
-    /// How far the whole account's equity is below its best in 24 hours.
-    pub loss: Usdc,
-}
-
-/// A limit that an operation would break.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Breach {
-    pub limit: Limit,
-    /// A sentence with the real numbers.
-    pub reason: String,
-}
+use crate::model::{AgentScope, AnyVenue, Caps, Wei};
 
 /// Steps to be judged, and what else the judgement turns on.
 #[derive(Debug, Clone, Copy)]
@@ -111,70 +92,27 @@ impl Policy {
         self.max_daily_loss.is_some_and(|most| loss > Usdc::ZERO && loss >= most)
     }
 
-    fn judge_expiry(&self, findings: &mut Findings, now: Timestamp) {
-        if let Some(expires) = findings.required(Limit::Expires, self.expires)
-            && self.winds_down_at().is_some_and(|start| now >= start)
-        {
-            let reason = "from 24 hours before that only cancels, reducing orders and withdrawals pass";
-            findings.breach(Limit::Expires, format!("The policy expires at {}, and {reason}.", utc(expires)));
-        }
-    }
-
     fn judge_new_risk(&self, findings: &mut Findings, assessment: &Assessment) {
         findings.venues(&self.venues, assessment);
-        findings.required(Limit::MaxOrderUsdc, self.caps.order);
-        findings.required(Limit::MaxDailyUsdc, self.caps.daily);
-        findings.required(Limit::MaxPositionUsdc, self.caps.position);
-        findings.required(Limit::MaxOrdersPerMinute, self.caps.orders_per_minute);
-        findings.required(Limit::MinLiquidationDistanceBps, self.min_liquidation_distance_bps);
-        findings.required(Limit::MaxSlippageBps, self.max_slippage_bps);
-        findings.required(Limit::MaxDailyLossUsdc, self.max_daily_loss);
+        self.judge_any_new_risk(findings, USUAL_SIZE_LIMITS, &self.caps, &notionals(assessment));
         if assessment.orders.iter().any(|order| order.intent.market.venue() == Venue::Futures) {
             findings.required(Limit::MaxFuturesBasisBps, self.max_futures_basis_bps);
         }
-        let limit = Limit::MinOrderUsdc;
-        if let Some(least) = findings.required(limit, self.min_order)
-            && let Some(order) = assessment.orders.iter().find(|order| order.notional < least)
-        {
-            let notional = order.notional.dollars_rounded_down();
-            findings.breach(limit, format!("The order's notional is {notional}, below {limit} ({}).", least.dollars()));
-        }
     }
 
-    /// The day's loss, with what the orders would add to it the moment they filled.
     fn judge_loss(&self, findings: &mut Findings, case: Case) -> Result<(), Overflow> {
         let Case { assessment, usage, .. } = case;
-        let Some(most) = self.max_daily_loss else { return Ok(()) };
-        let limit = Limit::MaxDailyLossUsdc;
-        let (loss, cost) = match assessment.purpose {
+        match assessment.purpose {
             // A hedge must be rolled whatever the day has been like.
-            Purpose::NewRisk if assessment.is_roll => (Usdc::ZERO, assessment.cost()?),
-            Purpose::NewRisk if usage.loss >= most => {
-                let loss = usage.loss.dollars();
-                let reason =
-                    format!("Equity has fallen {loss} in 24 hours, which uses up {limit} ({}).", most.dollars());
-                findings.breach(limit, reason);
-                return Ok(());
+            Purpose::NewRisk if assessment.is_roll => self.judge_cost(findings, Usdc::ZERO, assessment.cost()?, false),
+            Purpose::NewRisk => {
+                self.judge_loss_of_new_risk(findings, usage.loss, assessment.cost()?, assessment.committed_cost)
             }
-            Purpose::NewRisk => (usage.loss, assessment.cost()?.checked_add(assessment.committed_cost)?),
-            Purpose::Exit if case.is_agents => (usage.loss, self.cost_beyond_exit_slippage(assessment)?),
-            _ => return Ok(()),
-        };
-        let needed = loss.checked_add(cost)?;
-        if cost > Usdc::ZERO && needed > most {
-            let resting =
-                if assessment.committed_cost.is_zero() || assessment.is_roll { "" } else { ", with those that rest," };
-            let reason = format!(
-                "Filled at their limits, the orders{resting} would lose {} against the mark, on top of {} lost in 24 \
-                 hours. That needs {limit} of {}, and it is {}.",
-                cost.dollars(),
-                loss.dollars(),
-                needed.dollars_rounded_up(),
-                most.dollars()
-            );
-            findings.breach(limit, reason);
+            Purpose::Exit if case.is_agents => {
+                self.judge_cost(findings, usage.loss, self.cost_beyond_exit_slippage(assessment)?, false)
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// An agent may always get out near the mark. Only what it gives away beyond that is held against it.
@@ -245,68 +183,19 @@ impl Policy {
         } else {
             findings.required(limit, self.min_liquidation_distance_bps)
         };
-        if let Some(least) = least.filter(|least| distance < u64::from(*least)) {
-            let reason = format!(
-                "The distance to liquidation, by price or by funding, would be {distance} bps, closer than {limit} \
-                 ({least}); more collateral widens it."
-            );
-            findings.breach(limit, reason);
-        }
+        findings.distance(least, distance, "by price or by funding");
     }
 }
 
 /// An agent's own limits that the steps would break. The owner's apply as well.
 pub fn judge_scope(scope: &AgentScope, case: Case) -> Result<Vec<Breach>, Overflow> {
-    let mut findings = Findings { whose: "this agent's ", ..Findings::default() };
+    let mut findings = Findings::of_agent();
     findings.venues(&scope.venues, case.assessment);
     findings.spending(&scope.caps, case)?;
     Ok(findings.breaches)
 }
 
-/// Gathers breaches, one for each limit.
-#[derive(Default)]
-struct Findings {
-    /// Put before a limit's name, to say whose it is.
-    whose: &'static str,
-    breaches: Vec<Breach>,
-}
-
 impl Findings {
-    fn breach(&mut self, limit: Limit, reason: String) {
-        if self.breaches.iter().all(|breach| breach.limit != limit) {
-            self.breaches.push(Breach { limit, reason });
-        }
-    }
-
-    fn required<T>(&mut self, limit: Limit, value: Option<T>) -> Option<T> {
-        if value.is_none() {
-            self.breach(limit, format!("{limit} is not set in policy.toml, so it allows nothing."));
-        }
-        value
-    }
-
-    fn at_most(&mut self, limit: Limit, most: Option<Usdc>, what: &str, amount: Usdc) {
-        if let Some(most) = most.filter(|most| amount > *most) {
-            let amount = amount.dollars_rounded_up();
-            self.breach(limit, format!("{what} would be {amount}, above {}{limit} ({}).", self.whose, most.dollars()));
-        }
-    }
-
-    fn budget(&mut self, limit: Limit, most: Option<Usdc>, used: Usdc, more: Usdc) -> Result<(), Overflow> {
-        if let Some(most) = most
-            && used.checked_add(more)? > most
-        {
-            let left = most.checked_sub(used)?.max(Usdc::ZERO).dollars_rounded_down();
-            let more = more.dollars_rounded_up();
-            let whose = self.whose;
-            self.breach(
-                limit,
-                format!("This needs {more}, and {left} is left of {whose}{limit} ({}).", most.dollars()),
-            );
-        }
-        Ok(())
-    }
-
     /// Here a cap that is `None` checks nothing.
     fn spending(&mut self, caps: &Caps, case: Case) -> Result<(), Overflow> {
         let Case { assessment, usage, .. } = case;
@@ -316,32 +205,23 @@ impl Findings {
         if assessment.purpose != Purpose::NewRisk {
             return Ok(());
         }
-        for order in &assessment.orders {
-            self.at_most(Limit::MaxOrderUsdc, caps.order, "The order's notional", order.notional);
-        }
-        let used = usage.notional.checked_sub(assessment.freed)?;
-        self.budget(Limit::MaxDailyUsdc, caps.daily, used, assessment.notional(|_| true)?)?;
-        // A rally can carry a hedge past the limit, and it must still be rolled.
-        let position_limit = caps.position.filter(|_| !case.keeps_a_hedge_whole());
-        self.at_most(
-            Limit::MaxPositionUsdc,
-            position_limit,
-            "The gross position, with resting orders,",
-            assessment.position,
-        );
-        let orders = u64::from(usage.orders_this_minute) + assessment.orders.len() as u64;
-        if let Some(most) = caps.orders_per_minute.filter(|most| orders > u64::from(*most)) {
-            let limit = Limit::MaxOrdersPerMinute;
-            let whose = self.whose;
-            self.breach(limit, format!("This would make {orders} orders in a minute, above {whose}{limit} ({most})."));
-        }
-        Ok(())
+        let sizes = Sizes {
+            orders: notionals(assessment),
+            notional: assessment.notional(|_| true)?,
+            // A rally can carry a hedge past the limit, and it must still be rolled.
+            position: (!case.keeps_a_hedge_whole()).then_some(assessment.position),
+        };
+        let usage = Usage { notional: usage.notional.checked_sub(assessment.freed)?, ..*usage };
+        self.sizes(USUAL_SIZE_LIMITS, caps, &usage, &sizes)
     }
 
     fn venues(&mut self, allowed: &[Venue], assessment: &Assessment) {
-        let used = assessment.orders.iter().map(|order| order.intent.market.venue());
-        for venue in used.filter(|venue| !allowed.contains(venue)) {
-            self.breach(Limit::Venues, format!("{venue} is not among {}venues.", self.whose));
+        for venue in assessment.orders.iter().map(|order| order.intent.market.venue()) {
+            self.venue(AnyVenue::Hashpower(venue), allowed.contains(&venue));
         }
     }
+}
+
+fn notionals(assessment: &Assessment) -> Vec<Usdc> {
+    assessment.orders.iter().map(|order| order.notional).collect()
 }

@@ -2,7 +2,7 @@
 
 use hashpower_core::{DAY, Market, Timestamp, Usdc, Venue, decimal};
 
-use crate::model::{Caps, Wei, day_before, utc};
+use crate::model::{AnyVenue, Caps, Wei, day_before, utc};
 
 /// What the way out may pay for a unit of gas when the policy names no price.
 const USUAL_GAS_CAP: Wei = Wei::from_gwei(5);
@@ -46,6 +46,10 @@ pub enum Limit {
     MaxExitGasGwei,
     MaxDailyGasEth,
     ExtraExitGasEth,
+    HyperliquidMaxLeverage,
+    HyperliquidMaxOrderUsdc,
+    HyperliquidMaxDailyUsdc,
+    HyperliquidMaxPositionUsdc,
 }
 
 impl Limit {
@@ -76,16 +80,46 @@ pub struct Policy {
     pub margin_guard_reduce: bool,
     pub heartbeat_seconds: u32,
     pub webhook_url: Option<String>,
+    pub hyperliquid: HyperliquidLimits,
+}
+
+/// Hyperliquid has limits on size of its own, so that a large leg there does not loosen Hashpower's.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct HyperliquidLimits {
+    /// Whether it is among the policy's `venues`.
+    pub is_allowed: bool,
+    pub max_leverage: Option<u32>,
+    pub max_order: Option<Usdc>,
+    pub max_daily: Option<Usdc>,
+    pub max_position: Option<Usdc>,
+}
+
+impl HyperliquidLimits {
+    /// As [`Policy::entries`].
+    pub fn entries(&self) -> [(&'static str, Option<String>); 4] {
+        [
+            (Limit::HyperliquidMaxLeverage.name(), count(self.max_leverage)),
+            (Limit::HyperliquidMaxOrderUsdc.name(), usdc(self.max_order)),
+            (Limit::HyperliquidMaxDailyUsdc.name(), usdc(self.max_daily)),
+            (Limit::HyperliquidMaxPositionUsdc.name(), usdc(self.max_position)),
+        ]
+    }
+}
+
+fn usdc(amount: Option<Usdc>) -> Option<String> {
+    amount.map(|amount| decimal::format(amount, Usdc::DECIMALS))
+}
+
+fn count(count: Option<u32>) -> Option<String> {
+    count.map(|count| count.to_string())
 }
 
 impl Policy {
     /// Each key and its value as it is understood. The webhook's URL is a secret, and is not shown.
     pub fn entries(&self) -> [(&'static str, Option<String>); 23] {
-        let usdc = |amount: Option<Usdc>| amount.map(|amount| decimal::format(amount, Usdc::DECIMALS));
-        let count = |count: Option<u32>| count.map(|count| count.to_string());
         [
             ("confirm", Some(self.confirm.to_string())),
-            (Limit::Venues.name(), Some(self.venues.iter().map(Venue::to_string).collect::<Vec<_>>().join(", "))),
+            (Limit::Venues.name(), Some(AnyVenue::names(&self.venues, self.hyperliquid.is_allowed).join(", "))),
             (Limit::Expires.name(), self.expires.map(utc)),
             (Limit::MaxOrderUsdc.name(), usdc(self.caps.order)),
             (Limit::MinOrderUsdc.name(), usdc(self.min_order)),

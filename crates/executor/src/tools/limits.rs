@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::session::Session;
 use crate::engine::{Books, Executor, Result, View};
-use crate::model::{AgentScope, Caller, Caps, Trigger, TriggerKind, Wei, utc};
+use crate::model::{AgentScope, AnyVenue, Caller, Caps, Trigger, TriggerKind, Wei, utc};
 use crate::policy::{Limit, Usage};
 
 /// Every figure is in the policy file's units: plain USDC, ETH, gwei and basis points.
@@ -47,7 +47,7 @@ pub struct Budget {
 #[serde(rename_all = "camelCase")]
 struct AgentLimits {
     name: String,
-    venues: Vec<Venue>,
+    venues: Vec<String>,
     actions: Vec<String>,
     hours_utc: Option<String>,
     expires: String,
@@ -113,12 +113,12 @@ impl Limits {
 
         let is_visible = |trigger: &&Trigger| caller.confinement().is_none_or(|agent| *agent == trigger.owner);
         let agent = executor.agent(caller)?.map(|agent| {
-            let AgentScope { venues, actions, hours, expires, heartbeat_seconds, caps } = agent.scope;
+            let AgentScope { venues, on_hyperliquid, actions, hours, expires, heartbeat_seconds, caps } = agent.scope;
             let mut budgets = spending(&caps, &executor.usage(view, Some(caller))?, position);
             budgets.retain(|_, budget| budget.limit.is_some());
             Result::Ok(AgentLimits {
                 name: agent.name,
-                venues,
+                venues: AnyVenue::names(&venues, on_hyperliquid),
                 actions,
                 hours_utc: hours.map(|hours| hours.to_string()),
                 expires: utc(expires),

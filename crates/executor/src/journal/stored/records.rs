@@ -171,6 +171,7 @@ impl From<StoredRefusal> for ToolError {
 #[serde(default)]
 pub struct StoredScope {
     venues: Vec<Venue>,
+    on_hyperliquid: bool,
     actions: Vec<String>,
     hours: Option<String>,
     expires: i64,
@@ -189,10 +190,12 @@ struct StoredCaps {
 }
 
 impl From<AgentScope> for StoredScope {
-    fn from(AgentScope { venues, actions, hours, expires, heartbeat_seconds, caps }: AgentScope) -> Self {
+    fn from(scope: AgentScope) -> Self {
+        let AgentScope { venues, on_hyperliquid, actions, hours, expires, heartbeat_seconds, caps } = scope;
         let Caps { order, daily, position, daily_deposit, orders_per_minute } = caps;
         Self {
             venues,
+            on_hyperliquid,
             actions,
             hours: hours.map(|hours| hours.to_string()),
             expires: time_column(expires),
@@ -209,6 +212,7 @@ impl TryFrom<StoredScope> for AgentScope {
         let StoredCaps { order, daily, position, daily_deposit, orders_per_minute } = stored.caps;
         Ok(Self {
             venues: stored.venues,
+            on_hyperliquid: stored.on_hyperliquid,
             actions: stored.actions,
             hours: stored.hours.map(|hours| hours.parse()).transpose()?,
             expires: time_from(stored.expires),
