@@ -10,10 +10,12 @@ use crate::{Action, Exchange, Fees, Intent, LiquidationPrices, Price, Revert, Si
 pub struct Collateral {
     /// Passes initial margin after each order in turn.
     pub to_open: Usdc,
-    /// Stays at or above maintenance margin up to `risen_index`.
+    /// Stays at or above maintenance margin up to `risen_index`, after `reserve` has been paid.
     pub to_survive: Usdc,
     /// Whole dollars that open the hedge and survive the rise, even if every order fills at its limit.
     pub advised: Usdc,
+    /// What holding the short is expected to take from the balance, whatever hashprice does.
+    pub reserve: Usdc,
     /// The rise in hashprice that is survived.
     pub rise: Ratio,
     /// The index after that rise.
@@ -22,6 +24,8 @@ pub struct Collateral {
     after: Exchange,
     /// Fees and realised losses, with the maker's fee on what is left resting.
     spent: Usdc,
+    /// What the orders would lose by filling at their limits.
+    slippage: Usdc,
 }
 
 /// Runs `orders` for the wallet, whatever its balance. It fails only where more collateral would not help.
@@ -47,17 +51,32 @@ pub fn collateral_for(
         to_open = to_open.max(after.margins(wallet)?.initial.checked_add(spent)?);
     }
     let spent = (maker_fees + funded - after.account(wallet).balance).get()?;
-    let index = after.index()?;
-    let risen_index = rise.move_price(index)?;
-    let mut collateral =
-        Collateral { to_open, to_survive: Usdc::ZERO, advised: Usdc::ZERO, rise, risen_index, wallet, after, spent };
-    // Maintenance margin is convex in the price, so what covers both ends covers the way between.
-    collateral.to_survive = collateral.needed_at(index)?.max(collateral.needed_at(risen_index)?);
-    collateral.advised = ((slippage + collateral.needed()).div_ceil(MILLION) * MILLION).get()?;
-    Ok(collateral)
+    let unsized_collateral = Collateral {
+        to_open,
+        to_survive: Usdc::ZERO,
+        advised: Usdc::ZERO,
+        reserve: Usdc::ZERO,
+        rise,
+        risen_index: rise.move_price(after.index()?)?,
+        wallet,
+        after,
+        spent,
+        slippage: slippage.get()?,
+    };
+    unsized_collateral.with_reserve(Usdc::ZERO)
 }
 
 impl Collateral {
+    /// Enough to survive the same rise after `reserve` has gone to funding or rolls.
+    pub fn with_reserve(mut self, reserve: Usdc) -> Result<Self, Revert> {
+        // Maintenance margin is convex in the price, so what covers both ends covers the way between.
+        let margin = self.needed_at(self.after.index()?)?.max(self.needed_at(self.risen_index)?);
+        self.reserve = reserve;
+        self.to_survive = margin.checked_add(reserve)?;
+        self.advised = ((Wide::of(self.slippage) + self.needed()).div_ceil(MILLION) * MILLION).get()?;
+        Ok(self)
+    }
+
     /// The least that both opens the hedge and survives the rise, at today's books.
     pub fn needed(&self) -> Usdc {
         self.to_open.max(self.to_survive)
@@ -72,6 +91,11 @@ impl Collateral {
     pub fn needed_at(&self, index: Price) -> Result<Usdc, Revert> {
         let maintenance = self.after.at_index(index)?.margins(self.wallet)?.maintenance;
         Ok(maintenance.checked_add(self.spent)?.max(Usdc::ZERO))
+    }
+
+    /// As [`Self::needed_at`], once the reserve has been paid with the oracle there.
+    pub fn needed_to_hold_at(&self, index: Price) -> Result<Usdc, Revert> {
+        Ok((Wide::of(self.reserve) * index / self.risen_index + self.needed_at(index)?).get()?)
     }
 
     /// Where the account is liquidated if it held `balance` before the orders.

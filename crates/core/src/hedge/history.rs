@@ -59,7 +59,12 @@ pub struct Held {
 /// The 95th-percentile rise over the time that each part is held, weighted by size and rounded up to 0.1%.
 pub fn rise_to_survive(short: &[Held]) -> Result<Ratio, Overflow> {
     let rises = RISES.iter().find(|(percentile, _)| *percentile == DEFAULT_PERCENTILE).ok_or(Overflow)?;
-    let weighted: Wide = short.iter().map(|part| rise_within(&rises.1, part.seconds) * part.contracts).sum();
+    weighted_rise(&rises.1, short)
+}
+
+/// One percentile's `rises` over the time that each part is held, weighted by size and rounded up to 0.1%.
+pub(super) fn weighted_rise(rises: &[u16; 13], short: &[Held]) -> Result<Ratio, Overflow> {
+    let weighted: Wide = short.iter().map(|part| rise_within(rises, part.seconds) * part.contracts).sum();
     let contracts: i128 = short.iter().map(|part| Wide::of(part.contracts)).sum::<Wide>().get()?;
     (weighted.div_ceil(Wide::of(contracts.max(1)) * TENTH_OF_A_PERCENT) * TENTH_OF_A_PERCENT).get()
 }

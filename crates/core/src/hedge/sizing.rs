@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use alloy_primitives::Address;
 
 use super::collateral::{Collateral, collateral_for};
+use super::extension::PerpFunding;
 use super::history;
 use super::leg::{Leg, Quote, fits_in_gas};
-use super::measures::{HashDays, apportion, total};
+use super::measures::{HashDays, Ratio, apportion, total};
 use super::request::{Extension, Request};
 use super::roll::Roll;
 use super::strip::{Month, Spread, Strip};
@@ -250,6 +251,20 @@ impl<'a> Sizer<'a> {
         let roll_legs = draft.roll.iter().flat_map(|roll| &roll.legs);
         let orders: Vec<_> = roll_legs.chain(&legs).map(|leg| leg.order).collect();
         let collateral = collateral_for(self.exchange, self.wallet, &orders, rise)?;
+        let reserve = self.reserve(&tranches, rise)?;
+        let collateral = if reserve.is_zero() { collateral } else { collateral.with_reserve(reserve)? };
         Ok(Trial { legs, tranches, at_risk, collateral })
+    }
+
+    /// Funding at today's rate and a halving's cost, which both grow with hashprice. Funding that would be received is
+    /// not counted on.
+    fn reserve(&self, tranches: &[Tranche], rise: Ratio) -> Result<Usdc, Revert> {
+        let funding = if tranches.iter().any(|tranche| tranche.market == Market::Perps) {
+            PerpFunding::of_tranches(self.exchange, tranches)?.at_todays_rate
+        } else {
+            Usdc::ZERO
+        };
+        let at_todays_price = Wide::of(funding.negated()).positive_part() + self.halving_cost(tranches)?;
+        Ok((at_todays_price + rise.of(at_todays_price)).get()?)
     }
 }

@@ -3,11 +3,13 @@
 #![cfg(test)]
 
 mod bitcoin;
+mod bitcoin_leg;
 mod carried;
 mod history;
 mod liquidations;
 mod planning;
 mod reference;
+mod reserve;
 mod rolls;
 mod sites;
 mod text;
