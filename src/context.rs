@@ -9,7 +9,7 @@ use alloy_primitives::B256;
 use http::Extensions;
 
 use crate::config::SecretUrl;
-use crate::memory::{Endpoint, Guesses, Head, Lane, SharedReads, lock};
+use crate::memory::{Endpoint, Guesses, Head, Lane, SharedReads, Weight, lock};
 use crate::{Config, Host, ToolError, ToolResult, UpstreamFailure};
 
 /// Time for a call's reads. It leaves room to write the answer within ten seconds.
@@ -26,6 +26,7 @@ pub struct App {
     pub(crate) rpcs: Vec<Rpc>,
     pub(crate) head: Mutex<Head>,
     pub(crate) shared_reads: SharedReads,
+    pub(crate) hyperliquid_weight: Mutex<Weight>,
     guesses: Mutex<Guesses>,
     rpc_calls: AtomicU64,
 }
@@ -47,6 +48,7 @@ impl App {
             rpcs,
             head: Mutex::new(Head::new(config.network)),
             shared_reads: SharedReads::default(),
+            hyperliquid_weight: Mutex::default(),
             guesses: Mutex::default(),
             rpc_calls: AtomicU64::new(0),
             config,

@@ -23,6 +23,7 @@ Environment:
   HASHPOWER_RPC_URL          RPC URLs in order of preference, separated by commas
   HASHPOWER_SANDBOX_URL      Where hashpower-sandbox listens (default http://127.0.0.1:8545)
   HASHPOWER_DOCS_URL         The exchange's docs site
+  HASHPOWER_HYPERLIQUID_URL  Hyperliquid's API (default: its network of the same name)
   HASHPOWER_ALLOWED_ORIGINS  Web origins that may call over HTTP, separated by commas
   HASHPOWER_SHARE_MS         How long market reads are shared (default 1000)
   HASHPOWER_ORACLES_SUBGRAPH_URL, HASHPOWER_PERPS_SUBGRAPH_URL, HASHPOWER_FUTURES_SUBGRAPH_URL,

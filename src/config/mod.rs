@@ -8,6 +8,7 @@ pub use network::{ABI_PACKAGES, Addresses, Network, Subgraph, UnknownNetwork};
 pub use secret_url::SecretUrl;
 
 const DEFAULT_SANDBOX_URL: &str = "http://127.0.0.1:8545";
+const HYPERLIQUID_URL: &str = "HASHPOWER_HYPERLIQUID_URL";
 const DEFAULT_SHARE_MS: u64 = 1_000;
 const MAX_SHARE_MS: u64 = 5_000;
 
@@ -24,6 +25,7 @@ pub struct Config {
     pub allowed_origins: Option<Vec<String>>,
     /// How long a market-wide read is shared between callers. Zero turns sharing off.
     pub share_ms: u64,
+    pub(crate) hyperliquid: HyperliquidUrls,
     oracles: SubgraphUrl,
     perps: SubgraphUrl,
     futures: SubgraphUrl,
@@ -35,6 +37,12 @@ pub struct Config {
 struct SubgraphUrl {
     used: SecretUrl,
     published: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct HyperliquidUrls {
+    pub(crate) info: SecretUrl,
+    pub(crate) exchange: SecretUrl,
 }
 
 /// A setting that cannot be used. It never quotes the value, which may be a secret.
@@ -75,6 +83,10 @@ impl Config {
             let used = parse_url(&name, var(&name).as_deref().unwrap_or(&published))?;
             Ok::<_, ConfigError>(SubgraphUrl { used, published })
         };
+        let hyperliquid = |path: &str| {
+            let base = base_url(HYPERLIQUID_URL, &network.default_hyperliquid(&sandbox_url))?;
+            parse_url(HYPERLIQUID_URL, &format!("{base}/{path}"))
+        };
         let origin = |origin: &str| match origin {
             "*" => Ok(origin.to_owned()),
             _ => parse_url("HASHPOWER_ALLOWED_ORIGINS", origin).map(|url| url.origin().to_lowercase()),
@@ -94,6 +106,7 @@ impl Config {
                 .map(|list| split_list(&list).map(origin).collect())
                 .transpose()?,
             share_ms,
+            hyperliquid: HyperliquidUrls { info: hyperliquid("info")?, exchange: hyperliquid("exchange")? },
             oracles: subgraph(Subgraph::Oracles)?,
             perps: subgraph(Subgraph::Perps)?,
             futures: subgraph(Subgraph::Futures)?,
@@ -110,6 +123,11 @@ impl Config {
     /// The origin of the preferred RPC, which is all that may be shown of it.
     pub fn rpc_origin(&self) -> &str {
         self.rpc_urls.first().map_or("", SecretUrl::origin)
+    }
+
+    /// The origin of Hyperliquid's API, which is all that may be shown of it.
+    pub fn hyperliquid_origin(&self) -> &str {
+        self.hyperliquid.info.origin()
     }
 
     /// The subgraph's public URL. An operator's own URL is a secret and is never shown.

@@ -100,12 +100,17 @@ impl Network {
     pub const fn is_behind(self, block_age_seconds: u64) -> bool {
         // Base makes several blocks a second. The rest allows for a host whose clock is a little off.
         const MAX_AGE_SECONDS: u64 = 120;
-        !matches!(self, Self::Sandbox) && block_age_seconds > MAX_AGE_SECONDS
+        self.keeps_real_time() && block_age_seconds > MAX_AGE_SECONDS
     }
 
     /// Whether a latest block this old is reason to ask another node.
     pub const fn is_late(self, block_age_seconds: u64) -> bool {
-        !matches!(self, Self::Sandbox) && block_age_seconds > 10
+        self.keeps_real_time() && block_age_seconds > 10
+    }
+
+    /// Whether a minute of its upstreams is a minute of ours. The sandbox's clock can be stopped or moved.
+    pub const fn keeps_real_time(self) -> bool {
+        !matches!(self, Self::Sandbox)
     }
 
     /// The block explorer's origin.
@@ -143,6 +148,14 @@ impl Network {
         match self {
             Self::Testnet | Self::Sandbox => "https://dev.hashpower.io",
             Self::Mainnet => "https://hashpower.io",
+        }
+    }
+
+    pub(super) fn default_hyperliquid(self, sandbox_url: &str) -> String {
+        match self {
+            Self::Testnet => hashpower_hyperliquid::Network::Testnet.url().to_owned(),
+            Self::Mainnet => hashpower_hyperliquid::Network::Mainnet.url().to_owned(),
+            Self::Sandbox => format!("{sandbox_url}/hyperliquid"),
         }
     }
 

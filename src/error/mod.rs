@@ -44,6 +44,7 @@ impl ToolError {
     pub const SUBGRAPH_UNAVAILABLE: &'static str = "subgraph_unavailable";
     pub const SUBGRAPH_REJECTED: &'static str = "subgraph_rejected";
     pub const DOCS_UNAVAILABLE: &'static str = "docs_unavailable";
+    pub const HYPERLIQUID_UNAVAILABLE: &'static str = "hyperliquid_unavailable";
     pub const RATE_LIMITED: &'static str = "rate_limited";
     pub const QUOTA_SPENT: &'static str = "quota_spent";
     pub const OUT_OF_GAS: &'static str = "out_of_gas";

@@ -7,6 +7,7 @@ mod guesses;
 mod head;
 mod pace;
 mod shared_reads;
+mod weight;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -16,6 +17,7 @@ pub use head::BlockStamp;
 pub(crate) use head::{Head, Verdict};
 pub(crate) use pace::{DEFAULT_PAUSE_MS, Lane};
 pub(crate) use shared_reads::{Claim, ReadKey, ReadState, SharedReads};
+pub(crate) use weight::Weight;
 
 /// Locks plain data that stays valid even if another holder panicked.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

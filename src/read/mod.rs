@@ -7,10 +7,12 @@
 
 mod bitcoin;
 mod book;
+mod coins;
 mod conditions;
 mod errors;
 mod expiries;
 mod holdings;
+pub mod hyperliquid;
 mod insurance;
 mod multicall;
 mod parameters;

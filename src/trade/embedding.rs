@@ -47,6 +47,35 @@ impl OptionalWallet {
     }
 }
 
+/// The Hyperliquid account that goes with the [`DefaultWallet`].
+#[derive(Clone, Copy, Debug)]
+pub struct DefaultHyperliquidAccount(pub Address);
+
+impl DefaultHyperliquidAccount {
+    /// The account that was `named`, or else the default, unless the call is about someone else's `wallet`.
+    pub fn or_named(cx: &Context, named: Option<Wallet>, wallet: Option<Address>) -> Option<Address> {
+        let is_own = wallet == cx.extension::<DefaultWallet>().map(|default| default.0);
+        let default = cx.extension::<Self>().filter(|_| is_own).map(|default| default.0);
+        named.map(|account| account.0).filter(|account| !account.is_zero()).or(default)
+    }
+}
+
+/// The `hyperliquidAccount` of a tool that can show a second account.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HyperliquidArg {
+    /// Adds this Hyperliquid account, and the total
+    #[serde(default, deserialize_with = "zero_as_absent")]
+    hyperliquid_account: Option<Wallet>,
+}
+
+impl HyperliquidArg {
+    /// The account to show beside `wallet`. Without one, Hyperliquid is not contacted.
+    pub fn address(self, cx: &Context, wallet: Address) -> Option<Address> {
+        DefaultHyperliquidAccount::or_named(cx, self.hyperliquid_account, Some(wallet))
+    }
+}
+
 /// The tools that advice names for changing an account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WriteTools {

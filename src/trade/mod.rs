@@ -21,7 +21,7 @@ mod verdict;
 pub use activity::activity_in_words;
 pub use cancel::{CancelArgs, Resting};
 pub use close::CloseArgs;
-pub use embedding::{DefaultWallet, OptionalWallet, WalletArg, WriteTools};
+pub use embedding::{DefaultHyperliquidAccount, DefaultWallet, HyperliquidArg, OptionalWallet, WalletArg, WriteTools};
 pub use funds::{WithdrawalError, amount_or_max, deposit_actions, warn_of_small_amount, withdrawal_amount};
 pub use margin::{MarginSummary, cushion_in_words, harms};
 pub use modify::ModifyArgs;

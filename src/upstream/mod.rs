@@ -1,10 +1,11 @@
-//! Requests to the RPC, the subgraphs and the docs site, as methods on [`Context`].
+//! Requests to the RPC, the subgraphs, Hyperliquid and the docs site, as methods on [`Context`].
 //!
 //! Every request has a timeout, counts against the call's budget and is retried a bounded number of times. No error
 //! holds more of a URL than its origin.
 
 mod docs;
 mod graphql;
+mod hyperliquid;
 mod rpc;
 mod sharing;
 
@@ -75,15 +76,24 @@ impl Context {
         body: Option<&str>,
         read: impl Fn(Result<Fetched, FetchError>) -> ToolResult<T>,
     ) -> ToolResult<T> {
+        self.with_one_retry(|timeout_ms| self.send(url, body, timeout_ms), read).await
+    }
+
+    /// As [`Self::send_with_retry`], through a `send` that takes the timeout.
+    async fn with_one_retry<T, Sent: Future<Output = ToolResult<Result<Fetched, FetchError>>>>(
+        &self,
+        send: impl Fn(u64) -> Sent,
+        read: impl Fn(Result<Fetched, FetchError>) -> ToolResult<T>,
+    ) -> ToolResult<T> {
         let give_up_ms = self.host().now_ms().saturating_add(SIDE_READ_MS);
-        let error = match read(self.send(url, body, FIRST_TIMEOUT_MS).await?) {
+        let error = match read(send(FIRST_TIMEOUT_MS).await?) {
             Err(error) if error.upstream() == Some(&UpstreamFailure::Unreachable) => error,
             settled => return settled,
         };
         if !self.back_off(1).await {
             return Err(error);
         }
-        read(self.send(url, body, give_up_ms.saturating_sub(self.host().now_ms())).await?)
+        read(send(give_up_ms.saturating_sub(self.host().now_ms())).await?)
     }
 }
 
