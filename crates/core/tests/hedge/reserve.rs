@@ -29,6 +29,7 @@ fn the_deposit_survives_the_rise_after_funding_at_todays_rate() {
         exchange.credit(MINER, deposit.checked_sub(usd("100000000")).unwrap()).unwrap();
         send(&mut exchange, &plan).unwrap();
         exchange.now = Timestamp::new(NOW.get() + 15 * DAY);
+        exchange.oracle.updated_at = exchange.now;
         exchange.credit(MINER, exchange.pending_funding(MINER).unwrap().negated()).unwrap();
         exchange.funding.updated_at = exchange.now;
         exchange.at_index(plan.collateral.risen_index).unwrap().is_healthy(MINER).unwrap()
