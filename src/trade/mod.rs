@@ -10,6 +10,8 @@ mod embedding;
 mod funds;
 mod margin;
 mod modify;
+mod net_price;
+mod new_order;
 mod order;
 mod payment;
 mod preview;
@@ -25,6 +27,7 @@ pub use embedding::{DefaultHyperliquidAccount, DefaultWallet, HyperliquidArg, Op
 pub use funds::{WithdrawalError, amount_or_max, deposit_actions, warn_of_small_amount, withdrawal_amount};
 pub use margin::{MarginSummary, cushion_in_words, harms};
 pub use modify::ModifyArgs;
+pub use net_price::hold_to_net_price;
 pub use order::OrderArgs;
 pub use payment::{PaymentFault, warn_of_open_gains};
 pub use preview::{FixReport, Leg, Preview, RuleReport, agrees, far_from_mark};

@@ -1,15 +1,20 @@
 //! From an order's arguments to the transaction that they mean.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use hashpower_core::preview::Proposal;
-use hashpower_core::{Action, Intent, Market, Price, Quantity, Reduction, Side, TimeInForce, Usdc, Venue, Wide, plan};
+use hashpower_core::{Action, Market, Order, OrderId, Price, Reduction, Side, TimeInForce, Usdc, Venue, plan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
+use super::net_price::{self, hold_to_net_price};
+use super::new_order::{Amount, NewOrder};
 use super::{MAX_BATCH, check_listed, limit_list};
 use crate::args::{self, Count, ExpiryArg, Hash32, PriceArg, QuantityArg, UsdcArg, zero_as_absent};
-use crate::read::{Markets, Portfolio, Quote, Sweep, SweepLimit};
-use crate::{ToolError, ToolResult, wording};
+use crate::read::{Batch, Portfolio, PricesSlot, Quote, Sweep, SweepLimit};
+use crate::upstream::Sharing;
+use crate::{Context, ToolError, ToolResult};
 
 const DEFAULT_SLIPPAGE_BPS: u32 = 50;
 
@@ -40,6 +45,12 @@ pub struct OrderArgs {
     pub reductions: Vec<ReductionArg>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub orders: Vec<BatchOrder>,
+    /// Also cancel your other orders in the new orders' markets.
+    pub replace: Option<bool>,
+    /// For a futures batch, which then trades whole or not at all: the most paid, buys less sales, per contract of the
+    /// larger side. Negative is the least received.
+    #[serde(default, deserialize_with = "signed_usdc", skip_serializing_if = "Option::is_none")]
+    pub max_net_price: Option<Usdc>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -53,27 +64,12 @@ pub struct ReductionArg {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BatchOrder {
-    pub price: PriceArg,
+    pub price: Option<PriceArg>,
+    pub slippage_bps: Option<Count<0, 9_999>>,
     pub quantity: QuantityArg,
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub expiration_at: Option<ExpiryArg>,
     pub time_in_force: Option<TimeInForce>,
-}
-
-/// How the top-level order is sized.
-#[derive(Clone, Copy)]
-enum Amount {
-    Quantity(Quantity),
-    Notional(Usdc),
-}
-
-impl Amount {
-    fn side(self) -> Side {
-        match self {
-            Self::Quantity(quantity) => quantity.side(),
-            Self::Notional(notional) => Quantity::new(notional.get()).side(),
-        }
-    }
 }
 
 impl OrderArgs {
@@ -82,101 +78,108 @@ impl OrderArgs {
         self.venue == Venue::Futures && !(self.cancels.is_empty() && self.reductions.is_empty())
     }
 
+    pub fn replaces(&self) -> bool {
+        self.replace == Some(true)
+    }
+
     /// The parts of the books to load for [`Self::proposal`]. It refuses malformed arguments before any read.
     pub fn sweeps(&self) -> ToolResult<Vec<Sweep>> {
-        let mut sweeps: Vec<Sweep> = self.listed_intents()?.iter().map(Sweep::of).collect();
-        if let Some((market, amount)) = self.single()? {
-            let size = match (amount, self.price) {
-                (Amount::Quantity(quantity), _) => Some(quantity.abs()),
-                (Amount::Notional(notional), Some(price)) => {
-                    size_for(self.venue, notional, price.0).ok().map(Quantity::abs)
-                }
-                (Amount::Notional(_), None) => None,
-            };
-            sweeps.push(Sweep { markets: Markets::One(market, amount.side()), limit: self.limit(), size });
-        }
-        Ok(sweeps)
+        // The orders that are about to go must not be counted on to fill the new ones.
+        let to_its_limit = |sweep: Sweep| Sweep { size: sweep.size.filter(|_| !self.replaces()), ..sweep };
+        Ok(self.new_orders()?.iter().map(NewOrder::sweep).map(to_its_limit).collect())
     }
 
+    /// The transaction, where `replace` covers all the wallet's orders.
     pub fn proposal(&self, portfolio: &Portfolio) -> ToolResult<Proposal> {
-        let Some(market) = self.derives_price_from() else { return self.resolve(Quote::default()) };
+        let resting: Vec<Order> = portfolio.exchange.orders_of(portfolio.wallet).copied().collect();
+        self.proposal_replacing(portfolio, &resting)
+    }
+
+    /// The transaction, where `replace` covers only these of the wallet's orders.
+    pub fn proposal_replacing(&self, portfolio: &Portfolio, replaceable: &[Order]) -> ToolResult<Proposal> {
+        let exchange = &portfolio.exchange;
+        if self.replaces() && !portfolio.has_wallet() {
+            return Err(ToolError::argument("wallet", "is required for `replace`.", "Add it."));
+        }
         // An unlisted date has an empty book, which is not the reason to give.
-        check_listed(&portfolio.exchange, market)?;
-        let bound = |side| plan::bound_from_mark(&portfolio.exchange, market, side, self.slippage());
-        self.resolve_within(Self::quote(portfolio, market), bound)
+        self.quoted_markets().into_iter().try_for_each(|market| check_listed(exchange, market))?;
+        let bound = |order: &NewOrder| {
+            plan::bound_from_mark(exchange, order.market, order.amount.side(), order.slippage_bps()?)
+        };
+        let mut proposal = self.resolve(&self.quotes(portfolio), bound, replaceable)?;
+        if let Some(most) = proposal.max_net_price {
+            hold_to_net_price(exchange, portfolio.wallet, &mut proposal.action, most)?;
+        }
+        Ok(proposal)
     }
 
-    /// The book whose best prices give the order's price, or the price at which a sale's `notional` is sized.
-    pub fn derives_price_from(&self) -> Option<Market> {
-        let (market, amount) = self.single().ok()??;
-        (self.price.is_none() || matches!(amount, Amount::Notional(notional) if notional < Usdc::ZERO))
-            .then_some(market)
+    /// The books whose best prices the orders depend on.
+    pub fn quoted_markets(&self) -> BTreeSet<Market> {
+        self.new_orders().into_iter().flatten().filter(NewOrder::needs_quote).map(|order| order.market).collect()
     }
 
-    pub fn quote(portfolio: &Portfolio, market: Market) -> Quote {
-        let book = portfolio.exchange.book(market);
-        Quote { bid: book.best(Side::Buy), ask: book.best(Side::Sell) }
+    /// The best prices of [`Self::quoted_markets`].
+    pub fn quotes(&self, portfolio: &Portfolio) -> BTreeMap<Market, Quote> {
+        let with_quote = |market: Market| {
+            let book = portfolio.exchange.book(market);
+            (market, Quote { bid: book.best(Side::Buy), ask: book.best(Side::Sell) })
+        };
+        self.quoted_markets().into_iter().map(with_quote).collect()
     }
 
-    /// The proposal for a book with these best prices, which matter only if [`Self::derives_price_from`] it.
+    /// The action of [`Self::proposal`], unless a book is far from the mark. It reads the best prices that `quotes` lacks.
     ///
-    /// It is [`Self::proposal`] unless the book is far from the mark, so it serves as a guess of that.
-    pub fn resolve(&self, quote: Quote) -> ToolResult<Proposal> {
-        self.resolve_within(quote, |_| None)
+    /// There is no guess of an action that depends on the wallet's orders or on a book's depth.
+    pub async fn guess(&self, cx: &Context, mut quotes: BTreeMap<Market, Quote>) -> Option<Action> {
+        if self.replaces() || self.max_net_price().is_some() {
+            return None;
+        }
+        let mut batch = Batch::default();
+        let unknown = self.quoted_markets().into_iter().filter(|market| !quotes.contains_key(market));
+        let slots: Vec<_> = unknown.map(|market| (market, PricesSlot::plan(cx, &mut batch, market, 1))).collect();
+        if !slots.is_empty() {
+            let reply = batch.send(cx, None, Sharing::Fresh).await.ok()?;
+            for (market, prices) in slots {
+                quotes.insert(market, prices.quote(&reply).ok()?);
+            }
+        }
+        self.resolve(&quotes, |_| None, &[]).ok().map(|proposal| proposal.action)
     }
 
-    /// `bound` is the worst price that may be derived for an order on a side.
-    fn resolve_within(&self, quote: Quote, bound: impl Fn(Side) -> Option<Price>) -> ToolResult<Proposal> {
-        let mut intents = self.listed_intents()?;
+    /// `bound` is the worst price that may be taken from the book for an order.
+    fn resolve(
+        &self,
+        quotes: &BTreeMap<Market, Quote>,
+        bound: impl Fn(&NewOrder) -> Option<Price>,
+        replaceable: &[Order],
+    ) -> ToolResult<Proposal> {
+        let mut intents = Vec::new();
         let mut dust = None;
-        if let Some((market, amount)) = self.single()? {
-            let side = amount.side();
-            let price = self.limit().price(side, quote.bid, quote.ask).ok_or_else(|| {
-                let cause = format!(
-                    "The book of {} has no {}, so no price can be derived.",
-                    wording::market(market),
-                    if side == Side::Buy { "asks" } else { "bids" }
-                );
-                ToolError::new("no_liquidity", cause, "Give a `price`, and the order rests until someone takes it.")
-            })?;
-            let price =
-                if self.price.is_some() { price } else { plan::within(side, price.min(Price::MAX), bound(side)) };
-            let quantity = match amount {
-                Amount::Quantity(quantity) => quantity,
-                Amount::Notional(notional) => {
-                    // A sale fills above its limit, so sizing on the limit alone could trade more than was asked.
-                    let reference = match self.price {
-                        None => plan::reference_price(side, quote.bid, quote.ask),
-                        Some(_) => quote.bid.filter(|_| side == Side::Sell),
-                    };
-                    let basis = reference.map_or(price, |reference| reference.max(price));
-                    let quantity = size_for(self.venue, notional, basis)?;
-                    dust = Some(notional.checked_sub(self.venue.value(basis, quantity)?)?.abs());
-                    quantity
-                }
-            };
-            let usual = if self.price.is_some() { TimeInForce::Gtc } else { TimeInForce::Ioc };
-            intents.push(Intent { market, price, quantity, time_in_force: self.time_in_force.unwrap_or(usual) });
+        for order in self.new_orders()? {
+            let quote = quotes.get(&order.market).copied().unwrap_or_default();
+            let (intent, left_over) = order.resolve(quote, bound(&order))?;
+            intents.push(intent);
+            dust = dust.or(left_over);
+        }
+        let reduction = |it: &ReductionArg| Reduction { id: it.order_id.into(), quantity: it.quantity.0 };
+        let reductions: Vec<Reduction> = self.reductions.iter().map(reduction).collect();
+        let mut cancels: Vec<OrderId> = self.cancels.iter().copied().map(Into::into).collect();
+        for order in replaceable.iter().filter(|_| self.replaces()) {
+            let is_named = cancels.contains(&order.id) || reductions.iter().any(|kept| kept.id == order.id);
+            if !is_named && intents.iter().any(|intent| intent.market == order.market) {
+                cancels.push(order.id);
+            }
         }
         let action = match intents.as_slice() {
-            [intent] if !self.is_batch() => Action::Place(*intent),
-            _ => Action::Update {
-                venue: self.venue,
-                cancels: self.cancels.iter().copied().map(Into::into).collect(),
-                reductions: self
-                    .reductions
-                    .iter()
-                    .map(|it| Reduction { id: it.order_id.into(), quantity: it.quantity.0 })
-                    .collect(),
-                intents,
-            },
+            [intent] if !self.is_batch() && cancels.is_empty() => Action::Place(*intent),
+            _ => Action::Update { venue: self.venue, cancels, reductions, intents },
         };
         Ok(Proposal {
             action,
             reduce_only: self.reduce_only == Some(true),
             post_only: self.post_only == Some(true),
             dust,
-            max_net_price: None,
+            max_net_price: self.max_net_price(),
         })
     }
 
@@ -184,29 +187,87 @@ impl OrderArgs {
         !(self.cancels.is_empty() && self.reductions.is_empty() && self.orders.is_empty())
     }
 
-    fn limit(&self) -> SweepLimit {
-        self.price.map_or(SweepLimit::Slippage(self.slippage()), |price| SweepLimit::Price(price.0))
+    /// Some clients send a zero for each argument that they mean to leave out, so zero counts only for a spread.
+    fn max_net_price(&self) -> Option<Usdc> {
+        let listed = self.orders.iter().map(|order| (order.expiration_at.or(self.expiration_at), order.quantity));
+        let legs = listed.chain(self.quantity.map(|quantity| (self.expiration_at, quantity)));
+        let legs = legs.map(|(expiry, quantity)| (expiry.map(|expiry| expiry.0), quantity.0));
+        let is_spread = || {
+            legs.clone()
+                .any(|(expiry, size)| legs.clone().any(|(other, against)| other != expiry && size.opposes(against)))
+        };
+        self.max_net_price.filter(|most| !most.is_zero() || (self.venue == Venue::Futures && is_spread()))
     }
 
-    fn slippage(&self) -> u32 {
-        self.slippage_bps.map_or(DEFAULT_SLIPPAGE_BPS, |bps| bps.0)
+    /// Those of `orders`, and then the top-level one.
+    fn new_orders(&self) -> ToolResult<Vec<NewOrder>> {
+        limit_list("cancels", &self.cancels, MAX_BATCH)?;
+        limit_list("reductions", &self.reductions, MAX_BATCH)?;
+        limit_list("orders", &self.orders, MAX_BATCH)?;
+        let listed = self.orders.iter().enumerate().map(|(place, order)| self.listed(place, order));
+        let mut orders = listed.collect::<ToolResult<Vec<_>>>()?;
+        orders.extend(self.single()?);
+        let post_only = self.post_only == Some(true);
+        if let Some(most) = self.max_net_price() {
+            net_price::check_batch(&orders, most, post_only)?;
+        }
+        if post_only && orders.iter().any(|order| order.slippage_bps().is_some()) {
+            let fix = "Give the price at which the order should rest.";
+            return Err(ToolError::argument("postOnly", "needs a `price`.", fix));
+        }
+        if self.replaces() && orders.is_empty() {
+            let fix = "Add the new orders. To cancel without placing any, leave `replace` out.";
+            return Err(ToolError::argument("replace", "needs new orders, whose markets it clears.", fix));
+        }
+        Ok(orders)
+    }
+
+    fn listed(&self, place: usize, order: &BatchOrder) -> ToolResult<NewOrder> {
+        let from_book = self.slippage_for(order.slippage_bps);
+        let has_slippage = order.slippage_bps.is_some_and(|bps| bps.0 > 0);
+        // A price of zero is one that was meant to be left out, if the book is to give the limit.
+        let price = order.price.filter(|price| !price.0.is_zero() || from_book.is_none_or(|bps| bps == 0));
+        let limit = match (price, from_book) {
+            (Some(_), _) if has_slippage => return Err(both_limits(&format!("orders[{place}].slippageBps"))),
+            (Some(price), _) => SweepLimit::Price(price.0),
+            (None, Some(bps)) => SweepLimit::Slippage(bps),
+            (None, None) => {
+                let fix = "Give each order a `price`, or `slippageBps` to take one from the book.";
+                return Err(ToolError::argument(&format!("orders[{place}].price"), "is required.", fix));
+            }
+        };
+        Ok(NewOrder {
+            market: args::market(self.venue, order.expiration_at.or(self.expiration_at))?,
+            amount: Amount::Quantity(order.quantity.0),
+            limit,
+            time_in_force: order.time_in_force.or(self.time_in_force),
+        })
+    }
+
+    /// An order's `own` slippage, or else the top-level one. A zero gives way to any other.
+    fn slippage_for(&self, own: Option<Count<0, 9_999>>) -> Option<u32> {
+        // A net price bounds the legs together, so a leg with no limit of its own may reach any fair price.
+        let any_fair_price = self.max_net_price().map(|_| plan::fair_range_bps(self.venue));
+        let choices = [own.map(|bps| bps.0), self.slippage_bps.map(|bps| bps.0), any_fair_price];
+        choices.into_iter().flatten().min_by_key(|bps| *bps == 0)
     }
 
     /// The order that the top-level arguments describe, if they describe one.
-    fn single(&self) -> ToolResult<Option<(Market, Amount)>> {
+    fn single(&self) -> ToolResult<Option<NewOrder>> {
         // Some clients send a zero for each argument that they mean to leave out.
         let has_slippage = self.slippage_bps.is_some_and(|bps| bps.0 > 0);
         let has_price = self.price.is_some_and(|price| !price.0.is_zero());
         let notional = self.notional.filter(|notional| !notional.is_zero());
         let has_other_size = notional.is_some() || (self.is_batch() && !has_price);
         let quantity = self.quantity.filter(|quantity| !(quantity.0.is_zero() && has_other_size));
-        if self.price.is_some() && has_slippage {
-            return Err(ToolError::argument("slippageBps", "takes the place of `price`.", "Send one of them."));
+        let is_for_legs = self.orders.iter().any(|order| order.price.is_none_or(|price| price.0.is_zero()));
+        if self.price.is_some() && has_slippage && (has_price || !is_for_legs) {
+            return Err(both_limits("slippageBps"));
         }
         let amount = match (quantity, notional) {
             (Some(quantity), None) => Amount::Quantity(quantity.0),
             (None, Some(notional)) => Amount::Notional(notional),
-            (None, None) if self.is_batch() && !has_price && !has_slippage => return Ok(None),
+            (None, None) if self.is_batch() && !has_price && (!has_slippage || is_for_legs) => return Ok(None),
             (None, None) => {
                 return Err(ToolError::argument(
                     "quantity",
@@ -216,50 +277,18 @@ impl OrderArgs {
             }
             _ => return Err(ToolError::argument("notional", "takes the place of `quantity`.", "Send one of them.")),
         };
-        if self.post_only == Some(true) && self.price.is_none() {
-            return Err(ToolError::argument(
-                "postOnly",
-                "needs a `price`.",
-                "Give the price at which the order should rest.",
-            ));
-        }
-        Ok(Some((args::market(self.venue, self.expiration_at)?, amount)))
-    }
-
-    fn listed_intents(&self) -> ToolResult<Vec<Intent>> {
-        limit_list("cancels", &self.cancels, MAX_BATCH)?;
-        limit_list("reductions", &self.reductions, MAX_BATCH)?;
-        limit_list("orders", &self.orders, MAX_BATCH)?;
-        let intent = |order: &BatchOrder| {
-            Ok(Intent {
-                market: args::market(self.venue, order.expiration_at.or(self.expiration_at))?,
-                price: order.price.0,
-                quantity: order.quantity.0,
-                time_in_force: order.time_in_force.or(self.time_in_force).unwrap_or_default(),
-            })
-        };
-        self.orders.iter().map(intent).collect()
+        let from_book = SweepLimit::Slippage(self.slippage_for(None).unwrap_or(DEFAULT_SLIPPAGE_BPS));
+        Ok(Some(NewOrder {
+            market: args::market(self.venue, self.expiration_at)?,
+            amount,
+            limit: self.price.map_or(from_book, |price| SweepLimit::Price(price.0)),
+            time_in_force: self.time_in_force,
+        }))
     }
 }
 
-/// The most that `notional` buys at `price`, rounded toward zero.
-fn size_for(venue: Venue, notional: Usdc, price: Price) -> ToolResult<Quantity> {
-    let quantity: Quantity = (Wide::of(notional) * venue.one_contract() / price.max(Price::new(1))).get()?;
-    if !quantity.is_zero() {
-        return Ok(quantity);
-    }
-    let least: Usdc = Wide::of(price).div_ceil(venue.one_contract()).get()?;
-    let problem = format!(
-        "is {}, and the smallest order at {} is worth {}.",
-        notional.abs().exact_dollars(),
-        price.dollars(),
-        least.exact_dollars()
-    );
-    Err(ToolError::argument(
-        "notional",
-        problem,
-        format!("Send at least \"{least}\". It is in base units, 1000000 to the dollar."),
-    ))
+fn both_limits(field: &str) -> ToolError {
+    ToolError::argument(field, "takes the place of `price`.", "Send one of them.")
 }
 
 /// Reads the magnitude as any USDC amount, so that a mis-scaled one gets the same advice.

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod account;
+mod batches;
 mod builders;
 mod edges;
 mod embedding;

@@ -2,10 +2,9 @@
 
 use super::look::Look;
 use crate::args::Both;
-use crate::read::{Batch, PricesSlot, Quote, Request};
+use crate::read::{Quote, Request};
 use crate::tools::{Report, Tool};
 use crate::trade::{OptionalWallet, OrderArgs, Preview};
-use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
 impl Report for Preview {
@@ -28,25 +27,14 @@ async fn preview_order(cx: &Context, Both(args, who): Both<OrderArgs, OptionalWa
     let wallet = who.address(cx);
     let request =
         Request { wallet, sweeps: args.sweeps()?, expired_orders: args.names_futures_orders(), ..Request::default() };
+    // With the best prices last seen, the verdict can travel beside the portfolio's first round.
+    let last_seen = args.quoted_markets().into_iter().filter_map(|market| Some((market, *cx.recall::<Quote>(market)?)));
+    let last_seen = last_seen.collect();
     let guess = async {
         wallet?;
-        Some(args.resolve(guess_quote(cx, &args).await?).ok()?.action)
+        args.guess(cx, last_seen).await
     };
     let look = Look::take(cx, request, guess).await?;
-    if let Some(market) = args.derives_price_from() {
-        cx.remember(market, OrderArgs::quote(&look.portfolio, market));
-    }
+    args.quotes(&look.portfolio).into_iter().for_each(|(market, quote)| cx.remember(market, quote));
     Ok(look.judge(cx, |portfolio| args.proposal(portfolio)).await?.preview)
-}
-
-/// The best prices that a derived price would come from: the last ones seen, or else a read of their own, which lets
-/// the verdict travel beside the portfolio's second round.
-async fn guess_quote(cx: &Context, args: &OrderArgs) -> Option<Quote> {
-    let Some(market) = args.derives_price_from() else { return Some(Quote::default()) };
-    if let Some(quote) = cx.recall::<Quote>(market) {
-        return Some(*quote);
-    }
-    let mut batch = Batch::default();
-    let prices = PricesSlot::plan(cx, &mut batch, market, 1);
-    prices.quote(&batch.send(cx, None, Sharing::Fresh).await.ok()?).ok()
 }

@@ -7,7 +7,7 @@ mod rules;
 mod warnings;
 
 use hashpower_core::preview::{Activity, BrokenRule, Proposal};
-use hashpower_core::{Action, Exchange, Execution, Overflow, Revert, Usdc};
+use hashpower_core::{Action, Exchange, Execution, Overflow, Revert, Usdc, plan};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -46,6 +46,9 @@ pub struct Preview {
     pub payment: PaymentFault,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dust: Option<Usdc>,
+    /// With `maxNetPrice`: the net price if every leg fills at its limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worst_net_price: Option<Usdc>,
     pub before: Option<MarginSummary>,
     /// For an order that lacks only margin, what it would lead to. Null after any other revert.
     pub after: Option<MarginSummary>,
@@ -101,6 +104,7 @@ impl Preview {
             funding: activity.funding,
             payment: PaymentFault::of(run)?,
             dust: proposal.dust,
+            worst_net_price: proposal.max_net_price.map(|_| plan::net_price(action.intents())).transpose()?,
             before: MarginSummary::of(exchange, *wallet).ok().filter(|_| !is_quote),
             after: run.filter(|_| !is_quote).and_then(|run| MarginSummary::of(&run.after, *wallet).ok()),
             additional_im: run.and_then(|run| initial(&run.after)?.checked_sub(initial(exchange)?).ok()),

@@ -83,8 +83,9 @@ pub(super) fn deduct_fills(view: &View, plan: &mut Plan, first: usize) -> Result
         shrink_new_order(pair, filled, unsigned.iter_mut().flat_map(|action| action.intents_mut()))?;
         unsigned.into_iter().for_each(|action| drop_what_is_gone(action, left.is_zero().then_some(&seen)));
         pair.old.quantity = left;
+        let consequence = if pair.new.is_some() { ", so that much less is placed" } else { "" };
         notes.push(format!(
-            "Meanwhile {} of the order at {} filled or went, so that much less is placed.",
+            "Meanwhile {} of the order at {} filled or went{consequence}.",
             wording::size(venue, filled),
             seen.price.dollars()
         ));

@@ -27,7 +27,7 @@ pub enum Error {
     /// Another operation has held a lock for too long.
     Busy,
     DepositUnderWay,
-    /// A close has nothing to do only if an order that is in flight does not land.
+    /// What there is to close or to replace depends on whether an order that is in flight lands.
     OrderInFlight,
     /// What space is left is kept for exits.
     DiskFull,

@@ -32,7 +32,7 @@ impl From<Error> for ToolError {
             Error::DepositUnderWay => passing("deposit_under_way", "Another deposit has not finished.", SAME_ID),
             Error::OrderInFlight => passing(
                 "order_in_flight",
-                "An order of this wallet is signed and not yet mined, so what there is to close is not known.",
+                "An order of this wallet is signed and not yet mined, so what there is to close or replace is not known.",
                 SAME_ID,
             ),
             Error::DiskFull => passing(

@@ -202,13 +202,18 @@ impl View {
         Ok(plan)
     }
 
-    fn close_within(&self, terms: CloseTerms, is_exit: bool) -> Result<ClosePlan> {
+    /// The worst price that the policy allows an order on `side`, or `None` while there is no mark.
+    pub fn price_bound(&self, market: Market, side: Side, is_exit: bool) -> Option<Price> {
         // The allowance for a future's basis shrinks, and must still hold when the owner has answered.
         let signed_by = Timestamp::new(self.time().get().saturating_add(2 * CONFIRMATION_TIME.as_secs()));
+        let mark = self.exchange().mark(market).ok()?.for_side(side.opposite());
+        let bound = mark.slipped(side, self.policy().price_bound_bps(market, is_exit, signed_by)).ok()?;
+        Some(bound.clamp(Price::TICK, Price::MAX))
+    }
+
+    fn close_within(&self, terms: CloseTerms, is_exit: bool) -> Result<ClosePlan> {
         let price = |cleared: &Exchange, market: Market, side: Side| -> Option<Price> {
-            let mark = cleared.mark(market).ok()?.for_side(side.opposite());
-            let bound = mark.slipped(side, self.policy().price_bound_bps(market, is_exit, signed_by)).ok()?;
-            let bound = bound.clamp(Price::TICK, Price::MAX);
+            let bound = self.price_bound(market, side, is_exit)?;
             let PriceLimit::FromMid(bps) = terms.limit else { return Some(bound) };
             let wanted = plan::close_limit(self.exchange(), cleared, market, side, bps)?;
             Some(if side.accepts(bound, wanted) { wanted } else { bound })

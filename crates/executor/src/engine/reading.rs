@@ -1,13 +1,13 @@
 //! Reading the account: in full before a signature, and in one request for the watcher.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{join, try_join};
 use hashpower_core::plan::Scope;
 use hashpower_core::{Action, Venue};
-use hashpower_mcp::read::{self, Batch, Portfolio, PricesSlot, Quote};
-use hashpower_mcp::upstream::Sharing;
+use hashpower_mcp::read::{self, Portfolio};
 use hashpower_mcp::{Context, ToolError, UpstreamFailure};
 use tokio::time::{sleep, timeout};
 
@@ -209,16 +209,9 @@ async fn within_patience<T, E>(lane: Lane, work: impl Future<Output = std::resul
 }
 
 async fn likely_action(likely: &Likely, cx: &Context) -> Option<Action> {
-    let order = match likely {
-        Likely::Unknown => return None,
-        Likely::Action(action) => return Some(action.clone()),
-        Likely::Order(order) => order,
-    };
-    let mut quote = Quote { bid: None, ask: None };
-    if let Some(market) = order.derives_price_from() {
-        let mut batch = Batch::default();
-        let prices = PricesSlot::plan(cx, &mut batch, market, 1);
-        quote = prices.quote(&batch.send(cx, None, Sharing::Fresh).await.ok()?).ok()?;
+    match likely {
+        Likely::Unknown => None,
+        Likely::Action(action) => Some(action.clone()),
+        Likely::Order(order) => order.guess(cx, BTreeMap::new()).await,
     }
-    order.resolve(quote).ok().map(|proposal| proposal.action)
 }

@@ -12,7 +12,7 @@ pub(super) fn check_terms(view: &View, plan: &Plan, assessment: &Assessment, act
     if plan.reduce_only && !assessment.orders.iter().all(|order| order.within_position) {
         return Err(Refusal::NotReducing.into());
     }
-    if plan.post_only || plan.hedge.is_some() {
+    if plan.post_only || plan.trades_whole || plan.hedge.is_some() {
         let withdrawals: Vec<_> = actions.iter().filter_map(without_new_orders).collect();
         let state = after(view.exchange(), wallet, &withdrawals);
         let intents = assessment.orders.iter().map(|order| order.intent);

@@ -83,6 +83,8 @@ pub struct Plan {
     pub reduce_only: bool,
     /// Its orders are refused if they would trade at once.
     pub post_only: bool,
+    /// Its orders are refused if one would cancel an order of the wallet instead of trading.
+    pub trades_whole: bool,
     /// The resting orders that it replaces. What fills of them is not placed again.
     pub replaces: Vec<Replacement>,
     pub hedge: Option<HedgeTerms>,

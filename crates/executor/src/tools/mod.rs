@@ -6,6 +6,7 @@ mod hedge;
 mod limits;
 mod operations;
 mod orders;
+mod placing;
 mod server;
 mod session;
 mod tpsl;

@@ -9,6 +9,7 @@ use hashpower_mcp::{Context, ToolError, ToolResult};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::placing::plan_placing;
 use super::write::{Write, unsigned};
 use crate::engine::{Books, CloseTerms, Executor, Likely, PriceLimit, Refusal, Result, View};
 use crate::model::{Plan, Replacement};
@@ -34,7 +35,9 @@ pub async fn place_order(cx: &Context, write: Write<Both<OrderArgs, OwnWallet>>)
     }
     let books = Books::Orders(args.sweeps().map_err(unsigned)?);
     let likely = Likely::Order(Box::new(args.clone()));
-    submission.run(books, likely, &|view| submission.executor.plan_order(view, args.proposal(&view.portfolio)?)).await
+    submission
+        .run(books, likely, &|view| plan_placing(submission.executor, view, &submission.request.caller, &args))
+        .await
 }
 
 pub async fn modify_order(cx: &Context, write: Write<ModifyArgs>) -> ToolResult<OperationReport> {

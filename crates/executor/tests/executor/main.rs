@@ -7,6 +7,7 @@ mod agents;
 mod alerts;
 mod answers;
 mod anvil;
+mod batches;
 mod confirmation;
 mod consent;
 mod controls;

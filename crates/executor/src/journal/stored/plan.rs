@@ -20,6 +20,7 @@ pub struct StoredPlan {
     is_owners_exit: bool,
     reduce_only: bool,
     post_only: bool,
+    trades_whole: bool,
     /// Formats 1 and 2 kept only the old orders, and paired them when they were needed.
     #[serde(skip_serializing)]
     replaces: Vec<StoredOrder>,
@@ -85,6 +86,7 @@ impl TryFrom<Plan> for StoredPlan {
             is_owners_exit: plan.is_owners_exit,
             reduce_only: plan.reduce_only,
             post_only: plan.post_only,
+            trades_whole: plan.trades_whole,
             replaces: Vec::new(),
             replacements: plan.replaces.into_iter().map(|pair| (pair.old.into(), pair.new.map(Into::into))).collect(),
             hedge: plan.hedge.map(|HedgeTerms { valid_until, survives }| StoredHedgeTerms { valid_until, survives }),
@@ -107,6 +109,7 @@ impl From<StoredPlan> for Plan {
             is_owners_exit: stored.is_owners_exit,
             reduce_only: stored.reduce_only,
             post_only: stored.post_only,
+            trades_whole: stored.trades_whole,
             replaces,
             hedge: stored.hedge.map(|StoredHedgeTerms { valid_until, survives }| HedgeTerms { valid_until, survives }),
         }

@@ -1,0 +1,135 @@
+//! Batches with limits from the book or a net price, and `replace`.
+
+use hashpower_core::Market;
+use serde_json::{Value, json};
+
+use crate::rig::*;
+
+fn roll(near: Market, far: Market, size: i128, most: &str) -> Value {
+    let leg = |market: Market, quantity: i128| json!({ "expirationAt": market.expiry(), "quantity": quantity });
+    json!({ "venue": "futures", "orders": [leg(near, size), leg(far, -size)], "maxNetPrice": most })
+}
+
+fn replacing(orders: Value) -> Value {
+    with(orders, "replace", true)
+}
+
+/// Short five of the near future, which is offered at $40.10, while the next is bid at $40.50.
+fn due_to_roll() -> (Desk, Market, Market) {
+    let desk = Desk::new();
+    let [near, far] = [0, 1].map(|index| desk.future(index));
+    desk.hold(near, -5, 4_000);
+    desk.other_trades(near, -5, 4_010);
+    desk.other_trades(far, 5, 4_050);
+    (desk, near, far)
+}
+
+#[test]
+fn legs_with_slippage_trade_what_their_books_hold() {
+    let (desk, near, far) = due_to_roll();
+    let legs = with(with(roll(near, far, 7, "0"), "maxNetPrice", Value::Null), "slippageBps", 20);
+    desk.client().ok("place_order", legs);
+    assert_eq!((desk.position(near), desk.position(far), desk.resting()), (0, -5, vec![]));
+}
+
+#[test]
+fn a_roll_is_refused_above_its_net_price_and_trades_whole_within_it() {
+    let (desk, near, far) = due_to_roll();
+    let mut client = desk.client();
+    let refusal = client.error("place_order", roll(near, far, 5, "-410000"));
+    assert_eq!([&refusal["code"], &refusal["details"]["leastNetPrice"]], ["net_price_unmet", "-400000"]);
+    assert_eq!(desk.mined(), 0);
+    let rolled = client.ok("place_order", roll(near, far, 5, "-400000"));
+    assert!(says(&rolled["description"], "receiving at least $0.40"), "{rolled}");
+    assert_eq!([desk.position(near), desk.position(far)], [0, -5]);
+}
+
+#[test]
+fn spare_room_under_a_net_price_stays_inside_the_policy() {
+    let (desk, near, far) = due_to_roll();
+    desk.set("max_futures_basis_bps", "0");
+    for key in ["max_slippage_bps", "max_exit_slippage_bps"] {
+        desk.set(key, "30");
+    }
+    desk.client().ok("place_order", roll(near, far, 5, "5000000"));
+    assert_eq!([desk.position(near), desk.position(far)], [0, -5]);
+}
+
+#[test]
+fn no_leg_trades_if_a_book_thins_or_the_wallet_gets_in_the_way_while_the_owner_reads() {
+    for is_own_order in [false, true] {
+        let (desk, near, far) = due_to_roll();
+        desk.set("confirm", "\"ask\"");
+        let mut client = Client::start_with_user(desk.command());
+        client.begin("place_order", roll(near, far, 5, "0"));
+        let question = client.question();
+        match is_own_order {
+            true => trades_elsewhere(&desk.sandbox, desk.wallet, far, 1, 4_060),
+            false => desk.other_trades(far, -1, 4_050),
+        }
+        client.confirm(question);
+        let error = client.finish().unwrap_err();
+        assert_eq!(error["code"], if is_own_order { "self_cross" } else { "would_revert" }, "{error}");
+        assert_eq!([desk.position(near), desk.position(far)], [-5, 0]);
+    }
+}
+
+#[test]
+fn replace_swaps_only_the_callers_orders_in_that_market_in_one_transaction() {
+    let office = Office::new();
+    let desk = &office.desk;
+    let token = office.hire("quoter", &[]);
+    let mut client = desk.client();
+    client.ok("place_order", batch([order(PERPS, 1, 3_700, "GTC"), order(PERPS, -1, 4_300, "GTC")]));
+    client.ok("place_order", order(desk.future(0), 1, 3_600, "GTC"));
+    assert_eq!(office.bid(&token, "first", 3_800), "confirmed");
+
+    let before = desk.mined();
+    let quotes = batch([order(PERPS, 2, 3_900, "GTC"), order(PERPS, -2, 4_100, "GTC")]);
+    assert_eq!(office.outcome(&token, "place_order", "again", replacing(quotes)), "confirmed");
+    assert_eq!(desk.resting(), [(-2, 4_100), (-1, 4_300), (1, 3_600), (1, 3_700), (2, 3_900)]);
+    client.ok("place_order", replacing(order(PERPS, 3, 3_750, "GTC")));
+    assert_eq!(desk.resting(), [(-2, 4_100), (1, 3_600), (2, 3_900), (3, 3_750)]);
+    assert_eq!(desk.mined(), before + 2);
+}
+
+#[test]
+fn what_fills_of_a_replaced_order_while_the_owner_reads_is_not_placed_again() {
+    let desk = Desk::new();
+    desk.client().ok("place_order", batch([order(PERPS, 5, 3_900, "GTC"), order(PERPS, 5, 3_800, "GTC")]));
+    desk.set("confirm", "\"ask\"");
+    let mut client = Client::start_with_user(desk.command());
+    client.begin("place_order", replacing(batch([order(PERPS, 5, 3_850, "GTC"), order(PERPS, 5, 3_750, "GTC")])));
+    let question = client.question();
+    desk.other_trades(PERPS, -7, 3_800);
+    client.confirm(question);
+    client.finish().unwrap();
+    assert_eq!((desk.position(PERPS), desk.resting()), (7, vec![(3, 3_750)]));
+}
+
+#[test]
+fn an_order_that_replaces_a_reduce_only_one_is_not_trimmed() {
+    let desk = Desk::new();
+    desk.hold(PERPS, 2, 4_000);
+    let mut client = desk.client();
+    client.ok("place_order", with(order(PERPS, -2, 4_200, "GTC"), "reduceOnly", true));
+    client.ok("place_order", replacing(order(PERPS, -6, 4_100, "GTC")));
+    let _watcher = desk.watch();
+    assert_eq!(desk.resting(), [(-6, 4_100)]);
+}
+
+#[test]
+fn replace_waits_for_an_order_that_has_no_id_yet() {
+    let desk = Desk::new();
+    let mut first = desk.client();
+    desk.proxy.hook(|call| if call.is("eth_sendRawTransaction") { None } else { call.forward() });
+    first.begin("place_order", with(bid("slow"), "validForSeconds", 120));
+    eventually("the order is signed", || !desk.proxy.offered().is_empty());
+    let mut second = desk.client();
+    let again = with(replacing(order(PERPS, 1, 3_800, "GTC")), "requestId", "again");
+    assert_eq!(second.error("place_order", again.clone())["code"], "order_in_flight");
+    desk.proxy.heal();
+    first.finish().unwrap();
+    second.ok("place_order", again);
+    assert_eq!(desk.resting(), [(1, 3_800)]);
+}
