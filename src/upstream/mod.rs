@@ -98,7 +98,7 @@ impl Context {
 }
 
 /// A server's own words, made fit to pass on: short, on one line and without its key.
-fn quote(url: &SecretUrl, message: &str) -> String {
+pub fn quote(url: &SecretUrl, message: &str) -> String {
     url.scrub(message).chars().take(MAX_QUOTE_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 

@@ -10,6 +10,7 @@ use hashpower_mcp::entry::start_logging;
 use hashpower_mcp::{ToolError, ToolResult};
 
 use super::opening::{open_to_look, open_to_sign};
+use super::setup::Wallet;
 use super::terminal::{note, say};
 use super::{agent, control, history, serve, setup, status, sweep};
 use crate::home::{Home, keys};
@@ -20,6 +21,7 @@ Environment:
   HASHPOWER_RPC_URL            RPC URLs in order of preference, separated by commas
   HASHPOWER_SANDBOX_URL        Where hashpower-sandbox listens (default: as at init, or http://127.0.0.1:8545)
   HASHPOWER_PRIVATE_KEY        The key, for bots that keep none on disk
+  HASHPOWER_SIGNER_URL         The remote signer, for --key-store remote
   HASHPOWER_KEYSTORE_PASSWORD  The password of the keystore, or of a backup";
 
 #[derive(Debug, Parser)]
@@ -35,7 +37,7 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     /// Make a home folder, a key and a policy
-    Init(setup::Options),
+    Init(setup::Init),
     /// As init, with a key that you type or pipe in
     Import(setup::Options),
     /// As init, with the key in a backup
@@ -95,8 +97,10 @@ async fn run(Cli { home, command }: Cli) -> ToolResult<()> {
     let home = Home::locate(home)?;
     match command {
         Command::Init(options) => setup::init(&home, &options).await,
-        Command::Import(options) => setup::install(&home, &options, || Ok(keys::from_input()?)).map(drop),
-        Command::Restore { file, options } => setup::install(&home, &options, || Ok(keys::decrypt(&file)?)).map(drop),
+        Command::Import(options) => setup::install(&home, &options, || Ok(Wallet::Key(keys::from_input()?))).map(drop),
+        Command::Restore { file, options } => {
+            setup::install(&home, &options, || Ok(Wallet::Key(keys::decrypt(&file)?))).map(drop)
+        }
         Command::Backup { file } => setup::back_up(&home, &file),
         Command::Serve(options) => serve::run(&home, is_named, &options).await,
         Command::Watch { interval_ms } => {

@@ -51,6 +51,9 @@ impl From<KeyError> for ToolError {
                 format!("Run `hashpower-executor restore FILE` or `import`, or set {KEY_VARIABLE}.")
             }
             KeyError::OtherWallet { .. } => format!("Check {KEY_VARIABLE}, and give each wallet its own --home."),
+            KeyError::Remote => {
+                "Import or back it up with the signer's own tools, and use `init --key-store remote`.".to_owned()
+            }
             KeyError::NoPassword => format!("Run this in a terminal, or set {PASSWORD_VARIABLE}."),
             KeyError::ShortPassword => format!("Use at least {MIN_PASSWORD_CHARS} characters."),
             KeyError::PasswordsDiffer => "Try again.".to_owned(),

@@ -6,6 +6,7 @@ mod control;
 mod errors;
 mod history;
 mod opening;
+mod remote;
 mod serve;
 mod setup;
 mod status;

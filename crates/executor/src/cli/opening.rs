@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use alloy_signer_local::PrivateKeySigner;
 use hashpower_mcp::entry::NativeHost;
 use hashpower_mcp::{App, Config, ToolResult};
 
-use super::errors;
+use super::{errors, remote};
 use crate::engine::Executor;
+use crate::home::keys::{KeyError, KeyStore};
 use crate::home::{Home, Settings};
+use crate::sender::Signer;
 
 /// The server's configuration. A home fixes the network, whatever the environment says.
 pub fn app(settings: Option<&Settings>) -> ToolResult<Arc<App>> {
@@ -28,8 +29,8 @@ pub fn app(settings: Option<&Settings>) -> ToolResult<Arc<App>> {
     Ok(App::new(config, Arc::new(NativeHost::default())))
 }
 
-pub fn open(home: &Home, settings: &Settings, key: Option<PrivateKeySigner>) -> ToolResult<Executor> {
-    Ok(Executor::open(home.clone(), app(Some(settings))?, settings.address, key)?)
+pub fn open(home: &Home, settings: &Settings, signer: Option<Signer>) -> ToolResult<Executor> {
+    Ok(Executor::open(home.clone(), app(Some(settings))?, settings.address, signer)?)
 }
 
 pub fn open_to_look(home: &Home) -> ToolResult<Executor> {
@@ -38,5 +39,14 @@ pub fn open_to_look(home: &Home) -> ToolResult<Executor> {
 
 pub fn open_to_sign(home: &Home) -> ToolResult<Executor> {
     let settings = home.require_settings()?;
-    open(home, &settings, Some(settings.key_store.require(home.path(), settings.address)?))
+    let signer = signer(home, &settings)?.ok_or(KeyError::Missing(settings.address))?;
+    open(home, &settings, Some(signer))
+}
+
+/// `None` if the home has lost its key.
+pub fn signer(home: &Home, settings: &Settings) -> ToolResult<Option<Signer>> {
+    Ok(match settings.key_store.load(home.path(), settings.address)? {
+        None if settings.key_store == KeyStore::Remote => Some(Signer::Remote(remote::signer()?)),
+        key => key.map(Signer::from),
+    })
 }

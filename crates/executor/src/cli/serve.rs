@@ -14,7 +14,7 @@ use serde_json::Value;
 use tokio::net::TcpListener;
 
 use super::errors;
-use super::opening::{app, open, open_to_sign};
+use super::opening::{app, open, open_to_sign, signer};
 use super::terminal::note;
 use crate::engine::{Books, Executor};
 use crate::home::{FileError, Home};
@@ -40,11 +40,10 @@ pub async fn run(home: &Home, is_named: bool, options: &Options) -> ToolResult<(
         return serve_agents(Arc::new(open_to_sign(home)?), options.port).await;
     }
     let settings = if is_named { Some(home.require_settings()?) } else { home.settings()? };
-    let key =
-        settings.as_ref().map(|settings| settings.key_store.load(home.path(), settings.address)).transpose()?.flatten();
-    let served = match (&settings, key) {
-        (Some(settings), Some(key)) => {
-            let executor = Arc::new(open(home, settings, Some(key))?);
+    let signer = settings.as_ref().map(|settings| signer(home, settings)).transpose()?.flatten();
+    let served = match (&settings, signer) {
+        (Some(settings), Some(signer)) => {
+            let executor = Arc::new(open(home, settings, Some(signer))?);
             start_background_work(&executor).await;
             let served = stdio::serve(&tools::server(&executor), || tools::context(&executor, Caller::Client)).await;
             executor.count_requests();

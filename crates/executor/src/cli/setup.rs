@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use alloy_primitives::Address;
 use alloy_signer_local::PrivateKeySigner;
 use hashpower_core::Usdc;
 use hashpower_mcp::{Network, ToolResult};
 use serde_json::{Value, json};
 
-use super::errors;
 use super::opening::open;
 use super::terminal::{note, say};
-use crate::home::keys::{self, KEY_VARIABLE, KeyStore, PASSWORD_VARIABLE};
+use super::{errors, remote};
+use crate::home::keys::{self, KEY_VARIABLE, KeyError, KeyStore, PASSWORD_VARIABLE};
 use crate::home::{Home, Settings, write_new};
 use crate::policy;
+use crate::sender::SIGNER_VARIABLE;
 
 const PAPER_USDC: Usdc = Usdc::new(10_000_000_000);
 
@@ -27,14 +29,54 @@ pub struct Options {
     key_store: Option<KeyStore>,
 }
 
-pub async fn init(home: &Home, options: &Options) -> ToolResult<()> {
-    let settings = install(home, options, || match keys::from_environment()? {
-        Some(key) => Ok(key),
-        None if options.key_store == Some(KeyStore::Env) => {
-            Err(errors::setup(format!("{KEY_VARIABLE} is not set."), "Set it, or choose another --key-store."))
+#[derive(Debug, clap::Args)]
+pub struct Init {
+    #[command(flatten)]
+    options: Options,
+    /// With --key-store remote, which of the signer's accounts [default: its only one]
+    #[arg(long)]
+    address: Option<Address>,
+}
+
+/// The wallet that a home is for.
+pub enum Wallet {
+    Key(PrivateKeySigner),
+    /// Its key is with a remote signer.
+    Remote(Address),
+}
+
+impl Wallet {
+    fn address(&self) -> Address {
+        match self {
+            Self::Key(key) => key.address(),
+            Self::Remote(address) => *address,
         }
-        None => Ok(PrivateKeySigner::random()),
-    })?;
+    }
+
+    fn save(&self, store: KeyStore, home: &Home) -> Result<(), KeyError> {
+        match self {
+            Self::Key(key) => store.save(home.path(), key),
+            Self::Remote(_) => Ok(()),
+        }
+    }
+}
+
+pub async fn init(home: &Home, Init { options, address }: &Init) -> ToolResult<()> {
+    let wallet = match (options.key_store, keys::from_environment()?) {
+        (Some(KeyStore::Remote), _) => Wallet::Remote(remote::wallet(*address).await?),
+        _ if address.is_some() => {
+            return Err(errors::setup(
+                "--address goes with --key-store remote.",
+                "For a key of your own, use `import`.",
+            ));
+        }
+        (_, Some(key)) => Wallet::Key(key),
+        (Some(KeyStore::Env), None) => {
+            return Err(errors::setup(format!("{KEY_VARIABLE} is not set."), "Set it, or choose another --key-store."));
+        }
+        (_, None) => Wallet::Key(PrivateKeySigner::random()),
+    };
+    let settings = install(home, options, || Ok(wallet))?;
     if settings.network == Network::Sandbox {
         let node = open(home, &settings, None)?.node.clone();
         if let Err(error) = node.ask::<Value>("sandbox_fund", json!([settings.address, PAPER_USDC])).await {
@@ -46,11 +88,7 @@ pub async fn init(home: &Home, options: &Options) -> ToolResult<()> {
 }
 
 /// Puts a key in a new home, or back in one that has lost it.
-pub fn install(
-    home: &Home,
-    options: &Options,
-    key: impl FnOnce() -> ToolResult<PrivateKeySigner>,
-) -> ToolResult<Settings> {
+pub fn install(home: &Home, options: &Options, wallet: impl FnOnce() -> ToolResult<Wallet>) -> ToolResult<Settings> {
     let occupied = || {
         let cause = format!("{} already holds a wallet, and a key is never overwritten.", home.path().display());
         errors::setup(cause, "Give another wallet its own folder with --home DIR.")
@@ -60,28 +98,28 @@ pub fn install(
     }
     let settings = match home.settings()? {
         Some(mut settings) => {
-            let key = key()?;
+            let wallet = wallet()?;
             let is_same =
-                key.address() == settings.address && options.network.is_none_or(|named| named == settings.network);
+                wallet.address() == settings.address && options.network.is_none_or(|named| named == settings.network);
             settings.key_store = options.key_store.unwrap_or(settings.key_store);
             if !is_same || settings.key_store == KeyStore::Env {
                 return Err(occupied());
             }
-            settings.key_store.save(home.path(), &key)?;
+            wallet.save(settings.key_store, home)?;
             home.replace_settings(&settings).map(|()| settings)?
         }
-        None => create(home, options, key)?,
+        None => create(home, options, wallet)?,
     };
     say(settings.address);
     say(format_args!("{:#}", client_configuration(home, &settings)));
     Ok(settings)
 }
 
-fn create(home: &Home, options: &Options, key: impl FnOnce() -> ToolResult<PrivateKeySigner>) -> ToolResult<Settings> {
+fn create(home: &Home, options: &Options, wallet: impl FnOnce() -> ToolResult<Wallet>) -> ToolResult<Settings> {
     let unnamed = || errors::setup("No network is named.", "Pass --network sandbox, testnet or mainnet.");
     let network = options.network.ok_or_else(unnamed)?;
-    let key = key()?;
-    let is_in_environment = keys::from_environment()?.is_some_and(|other| other == key);
+    let wallet = wallet()?;
+    let is_in_environment = keys::from_environment()?.is_some_and(|key| key.address() == wallet.address());
     let key_store = match (options.key_store, network) {
         (Some(KeyStore::Env), _) if !is_in_environment => {
             return Err(errors::setup(
@@ -95,10 +133,10 @@ fn create(home: &Home, options: &Options, key: impl FnOnce() -> ToolResult<Priva
         (None, _) => KeyStore::Keychain,
     };
     let sandbox_url = std::env::var("HASHPOWER_SANDBOX_URL").ok().filter(|_| network == Network::Sandbox);
-    let settings = Settings::new(network, key.address(), key_store, sandbox_url);
+    let settings = Settings::new(network, wallet.address(), key_store, sandbox_url);
     home.create()?;
     let executor = open(home, &settings, None)?;
-    key_store.save(home.path(), &key)?;
+    wallet.save(key_store, home)?;
     home.write_new_settings(&settings)?;
     if !home.policy().exists() {
         write_new(&home.policy(), policy::template(network, executor.now().seconds()).as_bytes())?;
@@ -114,6 +152,7 @@ fn client_configuration(home: &Home, settings: &Settings) -> Value {
     let secret = match settings.key_store {
         KeyStore::Keystore => Some((PASSWORD_VARIABLE, "YOUR PASSWORD")),
         KeyStore::Env => Some((KEY_VARIABLE, "YOUR KEY")),
+        KeyStore::Remote => Some((SIGNER_VARIABLE, "YOUR SIGNER URL")),
         KeyStore::Keychain | KeyStore::File => None,
     };
     // The URL holds an API key, so it is never printed, even if it is set now.

@@ -50,10 +50,14 @@ impl Executor {
             StepDecision::Sign(signing) => {
                 // A lagging node repeats an old count, and another program may have used the key.
                 let nonce = signing.mined.max(view.next_nonce);
-                Some(self.sender.sign(view.ledger, nonce, &signing.call, signing.fees)?)
+                Some(self.sender.sign(view.ledger, nonce, &signing.call, signing.fees).await?)
             }
             _ => None,
         };
+        // A remote signer takes time, in which an exit may have begun.
+        if self.remote_signer().is_some() && self.must_give_way(request.lane)? {
+            return Ok(None);
+        }
         // One database transaction, so that a stop or the deadline comes either before the signature or after it.
         let committed = self.journal.atomically(|| {
             self.sender.mind_the_clock()?;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use alloy_primitives::Address;
-use alloy_signer_local::PrivateKeySigner;
 use hashpower_core::Contracts;
 use hashpower_mcp::{App, Network};
 use parking_lot::Mutex;
@@ -15,7 +14,7 @@ use crate::home::Home;
 use crate::journal::{Journal, JournalResult};
 use crate::model::{Clock, Lane, Ledger, WallTime};
 use crate::policy::PolicyInForce;
-use crate::sender::{GasLimits, Sender};
+use crate::sender::{GasLimits, RemoteSigner, Sender, Signer};
 use crate::tracking::Tracker;
 
 #[derive(Debug)]
@@ -38,14 +37,14 @@ pub struct Executor {
 }
 
 impl Executor {
-    /// Without a `key` it can only look.
-    pub fn open(home: Home, app: Arc<App>, wallet: Address, key: Option<PrivateKeySigner>) -> Result<Self> {
+    /// Without a `signer` it can only look.
+    pub fn open(home: Home, app: Arc<App>, wallet: Address, signer: Option<Signer>) -> Result<Self> {
         let journal = Arc::new(Journal::open(&home.journal())?);
         home.locks().prepare()?;
         let clock = Clock::new(Arc::clone(&app.host));
         let node = Node::new(app, wallet);
         Ok(Self {
-            sender: Sender::new(node.clone(), Arc::clone(&journal), clock.clone(), key),
+            sender: Sender::new(node.clone(), Arc::clone(&journal), clock.clone(), signer),
             home,
             journal,
             node,
@@ -60,6 +59,10 @@ impl Executor {
 
     pub fn wallet(&self) -> Address {
         self.node.wallet()
+    }
+
+    pub fn remote_signer(&self) -> Option<&RemoteSigner> {
+        self.sender.remote_signer()
     }
 
     pub fn network(&self) -> Network {

@@ -12,6 +12,7 @@ use crate::home::FileError;
 use crate::journal::JournalError;
 use crate::model::Wei;
 use crate::policy::{Breach, Limit};
+use crate::sender::{SIGNER_VARIABLE, SendError, SignerError, SignerProblem};
 
 const POLICY_REFUSED: &str = "policy_refused";
 const SAME_ID: &str = "Retry with the same requestId.";
@@ -27,6 +28,7 @@ impl From<Error> for ToolError {
             Error::Chain(error) => error.0,
             Error::Journal(error) => error.into(),
             Error::File(error) => error.into(),
+            Error::Sender(SendError::Signer(error)) => error.into(),
             Error::Sender(error) => Self::internal(error.to_string()),
             Error::Busy => passing("busy", "Another operation has held the signing lock for too long.", SAME_ID),
             Error::DepositUnderWay => passing("deposit_under_way", "Another deposit has not finished.", SAME_ID),
@@ -171,6 +173,25 @@ impl From<Refusal> for ToolError {
                 "Send the request again.",
             ),
             Refusal::Shared(error) => error,
+        }
+    }
+}
+
+impl From<SignerError> for ToolError {
+    fn from(error: SignerError) -> Self {
+        let cause = error.to_string();
+        match error.problem {
+            SignerProblem::Slow(_) | SignerProblem::Unreachable(_) | SignerProblem::Garbled(_) => {
+                let fix = format!("The owner checks the signer and {SIGNER_VARIABLE}. Then try again.");
+                Self::new("signer_unavailable", cause, fix).retryable()
+            }
+            SignerProblem::Refused(_) | SignerProblem::NoSuchMethod(_) | SignerProblem::LacksKey(_) => {
+                Self::new("signer_refused", cause, "The owner checks the signer's keys and rules.")
+            }
+            SignerProblem::OtherChain { .. } | SignerProblem::OtherTransaction | SignerProblem::OtherKey(_) => {
+                let fix = "Those bytes were not sent. The owner checks the signer's chain id and key, and whether it can be trusted.";
+                Self::new("signer_mismatch", cause, fix)
+            }
         }
     }
 }

@@ -24,6 +24,8 @@ pub enum KeyError {
     Missing(Address),
     #[error("The key is that of {found}, but this home is for {expected}.")]
     OtherWallet { found: Address, expected: Address },
+    #[error("A remote signer keeps its own key, which can be neither stored nor read here.")]
+    Remote,
     #[error("A keystore needs a password.")]
     NoPassword,
     #[error("The password is too short.")]
@@ -51,6 +53,8 @@ pub enum KeyStore {
     File,
     /// Not stored: read from HASHPOWER_PRIVATE_KEY at each start
     Env,
+    /// Not here: the signer at HASHPOWER_SIGNER_URL, such as Web3Signer or Clef, signs each transaction
+    Remote,
 }
 
 impl KeyStore {
@@ -66,6 +70,7 @@ impl KeyStore {
             Self::Keystore => encrypt(&self.file(home), key),
             Self::File => Ok(write_new(&self.file(home), text.as_bytes())?),
             Self::Env => Ok(()),
+            Self::Remote => Err(KeyError::Remote),
         }
     }
 
@@ -103,7 +108,7 @@ impl KeyStore {
     }
 
     pub fn require(self, home: &Path, wallet: Address) -> Result<PrivateKeySigner, KeyError> {
-        self.load(home, wallet)?.ok_or(KeyError::Missing(wallet))
+        self.load(home, wallet)?.ok_or(if self == Self::Remote { KeyError::Remote } else { KeyError::Missing(wallet) })
     }
 }
 

@@ -13,6 +13,7 @@ pub enum Condition {
     Unreachable,
     NodeBehind,
     QuotaSpent,
+    SignerUnavailable,
     TransactionStuck,
     MarginLow,
     Debt,

@@ -7,7 +7,7 @@ use alloy_primitives::{Bytes, keccak256};
 
 use super::fees::TRANSFER_GAS;
 use super::signing::{call_in, decode};
-use super::{GasLimits, GasOffer, SendResult, Sender};
+use super::{GasLimits, GasOffer, SendError, SendResult, Sender};
 use crate::chain::{GasVerdict, WalletState};
 use crate::model::{
     Call, Caller, Lane, Plan, Request, Reserved, Step, Transaction, TransactionState, WallTime, Wei, day_before,
@@ -34,11 +34,11 @@ impl Sender {
             }
             // It may pass the cap on the price of gas, but uses so little that it costs less than what it replaces.
             let fees = GasOffer::replacing(&latest, TRANSFER_GAS, wallet.prices, limits.exit_price);
-            return Ok(self.replace(pending, &no_op, fees)?.map(|raw| (raw, WallTime::END)));
+            return Ok(self.replace(pending, &no_op, fees).await?.map(|raw| (raw, WallTime::END)));
         }
         let deadline = if has_expired { WallTime::END } else { pending.deadline };
         let raised = match self.raised_fees(pending, &latest, wallet, limits).await {
-            Ok(Some(fees)) => self.replace(pending, &call_in(&latest), fees)?,
+            Ok(Some(fees)) => self.replace(pending, &call_in(&latest), fees).await?,
             _ => None,
         };
         Ok(Some((raised.unwrap_or_else(|| pending.latest().clone()), deadline)))
@@ -69,7 +69,7 @@ impl Sender {
         let call = Call::no_op(self.node.wallet());
         let GasVerdict::Needs(estimate) = self.node.estimate(&call, None).await? else { return Ok(()) };
         let fees = GasOffer::offer(wallet.prices, estimate.gas, estimate.l1_fee, limits.exit_price);
-        let signed = self.sign(ledger, nonce, &call, fees)?;
+        let signed = self.sign(ledger, nonce, &call, fees).await?;
         let note = format!("use up nonce {nonce}, which holds back later transactions.");
         let plan = Plan { steps: vec![Step::Transfer(call)], note, ..Plan::default() };
         let request = Request::internal(Caller::Watcher, "fill_nonce", Lane::Ordinary);
@@ -118,9 +118,17 @@ impl Sender {
         Ok(limits.daily.saturating_sub(used).saturating_sub(others.map(|other| other.reserved.gas).sum()))
     }
 
-    /// Signs and journals a replacement. `None` if another process added one first.
-    fn replace(&self, pending: &Transaction, call: &Call, fees: GasOffer) -> SendResult<Option<Bytes>> {
-        let raw = self.sign(pending.ledger, pending.nonce, call, fees)?.raw;
+    /// Signs and journals a replacement. `None` if another process added one first, or the signer failed.
+    async fn replace(&self, pending: &Transaction, call: &Call, fees: GasOffer) -> SendResult<Option<Bytes>> {
+        let raw = match self.sign(pending.ledger, pending.nonce, call, fees).await {
+            Ok(signed) => signed.raw,
+            // What is already signed can still be offered.
+            Err(SendError::Signer(error)) => {
+                tracing::warn!("Nonce {} could not be replaced. {error}", pending.nonce);
+                return Ok(None);
+            }
+            Err(error) => return Err(error),
+        };
         let reserved = Reserved { gas: pending.reserved.gas.max(fees.most()), ..pending.reserved };
         Ok(self.journal.add_replacement(pending, &raw, reserved, self.clock.now())?.then_some(raw))
     }

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use alloy_consensus::{SignableTransaction, TxEip1559, TxEnvelope};
+use alloy_consensus::{TxEip1559, TxEnvelope};
 use alloy_eips::{Decodable2718, Encodable2718};
 use alloy_primitives::Bytes;
-use alloy_signer::SignerSync;
-use alloy_signer_local::PrivateKeySigner;
 
 use super::GasOffer;
-use crate::chain::{ChainError, Node};
-use crate::journal::{Journal, JournalError, JournalResult};
+use super::error::{SendError, SendResult};
+use super::remote::RemoteSigner;
+use super::signer::Signer;
+use crate::chain::Node;
+use crate::journal::{Journal, JournalResult};
 use crate::model::{
     Call, Clock, Lane, Ledger, Operation, Reserved, Spend, Spent, Transaction, WallTime, WalletOnExchange,
 };
@@ -19,20 +20,6 @@ use crate::tracking::Tracker;
 
 /// Long enough for a stalled RPC to time out and the next to be tried.
 const SEND_PATIENCE: Duration = Duration::from_secs(5);
-
-pub type SendResult<T> = Result<T, SendError>;
-
-#[derive(Debug, thiserror::Error)]
-pub enum SendError {
-    #[error(transparent)]
-    Chain(#[from] ChainError),
-    #[error(transparent)]
-    Journal(#[from] JournalError),
-    #[error("The key is not loaded.")]
-    NoKey,
-    #[error("The journal holds a transaction that cannot be read.")]
-    Unreadable,
-}
 
 /// Bytes for one nonce. They may be sent only once they are in the journal.
 #[derive(Debug, Clone)]
@@ -48,12 +35,12 @@ pub struct Sender {
     pub(super) journal: Arc<Journal>,
     pub(super) clock: Clock,
     /// Absent in the commands that only look.
-    key: Option<Arc<PrivateKeySigner>>,
+    signer: Option<Signer>,
 }
 
 impl Sender {
-    pub fn new(node: Node, journal: Arc<Journal>, clock: Clock, key: Option<PrivateKeySigner>) -> Self {
-        Self { node, journal, clock, key: key.map(Arc::new) }
+    pub fn new(node: Node, journal: Arc<Journal>, clock: Clock, signer: Option<Signer>) -> Self {
+        Self { node, journal, clock, signer }
     }
 
     #[must_use]
@@ -61,7 +48,7 @@ impl Sender {
         Self { node: self.node.in_lane(lane), ..self.clone() }
     }
 
-    pub fn sign(&self, ledger: Ledger, nonce: u64, call: &Call, fees: GasOffer) -> SendResult<Signed> {
+    pub async fn sign(&self, ledger: Ledger, nonce: u64, call: &Call, fees: GasOffer) -> SendResult<Signed> {
         let transaction = TxEip1559 {
             chain_id: self.node.app().config.network.chain_id(),
             nonce,
@@ -73,8 +60,8 @@ impl Sender {
             input: call.data.clone(),
             ..TxEip1559::default()
         };
-        let signature = self.key.as_ref().and_then(|key| key.sign_hash_sync(&transaction.signature_hash()).ok());
-        let raw = TxEnvelope::from(transaction.into_signed(signature.ok_or(SendError::NoKey)?)).encoded_2718().into();
+        let signer = self.signer.as_ref().ok_or(SendError::NoKey)?;
+        let raw = signer.sign(self.node.wallet(), transaction).await?.encoded_2718().into();
         Ok(Signed { ledger, nonce, raw })
     }
 
@@ -113,8 +100,12 @@ impl Sender {
         self.journal.expire_after_clock_step(self.clock.now(), has_stepped)
     }
 
+    pub fn remote_signer(&self) -> Option<&RemoteSigner> {
+        if let Some(Signer::Remote(signer)) = &self.signer { Some(signer) } else { None }
+    }
+
     pub(super) fn has_key(&self) -> bool {
-        self.key.is_some()
+        self.signer.is_some()
     }
 
     pub fn tracker(&self, ledger: Ledger) -> Tracker<'_> {

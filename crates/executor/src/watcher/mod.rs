@@ -16,6 +16,7 @@ mod rolls;
 mod run;
 mod schedule;
 mod settlement;
+mod signer_watch;
 mod stops;
 mod tidying;
 

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures_util::future::{Either, join4, select};
+use futures_util::future::{Either, join, join4, select};
 use tokio::time::{sleep, sleep_until};
 
 use super::alerts::Alerts;
@@ -15,6 +15,7 @@ use super::gas_watch::GasWatch;
 use super::pace::Pace;
 use super::rolls;
 use super::schedule::Schedule;
+use super::signer_watch::keep_probing;
 use crate::engine::{Error, Executor, Result, View};
 use crate::home::Lock;
 use crate::model::{Condition, EventKind, WatcherRecord};
@@ -65,7 +66,8 @@ pub async fn watch(executor: Arc<Executor>, interval: Option<Duration>) -> std::
             sleep(HEARTBEAT).await;
         }
     };
-    let (never, (), ..) =
+    let beating = join(beating, keep_probing(&executor, &alerts));
+    let (never, ..) =
         join4(watcher.run(), beating, keep_logging(&executor, logged), keep_posting(&executor, &alerts)).await;
     Ok(never)
 }

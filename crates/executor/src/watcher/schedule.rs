@@ -187,7 +187,9 @@ impl Schedule {
         let running_for = self.running.get(duty).map(|(_, started)| started.elapsed());
         if let Some(under_way_for) = running_for.max(self.in_flight_for(view, duty)) {
             if duty.lane() == Lane::Exit && under_way_for >= SLOW_EXIT {
-                let cause = "It is under way, but the node is slow or its transaction is not being mined.".to_owned();
+                let cause =
+                    "It is under way, but the node or the signer is slow, or its transaction is not being mined."
+                        .to_owned();
                 self.note_blocked(duty, Failure { cause, kind: FailureKind::Trouble }, false);
             }
             return true;

@@ -1,8 +1,5 @@
 //! Nonces, fees, replacement, dropped transactions and reorgs, on a real node.
 
-use std::io::{BufRead, BufReader};
-use std::path::Path;
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -33,34 +30,24 @@ struct Anvil {
     clock: Clock,
     sender: Sender,
     ledger: Ledger,
-    _held: (Process, TempDir),
+    _held: (AnvilNode, TempDir),
 }
 
 impl Anvil {
     /// Mines only when told.
     async fn start() -> Self {
-        // npm's own launcher would leave the node running when killed.
-        let packages = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../node_modules/@foundry-rs");
-        let packages = packages.read_dir().expect("anvil is installed by scripts/test, or npm ci");
-        let program =
-            packages.map(|package| package.unwrap().path().join("bin/anvil")).find(|path| path.exists()).unwrap();
+        let anvil = AnvilNode::start(&["--no-mining"]);
+        let url = anvil.url.clone();
         let folder = TempDir::new().unwrap();
-        let mut command = Command::new(program);
-        command.args(["--port", "0", "--no-mining", "--cache-path"]).arg(folder.path()).stdout(Stdio::piped());
-        let mut process = Process(command.spawn().unwrap());
-        let mut lines = BufReader::new(process.0.stdout.take().unwrap()).lines().map_while(Result::ok);
-        let url = lines.find_map(|line| Some(format!("http://{}", line.strip_prefix("Listening on ")?))).unwrap();
-        std::thread::spawn(move || lines.count());
-
         let config = Config::from_pairs(&[("HASHPOWER_ENV", "sandbox"), ("HASHPOWER_SANDBOX_URL", &url)]).unwrap();
         let key = PrivateKeySigner::random();
         let node = Node::new(App::new(config, Arc::new(NativeHost::default())), key.address());
         rpc(&url, "anvil_setBalance", json!([node.wallet(), "0xde0b6b3a7640000"]));
         let journal = Arc::new(Journal::open(&folder.path().join("journal")).unwrap());
         let clock = Clock::new(Arc::clone(&node.app().host));
-        let sender = Sender::new(node.clone(), Arc::clone(&journal), clock.clone(), Some(key));
+        let sender = Sender::new(node.clone(), Arc::clone(&journal), clock.clone(), Some(key.into()));
         let ledger = journal.enter_ledger(&node.identity().await.unwrap()).unwrap();
-        Self { url, node, journal, clock, sender, ledger, _held: (process, folder) }
+        Self { url, node, journal, clock, sender, ledger, _held: (anvil, folder) }
     }
 
     fn rpc(&self, method: &str, params: Value) -> Value {
@@ -83,7 +70,7 @@ impl Anvil {
         let GasVerdict::Needs(estimate) = self.node.estimate(&call, None).await.unwrap() else { panic!("no estimate") };
         let fees = GasOffer::offer(wallet.prices, estimate.gas, estimate.l1_fee, LIMITS.price);
         let nonce = wallet.mined.max(self.journal.next_nonce(self.ledger).unwrap());
-        let signed = self.sender.sign(self.ledger, nonce, &call, fees).unwrap();
+        let signed = self.sender.sign(self.ledger, nonce, &call, fees).await.unwrap();
         let reserved = Reserved { chain_time: now.seconds(), ..Reserved::default() };
         self.sender.record_step(&self.operation(id), &signed, reserved).unwrap();
         self.sender.send(&signed, WallTime::END).await;

@@ -26,6 +26,7 @@ mod older_contracts;
 mod outcomes;
 mod policy_file;
 mod rationed_nodes;
+mod remote_signer;
 mod rig;
 mod setbacks;
 mod setup;

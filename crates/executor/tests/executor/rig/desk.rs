@@ -19,6 +19,7 @@ pub struct Desk {
     folder: TempDir,
     /// In place of the proxy, as `HASHPOWER_RPC_URL` lists them.
     node_urls: Option<String>,
+    signer_url: Option<String>,
 }
 
 impl Desk {
@@ -40,9 +41,19 @@ impl Desk {
     }
 
     pub fn in_folder(sandbox: Arc<Sandbox>, folder: TempDir) -> Self {
+        Self::set_up(sandbox, folder, None)
+    }
+
+    pub fn with_remote_signer(sandbox: Sandbox, url: &str) -> Self {
+        Self::set_up(Arc::new(sandbox), TempDir::new().unwrap(), Some(url.to_owned()))
+    }
+
+    fn set_up(sandbox: Arc<Sandbox>, folder: TempDir, signer_url: Option<String>) -> Self {
+        let store = if signer_url.is_some() { &["--key-store", "remote"][..] } else { &[] };
+        let init = [&["init", "--network", "sandbox"], store].concat();
         let proxy = Proxy::to(sandbox.url());
-        let mut desk = Self { sandbox, proxy, wallet: Address::ZERO, folder, node_urls: None };
-        desk.wallet = desk.run(&["init", "--network", "sandbox"]).unwrap().lines().next().unwrap().parse().unwrap();
+        let mut desk = Self { sandbox, proxy, wallet: Address::ZERO, folder, node_urls: None, signer_url };
+        desk.wallet = desk.run(&init).unwrap().lines().next().unwrap().parse().unwrap();
         desk.set("confirm", "\"never\"");
         desk
     }
@@ -52,9 +63,10 @@ impl Desk {
     }
 
     pub fn command(&self) -> Command {
-        let Some(urls) = &self.node_urls else { return program(&self.home(), &self.proxy.url) };
-        let mut command = program(&self.home(), self.sandbox.url());
-        command.env("HASHPOWER_RPC_URL", urls);
+        let node = if self.node_urls.is_some() { self.sandbox.url() } else { &self.proxy.url };
+        let mut command = program(&self.home(), node);
+        command.envs(self.node_urls.iter().map(|urls| ("HASHPOWER_RPC_URL", urls)));
+        command.envs(self.signer_url.iter().map(|url| ("HASHPOWER_SIGNER_URL", url)));
         command
     }
 

@@ -1,5 +1,6 @@
 //! A wallet with its home, on a sandbox whose books the test makes.
 
+mod anvil;
 mod client;
 mod desk;
 mod journal;
@@ -15,11 +16,12 @@ use hashpower_core::{
 use hashpower_sandbox::{Genesis, Options, Origin, Sandbox};
 use serde_json::{Value, json};
 
+pub use self::anvil::AnvilNode;
 pub use self::client::{Client, Process, Question, program, run};
 pub use self::desk::Desk;
 pub use self::journal::Journal;
 pub use self::office::Office;
-pub use self::proxy::{Proxy, get, post, rpc};
+pub use self::proxy::{Passing, Proxy, get, post, rpc};
 
 pub const DAY: u64 = 86_400;
 pub const OTHER: Address = Address::repeat_byte(0x11);

@@ -46,6 +46,7 @@ pub fn rpc(url: &str, method: &str, params: Value) -> Value {
 }
 
 /// A request on its way to the node.
+#[derive(Clone)]
 pub struct Passing {
     pub body: Value,
     url: String,
