@@ -1,5 +1,6 @@
 //! Tools that explain one wallet: its positions, its margin and its transactions.
 
+mod hyperliquid;
 mod liquidations;
 mod margin;
 mod next_steps;

@@ -1,7 +1,7 @@
 //! `get_account`: everything about one wallet, from one block.
 
 use alloy_primitives::Address;
-use futures_util::future::join;
+use futures_util::future::{OptionFuture, join3};
 use hashpower_core::plan::{self, Scope};
 use hashpower_core::preview::MarketName;
 use hashpower_core::{
@@ -10,13 +10,14 @@ use hashpower_core::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::hyperliquid::{BothAccounts, HyperliquidAccount};
 use super::liquidations::{self, Liquidation};
 use super::next_steps::{NextStep, next_steps};
 use super::risk::Risk;
-use crate::args::Wallet;
+use crate::args::{Both, Wallet};
 use crate::read::{InsuranceFund, Markets, Portfolio, Request, Sweep, SweepLimit};
 use crate::tools::{Report, Tool};
-use crate::trade::{Resting, WalletArg, warn_of_open_gains};
+use crate::trade::{HyperliquidArg, Resting, WalletArg, warn_of_open_gains};
 use crate::wording::counted;
 use crate::{Context, ToolResult, views};
 
@@ -48,6 +49,8 @@ pub struct Account {
     pub liquidations: Option<Vec<Liquidation>>,
     pub insurance_fund: InsuranceFund,
     pub next_steps: Vec<NextStep>,
+    #[serde(flatten)]
+    pub both: Option<BothAccounts>,
     pub exact: bool,
     pub chain_head: String,
     #[serde(skip)]
@@ -101,7 +104,10 @@ impl Report for Account {
         let debt = if self.debt.is_zero() { String::new() } else { format!("{} of debt, ", self.debt.dollars()) };
         let past = self.liquidations.as_deref().and_then(|past| liquidations::in_brief(past, self.now));
         let past = past.unwrap_or_default();
-        format!("{balance} of collateral, {free} of it withdrawable, with {debt}{holdings}; {risk}{caveat}.{past}")
+        let second = self.both.as_ref().map(BothAccounts::in_brief).unwrap_or_default();
+        format!(
+            "{balance} of collateral, {free} of it withdrawable, with {debt}{holdings}; {risk}{caveat}.{past}{second}"
+        )
     }
 }
 
@@ -116,14 +122,15 @@ pub(super) fn tool() -> Tool {
     .view(views::ACCOUNT)
 }
 
-async fn get_account(cx: &Context, args: WalletArg) -> ToolResult<Account> {
+async fn get_account(cx: &Context, Both(args, second): Both<WalletArg, HyperliquidArg>) -> ToolResult<Account> {
     // Only the perpetual's fees round per resting order, so only its queue can move a largest size.
     let books = |side| [Markets::Open(Scope::Venue(Venue::Futures), side), Markets::One(Market::Perps, side)];
     let top = |markets| Sweep { markets, limit: SweepLimit::TOP, size: None };
     let sweeps = Side::BOTH.into_iter().flat_map(books).map(top).collect();
     let wallet = args.address(cx)?;
     let request = Request { sweeps, counts_levels: true, expired_orders: true, ..Request::wallet(wallet) };
-    let (portfolio, liquidations) = join(request.load(cx), liquidations::read(cx, wallet)).await;
+    let second = OptionFuture::from(second.address(cx, wallet).map(|account| HyperliquidAccount::read(cx, account)));
+    let (portfolio, liquidations, second) = join3(request.load(cx), liquidations::read(cx, wallet), second).await;
     let mut portfolio = portfolio?;
     portfolio.load_losers(cx).await?;
     let exact = portfolio.warn_of_estimates(cx);
@@ -169,6 +176,7 @@ async fn get_account(cx: &Context, args: WalletArg) -> ToolResult<Account> {
         insurance_fund: InsuranceFund::of(&exchange),
         now: exchange.now,
         next_steps: next_steps(cx, &portfolio, risk.as_ref()),
+        both: second.map(|second| BothAccounts::new(risk.as_ref().map(|risk| risk.equity), second)),
         risk,
         exact,
         chain_head: portfolio.head.number.to_string(),

@@ -1,14 +1,16 @@
 //! `stress_account`.
 
+use futures_util::future::{OptionFuture, join};
 use hashpower_core::plan::{self, Scenario};
 use hashpower_core::{BPS, DAY, Exchange, Intent, Price, Shocks, TimeInForce, Usdc, Venue, WAD, decimal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::hyperliquid::{BothStressed, Stressable};
 use crate::args::{self, Both, Count, ExpiryArg, PriceArg, QuantityArg, Wallet, zero_as_absent};
 use crate::read::Request;
 use crate::tools::{Report, Tool};
-use crate::trade::{MAX_BATCH, MarginSummary, WalletArg, check_form, limit_list};
+use crate::trade::{HyperliquidArg, MAX_BATCH, MarginSummary, WalletArg, check_form, limit_list};
 use crate::{Context, ToolError, ToolResult};
 
 const USUAL_MOVES_BPS: [i64; 7] = [-5_000, -2_500, -1_000, 0, 1_000, 2_500, 5_000];
@@ -74,6 +76,8 @@ pub struct Row {
     pub top_up: Usdc,
     /// To be able to trade and withdraw.
     pub top_up_to_initial: Usdc,
+    #[serde(flatten)]
+    pub both: Option<BothStressed>,
 }
 
 impl Report for Stress {
@@ -95,7 +99,11 @@ impl Report for Stress {
                 self.base.liquidation()
             ),
         };
-        outcome + &self.lowered_shocks
+        let both: Vec<_> = self.scenarios.iter().filter_map(|row| row.both).collect();
+        if both.is_empty() {
+            return outcome + &self.lowered_shocks;
+        }
+        format!("On Hashpower: {outcome}{}{}", self.lowered_shocks, BothStressed::in_brief(&both))
     }
 }
 
@@ -109,7 +117,10 @@ pub(super) fn tool() -> Tool {
     )
 }
 
-async fn stress_account(cx: &Context, Both(who, args): Both<WalletArg, StressArgs>) -> ToolResult<Stress> {
+async fn stress_account(
+    cx: &Context,
+    Both(who, Both(args, second)): Both<WalletArg, Both<StressArgs, HyperliquidArg>>,
+) -> ToolResult<Stress> {
     let moves = args.price_moves_bps.as_deref().filter(|moves| !moves.is_empty()).unwrap_or(&USUAL_MOVES_BPS);
     limit_list("priceMovesBps", moves, MAX_MOVES)?;
     limit_list("orders", &args.orders, MAX_BATCH)?;
@@ -118,7 +129,10 @@ async fn stress_account(cx: &Context, Both(who, args): Both<WalletArg, StressArg
     check_move("difficultyBps", difficulty_bps)?;
 
     let wallet = who.address(cx)?;
-    let portfolio = Request::wallet(wallet).load(cx).await?;
+    let request = Request::wallet(wallet);
+    let second = OptionFuture::from(second.address(cx, wallet).map(|account| Stressable::read(cx, account)));
+    let (portfolio, second) = join(request.load(cx), second).await;
+    let portfolio = portfolio?;
     let exact = portfolio.warn_of_estimates(cx);
     let mut exchange = portfolio.at_last_price();
     let equity = exchange.equity(wallet)?;
@@ -142,16 +156,22 @@ async fn stress_account(cx: &Context, Both(who, args): Both<WalletArg, StressArg
             &Scenario { price_move_bps, difficulty_bps, shocks: None, funding_seconds },
         )?;
         let top_up = stressed.top_up(stressed.margins.maintenance);
+        let pnl = stressed.equity.checked_sub(equity)?;
+        let with_second = |second: &Option<Stressable>| {
+            let row = second.as_ref().map(|second| second.row(price_move_bps, funding_seconds)).transpose()?;
+            BothStressed::new(pnl, top_up, row)
+        };
         Ok(Row {
             price_move_bps,
             index_price: stressed.index,
-            pnl: stressed.equity.checked_sub(equity)?,
+            pnl,
             funding_paid: stressed.funding,
             initial_margin: stressed.margins.initial,
             maintenance_margin: stressed.margins.maintenance,
             liquidatable: !top_up.is_zero(),
             top_up,
             top_up_to_initial: stressed.top_up(stressed.margins.initial),
+            both: second.as_ref().map(with_second).transpose()?,
         })
     };
     Ok(Stress {

@@ -51,6 +51,8 @@ pub struct PlanHedgeArgs {
     pub time_in_force: Option<TimeInForce>,
     /// Sell days past the last expiry on it, or all that futures cannot take on the perpetual
     pub extend: Option<Extension>,
+    /// bitcoin: price a short on Hyperliquid for what stays uncovered
+    pub remainder: Option<Remainder>,
     /// Rise in hashprice that collateral must survive. Default: history's 95th percentile
     pub rise_percent: Option<Text>,
     /// Most collateral to hold, in dollars
@@ -58,6 +60,17 @@ pub struct PlanHedgeArgs {
     /// Counts its positions and orders, so nothing is hedged twice
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub wallet: Option<Wallet>,
+    /// Counts its bitcoin short likewise
+    #[serde(default, deserialize_with = "zero_as_absent")]
+    pub hyperliquid_account: Option<Wallet>,
+}
+
+// What to do with the production that Hashpower cannot take. Doc comments here would lengthen the tool's schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Remainder {
+    Open,
+    Bitcoin,
 }
 
 /// The arguments, once read.
@@ -107,8 +120,18 @@ impl PlanHedgeArgs {
             Field::new("endDate", self.end_date.as_ref()).date()?,
             self.days.and_then(|days| days.0.try_into().ok()),
         )?;
+        Ok(Question { request, span, difficulty_growth: self.difficulty_growth()?, site_names })
+    }
+
+    /// At each retarget, if it was given.
+    pub fn difficulty_growth(&self) -> ToolResult<Option<Ratio>> {
         let growth = Field::new("difficultyGrowthPercent", self.difficulty_growth_percent.as_ref());
-        Ok(Question { request, span, difficulty_growth: growth.percent(SMALLEST_PLAIN_PERCENT, -25, 50)?, site_names })
+        growth.percent(SMALLEST_PLAIN_PERCENT, -25, 50)
+    }
+
+    /// Whether what Hashpower cannot take is to be sold in bitcoin.
+    pub fn sells_bitcoin(&self) -> bool {
+        self.remainder == Some(Remainder::Bitcoin)
     }
 
     /// A sentence for each default that was used.
@@ -127,7 +150,7 @@ impl PlanHedgeArgs {
             ),
             (
                 question.difficulty_growth.is_none(),
-                "Difficulty is not forecast past the next retarget (difficultyGrowthPercent).",
+                "Expected revenue forecasts no difficulty past the next retarget (difficultyGrowthPercent).",
             ),
             (self.target.is_none(), "All of the exposure is hedged (target)."),
             (self.slippage_bps.is_none(), "No leg sells more than 50 bps below its mid (slippageBps)."),

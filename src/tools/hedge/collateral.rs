@@ -17,6 +17,8 @@ pub(super) struct Backing {
     pub deposit: Usdc,
     pub after_deposit: Usdc,
     pub liquidation: LiquidationPrices,
+    /// The upper liquidation price once the plan's reserve has been paid.
+    pub liquidation_after_reserve: Option<Price>,
     pub liquidated_in_history: Ratio,
     /// The least with which the legs go through, or the present balance if that is more.
     pub least: Usdc,
@@ -29,6 +31,10 @@ impl Backing {
         let deposit = plan.collateral.deposit(balance)?;
         let after_deposit = balance.checked_add(deposit)?;
         let liquidation = plan.collateral.liquidation_prices(after_deposit)?;
+        let liquidation_after_reserve = match plan.collateral.reserve {
+            Usdc::ZERO => liquidation.above,
+            reserve => plan.collateral.liquidation_prices(after_deposit.checked_sub(reserve)?)?.above,
+        };
         let least = balance.max(plan.collateral.to_open);
         Ok(Self {
             index: exchange.index()?,
@@ -36,7 +42,8 @@ impl Backing {
             deposit,
             after_deposit,
             liquidation,
-            liquidated_in_history: plan.liquidated_in_history(exchange, liquidation.above)?,
+            liquidation_after_reserve,
+            liquidated_in_history: plan.liquidated_in_history(exchange, liquidation_after_reserve)?,
             least,
             liquidation_with_least: plan.collateral.liquidation_prices(least)?.above,
         })
@@ -65,6 +72,9 @@ struct History {
 pub(super) struct CollateralReport {
     to_open_usd: Dollars,
     to_survive_rise_usd: Dollars,
+    /// The part of that which funding and the halving are expected to take.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reserve_usd: Option<Dollars>,
     risen_hashprice_usd: Dollars,
     advised_usd: Dollars,
     balance_usd: Dollars,
@@ -92,6 +102,7 @@ impl CollateralReport {
         Ok(Self {
             to_open_usd: plan.collateral.to_open.into(),
             to_survive_rise_usd: plan.collateral.to_survive.into(),
+            reserve_usd: Some(plan.collateral.reserve).filter(|reserve| !reserve.is_zero()).map(Dollars::from),
             risen_hashprice_usd: plan.collateral.risen_index.into(),
             advised_usd: plan.collateral.advised.into(),
             balance_usd: backing.balance.into(),

@@ -1,6 +1,7 @@
 //! Money in a plan's keys, which is in dollars and not in base units.
 
 use hashpower_core::{Price, Usdc, decimal};
+use hashpower_hyperliquid::CoinPrice;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -17,6 +18,12 @@ impl From<Usdc> for Dollars {
 impl From<Price> for Dollars {
     fn from(price: Price) -> Self {
         Usdc::new(price.get().into()).into()
+    }
+}
+
+impl From<CoinPrice> for Dollars {
+    fn from(price: CoinPrice) -> Self {
+        Usdc::new(price.get()).into()
     }
 }
 

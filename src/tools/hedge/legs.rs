@@ -1,7 +1,7 @@
 //! A plan's orders. A leg's `price` and `quantity` are as the contracts take them.
 
-use hashpower_core::hedge::{Leg, Ratio, Roll};
-use hashpower_core::{Action, Expiry, Overflow, Price, Quantity, TimeInForce, Venue};
+use hashpower_core::hedge::{Collateral, Leg, Roll};
+use hashpower_core::{Action, Expiry, Overflow, Price, Quantity, TimeInForce, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -31,6 +31,22 @@ impl From<&Leg> for OrderRow {
     }
 }
 
+/// The plan's terms, so that legs passed on by themselves still get its deposit.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct DepositTerms {
+    rise_percent: String,
+    /// In base units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reserve: Option<Usdc>,
+}
+
+impl From<&Collateral> for DepositTerms {
+    fn from(Collateral { rise, reserve, .. }: &Collateral) -> Self {
+        Self { rise_percent: rise.percent_text(), reserve: (!reserve.is_zero()).then_some(*reserve) }
+    }
+}
+
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct LegRow {
@@ -43,13 +59,13 @@ pub(super) struct LegRow {
     resting: String,
     average_price_usd: Dollars,
     fee_usd: Dollars,
-    /// The plan's, so that legs passed on by themselves still get its deposit.
-    rise_percent: String,
+    #[serde(flatten)]
+    terms: DepositTerms,
     tx: Step,
 }
 
 impl LegRow {
-    pub(super) fn new(cx: &Context, leg: &Leg, rise: Ratio) -> Result<Self, Overflow> {
+    pub(super) fn new(cx: &Context, leg: &Leg, collateral: &Collateral) -> Result<Self, Overflow> {
         Ok(Self {
             venue: leg.order.market.venue(),
             order: leg.into(),
@@ -58,7 +74,7 @@ impl LegRow {
             resting: leg.order.market.venue().contracts(leg.resting),
             average_price_usd: leg.average_price()?.into(),
             fee_usd: leg.fee.into(),
-            rise_percent: rise.percent_text(),
+            terms: collateral.into(),
             tx: Step::new(cx, &Action::Place(leg.order)),
         })
     }
@@ -70,7 +86,8 @@ struct RollLeg {
     venue: Venue,
     #[serde(flatten)]
     order: OrderRow,
-    rise_percent: String,
+    #[serde(flatten)]
+    terms: DepositTerms,
 }
 
 /// Its legs have no transactions of their own, since a buy-back without its sale would undo the hedge.
@@ -90,8 +107,8 @@ pub(super) struct RollReport {
 }
 
 impl RollReport {
-    pub(super) fn new(cx: &Context, roll: &Roll, rise: Ratio) -> Self {
-        let leg = |leg: &Leg| RollLeg { venue: Venue::Futures, order: leg.into(), rise_percent: rise.percent_text() };
+    pub(super) fn new(cx: &Context, roll: &Roll, collateral: &Collateral) -> Self {
+        let leg = |leg: &Leg| RollLeg { venue: Venue::Futures, order: leg.into(), terms: collateral.into() };
         Self {
             contracts: roll.contracts.to_string(),
             due_contracts: roll.due.to_string(),

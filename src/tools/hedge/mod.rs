@@ -3,6 +3,7 @@
 mod alternatives;
 mod arguments;
 mod basis;
+mod bitcoin_leg;
 mod collateral;
 mod crowding;
 mod depth;
@@ -13,30 +14,33 @@ mod legs;
 mod payoff;
 mod perpetual;
 mod reading;
+mod remainder;
 mod report;
 mod sites;
 mod span;
 mod summary;
 mod warnings;
 
-use futures_util::future::join;
+use futures_util::future::{OptionFuture, join3};
 use hashpower_core::Timestamp;
 use hashpower_core::hedge::{Forecast, cash_flow};
 
 use self::alternatives::Alternative;
 pub use self::arguments::PlanHedgeArgs;
 use self::basis::BasisReport;
+use self::bitcoin_leg::Hyperliquid;
 use self::collateral::{Backing, CollateralReport};
 use self::expected::{CashFlowRow, Expected};
 use self::legs::{LegRow, RollReport};
 use self::payoff::Payoff;
 use self::perpetual::Perpetual;
 use self::reading::Planned;
+use self::remainder::Uncovered;
 pub use self::report::HedgePlan;
 use self::report::{Coverage, CurvePoint, Economics, FleetRow, LongRow, MonthRow};
 use self::sites::SiteRow;
 use super::Tool;
-use crate::trade::{DefaultWallet, WriteTools};
+use crate::trade::{DefaultHyperliquidAccount, DefaultWallet, WriteTools};
 use crate::{Context, ToolResult, views};
 
 /// How long the books are trusted to have stayed as they were read.
@@ -67,8 +71,11 @@ pub(super) fn tools() -> Vec<Tool> {
 
 pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePlan> {
     let mut question = args.read()?;
-    let planning = Planned::read(cx, DefaultWallet::or_named(cx, args.wallet), &mut question.request, question.span);
-    let (planned, basis_risk) = join(planning, BasisReport::read(cx)).await;
+    let wallet = DefaultWallet::or_named(cx, args.wallet);
+    let account = DefaultHyperliquidAccount::or_named(cx, args.hyperliquid_account, wallet);
+    let hyperliquid = OptionFuture::from(args.sells_bitcoin().then(|| Hyperliquid::read(cx, account)));
+    let planning = Planned::read(cx, wallet, &mut question.request, question.span);
+    let (planned, basis_risk, hyperliquid) = join3(planning, BasisReport::read(cx), hyperliquid).await;
     let planned = planned?;
     let Planned { portfolio, exchange, plan } = &planned;
     let request = &question.request;
@@ -79,6 +86,15 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
     let bitcoin = expected::bitcoin(cx, &portfolio.conditions);
     let forecast = Forecast::new(exchange.now, index, bitcoin, question.difficulty_growth.unwrap_or_default())?;
     let flows = cash_flow(request, plan, &forecast)?;
+    let is_left_open = remainder::is_left_open(plan);
+    let uncovered = if is_left_open || args.sells_bitcoin() { Uncovered::size(cx, &question, &planned)? } else { None };
+    let bitcoin_leg = hyperliquid.map(|read| read?.report(cx, request, plan, uncovered.as_ref()?));
+    let in_bitcoin = match (&bitcoin_leg, &uncovered) {
+        (Some(Some(leg)), _) => Some(leg.sentences.clone()),
+        (_, Some(uncovered)) => uncovered.sale_sentences(args.sells_bitcoin())?,
+        (_, None) => None,
+    };
+    let headline = summary::of(&question, &planned, &backing, perpetual.as_ref(), WriteTools::of(cx))?;
 
     let chosen = alternatives.iter().filter(|alternative| alternative.chosen).map(|chosen| chosen.summary.clone());
     warnings::all(&question, &planned, &backing, &forecast)?
@@ -89,7 +105,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
     let next_step = if WriteTools::of(cx) == WriteTools::KEYLESS { TO_SIGN } else { TO_EXECUTE };
 
     Ok(HedgePlan {
-        headline: summary::of(&question, &planned, &backing, perpetual.as_ref(), WriteTools::of(cx))?,
+        headline: [headline].into_iter().chain(in_bitcoin).collect::<Vec<_>>().join(" "),
         fleet: FleetRow::new(&question)?,
         sites: question
             .named_sites()
@@ -102,15 +118,17 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
         economics: Economics::new(&question, plan, index)?,
         rise_percent: plan.collateral.rise.percent_text(),
         collateral: CollateralReport::new(cx, exchange, plan, &backing)?,
-        roll: plan.roll.as_ref().map(|roll| RollReport::new(cx, roll, plan.collateral.rise)),
+        roll: plan.roll.as_ref().map(|roll| RollReport::new(cx, roll, &plan.collateral)),
         perpetual: perpetual.as_ref().map(Perpetual::report),
-        legs: plan.legs.iter().map(|leg| LegRow::new(cx, leg, plan.collateral.rise)).collect::<Result<_, _>>()?,
+        legs: plan.legs.iter().map(|leg| LegRow::new(cx, leg, &plan.collateral)).collect::<Result<_, _>>()?,
         valid_until: Timestamp::new(exchange.now.get().saturating_add(VALID_SECONDS)),
         strip: plan.months.iter().map(MonthRow::from).collect(),
         payoff: Payoff::new(&question, &planned, &backing, &forecast)?,
         expected: Expected::new(request.period, &forecast, flows.values())?,
         cash_flow: flows.iter().map(CashFlowRow::new).collect::<Result<_, _>>()?,
         alternatives,
+        bitcoin_alternative: is_left_open.then(|| uncovered.as_ref().map(Uncovered::report).transpose()).transpose()?,
+        bitcoin_leg,
         forward_curve: CurvePoint::all(exchange, index)?,
         basis_risk,
         assumptions: args

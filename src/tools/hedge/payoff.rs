@@ -82,7 +82,7 @@ impl PayoffRow {
     ) -> Result<Self, Revert> {
         let Planned { exchange, plan, .. } = planned;
         let scenario = Scenario::at(hashprice, &question.request.fleet, question.request.period, plan.short)?;
-        let collateral = plan.collateral.needed_at(hashprice.nearest_tick().max(Price::TICK))?;
+        let collateral = plan.collateral.needed_to_hold_at(hashprice.nearest_tick().max(Price::TICK))?;
         let unpaid = exchange.payout_of(plan.gain_to_come(hashprice)?)?.lost;
         let mut switched_off = Vec::new();
         for (name, site) in question.machines() {

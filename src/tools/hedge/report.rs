@@ -8,12 +8,14 @@ use serde::Serialize;
 use super::alternatives::Alternative;
 use super::arguments::Question;
 use super::basis::BasisReport;
+use super::bitcoin_leg::BitcoinLegReport;
 use super::collateral::CollateralReport;
 use super::dollars::Dollars;
 use super::expected::{CashFlowRow, Expected};
 use super::legs::{LegRow, RollReport};
 use super::payoff::Payoff;
 use super::perpetual::PerpetualReport;
+use super::remainder::BitcoinAlternative;
 use super::sites::SiteRow;
 use super::span::PeriodRow;
 use crate::tools::Report;
@@ -46,6 +48,12 @@ pub struct HedgePlan {
     pub(super) expected: Expected,
     pub(super) cash_flow: Vec<CashFlowRow>,
     pub(super) alternatives: Vec<Alternative>,
+    /// Only if something is uncovered. Null if it could not be sized.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) bitcoin_alternative: Option<Option<BitcoinAlternative>>,
+    /// Only if it was asked for. Null if it could not be priced.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) bitcoin_leg: Option<Option<BitcoinLegReport>>,
     pub(super) forward_curve: Vec<CurvePoint>,
     pub(super) basis_risk: BasisReport,
     pub(super) assumptions: Vec<String>,

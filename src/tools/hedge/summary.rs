@@ -34,7 +34,7 @@ pub(super) fn of(
     sentences.extend(the_rest(&question.request, plan)?);
     sentences.extend(plan.roll.as_ref().map(roll).transpose()?);
     sentences.extend(perpetual.map(Perpetual::funding_sentences));
-    sentences.extend(deposit(backing)?);
+    sentences.extend(deposit(plan, backing)?);
     sentences.extend(unpaid_gain(exchange, plan)?);
     Ok(sentences.join(" "))
 }
@@ -175,7 +175,7 @@ fn roll(roll: &Roll) -> Result<String, Revert> {
     ))
 }
 
-fn deposit(backing: &Backing) -> Result<Option<String>, Revert> {
+fn deposit(plan: &Plan, backing: &Backing) -> Result<Option<String>, Revert> {
     let amount = backing.deposit.dollars_rounded_up();
     let Some(price) = backing.liquidation.above else {
         return Ok((backing.deposit > Usdc::ZERO).then(|| format!("First deposit {amount}.")));
@@ -184,10 +184,14 @@ fn deposit(backing: &Backing) -> Result<Option<String>, Revert> {
         Usdc::ZERO => "With no further deposit".to_owned(),
         _ => format!("First deposit {amount}, and even then"),
     };
+    let later = backing.liquidation_after_reserve.filter(|later| *later < price).map(|later| {
+        format!(", or {} once {} has gone to funding or rolls", later.dollars(), plan.collateral.reserve.dollars())
+    });
     Ok(Some(format!(
-        "{funding} you are liquidated if hashprice reaches {}. Such a hedge would have been liquidated from \
+        "{funding} you are liquidated if hashprice reaches {}{}. Such a hedge would have been liquidated from \
          about {}% of start days between {} and {} ({} data).",
         backing.rise_to(price)?,
+        later.unwrap_or_default(),
         backing.liquidated_in_history_percent(),
         history::FIRST_DAY,
         history::LAST_DAY,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hashpower_core::hedge::{Ratio, collateral_for, rise_for_orders};
-use hashpower_core::{Action, Intent, Market, Revert, Side, TimeInForce, Timestamp, Venue, plan};
+use hashpower_core::{Action, Intent, Market, Revert, Side, TimeInForce, Timestamp, Usdc, Venue, plan};
 use hashpower_mcp::args::{self, ExpiryArg, PriceArg, QuantityArg, Text, TimestampArg};
 use hashpower_mcp::trade::check_form;
 use hashpower_mcp::{Context, ToolError, ToolResult, wording};
@@ -51,6 +51,7 @@ pub async fn execute_hedge(cx: &Context, write: Write<HedgeArgs>) -> ToolResult<
     let of_legs = || args.legs.iter().find_map(|leg| leg.get("risePercent")?.as_str());
     let rise = args.rise_percent.as_ref().map(|text| text.0.as_str()).or_else(of_legs);
     let rise = rise.map(rise_of).transpose().map_err(unsigned)?;
+    let reserve = reserve_of(&args.legs).map_err(unsigned)?;
 
     let planner = |view: &View| {
         let legs: Vec<Intent> = orders.iter().flat_map(Action::intents).copied().collect();
@@ -61,6 +62,7 @@ pub async fn execute_hedge(cx: &Context, write: Write<HedgeArgs>) -> ToolResult<
                 Revert::TimeInForceNotFilled => Refusal::PlanStale(Staleness::LegCannotFill).into(),
                 _ => Error::from(revert),
             })?;
+        let collateral = collateral.with_reserve(reserve)?;
         let shortfall = collateral.deposit(view.portfolio.balance())?;
         let deposit = if shortfall.is_zero() { Vec::new() } else { view.deposit_actions(shortfall)? };
         let survives = collateral.risen_index.slipped(Side::Sell, LEEWAY_BPS)?.max(view.exchange().index()?);
@@ -109,6 +111,14 @@ fn rise_of(percent: &str) -> ToolResult<Ratio> {
     let ratio = Ratio::from_percent(percent).ok().filter(|ratio| *ratio >= Ratio::ZERO);
     ratio
         .ok_or_else(|| ToolError::argument("risePercent", "is not a percentage of 0 or more.", "Send one like \"50\"."))
+}
+
+/// What the plan set aside for funding and the halving. Each of its legs carries the whole amount.
+fn reserve_of(legs: &[Value]) -> ToolResult<Usdc> {
+    let Some(given) = legs.iter().find_map(|leg| leg.get("reserve")) else { return Ok(Usdc::ZERO) };
+    Usdc::deserialize(given).ok().filter(|reserve| *reserve >= Usdc::ZERO).ok_or_else(|| {
+        ToolError::argument("legs", "have a `reserve` that is not an amount.", "Pass plan_hedge's legs unchanged.")
+    })
 }
 
 /// The futures legs as one batch, then the perpetual's. A leg's own transaction is never signed, but made again.
