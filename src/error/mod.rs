@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 pub use upstream::{Rejection, UpstreamFailure};
 
 use crate::config::Network;
+use crate::wording;
 
 pub type ToolResult<T> = Result<T, ToolError>;
 
@@ -51,6 +52,9 @@ impl ToolError {
     pub const LOGS_UNAVAILABLE: &'static str = "logs_unavailable";
     pub const TOO_MANY_READS: &'static str = "too_many_reads";
     pub const INTERNAL: &'static str = "internal_error";
+
+    /// How long to wait for a limit on the rate whose end is not known.
+    pub const USUAL_RETRY_SECONDS: u64 = 10;
 
     /// An error that repeating the call will not cure.
     pub fn new(code: &'static str, cause: impl Into<String>, fix: impl Into<String>) -> Self {
@@ -99,6 +103,12 @@ impl ToolError {
         .caused_by(UpstreamFailure::WrongChain)
     }
 
+    /// Too many requests, for this many more `seconds`.
+    pub fn rate_limited(cause: impl Into<String>, seconds: u64) -> Self {
+        let fix = format!("Retry in {}.", wording::duration(seconds));
+        Self::new(Self::RATE_LIMITED, cause, fix).retryable().retry_after(seconds)
+    }
+
     /// A fault in this program.
     pub fn internal(cause: impl Into<String>) -> Self {
         Self::new(Self::INTERNAL, cause, "Report this to the server's operator.")
@@ -114,6 +124,12 @@ impl ToolError {
     pub fn with_detail(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.details.insert(key.to_owned(), value.into());
         self
+    }
+
+    /// Tells programs how long a limit on the rate will stand in the way.
+    #[must_use]
+    pub fn retry_after(self, seconds: u64) -> Self {
+        self.with_detail("retryAfterSeconds", seconds)
     }
 
     #[must_use]

@@ -113,8 +113,7 @@ impl Source<'_> {
 
     fn throttled(&self) -> ToolError {
         let cause = format!("The {} subgraph is unavailable: it is rate limiting this server.", self.subgraph.name());
-        ToolError::new(ToolError::RATE_LIMITED, cause, "Retry in 10 seconds.")
-            .retryable()
+        ToolError::rate_limited(cause, ToolError::USUAL_RETRY_SECONDS)
             .caused_by(UpstreamFailure::Busy { retry_after_ms: None })
     }
 }

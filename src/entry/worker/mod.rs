@@ -74,9 +74,8 @@ async fn respond(incoming: &web_sys::Request, env: &Env) -> Response<String> {
     if let Some(client) = client.filter(|_| !routes::is_free(&request))
         && is_over_limit(env, client).await
     {
-        let error =
-            ToolError::new(ToolError::RATE_LIMITED, "This address is over the rate limit.", "Retry in 10 seconds.");
-        return routes::refuse(&path, StatusCode::TOO_MANY_REQUESTS, &error.retryable());
+        let error = ToolError::rate_limited("This address is over the rate limit.", ToolError::USUAL_RETRY_SECONDS);
+        return routes::refuse(&path, StatusCode::TOO_MANY_REQUESTS, &error);
     }
     // A page that has rebound its name to loopback can forge that header, but not HTTPS or the default port.
     let is_deployed =

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use crate::config::SecretUrl;
 use crate::host::Fetched;
 use crate::upstream::{mentions, mentions_throttling, quote};
-use crate::{Rejection, ToolError, UpstreamFailure, wording};
+use crate::{Rejection, ToolError, UpstreamFailure};
 
 const EXECUTION_ERROR: i64 = 3;
 const METHOD_NOT_FOUND: i64 = -32601;
@@ -178,11 +178,10 @@ pub(super) fn behind(url: &SecretUrl, reason: &str) -> ToolError {
 }
 
 pub(super) fn busy(url: &SecretUrl, retry_after_ms: Option<u64>) -> ToolError {
-    let wait = retry_after_ms.map_or_else(|| "a few seconds".to_owned(), |ms| wording::duration(ms.div_ceil(1_000)));
-    let fix = format!("Retry in {wait}. The operator can add a keyed provider to HASHPOWER_RPC_URL.");
-    ToolError::new(ToolError::RATE_LIMITED, format!("The RPC at {url} is rate limiting this server."), fix)
-        .retryable()
-        .caused_by(UpstreamFailure::Busy { retry_after_ms })
+    let seconds = retry_after_ms.map_or(ToolError::USUAL_RETRY_SECONDS, |ms| ms.div_ceil(1_000));
+    let mut error = ToolError::rate_limited(format!("The RPC at {url} is rate limiting this server."), seconds);
+    error.fix.push_str(" The operator can add a keyed provider to HASHPOWER_RPC_URL.");
+    error.caused_by(UpstreamFailure::Busy { retry_after_ms })
 }
 
 fn quota_spent(url: &SecretUrl) -> ToolError {

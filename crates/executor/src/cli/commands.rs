@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 use hashpower_mcp::entry::start_logging;
@@ -12,9 +10,8 @@ use hashpower_mcp::{ToolError, ToolResult};
 use super::opening::{open_to_look, open_to_sign};
 use super::setup::Wallet;
 use super::terminal::{note, say};
-use super::{agent, control, history, serve, setup, status, sweep};
+use super::{agent, control, events, history, serve, setup, status, sweep, watch};
 use crate::home::{Home, keys};
-use crate::watcher;
 
 const ENVIRONMENT: &str = "\
 Environment:
@@ -50,12 +47,10 @@ enum Command {
     Backup { file: PathBuf },
     /// Serve MCP over stdio, or to agents over HTTP
     Serve(serve::Options),
-    /// Fire triggers, guard the margin and settle futures, until stopped
-    Watch {
-        /// How often to read the account [default: what fits a free RPC plan; 1100 on the sandbox]
-        #[arg(long, value_parser = clap::value_parser!(u64).range(10..=10_000))]
-        interval_ms: Option<u64>,
-    },
+    /// Fire triggers, guard the margin and settle futures until stopped, or only send alerts for any wallet
+    Watch(watch::Options),
+    /// List events, or wait for the next
+    Events(events::Options),
     /// Show the account, the limits, the watcher and what awaits approval
     Status,
     /// Check the policy file, and show it as it is understood
@@ -103,9 +98,8 @@ async fn run(Cli { home, command }: Cli) -> ToolResult<()> {
         }
         Command::Backup { file } => setup::back_up(&home, &file),
         Command::Serve(options) => serve::run(&home, is_named, &options).await,
-        Command::Watch { interval_ms } => {
-            match watcher::watch(Arc::new(open_to_sign(&home)?), interval_ms.map(Duration::from_millis)).await? {}
-        }
+        Command::Watch(options) => watch::run(&home, &options).await,
+        Command::Events(options) => events::show(&open_to_look(&home)?, &options).await,
         Command::Status => status::show(&open_to_look(&home)?).await,
         Command::Check { file } => status::check_policy(&file.unwrap_or_else(|| home.policy())),
         Command::Approve(approval) => control::approve(&home, &approval).await,

@@ -4,6 +4,7 @@ mod agent;
 mod commands;
 mod control;
 mod errors;
+mod events;
 mod history;
 mod opening;
 mod remote;
@@ -12,5 +13,6 @@ mod setup;
 mod status;
 mod sweep;
 mod terminal;
+mod watch;
 
 pub use self::commands::main;

@@ -30,6 +30,8 @@ pub struct Executor {
     pub(super) awaiting_receipts: tokio::sync::RwLock<()>,
     /// The newest block up to which an operation has waited for an audit. One that failed is not waited for twice.
     pub(super) audit_tried_until: AtomicU64,
+    /// When this process last read the account for a caller who waits for events.
+    pub(super) looked_for_events: Mutex<Option<tokio::time::Instant>>,
     /// The ledger that this process last saw the node serve.
     ledger_seen: Mutex<Option<Ledger>>,
     /// How many of this process's requests to the RPC are in the journal's count.
@@ -52,6 +54,7 @@ impl Executor {
             arrivals: tokio::sync::Mutex::default(),
             awaiting_receipts: tokio::sync::RwLock::default(),
             audit_tried_until: AtomicU64::default(),
+            looked_for_events: Mutex::default(),
             ledger_seen: Mutex::default(),
             requests_counted: AtomicU64::default(),
         })

@@ -4,7 +4,7 @@ use std::fmt;
 
 use hashpower_core::exposure::Purpose;
 use hashpower_core::{Market, Quantity, Revert, decimal, gas};
-use hashpower_mcp::ToolError;
+use hashpower_mcp::{ToolError, wording};
 use serde_json::json;
 
 use super::error::{Error, Obstacle, Refusal, Staleness};
@@ -265,7 +265,12 @@ fn policy_refusal(purpose: Purpose, breaches: &[Breach]) -> ToolError {
         _ => "Stay within what get_limits shows, under a new requestId. Only the owner can change a limit.",
     };
     let names: Vec<_> = limits.iter().map(Limit::to_string).collect();
-    ToolError::new(POLICY_REFUSED, reasons.join(" "), fix).with_detail("limits", names)
+    let error = ToolError::new(POLICY_REFUSED, reasons.join(" "), fix).with_detail("limits", names);
+    // Waiting is the fix only if it puts every breach right.
+    let waits: Option<Vec<_>> = breaches.iter().map(|breach| breach.retry_after).collect();
+    let Some(seconds) = waits.into_iter().flatten().max().map(|wait| wait.as_secs()) else { return error };
+    let fix = format!("Retry in {}, under a new requestId.", wording::counted(seconds, "second"));
+    ToolError { fix, ..error }.retry_after(seconds)
 }
 
 /// The fix for a withdrawal that is too large. It names no figure, because the policy may allow less than the exchange.

@@ -8,6 +8,7 @@ mod asking;
 mod committing;
 mod deciding;
 mod error;
+mod events;
 mod executor;
 mod explaining;
 mod gas;
@@ -27,6 +28,7 @@ mod watcher_status;
 
 pub use self::asking::must_ask;
 pub use self::error::{Error, Obstacle, Refusal, Result, Staleness};
+pub use self::events::{EventPage, EventQuery};
 pub use self::executor::Executor;
 pub use self::explaining::position_in_words;
 pub use self::permission::{check_may_add_risk, refuse_if_any};

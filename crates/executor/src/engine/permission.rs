@@ -7,7 +7,7 @@ use super::error::{Error, Refusal, Result};
 use super::executor::Executor;
 use super::view::View;
 use crate::journal::JournalResult;
-use crate::model::{Agent, Caller, Lane, Request, Step, Trigger, TriggerChange};
+use crate::model::{Agent, Caller, Lane, Level, Request, Step, Trigger, TriggerChange};
 use crate::policy::{Breach, Case, Limit, PolicyInForce, judge_scope};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -115,7 +115,7 @@ impl Executor {
                 return Err(Refusal::AnothersTriggers(market).into());
             }
         }
-        for (leg, level) in change.levels() {
+        for (leg, Level { price: level, .. }) in change.levels() {
             if let Some(problem) = self.watcher_status()?.problem() {
                 return Err(Refusal::NoWatcher { problem, leg }.into());
             }

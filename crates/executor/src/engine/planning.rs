@@ -21,7 +21,7 @@ use super::executor::Executor;
 use super::explaining::{TAKE_LESS, positions_in_words};
 use super::trigger_problems::{TriggerProblem, trigger_problems};
 use super::view::View;
-use crate::model::{CONFIRMATION_TIME, Plan, Replacement, Step};
+use crate::model::{CONFIRMATION_TIME, Plan, Replacement, Step, Trigger};
 
 /// The tools that the shared code's advice names.
 pub const WRITE_TOOLS: WriteTools = WriteTools { cancel: "cancel_orders", close: "close_position", deposit: "deposit" };
@@ -94,7 +94,12 @@ impl Executor {
     pub fn plan_close(&self, view: &View, terms: CloseTerms) -> Result<Plan> {
         let whole = view.close(terms)?;
         if !terms.is_owners || view.keeps_distance(&whole, 0)? {
-            return view.plan_of_close(whole, terms, None);
+            let mut plan = view.plan_of_close(whole, terms, None)?;
+            let mut held = view.exchange().account(view.wallet()).positions();
+            if !held.any(|(market, _)| terms.request.scope.covers(market)) {
+                plan.add_notes(self.outside_changes(view, terms.request.scope)?);
+            }
+            return Ok(plan);
         }
         let at = |fraction_bps: i128| {
             let request = CloseRequest { fraction_bps: fraction_bps.try_into().unwrap_or(0), ..terms.request };
@@ -148,15 +153,11 @@ impl Executor {
 
     /// The problems that the triggers which have not fired would have on `exchange`.
     pub fn trigger_problems(&self, view: &View, exchange: &Exchange) -> Result<Vec<TriggerProblem>> {
-        let mut triggers = self.journal.triggers(view.ledger)?;
-        triggers.retain(|it| {
-            it.fired.is_none() && it.protects(exchange.account(view.wallet()).position(it.market).quantity)
-        });
-        if triggers.is_empty() {
-            return Ok(Vec::new());
-        }
+        let triggers = self.journal.triggers(view.ledger)?;
         Ok(triggers
-            .into_iter()
+            .iter()
+            .filter_map(Trigger::without_fired_leg)
+            .filter(|it| it.protects(exchange.account(view.wallet()).position(it.market).quantity))
             .flat_map(|it| trigger_problems(exchange, view.wallet(), view.policy(), it.market, it.levels))
             .collect())
     }

@@ -35,8 +35,8 @@ impl Executor {
         let now = self.now();
         Ok(journal.atomically(|| {
             if !journal.is_stopped(only)? {
-                journal
-                    .add_event(&Notice::new(EventKind::Stopped, format!("Trading was stopped by {caller}.")), now)?;
+                let notice = Notice::new(EventKind::Stopped, format!("Trading was stopped by {caller}."));
+                journal.add_event(&Notice { caller: only.cloned(), ..notice }, now)?;
             }
             journal.set_stopped(only, true)?;
             journal.set_stop_unfinished(caller, true)?;

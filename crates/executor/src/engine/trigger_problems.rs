@@ -6,7 +6,7 @@ use alloy_primitives::Address;
 use hashpower_core::exposure::{is_nearer, liquidation_distance_bps};
 use hashpower_core::{Exchange, Market, Position, Price, Revert, Usdc, Wide};
 
-use crate::model::TriggerKind;
+use crate::model::{Level, TriggerKind};
 use crate::policy::Policy;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,6 +28,10 @@ enum Kind {
 }
 
 impl TriggerProblem {
+    pub fn market(&self) -> Market {
+        self.market
+    }
+
     /// Whether both are the same trouble with the same trigger, whatever its figures.
     pub fn is_like(&self, other: &Self) -> bool {
         let same_kind = std::mem::discriminant(&self.kind) == std::mem::discriminant(&other.kind);
@@ -62,11 +66,11 @@ pub fn trigger_problems(
     wallet: Address,
     policy: &Policy,
     market: Market,
-    levels: impl IntoIterator<Item = (TriggerKind, Price)>,
+    levels: impl IntoIterator<Item = (TriggerKind, Level)>,
 ) -> Vec<TriggerProblem> {
-    let problem = |(leg, level)| {
+    let problem = |(leg, level): (TriggerKind, Level)| {
         let kind = problem_at(exchange, wallet, policy, market, level).ok()??;
-        Some(TriggerProblem { market, leg, level, kind })
+        Some(TriggerProblem { market, leg, level: level.price, kind })
     };
     levels.into_iter().filter_map(problem).collect()
 }
@@ -84,7 +88,7 @@ fn problem_at(
     wallet: Address,
     policy: &Policy,
     market: Market,
-    level: Price,
+    level: Level,
 ) -> Result<Option<Kind>, Revert> {
     let position = exchange.account(wallet).position(market);
     if position.quantity.is_zero() {
@@ -92,19 +96,21 @@ fn problem_at(
     }
     let index = exchange.index()?;
     let mark = exchange.position_mark(market, position.quantity.side())?;
-    let index_there: Price = (Wide::of(level) * index / mark).get()?;
+    let index_there: Price = (Wide::of(level.price) * index / mark).get()?;
     let there = exchange.at_index(index_there.nearest_tick())?;
     if !there.is_healthy(wallet)? {
         let prices = exchange.liquidation_prices(wallet)?;
         return Ok(if index_there < index { prices.below } else { prices.above }.map(Kind::BeyondLiquidation));
     }
     let mut closed = there.clone();
-    closed.assume_fill(wallet, market, level, position.quantity.negated())?;
+    let share = level.share_of(position.quantity)?;
+    closed.assume_fill(wallet, market, level.price, share.on(position.quantity.side().opposite()))?;
     let distance = liquidation_distance_bps(&closed, wallet)?;
     let least = policy.min_liquidation_distance_bps.map_or(0, u64::from);
     if is_nearer(distance, Some(least)) && is_nearer(distance, liquidation_distance_bps(&there, wallet)?) {
         return Ok(distance.map(Kind::Obstructed));
     }
-    let lost = there.payout_of(position.pnl_at(market.venue(), level)?)?.lost;
+    let gain = Wide::of(position.pnl_at(market.venue(), level.price)?) * share / position.quantity.abs();
+    let lost = there.payout_of(gain.get()?)?.lost;
     Ok((!lost.is_zero()).then_some(Kind::Unpaid(lost)))
 }

@@ -5,7 +5,7 @@ use rusqlite::params;
 
 use super::stored::{Json, StoredShrunkOrder, load_optional, time_column, time_from, usdc_column, usdc_from};
 use super::{Journal, JournalResult};
-use crate::model::{Caller, Ledger, Spend, Spent, WallTime, Wei};
+use crate::model::{Caller, Ledger, RecentOrders, Spend, Spent, WallTime, Wei};
 
 const NOTIONAL: &str = "notional";
 const DEPOSIT: &str = "deposit";
@@ -58,11 +58,13 @@ impl Journal {
         ledger: Ledger,
         only: Option<&Caller>,
         now: WallTime,
-    ) -> JournalResult<u32> {
-        let sql = "SELECT sum(amount) FROM usage WHERE ledger = ?1 AND kind = ?2 AND time BETWEEN ?4 - 60 AND ?4 + 1
-                   AND (?3 IS NULL OR caller = ?3)";
-        let count = self.number(sql, params![ledger, ORDERS, only, time_column(now.seconds())])?;
-        Ok(count.try_into().unwrap_or(u32::MAX))
+    ) -> JournalResult<RecentOrders> {
+        let sql = "SELECT amount, time + 61 - ?4 FROM usage
+                   WHERE ledger = ?1 AND kind = ?2 AND time BETWEEN ?4 - 60 AND ?4 + 1 AND (?3 IS NULL OR caller = ?3)";
+        let rows = self.all(sql, params![ledger, ORDERS, only, time_column(now.seconds())], |row| row.try_into())?;
+        let mut recent = RecentOrders::default();
+        rows.into_iter().for_each(|(count, seconds_left)| recent.add(count, seconds_left));
+        Ok(recent)
     }
 
     /// Fills after `since` that were inferred and not yet found in the order's history. An RPC may refuse a wide range

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use hashpower_core::Market;
+
 use super::{Caller, WallTime};
 
 /// Something wrong that lasts. It is reported when it begins, at intervals, and when it ends.
@@ -19,6 +21,7 @@ pub enum Condition {
     Debt,
     LossLimit,
     LowGas,
+    ExitGasHigh,
     DiskFull,
     PolicyUnreadable,
     PolicyExpiring,
@@ -26,6 +29,7 @@ pub enum Condition {
     GuardUnfunded,
     TriggerIneffective,
     SettlementWaiting,
+    SettlementDue,
     StopUnfinished,
 }
 
@@ -76,17 +80,23 @@ pub struct Notice {
     pub message: String,
     /// Whose orders, triggers or jobs it is about. `None` is the whole wallet, whose events every agent may see.
     pub caller: Option<Caller>,
+    pub market: Option<Market>,
 }
 
 impl Notice {
     pub fn new(kind: EventKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), caller: None }
+        Self { kind, message: message.into(), caller: None, market: None }
     }
 
     /// Keeps it from every agent but `caller`.
     #[must_use]
     pub fn for_caller(self, caller: &Caller) -> Self {
         Self { caller: Some(caller.clone()), ..self }
+    }
+
+    #[must_use]
+    pub fn in_market(self, market: Market) -> Self {
+        Self { market: Some(market), ..self }
     }
 }
 
@@ -98,6 +108,7 @@ pub struct RecordedNotice {
     pub time: WallTime,
     pub kind: String,
     pub message: String,
+    pub market: Option<Market>,
 }
 
 impl fmt::Display for RecordedNotice {

@@ -1,5 +1,7 @@
 //! What the rolling limits count.
 
+use std::time::Duration;
+
 use hashpower_core::{OrderId, Quantity, Timestamp, Usdc, Venue};
 
 use super::{Caller, Wei};
@@ -67,4 +69,36 @@ pub struct EquitySample {
     pub time: Timestamp,
     pub block: u64,
     pub equity: Usdc,
+}
+
+/// The orders that count against the rate, by how many whole seconds each goes on counting.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct RecentOrders([u32; 63]);
+
+impl Default for RecentOrders {
+    fn default() -> Self {
+        Self([0; _])
+    }
+}
+
+impl RecentOrders {
+    pub fn add(&mut self, count: u32, seconds_left: usize) {
+        if let Some(total) = self.0.get_mut(seconds_left) {
+            *total = total.saturating_add(count);
+        }
+    }
+
+    pub fn count(&self) -> u32 {
+        self.count_after(0)
+    }
+
+    /// How long until no more than `most` count.
+    pub fn time_until(&self, most: u32) -> Duration {
+        let seconds = (0..self.0.len()).take_while(|seconds| self.count_after(*seconds) > most).count();
+        Duration::from_secs(seconds as u64)
+    }
+
+    fn count_after(&self, seconds: usize) -> u32 {
+        self.0.iter().skip(seconds + 1).fold(0, |total, count| total.saturating_add(*count))
+    }
 }

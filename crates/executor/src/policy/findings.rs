@@ -1,9 +1,11 @@
 //! The rules that hold on every venue, and the breaches that they find.
 
+use std::time::Duration;
+
 use hashpower_core::{Overflow, Timestamp, Usdc};
 
 use super::{Limit, Policy};
-use crate::model::{AnyVenue, Caps, Wei, utc};
+use crate::model::{AnyVenue, Caps, RecentOrders, Wei, utc};
 
 /// What one caller, or all of them together, has used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -12,7 +14,7 @@ pub struct Usage {
     pub notional: Usdc,
     pub deposited: Usdc,
     pub gas: Wei,
-    pub orders_this_minute: u32,
+    pub orders_this_minute: RecentOrders,
     /// How far equity is below its best in 24 hours, on Hashpower and on Hyperliquid together.
     pub loss: Usdc,
 }
@@ -23,6 +25,14 @@ pub struct Breach {
     pub limit: Limit,
     /// A sentence with the real numbers.
     pub reason: String,
+    /// How long until it would pass, where waiting is known to be enough.
+    pub retry_after: Option<Duration>,
+}
+
+impl Breach {
+    pub fn new(limit: Limit, reason: String) -> Self {
+        Self { limit, reason, retry_after: None }
+    }
 }
 
 /// What new risk would come to on one venue.
@@ -52,7 +62,7 @@ pub(super) struct Findings {
 impl Findings {
     pub fn breach(&mut self, limit: Limit, reason: String) {
         if self.breaches.iter().all(|breach| breach.limit != limit) {
-            self.breaches.push(Breach { limit, reason });
+            self.breaches.push(Breach::new(limit, reason));
         }
     }
 
@@ -106,13 +116,24 @@ impl Findings {
         if let Some(position) = sizes.position {
             self.at_most(position_limit, caps.position, "The gross position, with resting orders,", position);
         }
-        let orders = u64::from(usage.orders_this_minute) + sizes.orders.len() as u64;
-        if let Some(most) = caps.orders_per_minute.filter(|most| orders > u64::from(*most)) {
-            let limit = Limit::MaxOrdersPerMinute;
-            let whose = self.whose;
-            self.breach(limit, format!("This would make {orders} orders in a minute, above {whose}{limit} ({most})."));
+        if let Some(most) = caps.orders_per_minute {
+            self.rate(most, &usage.orders_this_minute, sizes.orders.len().try_into().unwrap_or(u32::MAX));
         }
         Ok(())
+    }
+
+    fn rate(&mut self, most: u32, recent: &RecentOrders, more: u32) {
+        let orders = recent.count().saturating_add(more);
+        if orders <= most {
+            return;
+        }
+        let limit = Limit::MaxOrdersPerMinute;
+        let mut reason = format!("This would make {orders} orders in a minute, above {}{limit} ({most}).", self.whose);
+        let retry_after = most.checked_sub(more).map(|room| recent.time_until(room));
+        if retry_after.is_none() {
+            reason.push_str(" It is above that by itself, so waiting will not help.");
+        }
+        self.breaches.push(Breach { limit, reason, retry_after });
     }
 
     /// `by` says what the distance is measured in.

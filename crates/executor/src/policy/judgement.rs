@@ -58,7 +58,7 @@ impl Policy {
         let cap = self.gas_cap(gets_out);
         let limit = if gets_out { Limit::MaxExitGasGwei } else { Limit::MaxGasGwei };
         let reason = format!("Gas costs {} gwei, above {limit} ({}).", price.gwei(), cap.gwei());
-        (price > cap).then_some(Breach { limit, reason })
+        (price > cap).then_some(Breach::new(limit, reason))
     }
 
     /// The day's gas, for a transaction that may cost `most`. Cancels and full exits are never brought here.

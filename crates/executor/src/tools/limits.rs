@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::session::Session;
 use crate::engine::{Books, Executor, Result, View};
-use crate::model::{AgentScope, AnyVenue, Caller, Caps, Trigger, TriggerKind, Wei, utc};
+use crate::model::{AgentScope, AnyVenue, Caller, Caps, Level, Trigger, TriggerKind, Wei, utc};
 use crate::policy::{Limit, Usage};
 
 /// Every figure is in the policy file's units: plain USDC, ETH, gwei and basis points.
@@ -69,6 +69,18 @@ pub struct TriggerState {
     expiration_at: Option<Expiry>,
     take_profit: Option<Price>,
     stop_loss: Option<Price>,
+    /// Absent where the leg closes everything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    take_profit_fraction_bps: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stop_loss_fraction_bps: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trailing_bps: Option<u32>,
+    /// The mark that the stop trails.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    best_mark: Option<Price>,
+    #[serde(skip)]
+    levels: Vec<(TriggerKind, Level)>,
     /// The leg that is closing the position.
     fired: Option<TriggerKind>,
 }
@@ -166,7 +178,7 @@ impl Report for Limits {
 }
 
 fn spending(caps: &Caps, usage: &Usage, position: Option<Usdc>) -> BTreeMap<&'static str, Budget> {
-    let orders = Budget::new(caps.orders_per_minute.map(i128::from), usage.orders_this_minute.into(), 0);
+    let orders = Budget::new(caps.orders_per_minute.map(i128::from), usage.orders_this_minute.count().into(), 0);
     let budgets = [
         (Limit::MaxDailyUsdc.name(), Budget::usdc(caps.daily, usage.notional)),
         (Limit::MaxDailyDepositUsdc.name(), Budget::usdc(caps.daily_deposit, usage.deposited)),
@@ -198,11 +210,18 @@ impl Budget {
 impl From<&Trigger> for TriggerState {
     fn from(trigger: &Trigger) -> Self {
         let level = |wanted| trigger.levels.iter().find(|(leg, _)| *leg == wanted).map(|(_, level)| *level);
+        let fraction = |leg| level(leg).filter(|level| level.is_partial()).map(|level| level.fraction_bps);
+        let trail = level(TriggerKind::StopLoss).and_then(|level| level.trail);
         Self {
             venue: trigger.market.venue(),
             expiration_at: trigger.market.expiry(),
-            take_profit: level(TriggerKind::TakeProfit),
-            stop_loss: level(TriggerKind::StopLoss),
+            take_profit: level(TriggerKind::TakeProfit).map(|level| level.price),
+            stop_loss: level(TriggerKind::StopLoss).map(|level| level.price),
+            take_profit_fraction_bps: fraction(TriggerKind::TakeProfit),
+            stop_loss_fraction_bps: fraction(TriggerKind::StopLoss),
+            trailing_bps: trail.map(|trail| trail.distance_bps),
+            best_mark: trail.map(|trail| trail.best),
+            levels: trigger.levels.clone(),
             fired: trigger.fired,
         }
     }
@@ -211,8 +230,11 @@ impl From<&Trigger> for TriggerState {
 impl fmt::Display for TriggerState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.expiration_at.map_or(Market::Perps, Market::Futures))?;
-        for (leg, level) in [(TriggerKind::TakeProfit, self.take_profit), (TriggerKind::StopLoss, self.stop_loss)] {
-            level.iter().try_for_each(|level| write!(f, ", {leg} at {}", level.dollars()))?;
+        for (leg, level) in &self.levels {
+            write!(f, ", {leg} at {level}")?;
+            if level.is_partial() {
+                write!(f, " for {} of it", level.share_in_words())?;
+            }
         }
         self.fired.iter().try_for_each(|_| f.write_str(", fired and closing"))
     }

@@ -1,6 +1,7 @@
-//! The executor's twelve tools, served beside the keyless server's.
+//! The executor's own tools, served beside the keyless server's.
 
 mod controls;
+mod events;
 mod funds;
 mod hedge;
 mod limits;
@@ -13,6 +14,7 @@ mod tpsl;
 mod write;
 
 pub use self::controls::Stopped;
+pub use self::events::Event;
 pub use self::limits::Limits;
 pub use self::server::{reading_server, server};
 pub use self::session::context;

@@ -1,11 +1,11 @@
 //! The plan of `place_order`, with what `replace` and `maxNetPrice` mean for a caller of the executor.
 
 use hashpower_core::preview::Proposal;
-use hashpower_core::{Action, Usdc, plan};
+use hashpower_core::{Action, Intent, Order, Side, Usdc, plan};
 use hashpower_mcp::trade::{OrderArgs, hold_to_net_price};
 
 use crate::engine::{Error, Executor, Result, View};
-use crate::model::{Caller, Plan};
+use crate::model::{Caller, Plan, Replacement};
 
 pub(super) fn plan_placing(executor: &Executor, view: &View, caller: &Caller, args: &OrderArgs) -> Result<Plan> {
     let replaceable = if args.replaces() { executor.orders_of(view, Some(caller))? } else { Vec::new() };
@@ -17,13 +17,30 @@ pub(super) fn plan_placing(executor: &Executor, view: &View, caller: &Caller, ar
         Some(most) => plan_whole(executor, view, proposal, most)?,
         None => executor.plan_order(view, proposal)?,
     };
-    // `replace` names no order, so a new one does not become reduce-only by taking the place of one that was.
-    for pair in plan.replaces.iter_mut().filter(|_| args.replaces() && !plan.reduce_only) {
+    if args.replaces() && !plan.trades_whole {
+        plan.replaces = pair_by_price(executor, view, &plan)?;
+    }
+    Ok(plan)
+}
+
+/// `replace` names no order, so on each side the best new one takes the place of the best old one, and so on.
+fn pair_by_price(executor: &Executor, view: &View, plan: &Plan) -> Result<Vec<Replacement>> {
+    let best_first = |order: &Intent| {
+        let price = i128::from(order.price);
+        if order.quantity.side() == Side::Buy { -price } else { price }
+    };
+    let mut old: Vec<Order> = plan.replaces.iter().map(|pair| pair.old).collect();
+    old.sort_by_key(|order| best_first(&Intent::from(*order)));
+    let mut new: Vec<Intent> = plan.actions_from(0).iter().flat_map(Action::intents).copied().collect();
+    new.sort_by_key(best_first);
+    let mut pairs = Replacement::pair(&old, &new);
+    // A new order must not become reduce-only without having asked to.
+    for pair in pairs.iter_mut().filter(|_| !plan.reduce_only) {
         if executor.journal.is_reduce_only(view.ledger, pair.old.market.venue(), pair.old.id)? {
             pair.new = None;
         }
     }
-    Ok(plan)
+    Ok(pairs)
 }
 
 /// Whether the caller has signed an order in one of these markets that has no id yet, and so would be left resting.

@@ -5,7 +5,7 @@ use hashpower_mcp::mcp::{Prompt, Server};
 use hashpower_mcp::service::prompts;
 use hashpower_mcp::tools::{self, Effect, Tool};
 
-use super::{controls, funds, hedge, limits, operations, orders, tpsl};
+use super::{controls, events, funds, hedge, limits, operations, orders, tpsl};
 use crate::engine::Executor;
 
 const UNITS: &str = "\
@@ -58,7 +58,7 @@ fn introduction(network: Network) -> String {
     format!("Hashpower trades futures and a perpetual on Bitcoin hashprice. This is {network}, with {money}.")
 }
 
-fn own_tools() -> [Tool; 12] {
+fn own_tools() -> [Tool; 13] {
     let trades = Effect::Write { destructive: true };
     let moves = Effect::Write { destructive: false };
     [
@@ -76,6 +76,13 @@ fn own_tools() -> [Tool; 12] {
             operations::get_operation,
         ),
         Tool::new("list_operations", "List operations", "Earlier writes, newest first.", operations::list_operations),
+        Tool::new(
+            "get_events",
+            "Read or await events",
+            "Fills, triggers, jobs, liquidations and alerts, oldest first. To hear of the next without polling, pass \
+             nextCursor and waitSeconds.",
+            events::get_events,
+        ),
         Tool::new("deposit", "Deposit collateral", "Moves USDC from the wallet into the vault.", funds::deposit)
             .effect(moves),
         Tool::new("withdraw", "Withdraw collateral", "Moves collateral from the vault back to the wallet.", funds::withdraw)
@@ -112,8 +119,8 @@ fn own_tools() -> [Tool; 12] {
         Tool::new(
             "set_tpsl",
             "Set take-profit and stop-loss",
-            "Sets, moves or removes triggers on the mark that close a whole position. A leg not named stays. The \
-             owner's watcher must be running.",
+            "Sets, moves or removes triggers on the mark that close a position or a share of it. The stop can trail. \
+             A leg not named stays. The owner's watcher must be running.",
             tpsl::set_tpsl,
         )
         .effect(trades),

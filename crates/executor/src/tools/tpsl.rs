@@ -1,15 +1,15 @@
 //! `set_tpsl`.
 
-use hashpower_core::Venue;
-use hashpower_mcp::args::{self, ExpiryArg, PriceArg};
-use hashpower_mcp::{Context, ToolError, ToolResult};
+use hashpower_core::{Market, Price, Venue};
+use hashpower_mcp::args::{self, Count, ExpiryArg, PriceArg};
+use hashpower_mcp::{Context, ToolError, ToolResult, wording};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use super::write::{Write, unsigned};
-use crate::engine::{Books, Likely, View, hedges_others, trigger_problems};
-use crate::model::{Plan, Step, TriggerChange, TriggerKind};
+use crate::engine::{self, Books, Likely, View, hedges_others, trigger_problems};
+use crate::model::{Level, Plan, Step, Trail, TriggerChange, TriggerKind};
 use crate::report::OperationReport;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -23,6 +23,12 @@ pub struct TpslArgs {
     take_profit: Option<PriceArg>,
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     stop_loss: Option<PriceArg>,
+    /// Makes the stop-loss follow the best mark at this distance.
+    #[serde(default, deserialize_with = "args::zero_as_absent")]
+    trailing_bps: Option<Count<1, 9_999>>,
+    /// The share of the position that each leg set here closes. Default: all.
+    #[serde(default, deserialize_with = "args::zero_as_absent")]
+    fraction_bps: Option<Count<1, 10_000>>,
     #[serde(default, deserialize_with = "legs")]
     #[schemars(with = "Option<String>", extend("enum" = ["takeProfit", "stopLoss", "both"]), skip_serializing_if = "Vec::is_empty")]
     remove: Vec<TriggerKind>,
@@ -47,25 +53,9 @@ fn legs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<TriggerKind>, 
 pub async fn set_tpsl(cx: &Context, write: Write<TpslArgs>) -> ToolResult<OperationReport> {
     let (submission, args) = write.open(cx, "set_tpsl")?;
     let market = args::market(args.venue, args.expiration_at).map_err(unsigned)?;
-    let mut legs = Vec::new();
-    for (leg, field, level) in
-        [(TriggerKind::TakeProfit, "takeProfit", args.take_profit), (TriggerKind::StopLoss, "stopLoss", args.stop_loss)]
-    {
-        let level = level.map(|level| level.0);
-        let is_removed = args.remove.contains(&leg);
-        if level.is_some() && is_removed {
-            return Err(unsigned(ToolError::argument(field, "is both set and removed.", "Do one or the other.")));
-        } else if level.is_some_and(|level| !level.is_valid()) {
-            let fix = "Use a multiple of 10000, in base units: $37.68 is \"37680000\".";
-            return Err(unsigned(ToolError::argument(field, "is not a price that the mark can have.", fix)));
-        }
-        legs.extend((level.is_some() || is_removed).then_some((leg, level)));
-    }
-    if legs.is_empty() {
-        return Err(unsigned(ToolError::argument("stopLoss", "or `takeProfit` or `remove` is required.", "Add one.")));
-    }
+    args.check().map_err(unsigned)?;
     let planner = |view: &View| {
-        let change = TriggerChange { market, side: view.held(market).side(), legs: legs.clone() };
+        let change = args.change(view, market)?;
         let problems = trigger_problems(view.exchange(), view.wallet(), view.policy(), market, change.levels());
         let is_hedge = change.levels().next().is_some() && hedges_others(view.exchange(), view.wallet(), market);
         let mut plan = Plan { steps: vec![Step::Triggers(change)], ..Plan::default() };
@@ -75,4 +65,62 @@ pub async fn set_tpsl(cx: &Context, write: Write<TpslArgs>) -> ToolResult<Operat
         Ok(plan)
     };
     submission.run(Books::None, Likely::Unknown, &planner).await
+}
+
+impl TpslArgs {
+    /// Each leg with its argument's name and the price given for it.
+    fn prices(&self) -> [(TriggerKind, &'static str, Option<Price>); 2] {
+        [(TriggerKind::TakeProfit, "takeProfit", self.take_profit), (TriggerKind::StopLoss, "stopLoss", self.stop_loss)]
+            .map(|(leg, field, price)| (leg, field, price.map(|price| price.0)))
+    }
+
+    fn trailing_bps(&self, leg: TriggerKind) -> Option<u32> {
+        self.trailing_bps.filter(|_| leg == TriggerKind::StopLoss).map(|bps| bps.0)
+    }
+
+    /// What needs no reading to refuse.
+    fn check(&self) -> ToolResult<()> {
+        let mut sets_a_level = false;
+        for (leg, field, price) in self.prices() {
+            let is_set = price.is_some() || self.trailing_bps(leg).is_some();
+            if is_set && self.remove.contains(&leg) {
+                return Err(ToolError::argument(field, "is both set and removed.", "Do one or the other."));
+            } else if price.is_some_and(|price| !price.is_valid()) {
+                let fix = "Use a multiple of 10000, in base units: $37.68 is \"37680000\".";
+                return Err(ToolError::argument(field, "is not a price that the mark can have.", fix));
+            }
+            sets_a_level |= is_set;
+        }
+        if !sets_a_level && self.fraction_bps.is_some() {
+            let fix = "Send it with `takeProfit`, `stopLoss` or `trailingBps`.";
+            return Err(ToolError::argument("fractionBps", "applies to the legs that the same call sets.", fix));
+        }
+        if !sets_a_level && self.remove.is_empty() {
+            let problem = "or `takeProfit`, `trailingBps` or `remove` is required.";
+            return Err(ToolError::argument("stopLoss", problem, "Add one."));
+        }
+        Ok(())
+    }
+
+    fn change(&self, view: &View, market: Market) -> engine::Result<TriggerChange> {
+        let held = view.held(market);
+        let side = held.side();
+        let fraction_bps = self.fraction_bps.and_then(|bps| bps.0.try_into().ok()).unwrap_or(Level::WHOLE_BPS);
+        let mut legs = Vec::new();
+        for (leg, _, price) in self.prices() {
+            let mut level = price.map(|price| Level { price, fraction_bps, trail: None });
+            if let Some(distance_bps) = self.trailing_bps(leg) {
+                // With a price too, the stop starts at whichever is nearer the mark.
+                let trail = Trail { distance_bps, best: view.exchange().position_mark(market, side)? };
+                let price = price.unwrap_or(trail.stop(side)?);
+                level = Some(Level { price, fraction_bps, trail: Some(trail) }.following(side, trail.best)?);
+            }
+            if !held.is_zero() && level.is_some_and(|level| level.share_of(held).is_ok_and(|share| share.is_zero())) {
+                let problem = format!("of {} rounds down to nothing.", wording::contracts(market.venue(), held));
+                return Err(ToolError::argument("fractionBps", problem, "Send a larger share.").into());
+            }
+            legs.extend((level.is_some() || self.remove.contains(&leg)).then_some((leg, level)));
+        }
+        Ok(TriggerChange { market, side, legs })
+    }
 }

@@ -84,7 +84,7 @@ impl Tracker<'_> {
                     pnl.dollars(),
                     fee.dollars()
                 );
-                self.journal.add_event(&Notice::new(EventKind::Liquidated, message), self.now)?;
+                self.journal.add_event(&Notice::new(EventKind::Liquidated, message).in_market(market), self.now)?;
             }
         }
         Ok(())

@@ -2,15 +2,20 @@
 //!
 //! It is told from two readings alone, so that it needs neither logs nor a subgraph.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hashpower_core::{Market, Overflow, Quantity, Side};
 use hashpower_mcp::wording;
 
 use super::inference::{Interval, MakerFill};
-use crate::model::{EventKind, Notice};
+use crate::model::{Caller, EventKind, Notice};
 
-pub fn news(interval: &Interval, fills: &[MakerFill], could_be_liquidated: bool) -> Result<Vec<Notice>, Overflow> {
+/// Each of the `fills` comes with the caller whose order it was.
+pub fn news(
+    interval: &Interval,
+    fills: &[(&Caller, &MakerFill)],
+    could_be_liquidated: bool,
+) -> Result<Vec<Notice>, Overflow> {
     let Interval { last, now, .. } = *interval;
     let changes = interval.outside_changes()?;
     // The balance after the wallet's own transactions was never read.
@@ -21,10 +26,10 @@ pub fn news(interval: &Interval, fills: &[MakerFill], could_be_liquidated: bool)
     };
 
     let mut notices = Vec::new();
-    let markets: BTreeSet<Market> = changes.markets().chain(fills.iter().map(|fill| fill.order.market)).collect();
+    let markets: BTreeSet<Market> = changes.markets().chain(fills.iter().map(|(_, fill)| fill.order.market)).collect();
     for market in markets {
-        let fills: Vec<_> = fills.iter().filter(|fill| fill.order.market == market).collect();
-        let filled = fills.iter().try_fold(Quantity::ZERO, |total, fill| total.checked_add(fill.quantity))?;
+        let fills: Vec<_> = fills.iter().filter(|(_, fill)| fill.order.market == market).collect();
+        let filled = fills.iter().try_fold(Quantity::ZERO, |total, (_, fill)| total.checked_add(fill.quantity))?;
         let change = changes.of(market);
         let after_own_trades = now.held(market).checked_sub(change)?;
         // The wallet's own trades came first, unless the change only makes sense without them.
@@ -32,11 +37,19 @@ pub fn news(interval: &Interval, fills: &[MakerFill], could_be_liquidated: bool)
         let before = position(market, reduced.unwrap_or(after_own_trades));
         let after = position(market, now.held(market));
         let has_matured = market.expiry().is_some_and(|expiry| expiry.has_passed(now.time));
-        notices.push(if change == filled {
-            let fills: Vec<_> = fills.into_iter().map(fill_in_words).collect();
-            let message = format!("Resting orders in {market} filled: {}. The position is {after}.", fills.join(", "));
-            Notice::new(EventKind::OrderFilled, message)
-        } else if could_be_liquidated && !change.is_zero() && reduced.is_some() {
+        if change == filled {
+            let mut by_caller = BTreeMap::<&Caller, Vec<String>>::new();
+            for (caller, fill) in fills {
+                by_caller.entry(caller).or_default().push(fill_in_words(fill));
+            }
+            notices.extend(by_caller.into_iter().map(|(caller, fills)| {
+                let fills = fills.join(", ");
+                let message = format!("Resting orders in {market} filled: {fills}. The position is {after}.");
+                Notice::new(EventKind::OrderFilled, message).for_caller(caller).in_market(market)
+            }));
+            continue;
+        }
+        let notice = if could_be_liquidated && !change.is_zero() && reduced.is_some() {
             let message = format!("The account was liquidated: {market} went from {before} to {after}. {balance}");
             Notice::new(EventKind::Liquidated, message)
         } else if could_be_liquidated && change.is_zero() {
@@ -48,7 +61,8 @@ pub fn news(interval: &Interval, fills: &[MakerFill], could_be_liquidated: bool)
             let cause = if has_matured { "someone settled it" } else { "another program traded, or it was liquidated" };
             let message = format!("The position in {market} went from {before} to {after}: {cause}. {balance}");
             Notice::new(EventKind::PositionChanged, message)
-        });
+        };
+        notices.push(notice.in_market(market));
     }
     Ok(notices)
 }

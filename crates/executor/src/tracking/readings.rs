@@ -116,12 +116,14 @@ impl Tracker<'_> {
         };
         let could_be_liquidated = interval.could_be_liquidated(exchange.oracle.last_index().ok());
         let has_filled = |side: Side| fills.iter().any(|fill| fill.quantity.side() == side);
+        let spends = fills.iter().map(|fill| self.spend_for(fill, &now)).collect::<JournalResult<Vec<_>>>()?;
+        let with_callers: Vec<_> = spends.iter().map(|spend| &spend.caller).zip(&fills).collect();
         Ok(Comparison {
             on_the_way: self.positions_in(logs()),
-            news: news(&interval, &fills, could_be_liquidated)?,
+            news: news(&interval, &with_callers, could_be_liquidated)?,
             could_be_liquidated,
             filled_both_ways: Side::BOTH.into_iter().all(has_filled),
-            fills: fills.iter().map(|fill| self.spend_for(fill, &now)).collect::<JournalResult<_>>()?,
+            fills: spends,
             has_unexpected_order: interval.has_unexpected_order()?,
             outside_money,
             last,

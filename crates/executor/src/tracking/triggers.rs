@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use hashpower_core::{Event, Market, Quantity};
+use hashpower_mcp::wording;
 
 use super::Tracker;
 use crate::journal::JournalResult;
-use crate::model::{AccountSnapshot, EndedTrigger, EventKind, MinedLog, Notice, Trigger};
+use crate::model::{AccountSnapshot, EndedTrigger, EventKind, MinedLog, Trigger};
 
 /// Base's blocks are final once Ethereum has them, which takes less than this.
 pub const REORG_HORIZON: Duration = Duration::from_secs(30 * 60);
@@ -74,18 +75,16 @@ impl Tracker<'_> {
                 (_, false) => None,
             };
             let notice = match (trigger.fired, failure) {
-                (Some(leg), Some(failure)) => Notice::new(
+                (Some(leg), Some(failure)) => trigger.notice(
                     EventKind::TriggerCompleted,
                     format!("The {market} position is gone. Its {leg} fired, but {failure}."),
                 ),
-                (Some(leg), None) => Notice::new(
+                (Some(leg), None) => trigger.notice(
                     EventKind::TriggerCompleted,
                     format!("The {market} position is gone, after its {leg} fired."),
                 ),
-                (None, _) => Notice::new(
-                    EventKind::TriggerEnded,
-                    format!("The {market} position is gone, and its triggers too."),
-                ),
+                (None, _) => trigger
+                    .notice(EventKind::TriggerEnded, format!("The {market} position is gone, and its triggers too.")),
             };
             self.journal.add_event(&notice, self.now)?;
             let gone = last.orders.iter().filter(|old| old.market == market && !now.orders.contains(old));
@@ -100,6 +99,32 @@ impl Tracker<'_> {
         self.journal.set_triggers(self.ledger, triggers)
     }
 
+    /// Takes away a leg that has closed its part, and left `held` at `block`. The other leg stays.
+    pub fn end_partial_close(&self, seen: &Trigger, held: Quantity, block: u64) -> JournalResult<()> {
+        self.journal.atomically(|| {
+            let mut triggers = self.journal.triggers(self.ledger)?;
+            // Its owner may have moved it since it was read.
+            let Some(leg) = triggers.extract_if(.., |it| it == seen).next().and_then(|it| it.fired) else {
+                return Ok(());
+            };
+            let market = seen.market;
+            let rest = seen.without_fired_leg();
+            let message = format!(
+                "The {market} position is down to {}, after its {leg} fired. {}",
+                wording::position(market.venue(), held),
+                if rest.is_some() { "The other leg stays." } else { "No trigger is left on it." }
+            );
+            self.journal.add_event(&seen.notice(EventKind::TriggerCompleted, message), self.now)?;
+            let mut ended = self.recently_ended()?;
+            ended.retain(|earlier| earlier.trigger.market != market);
+            let trigger = seen.clone();
+            ended.push(EndedTrigger { trigger, block, at: self.now, filled_orders: Vec::new(), before: None });
+            self.journal.set_ended_triggers(self.ledger, ended)?;
+            triggers.extend(rest);
+            self.journal.set_triggers(self.ledger, triggers)
+        })
+    }
+
     /// Arms again the recently ended triggers that `was_undone` picks, unless their market has new ones.
     ///
     /// If the position is not in fact back, the next reading ends them again.
@@ -110,13 +135,19 @@ impl Tracker<'_> {
         }
         let mut triggers = self.journal.triggers(self.ledger)?;
         for EndedTrigger { trigger, .. } in undone {
-            if triggers.iter().all(|newer| newer.market != trigger.market) {
+            let is_armed = match triggers.iter_mut().find(|newer| newer.market == trigger.market) {
+                Some(newer) => !trigger.keeps.is_zero() && newer.restore_fired_leg(&trigger),
+                None => {
+                    triggers.push(trigger.clone());
+                    true
+                }
+            };
+            if is_armed {
                 let message = format!(
                     "The chain was reorganised, and may have undone the close of {}. Its trigger is armed again.",
                     trigger.market
                 );
-                self.journal.add_event(&Notice::new(EventKind::TriggerRearmed, message), self.now)?;
-                triggers.push(trigger);
+                self.journal.add_event(&trigger.notice(EventKind::TriggerRearmed, message), self.now)?;
             }
         }
         self.journal.set_ended_triggers(self.ledger, others)?;

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use crate::engine::Executor;
-use crate::model::{Condition, EventKind, Notice, RecordedNotice};
+use crate::model::{Caller, Condition, EventKind, Notice, RecordedNotice};
 
 const HOUR: Duration = Duration::from_secs(3_600);
 /// More than an hour of anything real. The oldest are dropped beyond it, though the log has them.
@@ -16,9 +17,10 @@ const MAX_UNRECORDED: usize = 1_000;
 #[derive(Debug)]
 pub(super) struct Alerts {
     executor: Arc<Executor>,
-    active: Mutex<BTreeMap<Condition, Active>>,
+    active: Mutex<BTreeMap<(Condition, Option<Caller>), Active>>,
     /// For the webhook.
     pub unrecorded: Mutex<VecDeque<RecordedNotice>>,
+    is_webhook_failing: AtomicBool,
 }
 
 #[derive(Debug)]
@@ -29,7 +31,12 @@ struct Active {
 
 impl Alerts {
     pub fn new(executor: Arc<Executor>) -> Self {
-        Self { executor, active: Mutex::default(), unrecorded: Mutex::default() }
+        Self {
+            executor,
+            active: Mutex::default(),
+            unrecorded: Mutex::default(),
+            is_webhook_failing: AtomicBool::default(),
+        }
     }
 
     pub fn report(&self, kind: EventKind, message: impl Into<String>) {
@@ -39,7 +46,8 @@ impl Alerts {
     pub fn tell(&self, notice: Notice) {
         let now = self.executor.now();
         if self.executor.journal.add_event(&notice, now).is_err() {
-            let notice = RecordedNotice { id: None, time: now, kind: notice.kind.to_string(), message: notice.message };
+            let Notice { kind, message, market, .. } = notice;
+            let notice = RecordedNotice { id: None, time: now, kind: kind.to_string(), message, market };
             tracing::warn!("{notice}");
             let mut unrecorded = self.unrecorded.lock();
             unrecorded.push_back(notice);
@@ -56,33 +64,59 @@ impl Alerts {
 
     /// As [`Self::set`], and also whenever the problem's severity rises.
     pub fn set_graded(&self, condition: Condition, problem: Option<(u32, String)>) {
+        self.update(condition, None, problem);
+    }
+
+    /// As [`Self::set`], for a condition that each caller has by itself. It is over for those who are not named.
+    pub fn set_for_each(&self, condition: Condition, problems: BTreeMap<Caller, String>) {
+        let active: Vec<_> = self.active.lock().keys().filter(|(active, _)| *active == condition).cloned().collect();
+        for caller in active.into_iter().filter_map(|(_, caller)| caller).filter(|it| !problems.contains_key(it)) {
+            self.update(condition, Some(caller), None);
+        }
+        problems.into_iter().for_each(|(caller, problem)| self.update(condition, Some(caller), Some((0, problem))));
+    }
+
+    /// Whether it holds for the wallet as a whole.
+    pub fn is_active(&self, condition: Condition) -> bool {
+        self.active.lock().contains_key(&(condition, None))
+    }
+
+    /// Whether the webhook has left its last event untaken, so that alerts are not reaching the owner.
+    pub fn is_webhook_failing(&self) -> bool {
+        self.is_webhook_failing.load(Ordering::Relaxed)
+    }
+
+    pub fn set_webhook_failing(&self, is_failing: bool) {
+        self.is_webhook_failing.store(is_failing, Ordering::Relaxed);
+    }
+
+    fn update(&self, condition: Condition, caller: Option<Caller>, problem: Option<(u32, String)>) {
         let mut active = self.active.lock();
+        let key = (condition, caller.clone());
         let Some((severity, message)) = problem else {
-            if active.remove(&condition).is_some() {
-                self.report(
-                    EventKind::Cleared(condition),
-                    format!("Over: {}.", condition.to_string().replace('_', " ")),
-                );
+            if active.remove(&key).is_some() {
+                let message = format!("Over: {}.", condition.to_string().replace('_', " "));
+                self.tell(Notice { caller, ..Notice::new(EventKind::Cleared(condition), message) });
             }
             return;
         };
         let is_known = |known: &Active| severity <= known.severity && known.reported.elapsed() < reminder(condition);
-        if !active.get(&condition).is_some_and(is_known) {
-            active.insert(condition, Active { reported: Instant::now(), severity });
-            self.report(EventKind::Began(condition), message);
+        if !active.get(&key).is_some_and(is_known) {
+            active.insert(key, Active { reported: Instant::now(), severity });
+            self.tell(Notice { caller, ..Notice::new(EventKind::Began(condition), message) });
         }
-    }
-
-    pub fn is_active(&self, condition: Condition) -> bool {
-        self.active.lock().contains_key(&condition)
     }
 }
 
 /// What may rightly last for days is repeated less often, so that the urgent alerts are still read.
 fn reminder(condition: Condition) -> Duration {
-    use Condition::{Debt, GuardUnfunded, GuardUnset, PolicyExpiring, SettlementWaiting, TriggerIneffective};
+    use Condition::{
+        Debt, GuardUnfunded, GuardUnset, PolicyExpiring, SettlementDue, SettlementWaiting, TriggerIneffective,
+    };
     match condition {
-        Debt | GuardUnfunded | GuardUnset | PolicyExpiring | SettlementWaiting | TriggerIneffective => 24 * HOUR,
+        Debt | GuardUnfunded | GuardUnset | PolicyExpiring | SettlementDue | SettlementWaiting | TriggerIneffective => {
+            24 * HOUR
+        }
         _ => HOUR,
     }
 }

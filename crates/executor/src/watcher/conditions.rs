@@ -1,16 +1,15 @@
 //! What is wrong at present. None of these alerts needs a setting.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use hashpower_core::exposure::{Cushion, liquidation_distance_bps};
-use hashpower_core::{DAY, Price, Timestamp, Usdc};
-use hashpower_mcp::trade::cushion_in_words;
+use hashpower_core::{DAY, Timestamp, Usdc};
 use hashpower_mcp::{Network, wording};
 
 use super::alerts::Alerts;
 use super::guard::top_up_available;
+use super::{margin_alert, stops};
 use crate::engine::{Executor, Result, View};
-use crate::model::{Condition, EventKind, OperationId, Wei, utc};
+use crate::model::{Caller, Condition, EventKind, Notice, OperationId, Wei, utc};
 use crate::policy::PolicyInForce;
 
 /// How long past a transaction's deadline its no-op may take to be mined.
@@ -57,7 +56,7 @@ impl Conditions {
                     waiting.request.caller,
                     waiting.plan.description()
                 );
-                alerts.report(EventKind::AwaitingApproval, message);
+                alerts.tell(Notice::new(EventKind::AwaitingApproval, message).for_caller(&waiting.request.caller));
             }
         }
         Ok(())
@@ -73,11 +72,12 @@ impl Conditions {
     ) -> Result<()> {
         for notice in &view.observation.unrecorded_news {
             if self.unrecorded_news.insert(notice.message.clone()) {
-                alerts.report(notice.kind, &notice.message);
+                alerts.tell(notice.clone());
             }
         }
         check_exchange(executor, alerts, view);
         alerts.set(Condition::LowGas, view.low_gas_warning(gas_price));
+        alerts.set(Condition::ExitGasHigh, gas_price.and_then(|price| exit_gas_warning(executor, view, price)));
         let held = view.wallet_usdc();
         if let Some(before) =
             self.wallet_usdc.replace(held).filter(|before| *before >= Usdc::DOLLAR && held < Usdc::DOLLAR)
@@ -134,26 +134,24 @@ fn check_protection(executor: &Executor, alerts: &Alerts, view: &View) -> Result
     );
 
     // Without a price nothing can be measured, and nobody can liquidate.
-    let Ok(distance) = liquidation_distance_bps(exchange, view.wallet()) else { return Ok(()) };
-    let least = policy.alert_distance_bps();
-    // A price that hovers at the edge would otherwise begin and end the alert again and again.
-    let edge = if alerts.is_active(Condition::MarginLow) { least + least / 10 } else { least };
-    let near = distance.filter(|distance| *distance < edge && account.holdings().next().is_some()).map(|distance| {
-        let halvings = (least / distance.max(1)).checked_ilog2().unwrap_or(0);
-        let prices = exchange.liquidation_prices(view.wallet()).unwrap_or_default();
-        let danger = if let Ok(Some(cushion)) = Cushion::if_nearer(exchange, view.wallet(), prices) {
-            format!("Liquidation needs no move in the price: {}", cushion_in_words(cushion))
-        } else {
-            let prices: Vec<_> = [prices.below, prices.above].into_iter().flatten().map(Price::dollars).collect();
-            format!("Liquidation is {distance} bps from the mark, at {}", prices.join(" or "))
-        };
-        (halvings, format!("{danger}. Add collateral or reduce."))
-    });
+    let Ok(near) = margin_alert::warning(view, alerts.is_active(Condition::MarginLow)) else { return Ok(()) };
     alerts.set_graded(Condition::MarginLow, near);
 
-    let problems: Vec<_> = executor.trigger_problems(view, exchange)?.iter().map(ToString::to_string).collect();
-    alerts.set(Condition::TriggerIneffective, (!problems.is_empty()).then(|| problems.join(" ")));
+    let mut problems = BTreeMap::<Caller, Vec<String>>::new();
+    for problem in executor.trigger_problems(view, exchange)? {
+        problems.entry(stops::owner(executor, problem.market())).or_default().push(problem.to_string());
+    }
+    let problems = problems.into_iter().map(|(owner, problems)| (owner, problems.join(" ")));
+    alerts.set_for_each(Condition::TriggerIneffective, problems.collect());
     Ok(())
+}
+
+/// A sentence, if gas costs more than a stop or the guard may pay, and there is one that may have to.
+fn exit_gas_warning(executor: &Executor, view: &View, price: Wei) -> Option<String> {
+    let breach = view.policy().judge_gas_price(price, true)?;
+    let is_guarding = view.policy().guard_distance_bps().is_some() && view.has_positions();
+    let consequence = "No stop, top-up or cancel can be sent until it falls, or the limit is raised in policy.toml.";
+    (is_guarding || stops::are_any_set(executor, view)).then(|| format!("{} {consequence}", breach.reason))
 }
 
 fn lag_warning(network: Network, block_age: u64) -> Option<String> {

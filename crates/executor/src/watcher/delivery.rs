@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use hashpower_mcp::config::SecretUrl;
 use reqwest::StatusCode;
 use serde_json::json;
 use tokio::time::sleep;
@@ -33,17 +34,15 @@ pub(super) async fn keep_logging(executor: &Executor, newest: i64) -> Infallible
     }
 }
 
-/// Posts the events after the last that the webhook took.
-pub(super) async fn keep_posting(executor: &Executor, alerts: &Alerts) -> Infallible {
+/// Posts the events after the last that the webhook took. Without a `webhook` of its own, it uses the policy's.
+pub(super) async fn keep_posting(executor: &Executor, alerts: &Alerts, webhook: Option<&SecretUrl>) -> Infallible {
     // The journal's copy of this outlasts a restart, but cannot be written on a full disk.
     let mut posted = executor.journal.last_posted_event().unwrap_or(0);
     let started = executor.now();
     let mut pause = POLL;
     loop {
-        pause = match post_waiting(executor, alerts, started, &mut posted).await {
-            Ok(true) => POLL,
-            _ => (pause * 2).min(MAX_WEBHOOK_PAUSE),
-        };
+        let has_all = post_waiting(executor, alerts, webhook, started, &mut posted).await.unwrap_or(false);
+        pause = if has_all { POLL } else { (pause * 2).min(MAX_WEBHOOK_PAUSE) };
         sleep(pause).await;
     }
 }
@@ -52,6 +51,7 @@ pub(super) async fn keep_posting(executor: &Executor, alerts: &Alerts) -> Infall
 async fn post_waiting(
     executor: &Executor,
     alerts: &Alerts,
+    webhook: Option<&SecretUrl>,
     started: WallTime,
     posted: &mut i64,
 ) -> JournalResult<bool> {
@@ -62,11 +62,21 @@ async fn post_waiting(
         // A liquidation is still news, however long before this watcher another process noticed it.
         let is_liquidation = event.kind == EventKind::Liquidated.to_string();
         let due = if is_liquidation { event.time.max(started) } else { event.time };
-        let url = executor.policy()?.policy.webhook_url.filter(|_| executor.now().since(due) < WEBHOOK_PATIENCE);
-        if let Some(url) = url
-            && !offer(executor, &url, &event).await
-        {
-            return Ok(false);
+        let url = match webhook {
+            Some(url) => Some(url.expose().to_owned()),
+            None => executor.policy()?.policy.webhook_url,
+        };
+        match url {
+            // Giving an event up does not show that the webhook works again.
+            Some(_) if executor.now().since(due) >= WEBHOOK_PATIENCE => {}
+            Some(url) => {
+                let is_done = offer(executor, &url, &event).await;
+                alerts.set_webhook_failing(!is_done);
+                if !is_done {
+                    return Ok(false);
+                }
+            }
+            None => alerts.set_webhook_failing(false),
         }
         match event.id {
             Some(id) => {
@@ -97,6 +107,10 @@ async fn offer(executor: &Executor, url: &str, event: &RecordedNotice) -> bool {
 }
 
 async fn post(url: &str, body: &serde_json::Value) -> reqwest::Result<StatusCode> {
-    let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(WEBHOOK_TIMEOUT);
-    Ok(client.build()?.post(url).json(body).send().await?.status())
+    Ok(client()?.post(url).json(body).send().await?.status())
+}
+
+/// It follows no redirect, which could carry a secret URL to another host.
+pub(super) fn client() -> reqwest::Result<reqwest::Client> {
+    reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(WEBHOOK_TIMEOUT).build()
 }

@@ -6,7 +6,7 @@ use hashpower_core::{Expiry, Market};
 
 use super::{guard, settlement, stops, tidying};
 use crate::engine::{Books, Executor, Result, View};
-use crate::model::{Caller, DutyKind, Lane, Plan, Request};
+use crate::model::{Caller, DutyKind, EventKind, Lane, Notice, Plan, Request};
 
 /// In order of urgency.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +63,16 @@ impl Duty {
             Self::Settlement(_) | Self::SettlementAfterLosers(_) => DutyKind::Settlement,
             Self::ExpiredOrders => DutyKind::ExpiredOrders,
             Self::HeartbeatCancel(_) => DutyKind::HeartbeatCancel,
+        }
+    }
+
+    /// An event about it. One about a caller's trigger or orders is kept from other agents.
+    pub fn notice(&self, executor: &Executor, kind: EventKind, message: String) -> Notice {
+        let notice = Notice::new(kind, message);
+        match self {
+            Self::Trigger(market) => notice.for_caller(&stops::owner(executor, *market)).in_market(*market),
+            Self::HeartbeatCancel(caller) => notice.for_caller(caller),
+            _ => notice,
         }
     }
 

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::chain::Node;
-use crate::engine::View;
+use super::stops;
+use crate::engine::{Executor, View};
 use crate::model::Wei;
 
 /// The price is read once in this many readings, and whenever the wallet's ETH changes.
 const READINGS_APART: u32 = 100;
+/// While a trigger waits, so that its owner soon hears of gas that it could not pay.
+const READINGS_APART_WITH_TRIGGERS: u32 = 30;
 
 #[derive(Default)]
 pub(super) struct GasWatch {
@@ -20,15 +22,16 @@ pub(super) struct GasWatch {
 
 impl GasWatch {
     /// Called at each reading. It never waits for the node.
-    pub fn price(&mut self, node: &Node, view: &View) -> Option<Wei> {
+    pub fn price(&mut self, executor: &Executor, view: &View) -> Option<Wei> {
+        let apart = if stops::are_any_set(executor, view) { READINGS_APART_WITH_TRIGGERS } else { READINGS_APART };
         self.readings_since += 1;
         let has_eth_changed = std::mem::replace(&mut self.eth, view.wallet_eth()) != view.wallet_eth();
         if let Some(price) = view.gas_price() {
             *self.price.lock() = Some(price);
             self.readings_since = 0;
-        } else if has_eth_changed || self.readings_since >= READINGS_APART {
+        } else if has_eth_changed || self.readings_since >= apart {
             self.readings_since = 0;
-            let node = node.clone();
+            let node = executor.node.clone();
             let known = Arc::clone(&self.price);
             tokio::spawn(async move { node.gas_price().await.map(|price| *known.lock() = Some(price)) });
         }

@@ -1,8 +1,10 @@
 //! The margin guard: cancel what adds risk, top up, and only if the owner opted in, reduce.
 
-use hashpower_core::exposure::{Purpose, adding_risk, deposit_for_distance, liquidation_distance_bps};
+use hashpower_core::exposure::{
+    Purpose, adding_risk, deposit_for_distance, liquidation_distance_bps, nearest_after_expiry,
+};
 use hashpower_core::plan::{self, CloseRequest, Scope};
-use hashpower_core::{Action, Exchange, Usdc};
+use hashpower_core::{Action, Exchange, Timestamp, Usdc};
 
 use super::settlement::{as_if_settled, needs_losers};
 use crate::engine::{CloseTerms, Executor, PriceLimit, Refusal, Result, View};
@@ -13,6 +15,9 @@ use crate::policy::{Breach, Limit};
 const LEAST_TOP_UP: Usdc = Usdc::DOLLAR;
 /// The guard closes the least of these shares that takes the account out of danger, and failing those, all of it.
 const REDUCTIONS_BPS: [u16; 3] = [1_000, 2_500, 5_000];
+
+/// How long before an expiry the guard acts on what that will do to the account.
+const LOOK_AHEAD_SECONDS: u64 = 3_600;
 
 /// Whether the guard is on, and liquidation is inside its distance.
 ///
@@ -34,7 +39,12 @@ pub(super) fn top_up(executor: &Executor, view: &View) -> Result<Plan> {
         return Ok(Plan::default());
     };
     let available = top_up_available(executor, view)?;
-    let amount = deposit_for_distance(&as_if_settled(view), view.wallet(), least.saturating_mul(2), available)?;
+    let amount = deposit_for_distance(
+        &at_its_nearest(&as_if_settled(view), view),
+        view.wallet(),
+        least.saturating_mul(2),
+        available,
+    )?;
     Ok(Plan::of(view.deposit_actions(amount.max(LEAST_TOP_UP))?))
 }
 
@@ -69,12 +79,20 @@ pub(super) fn top_up_available(executor: &Executor, view: &View) -> Result<Usdc>
     let limit = Limit::MaxDailyDepositUsdc;
     let left = budget.max(Usdc::ZERO).dollars();
     let reason = format!("The wallet holds {} of USDC, and {left} is left of {limit}.", view.wallet_usdc().dollars());
-    Err(Refusal::Policy { purpose: Purpose::Deposit, breaches: vec![Breach { limit, reason }] }.into())
+    Err(Refusal::Policy { purpose: Purpose::Deposit, breaches: vec![Breach::new(limit, reason)] }.into())
 }
 
 /// An account that is left with only a debt has nothing to guard, and without a price nobody can liquidate.
 fn is_inside(exchange: &Exchange, view: &View) -> bool {
     let Some(least) = view.policy().guard_distance_bps() else { return false };
     exchange.account(view.wallet()).holdings().next().is_some()
-        && liquidation_distance_bps(exchange, view.wallet()).is_ok_and(|distance| distance.is_some_and(|it| it < least))
+        && liquidation_distance_bps(&at_its_nearest(exchange, view), view.wallet())
+            .is_ok_and(|distance| distance.is_some_and(|it| it < least))
+}
+
+/// The exchange as it is, or after an expiry that is about to bring liquidation nearer and would leave no time to act.
+fn at_its_nearest(exchange: &Exchange, view: &View) -> Exchange {
+    let until = Timestamp::new(view.time().get().saturating_add(LOOK_AHEAD_SECONDS));
+    let later = nearest_after_expiry(exchange, view.wallet(), until).ok().flatten();
+    later.map_or_else(|| exchange.clone(), |later| later.exchange)
 }

@@ -11,7 +11,11 @@ mod delivery;
 mod duty;
 mod gas_watch;
 mod guard;
+mod heartbeat;
+mod margin_alert;
+mod options;
 mod pace;
+mod reminders;
 mod rolls;
 mod run;
 mod schedule;
@@ -20,4 +24,5 @@ mod signer_watch;
 mod stops;
 mod tidying;
 
+pub use self::options::WatchOptions;
 pub use self::run::{WatchError, watch};

@@ -12,7 +12,10 @@ use super::chore::Chore;
 use super::conditions::Conditions;
 use super::delivery::{keep_logging, keep_posting};
 use super::gas_watch::GasWatch;
+use super::heartbeat::Heartbeat;
+use super::options::WatchOptions;
 use super::pace::Pace;
+use super::reminders::Reminders;
 use super::rolls;
 use super::schedule::Schedule;
 use super::signer_watch::keep_probing;
@@ -34,18 +37,19 @@ pub enum WatchError {
     Engine(Error),
 }
 
-/// Runs until the process ends. Without an `interval`, it reads as often as the network's free plans allow.
-pub async fn watch(executor: Arc<Executor>, interval: Option<Duration>) -> std::result::Result<Infallible, WatchError> {
+/// Runs until the process ends.
+pub async fn watch(executor: Arc<Executor>, options: WatchOptions) -> std::result::Result<Infallible, WatchError> {
     let lock = executor.home.locks().take(Lock::Watcher, Duration::from_secs(1)).await;
     let _lock = lock.map_err(|error| WatchError::Engine(error.into()))?.ok_or(WatchError::AlreadyRunning)?;
-    let newest_event = executor.journal.latest_events(1).map_err(|error| WatchError::Engine(error.into()))?;
-    let logged = newest_event.first().and_then(|event| event.id).unwrap_or(0);
+    let logged = executor.journal.newest_event().map_err(|error| WatchError::Engine(error.into()))?;
     let alerts = Arc::new(Alerts::new(Arc::clone(&executor)));
-    let pace = Pace::new(executor.network(), interval, Instant::now());
+    let pace = Pace::new(executor.network(), options.interval, Instant::now());
     let watcher = Watcher {
         schedule: Schedule::new(Arc::clone(&executor), Arc::clone(&alerts), pace.interval()),
         executor: Arc::clone(&executor),
         alerts: Arc::clone(&alerts),
+        heartbeat: Heartbeat::new(options.heartbeat, pace.interval()),
+        reminders: options.only_alerts.then(Reminders::default),
         pace,
         conditions: Conditions::default(),
         last_block: None,
@@ -67,8 +71,13 @@ pub async fn watch(executor: Arc<Executor>, interval: Option<Duration>) -> std::
         }
     };
     let beating = join(beating, keep_probing(&executor, &alerts));
-    let (never, ..) =
-        join4(watcher.run(), beating, keep_logging(&executor, logged), keep_posting(&executor, &alerts)).await;
+    let (never, ..) = join4(
+        watcher.run(),
+        beating,
+        keep_logging(&executor, logged),
+        keep_posting(&executor, &alerts, options.webhook.as_ref()),
+    )
+    .await;
     Ok(never)
 }
 
@@ -77,6 +86,9 @@ struct Watcher {
     alerts: Arc<Alerts>,
     pace: Pace,
     schedule: Schedule,
+    /// In place of the duties, for a wallet that is only watched.
+    reminders: Option<Reminders>,
+    heartbeat: Heartbeat,
     conditions: Conditions,
     last_block: Option<u64>,
     /// Whether the last reading showed anything to protect.
@@ -96,6 +108,9 @@ impl Watcher {
                 self.look().await.err().map(|error| format!("The account cannot be watched. {}", error.cause()));
             failures = if problem.is_some() { failures + 1 } else { 0 };
             self.alerts.set(Condition::Unreachable, problem.filter(|_| failures > PASSING_FAILURES));
+            if failures == 0 {
+                self.heartbeat.beat(&self.alerts);
+            }
             let pause = self.pace.pause(self.has_stakes, self.executor.node.app().rpc_calls(), Instant::now());
             self.rest(started + pause).await;
         }
@@ -111,9 +126,12 @@ impl Watcher {
 
         // A withdrawal made elsewhere looks like a loss until it has been looked for.
         let is_unaudited = !tracker.spans_to_audit(view.time())?.is_empty();
-        let started = self.schedule.start_due(&view, !is_unaudited || self.auditing.has_been_tried());
+        let started = match &mut self.reminders {
+            Some(reminders) => reminders.check(&executor, &self.alerts, &view),
+            None => self.schedule.start_due(&view, !is_unaudited || self.auditing.has_been_tried()),
+        };
         self.start_chores(&view)?;
-        let gas_price = self.gas.price(&executor.node, &view);
+        let gas_price = self.gas.price(&executor, &view);
         let checked = self.conditions.check_account(&executor, &self.alerts, &view, gas_price);
         let _ = rolls::report_due(&executor, &view);
 

@@ -92,8 +92,7 @@ impl Schedule {
 
     /// Starts what is due. Triggers come first, and nothing that fails later holds them up.
     pub fn start_due(&mut self, view: &View, may_judge_loss: bool) -> Result<()> {
-        let mut due: Vec<Duty> =
-            stops::fire(&self.executor, &self.alerts, view)?.into_iter().map(Duty::Trigger).collect();
+        let mut due: Vec<Duty> = stops::fire(&self.executor, view)?.into_iter().map(Duty::Trigger).collect();
         for duty in &due {
             self.consider(view, duty);
         }
@@ -123,7 +122,8 @@ impl Schedule {
         match outcome {
             Ok(summary) => {
                 self.blocked.remove(&duty);
-                summary.map(|summary| self.alerts.report(EventKind::Done(duty.kind()), summary)).is_some()
+                let notice = summary.map(|summary| duty.notice(&self.executor, EventKind::Done(duty.kind()), summary));
+                notice.map(|notice| self.alerts.tell(notice)).is_some()
             }
             Err(failure) => {
                 self.note_blocked(&duty, failure, true);
@@ -235,7 +235,7 @@ impl Schedule {
         let reported = earlier.filter(is_known).map(|earlier| earlier.reported).unwrap_or_else(|| {
             if failure.kind != FailureKind::WaitingForFund {
                 let message = format!("The {duty} is blocked, and will be retried. {}", failure.cause);
-                self.alerts.report(EventKind::Blocked(duty.kind()), message);
+                self.alerts.tell(duty.notice(&self.executor, EventKind::Blocked(duty.kind()), message));
             }
             now
         });

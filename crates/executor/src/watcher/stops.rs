@@ -2,55 +2,76 @@
 
 use hashpower_core::exposure::{Assessment, Circumstances, Purpose, without_new_orders};
 use hashpower_core::plan::{self, ClosePlan, CloseRequest, Scope};
-use hashpower_core::{Action, Market, Order};
+use hashpower_core::{Action, BPS, Market, Order, Price, Wide};
 
-use super::alerts::Alerts;
 use crate::engine::{CloseTerms, Executor, PriceLimit, Result, View};
-use crate::model::{Agent, EventKind, Plan, Trigger};
+use crate::journal::JournalResult;
+use crate::model::{Agent, Caller, EventKind, Level, Plan, Step, Trigger};
 
-/// Marks the triggers whose level is reached, and returns the markets whose position is to be closed.
-pub(super) fn fire(executor: &Executor, alerts: &Alerts, view: &View) -> Result<Vec<Market>> {
-    let journal = &executor.journal;
+/// Moves trailing stops, fires the legs that are reached, and returns the markets with a position to close.
+pub(super) fn fire(executor: &Executor, view: &View) -> Result<Vec<Market>> {
     let mut markets = Vec::new();
-    for seen in journal.triggers(view.ledger)?.into_iter().filter(|trigger| is_live(view, trigger)) {
-        let market = seen.market;
-        if seen.fired.is_some() {
-            markets.push(market);
-            continue;
+    for mut seen in executor.journal.triggers(view.ledger)?.into_iter().filter(|trigger| is_live(view, trigger)) {
+        let held = view.held(seen.market);
+        if seen.has_closed_its_part(held) {
+            // If that cannot be written, the next reading tries again.
+            let _ = executor.tracker(view.ledger).end_partial_close(&seen, held, view.block());
+            let Some(rest) = seen.without_fired_leg() else { continue };
+            seen = rest;
         }
-        let Ok(mark) = view.exchange().position_mark(market, seen.side) else { continue };
-        let Some((leg, level)) = seen.reached(mark) else { continue };
-        let has_fired = journal.atomically(|| {
-            let mut triggers = journal.triggers(view.ledger)?;
-            // Its owner may have moved it since it was read.
-            let Some(trigger) = triggers.iter_mut().find(|trigger| **trigger == seen) else { return Ok(false) };
-            trigger.fired = Some(leg);
-            trigger.levels.retain(|(kept, _)| *kept == leg);
-            journal.set_triggers(view.ledger, triggers)?;
-            let message = format!("The {market} mark of {} reached the {leg} at {}.", mark.dollars(), level.dollars());
-            alerts.report(EventKind::TriggerFired, message);
-            Ok(true)
-        });
+        let next = on_this_reading(view, &seen);
         // If that could not be written, the duty fails too, and says so.
-        if has_fired.unwrap_or(true) {
-            markets.push(market);
+        if record(executor, view, &seen, &next).unwrap_or(true) && next.fired.is_some() {
+            markets.push(seen.market);
         }
     }
     Ok(markets)
 }
 
-/// Closes the position of a trigger that has fired. If nothing can trade, its resting orders still go.
+/// Stores what has become of a trigger. Returns `false` if its owner has moved it since it was `seen`.
+fn record(executor: &Executor, view: &View, seen: &Trigger, next: &Trigger) -> JournalResult<bool> {
+    if next == seen {
+        return Ok(true);
+    }
+    let journal = &executor.journal;
+    journal.atomically(|| {
+        let mut triggers = journal.triggers(view.ledger)?;
+        let Some(trigger) = triggers.iter_mut().find(|trigger| *trigger == seen) else { return Ok(false) };
+        *trigger = next.clone();
+        journal.set_triggers(view.ledger, triggers)?;
+        let newly_fired = next.levels.iter().find(|(leg, _)| next.fired == Some(*leg) && seen.fired != next.fired);
+        if let Some(((leg, level), mark)) = newly_fired.zip(mark(view, next)) {
+            let message = format!("The {} mark of {} reached the {leg} at {level}.", next.market, mark.dollars());
+            journal.add_event(&next.notice(EventKind::TriggerFired, message), executor.now())?;
+        }
+        Ok(true)
+    })
+}
+
+/// The trigger once it has seen this reading's mark, if there is one.
+fn on_this_reading(view: &View, trigger: &Trigger) -> Trigger {
+    let next = mark(view, trigger).and_then(|mark| trigger.after_seeing(mark, view.held(trigger.market)).ok());
+    next.unwrap_or_else(|| trigger.clone())
+}
+
+fn mark(view: &View, trigger: &Trigger) -> Option<Price> {
+    view.exchange().position_mark(trigger.market, trigger.side).ok()
+}
+
+/// Closes what a trigger that has fired is to close. If nothing can trade, its resting orders still go.
 pub(super) fn close(executor: &Executor, view: &View, market: Market) -> Result<Plan> {
-    let is_reached = |trigger: &Trigger| {
-        let mark = view.exchange().position_mark(market, trigger.side);
-        trigger.fired.is_some() || mark.is_ok_and(|mark| trigger.reached(mark).is_some())
-    };
     let mut triggers = executor.journal.triggers(view.ledger)?.into_iter();
-    let Some(trigger) = triggers.find(|it| it.market == market && is_live(view, it) && is_reached(it)) else {
+    let Some(stored) = triggers.find(|it| it.market == market && is_live(view, it)) else { return Ok(Plan::default()) };
+    let trigger = on_this_reading(view, &stored);
+    if trigger.fired.is_none() || trigger.has_closed_its_part(view.held(market)) {
         return Ok(Plan::default());
-    };
-    let request = CloseRequest { scope: Scope::Market(market), fraction_bps: 10_000 };
-    let terms = CloseTerms { request, limit: PriceLimit::PolicyLimit, is_owners: trigger.is_owners() };
+    }
+    if !trigger.keeps.is_zero() {
+        // Unless what it leaves is in the journal first, it could close its part twice.
+        let is_recorded = record(executor, view, &stored, &trigger)?;
+        return if is_recorded { close_part(executor, view, &trigger) } else { Ok(Plan::default()) };
+    }
+    let terms = terms(&trigger, Level::WHOLE_BPS);
     let closing = match executor.agent(&trigger.owner)? {
         Some(agent) => close_for_agent(executor, view, &trigger, &agent, terms),
         None => executor.plan_close(view, terms),
@@ -63,6 +84,43 @@ pub(super) fn close(executor: &Executor, view: &View, market: Market) -> Result<
         orders.retain(|order| order.market == market && !only_closes(order));
         if orders.is_empty() { Err(error) } else { Ok(Plan::of(plan::cancel(&orders))) }
     })
+}
+
+/// Brings the position down to what the fired leg leaves. It cancels only the orders that are in the way.
+fn close_part(executor: &Executor, view: &View, trigger: &Trigger) -> Result<Plan> {
+    let held = view.held(trigger.market).abs();
+    let mut left = held.checked_sub(trigger.keeps)?;
+    // A close takes a share, so this asks for the next one up, and cuts the orders down to the size.
+    let fraction_bps: u16 = (Wide::of(left) * BPS).div_ceil(held).get()?;
+    let mut plan = executor.plan_close(view, terms(trigger, fraction_bps.min(Level::WHOLE_BPS - 1)))?;
+    for order in plan.steps.iter_mut().filter_map(Step::action_mut).flat_map(Action::intents_mut) {
+        order.quantity = order.quantity.abs().min(left).on(order.quantity.side());
+        left = left.checked_sub(order.quantity.abs())?;
+    }
+    if let Some(agent) = executor.agent(&trigger.owner)? {
+        check_for_agent(executor, view, &agent, &plan.actions_from(0))?;
+    }
+    Ok(Plan { reduce_only: true, ..plan })
+}
+
+fn terms(trigger: &Trigger, fraction_bps: u16) -> CloseTerms {
+    let request = CloseRequest { scope: Scope::Market(trigger.market), fraction_bps };
+    CloseTerms { request, limit: PriceLimit::PolicyLimit, is_owners: trigger.is_owners() }
+}
+
+pub(super) fn are_any_set(executor: &Executor, view: &View) -> bool {
+    executor.journal.triggers(view.ledger).is_ok_and(|triggers| !triggers.is_empty())
+}
+
+/// Who set the market's trigger, which may just have ended. If that cannot be told, it is the owner's business alone.
+pub(super) fn owner(executor: &Executor, market: Market) -> Caller {
+    let journal = &executor.journal;
+    let last_set = || {
+        let ledger = journal.current_ledger().ok()??;
+        let ended = journal.ended_triggers(ledger).ok()?.into_iter().map(|ended| ended.trigger);
+        journal.triggers(ledger).ok()?.into_iter().chain(ended).find(|trigger| trigger.market == market)
+    };
+    last_set().map_or(Caller::Terminal, |trigger| trigger.owner)
 }
 
 /// Whether the position that it was set on is there, and can still be traded.
@@ -89,11 +147,17 @@ fn close_for_agent(
     let trades = close.steps.iter().filter(|step| without_new_orders(step).is_none()).cloned();
     let sparing: Vec<Action> =
         plan::cancel(exchange.orders_of(view.wallet()).filter(must_go)).into_iter().chain(trades).collect();
-    let assess = |steps: &[Action]| Assessment::of(exchange, view.wallet(), Circumstances::default(), steps);
-    let can_spare = assess(&sparing).is_ok_and(|steps| steps.purpose == Purpose::Exit && steps.revert.is_none());
+    let can_spare =
+        assess(view, &sparing).is_some_and(|steps| steps.purpose == Purpose::Exit && steps.revert.is_none());
     let close = if can_spare { ClosePlan { steps: sparing, ..close } } else { close };
-    if let Ok(steps) = assess(&close.steps) {
-        executor.check_for_agent(view, agent, &steps)?;
-    }
+    check_for_agent(executor, view, agent, &close.steps)?;
     view.plan_of_close(close, terms, None)
+}
+
+fn check_for_agent(executor: &Executor, view: &View, agent: &Agent, steps: &[Action]) -> Result<()> {
+    assess(view, steps).map_or(Ok(()), |assessment| executor.check_for_agent(view, agent, &assessment))
+}
+
+fn assess(view: &View, steps: &[Action]) -> Option<Assessment> {
+    Assessment::of(view.exchange(), view.wallet(), Circumstances::default(), steps).ok()
 }

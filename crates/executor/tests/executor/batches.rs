@@ -38,7 +38,7 @@ fn a_roll_is_refused_above_its_net_price_and_trades_whole_within_it() {
     let mut client = desk.client();
     let refusal = client.error("place_order", roll(near, far, 5, "-410000"));
     assert_eq!([&refusal["code"], &refusal["details"]["leastNetPrice"]], ["net_price_unmet", "-400000"]);
-    assert_eq!(desk.mined(), 0);
+    assert_eq!(refusal["details"]["signed"], false);
     let rolled = client.ok("place_order", roll(near, far, 5, "-400000"));
     assert!(says(&rolled["description"], "receiving at least $0.40"), "{rolled}");
     assert_eq!([desk.position(near), desk.position(far)], [0, -5]);

@@ -5,7 +5,7 @@ use hashpower_core::{Expiry, LiquidationPrices, Market, Order, OrderId, Price, Q
 use serde::{Deserialize, Serialize};
 
 use super::{caller_column, caller_from, convert};
-use crate::model::{AccountSnapshot, EndedTrigger, Trigger, TriggerKind, WallTime};
+use crate::model::{AccountSnapshot, EndedTrigger, Level, Trail, Trigger, TriggerKind, WallTime};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -100,21 +100,51 @@ pub struct StoredTrigger {
     id: i64,
     market: StoredMarket,
     side: Side,
-    levels: Vec<(TriggerKind, Price)>,
+    levels: Vec<(TriggerKind, StoredLevel)>,
     owner: String,
     block: u64,
     fired: Option<TriggerKind>,
+    #[serde(default)]
+    keeps: Quantity,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum StoredLevel {
+    /// As formats 1 and 2 had it.
+    Price(Price),
+    /// The trail is its distance in basis points, and the best mark.
+    Terms { price: Price, fraction_bps: u16, trail: Option<(u32, Price)> },
+}
+
+impl From<Level> for StoredLevel {
+    fn from(Level { price, fraction_bps, trail }: Level) -> Self {
+        Self::Terms { price, fraction_bps, trail: trail.map(|trail| (trail.distance_bps, trail.best)) }
+    }
+}
+
+impl From<StoredLevel> for Level {
+    fn from(stored: StoredLevel) -> Self {
+        match stored {
+            StoredLevel::Price(price) => Self::at(price),
+            StoredLevel::Terms { price, fraction_bps, trail } => {
+                Self { price, fraction_bps, trail: trail.map(|(distance_bps, best)| Trail { distance_bps, best }) }
+            }
+        }
+    }
 }
 
 impl From<Trigger> for StoredTrigger {
-    fn from(Trigger { id, market, side, levels, owner, block, fired }: Trigger) -> Self {
-        Self { id, market: market.into(), side, levels, owner: caller_column(&owner), block, fired }
+    fn from(Trigger { id, market, side, levels, owner, block, fired, keeps }: Trigger) -> Self {
+        let levels = levels.into_iter().map(|(leg, level)| (leg, level.into())).collect();
+        Self { id, market: market.into(), side, levels, owner: caller_column(&owner), block, fired, keeps }
     }
 }
 
 impl From<StoredTrigger> for Trigger {
-    fn from(StoredTrigger { id, market, side, levels, owner, block, fired }: StoredTrigger) -> Self {
-        Self { id, market: market.into(), side, levels, owner: caller_from(&owner), block, fired }
+    fn from(StoredTrigger { id, market, side, levels, owner, block, fired, keeps }: StoredTrigger) -> Self {
+        let levels = levels.into_iter().map(|(leg, level)| (leg, level.into())).collect();
+        Self { id, market: market.into(), side, levels, owner: caller_from(&owner), block, fired, keeps }
     }
 }
 

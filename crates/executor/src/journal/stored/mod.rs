@@ -12,7 +12,7 @@ use rusqlite::{Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::account::{StoredEndedTrigger, StoredSnapshot, StoredTrigger};
+pub use self::account::{StoredEndedTrigger, StoredMarket, StoredSnapshot, StoredTrigger};
 pub use self::plan::StoredPlan;
 pub use self::records::{StoredReceipt, StoredRefusal, StoredReserved, StoredScope, StoredShrunkOrder, StoredWatcher};
 use crate::model::{Caller, Ledger, WallTime};

@@ -6,7 +6,7 @@ use hashpower_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::account::{StoredMarket, StoredOrder};
+use super::account::{StoredLevel, StoredMarket, StoredOrder};
 use super::convert;
 use crate::model::{Call, HedgeTerms, Plan, Replacement, Step, TriggerChange, TriggerKind};
 
@@ -38,7 +38,7 @@ struct StoredHedgeTerms {
 enum StoredStep {
     Exchange(StoredAction),
     Trim(StoredAction),
-    Triggers { market: StoredMarket, side: Side, legs: Vec<(TriggerKind, Option<Price>)> },
+    Triggers { market: StoredMarket, side: Side, legs: Vec<(TriggerKind, Option<StoredLevel>)> },
     Sweep { to: Address, data: Bytes, value: U256 },
 }
 
@@ -124,6 +124,7 @@ impl TryFrom<Step> for StoredStep {
             Step::Exchange(action) => Self::Exchange(action.try_into()?),
             Step::Trim(action) => Self::Trim(action.try_into()?),
             Step::Triggers(TriggerChange { market, side, legs }) => {
+                let legs = legs.into_iter().map(|(leg, level)| (leg, level.map(Into::into))).collect();
                 Self::Triggers { market: market.into(), side, legs }
             }
             Step::Transfer(Call { to, data, value }) => Self::Sweep { to, data, value },
@@ -137,6 +138,7 @@ impl From<StoredStep> for Step {
             StoredStep::Exchange(action) => Self::Exchange(action.into()),
             StoredStep::Trim(action) => Self::Trim(action.into()),
             StoredStep::Triggers { market, side, legs } => {
+                let legs = legs.into_iter().map(|(leg, level)| (leg, level.map(Into::into))).collect();
                 Self::Triggers(TriggerChange { market: market.into(), side, legs })
             }
             StoredStep::Sweep { to, data, value } => Self::Transfer(Call { to, data, value }),

@@ -1,0 +1,92 @@
+//! `watch`, for the home's own wallet or, with no key, for any other.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use alloy_primitives::Address;
+use hashpower_mcp::args::{self, Wallet};
+use hashpower_mcp::config::SecretUrl;
+use hashpower_mcp::{Network, ToolResult};
+
+use super::errors;
+use super::opening::{app, open_to_sign};
+use super::terminal::note;
+use crate::engine::Executor;
+use crate::home::keys::KeyStore;
+use crate::home::{Home, Settings, write_new};
+use crate::watcher::{self, WatchOptions};
+
+/// What a watched wallet's folder has for a policy. It sets no limit, so it allows nothing.
+const WATCHED_POLICY: &str = "\
+# This wallet is only watched, so nothing here but webhook_url has any effect.
+version = 1
+webhook_url = \"\"
+";
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// How often to read the account [default: what fits a free RPC plan; 1100 on the sandbox]
+    #[arg(long, value_parser = clap::value_parser!(u64).range(10..=10_000))]
+    interval_ms: Option<u64>,
+    /// Only send alerts, for this wallet. It needs no key and no init, and signs nothing
+    #[arg(long, value_name = "ADDRESS")]
+    wallet: Option<String>,
+    /// Where that wallet is: sandbox, testnet or mainnet [default: HASHPOWER_ENV, or the home's]
+    #[arg(long, requires = "wallet")]
+    network: Option<Network>,
+    /// Post events here, in place of the policy's webhook_url
+    #[arg(long, value_name = "URL", env = "HASHPOWER_WEBHOOK_URL", hide_env_values = true)]
+    webhook_url: Option<String>,
+    /// Call this about once a minute while healthy, so that a monitor notices a dead host
+    #[arg(long, value_name = "URL", env = "HASHPOWER_HEARTBEAT_URL", hide_env_values = true)]
+    heartbeat_url: Option<String>,
+}
+
+pub async fn run(home: &Home, options: &Options) -> ToolResult<()> {
+    let watch_options = WatchOptions {
+        interval: options.interval_ms.map(Duration::from_millis),
+        only_alerts: options.wallet.is_some(),
+        webhook: secret_url("--webhook-url or HASHPOWER_WEBHOOK_URL", options.webhook_url.as_deref())?,
+        heartbeat: secret_url("--heartbeat-url or HASHPOWER_HEARTBEAT_URL", options.heartbeat_url.as_deref())?,
+    };
+    let executor = match &options.wallet {
+        Some(wallet) => open_watched(home, address(wallet)?, options.network)?,
+        None => open_to_sign(home)?,
+    };
+    match watcher::watch(Arc::new(executor), watch_options).await? {}
+}
+
+/// Each watched wallet has a folder in the home, so that a restart finds what happened meanwhile.
+fn open_watched(home: &Home, wallet: Address, named: Option<Network>) -> ToolResult<Executor> {
+    let own = home.settings()?;
+    let from_variable = std::env::var("HASHPOWER_ENV").ok().and_then(|name| name.parse().ok());
+    // On the wrong network the wallet would look empty, and no alert would ever come.
+    let network = named.or(from_variable).or(own.as_ref().map(|own| own.network)).ok_or_else(|| {
+        errors::setup("The wallet's network is not known.", "Add --network mainnet, testnet or sandbox.")
+    })?;
+    let settings = Settings::new(network, wallet, KeyStore::Env, own.and_then(|own| own.sandbox_url));
+    let app = app(Some(&settings))?;
+    let folder = Home::locate(Some(home.path().join("watched").join(format!("{network}-{wallet:#x}"))))?;
+    folder.create()?;
+    if !folder.policy().exists() {
+        write_new(&folder.policy(), WATCHED_POLICY.as_bytes())?;
+    }
+    note(format_args!("Alerts only, on {network}: nothing is signed, so no stop, top-up or settlement is sent."));
+    Ok(Executor::open(folder, app, wallet, None)?)
+}
+
+/// It is read as the tools read one, which never repeat what may be a key.
+fn address(text: &str) -> ToolResult<Address> {
+    #[derive(serde::Deserialize)]
+    struct Named {
+        wallet: Wallet,
+    }
+    Ok(args::parse::<Named>(&serde_json::json!({ "wallet": text }))?.wallet.0)
+}
+
+/// The error does not quote it, as one from the parser of the command line would.
+fn secret_url(name: &str, text: Option<&str>) -> ToolResult<Option<SecretUrl>> {
+    let not_a_url = || errors::setup(format!("{name} is not a URL."), "It must start with https:// or http://.");
+    let given = text.map(str::trim).filter(|text| !text.is_empty());
+    given.map(|text| SecretUrl::parse(text).ok_or_else(not_a_url)).transpose()
+}
