@@ -4,7 +4,6 @@
 //! exactly what the tools show.
 
 mod activity;
-mod bitcoin;
 mod cancel;
 mod close;
 mod embedding;
@@ -22,7 +21,6 @@ mod terms;
 mod verdict;
 
 pub use activity::activity_in_words;
-pub use bitcoin::BitcoinBacking;
 pub use cancel::{CancelArgs, Resting};
 pub use close::CloseArgs;
 pub use embedding::{DefaultHyperliquidAccount, DefaultWallet, HyperliquidArg, OptionalWallet, WalletArg, WriteTools};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) const BLOCK_SECONDS: u64 = 600;
 /// Difficulty is set anew after this many blocks.
 pub(crate) const EPOCH_BLOCKS: u64 = 2_016;
-const HALVING_BLOCKS: u64 = 210_000;
+pub(crate) const HALVING_BLOCKS: u64 = 210_000;
 /// The height and time of the fourth halving, from which other heights are estimated.
 pub(crate) const KNOWN_BLOCK: (u64, Timestamp) = (840_000, Timestamp::new(1_713_571_767));
 /// One PH/s.

@@ -4,14 +4,13 @@ use alloy_primitives::Address;
 use futures_util::future::{OptionFuture, join};
 use hashpower_core::hedge::{Plan, Ratio, Request};
 use hashpower_core::{Overflow, Side, TimeInForce, Usdc, Wide};
-use hashpower_hyperliquid::{Account, Book, CoinPrice, Cross, Fees, Market, Rate, Size};
+use hashpower_hyperliquid::{Account, BitcoinBacking, Book, CoinPrice, Cross, Fees, Market, Rate, Size};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::dollars::Dollars;
 use super::remainder::Uncovered;
 use crate::read::hyperliquid;
-use crate::trade::BitcoinBacking;
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
@@ -93,7 +92,7 @@ impl Hyperliquid {
         None
     }
 
-    /// As [`Self::read`], for figures that are too large to compute with.
+    /// `None`, with a warning, if its figures are too large to compute with.
     pub(super) fn report(
         &self,
         cx: &Context,

@@ -1,6 +1,6 @@
 //! What Hashpower leaves uncovered, as coins to sell on any exchange.
 
-use hashpower_core::hedge::{BitcoinLeg, CoinForecast, Coins, HashDays, Plan, Ratio, StandIn, history};
+use hashpower_core::hedge::{BitcoinLeg, CoinForecast, Coins, HashDays, Plan, StandIn, history};
 use hashpower_core::{Overflow, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -73,9 +73,8 @@ impl Uncovered {
             return Ok(None);
         };
         let period = question.request.period;
-        let share = Ratio::between(plan.target, plan.running.exposure.max(HashDays::new(1)))?;
         Ok(Some(Self {
-            leg: BitcoinLeg::new(&question.request.fleet, period, share, &plan.tranches, &forecast)?,
+            leg: BitcoinLeg::new(&question.request.fleet, period, plan.share()?, &plan.tranches, &forecast)?,
             forecast,
             days: period.days,
             halving_at: forecast.hashprices.halving_before(period.end()).map(|halving| halving.at),

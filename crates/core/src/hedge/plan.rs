@@ -169,6 +169,11 @@ impl Plan {
         self.short.gain_at(hashprice)?.checked_sub(self.realized)
     }
 
+    /// The target as a share of what the running machines mine.
+    pub fn share(&self) -> Result<Ratio, Overflow> {
+        Ratio::between(self.target, self.running.exposure.max(HashDays::new(1)))
+    }
+
     /// The contracts that the legs sell, whether at once or by resting.
     pub fn sold(&self) -> Result<i128, Overflow> {
         total(self.legs.iter().map(|leg| leg.contracts))

@@ -9,6 +9,15 @@ use hashpower_core::{Timestamp, Usdc};
 
 use crate::daily::{Reading, parse_date};
 
+/// About what the real market's maker bids for at once.
+const THIN_DEPTH: u32 = 70;
+
+/// Where the production that Hashpower cannot take is sold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Remainder {
+    Bitcoin,
+}
+
 /// Run the hedge plan from every start day of a daily history
 #[derive(Debug, Clone, PartialEq, Eq, clap::Args)]
 pub struct Arguments {
@@ -50,6 +59,18 @@ pub struct Arguments {
     /// How far a future sells below the day's hashprice, for each 30 days to its expiry
     #[arg(long, value_name = "PERCENT", default_value = "0%", allow_hyphen_values = true, value_parser = percent::<-10, 10>)]
     pub discount: Ratio,
+    /// The futures that the first three expiries take between them [default: any size in all, or 70 with --remainder]
+    #[arg(long, value_name = "CONTRACTS")]
+    pub depth: Option<u32>,
+    /// Sell the coins expected from what the futures leave uncovered
+    #[arg(long, value_name = "WHERE")]
+    pub remainder: Option<Remainder>,
+    /// What that short receives in a year, or pays if negative
+    #[arg(long, value_name = "PERCENT", default_value = "0%", requires = "remainder", allow_hyphen_values = true, value_parser = percent::<-100, 100>)]
+    pub funding: Ratio,
+    /// The growth at each retarget that its size allows for [default: as plan_hedge does]
+    #[arg(long, value_name = "PERCENT", requires = "remainder", allow_hyphen_values = true, value_parser = percent::<-25, 50>)]
+    pub difficulty_growth: Option<Ratio>,
     /// The first day of the file to use
     #[arg(long, value_name = "DATE", value_parser = parse_date)]
     pub from: Option<Timestamp>,
@@ -67,6 +88,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// The contracts that the futures take, unless they take any size.
+    pub(super) fn limited_depth(&self) -> Option<u32> {
+        self.depth.or(self.remainder.map(|_| THIN_DEPTH))
+    }
+
     /// The request that `plan_hedge` would make at `start`, for books with no spread.
     pub(super) fn request(&self, start: Timestamp) -> Request {
         let site = Site {

@@ -1,7 +1,9 @@
 //! The core's hedge plan, run from every start day of a history.
 
 mod arguments;
+mod bitcoin_leg;
 mod chart;
+mod halvings;
 mod outcome;
 mod past;
 mod report;
@@ -12,7 +14,8 @@ use std::path::Path;
 
 use hashpower_core::Timestamp;
 
-pub use self::arguments::Arguments;
+pub use self::arguments::{Arguments, Remainder};
+pub use self::bitcoin_leg::LegOutcome;
 pub use self::outcome::Outcome;
 use crate::Error;
 use crate::daily::{Day, History};
@@ -35,6 +38,14 @@ pub fn run(arguments: &Arguments) -> Result<String, Error> {
 
 /// What the hedge came to from each day that has its whole period, and its last expiry, still ahead of it.
 pub fn outcomes(arguments: &Arguments, days: &[Day]) -> Result<Vec<Outcome>, Error> {
+    let unpriced = days.iter().find(|day| day.bitcoin.is_none_or(|price| price.get() <= 0));
+    if let Some(day) = unpriced.filter(|_| arguments.remainder.is_some()) {
+        let problem = format!(
+            "it has no bitcoin price for {}, which --remainder needs. Add a btc_price column",
+            day.start.date()
+        );
+        return Err(Error::file(&arguments.file, problem));
+    }
     let outcomes = outcome::from_every_day(arguments, days)?;
     if outcomes.is_empty() {
         let problem = format!(

@@ -3,20 +3,23 @@
 use alloy_primitives::Address;
 use hashpower_core::hedge::{self, Period, Plan, Ratio, after_retargets};
 use hashpower_core::{
-    Contracts, DAY, Exchange, Expiry, Market, Order, OrderId, Overflow, Price, Revert, Schedule, Shocks, Side,
-    Timestamp, Usdc, Venue, WAD, Wide,
+    Contracts, DAY, Exchange, Expiry, Market, Order, OrderId, Overflow, Price, Quantity, Revert, Schedule, Shocks,
+    Side, Timestamp, Usdc, Venue, WAD, Wide,
 };
 
 use super::Arguments;
+use super::bitcoin_leg::{BitcoinSale, LegOutcome};
 use crate::daily::Day;
 
 /// The exchange's usual maintenance margin.
 pub(super) const MAINTENANCE: Ratio = Ratio::percent(10);
 const INITIAL_MARGIN: Ratio = Ratio::percent(15);
+/// How a limited depth falls on the first expiries, as the real market's maker spreads its bids.
+const DEPTH_SHARES: [Ratio; 3] = [Ratio::percent(51), Ratio::percent(31), Ratio::percent(18)];
 const MINER: Address = Address::repeat_byte(1);
 const BUYER: Address = Address::repeat_byte(2);
 
-/// What a hedge made on one day came to.
+/// What a hedge made on one day came to. With a bitcoin leg, its profits and collateral are those of both accounts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Outcome {
     /// The hedge is sold at this day's hashprice, and mining starts on the next.
@@ -41,6 +44,8 @@ pub struct Outcome {
     pub liquidated_on: Option<Timestamp>,
     /// How often the plan itself said that such a hedge had been liquidated.
     pub estimate: Ratio,
+    /// The bitcoin leg's part, if the remainder was sold.
+    pub bitcoin: Option<LegOutcome>,
 }
 
 /// A short that settles `days` after the start.
@@ -88,7 +93,7 @@ impl Outcome {
         let liquidation = day_ends.iter().find(|end| end.needed > deposit);
         let profit_with = |last: Option<&DayEnd>| open_profit.checked_sub(last.map_or(Usdc::ZERO, |end| end.loss));
         let fatal_price = plan.collateral.liquidation_prices(deposit)?.above;
-        Ok(Some(Self {
+        let on_hashpower = Self {
             start,
             contracts: plan.sold()?,
             revenue_at_start: plan.output.exposure.value(start.hashprice)?,
@@ -100,7 +105,27 @@ impl Outcome {
             collateral_needed: most_needed(&day_ends),
             liquidated_on: liquidation.map(|end| end.day),
             estimate: plan.liquidated_in_history(&exchange, fatal_price)?,
-        }))
+            bitcoin: None,
+        };
+        if arguments.remainder.is_none() {
+            return Ok(Some(on_hashpower));
+        }
+        let mined = later.get(..usize::from(arguments.days)).unwrap_or_default();
+        let leg = BitcoinSale { arguments, request: &request, plan: &plan }.follow(start, mined)?;
+        Ok(Some(on_hashpower.with(leg)?))
+    }
+
+    /// The two accounts share no margin, so each needs its own collateral and is liquidated by itself.
+    fn with(self, leg: LegOutcome) -> Result<Self, Overflow> {
+        Ok(Self {
+            hedged_profit: self.hedged_profit.checked_add(leg.gain)?,
+            topped_up_profit: self.topped_up_profit.checked_add(leg.topped_up_gain)?,
+            deposit: self.deposit.checked_add(leg.deposit)?,
+            collateral_needed: self.collateral_needed.checked_add(leg.collateral_needed)?,
+            liquidated_on: self.liquidated_on.into_iter().chain(leg.liquidated_on).min(),
+            bitcoin: Some(leg),
+            ..self
+        })
     }
 
     /// `amount` as a share of what the production was worth at the start.
@@ -114,7 +139,7 @@ impl Outcome {
     }
 }
 
-/// The exchange at the end of `day`, with an expiry for every month of the period and no end of bids in each.
+/// The exchange at the end of `day`, with an expiry for every month of the period and the bids that were asked for.
 fn market(arguments: &Arguments, day: Day) -> Result<Exchange, Revert> {
     let now = Timestamp::new(day.start.get() + DAY);
     let mut exchange = Exchange::new(Contracts::TESTNET, now);
@@ -123,11 +148,19 @@ fn market(arguments: &Arguments, day: Day) -> Result<Exchange, Revert> {
     exchange.schedule = Schedule::Grid { first, count };
     exchange.shocks = Shocks { initial: INITIAL_MARGIN.of(WAD).get()?, maintenance: MAINTENANCE.of(WAD).get()? };
     let mut exchange = exchange.at_index(day.hashprice.nearest_tick())?;
+    let mut shares = DEPTH_SHARES.into_iter();
     for (number, expiry) in (1..).zip(exchange.expiries()) {
+        let quantity: Quantity = match arguments.limited_depth() {
+            Some(depth) => shares.next().unwrap_or_default().of(depth).get()?,
+            None => Venue::Futures.max_quantity(),
+        };
+        if quantity.is_zero() {
+            continue;
+        }
         let market = Market::Futures(expiry);
         let price = forward_price(exchange.index()?, arguments.discount, expiry.get() - now.get())?;
         let id = OrderId::numbered(number);
-        exchange.load_order(Order { id, owner: BUYER, market, price, quantity: Venue::Futures.max_quantity() })?;
+        exchange.load_order(Order { id, owner: BUYER, market, price, quantity })?;
         // An ask at the same price puts the mid on the bid.
         exchange.load_price(market, Side::Sell, price);
     }

@@ -2,20 +2,14 @@
 
 use hashpower_core::hedge::Ratio;
 use hashpower_core::hedge::history::{self, Held};
-use hashpower_core::{DAY, Overflow, Timestamp, Wide, decimal};
+use hashpower_core::{DAY, Overflow, Wide, decimal};
 
+use super::halvings::HALVINGS;
 use super::outcome::{MAINTENANCE, Short, day_ends, most_needed};
 use super::statistics::{Sample, covariance, mean};
 use super::table::{percent, row, share, table, tenths};
 use crate::daily::Day;
 
-/// The days of the halvings so far: 2012-11-28, 2016-07-09, 2020-05-11 and 2024-04-20.
-const HALVINGS: [Timestamp; 4] = [
-    Timestamp::new(1_354_060_800),
-    Timestamp::new(1_468_022_400),
-    Timestamp::new(1_589_155_200),
-    Timestamp::new(1_713_571_200),
-];
 /// Each leg's days to expiry and share in percent: a month, 90 days, 180 days, and those with most held to the end.
 const STRIPS: [&[(usize, i128)]; 4] = [
     &[(21, 100)],

@@ -1,13 +1,14 @@
 //! A backtest's outcomes, as tables and as CSV.
 
 use chrono::Datelike;
-use hashpower_core::hedge::Ratio;
+use hashpower_core::hedge::{Ratio, USUAL_DIFFICULTY_GROWTH};
 use hashpower_core::{Overflow, Usdc, decimal};
+use hashpower_hyperliquid::{Fees, Rate};
 
 use super::outcome::MAINTENANCE;
 use super::statistics::Sample;
 use super::table::{percent, row, share, table, whole_dollars};
-use super::{Arguments, Outcome};
+use super::{Arguments, LegOutcome, Outcome};
 use crate::daily::{Day, calendar_day};
 
 type Amount = fn(&Outcome) -> Usdc;
@@ -24,13 +25,15 @@ pub(super) fn sections(
     days: &[Day],
     outcomes: &[Outcome],
 ) -> Result<Vec<String>, Overflow> {
-    Ok(vec![
+    let mut sections = vec![
         assumptions(arguments, source, days, outcomes),
         profits(outcomes)?,
         surprises(outcomes)?,
         collateral(outcomes)?,
         liquidations(outcomes)?,
-    ])
+    ];
+    sections.extend(arguments.remainder.map(|_| bitcoin_leg(outcomes)).transpose()?);
+    Ok(sections)
 }
 
 fn assumptions(arguments: &Arguments, source: &str, days: &[Day], outcomes: &[Outcome]) -> String {
@@ -42,7 +45,11 @@ fn assumptions(arguments: &Arguments, source: &str, days: &[Day], outcomes: &[Ou
     let rise = arguments
         .rise
         .map_or("as plan_hedge advises".to_owned(), |rise| format!("for a rise of {}%", rise.percent_text()));
-    let unhedged = match outcomes.iter().filter(|outcome| outcome.contracts == 0).count() {
+    let depth = arguments.limited_depth().map_or("any size".to_owned(), |depth| format!("{depth} contracts"));
+    let bitcoin = arguments.remainder.map(|_| bitcoin_assumptions(arguments)).unwrap_or_default();
+    let is_unhedged =
+        |outcome: &&Outcome| outcome.contracts == 0 && outcome.bitcoin.is_none_or(|leg| leg.sold.is_zero());
+    let unhedged = match outcomes.iter().filter(is_unhedged).count() {
         0 => String::new(),
         count => format!(
             "\n- From {count} start days the machines were off or the target came to less than one contract, so nothing was sold."
@@ -53,14 +60,26 @@ fn assumptions(arguments: &Arguments, source: &str, days: &[Day], outcomes: &[Ou
          Hashprice is {source}, from {first} to {last}.\n\n\
          Assumed, since no history of the exchange's own prices is used:\n\
          - Every future sells {forward}.\n\
-         - Expiries fall {} days after the start and then every 30. The books take any size, with no spread or fee.\n\
+         - Expiries fall {} days after the start and then every 30. The books take {depth}, with no spread or fee.\n\
          - The deposit is {rise}, and maintenance margin is {}%. Only one price a day is seen.\n\
-         - A hedge that is liquidated ends at that day's price, and the mining goes on.{unhedged}",
+         - A hedge that is liquidated ends at that day's price, and the mining goes on.{bitcoin}{unhedged}",
         decimal::grouped(arguments.hashrate),
         arguments.days,
         decimal::grouped(outcomes.len()),
         arguments.first_expiry,
         MAINTENANCE.percent_text(),
+    )
+}
+
+fn bitcoin_assumptions(arguments: &Arguments) -> String {
+    format!(
+        "\n- The rest is sold in bitcoin, allowing for {}% more difficulty at each retarget and for the halving.\n  \
+         It is bought back daily, and sized again at each retarget and expiry.\n\
+         - Each trade in bitcoin is at the day's price and costs {}%. The short {} funding of {}% a year: see --funding.",
+        arguments.difficulty_growth.unwrap_or(USUAL_DIFFICULTY_GROWTH).percent_text(),
+        decimal::format(Fees::BASE.taker.get(), Rate::DECIMALS - 2),
+        if arguments.funding < Ratio::ZERO { "pays" } else { "receives" },
+        arguments.funding.abs().percent_text(),
     )
 }
 
@@ -108,10 +127,31 @@ fn liquidations(outcomes: &[Outcome]) -> Result<String, Overflow> {
         let cells = [starts.len().to_string(), count(starts).to_string(), share(count(starts), starts.len())];
         rows.push(row(starts.first().map_or(0, year), cells));
     }
+    let remark = if outcomes.iter().any(|outcome| outcome.bitcoin.is_some()) {
+        "in either account".to_owned()
+    } else {
+        format!("where the plans had estimated {}", percent(shares(outcomes, |outcome| Ok(outcome.estimate))?.mean()?))
+    };
+    Ok(table(&format!("Liquidated from {} of start days, {remark}", share(count(outcomes), outcomes.len())), &rows))
+}
+
+fn bitcoin_leg(outcomes: &[Outcome]) -> Result<String, Overflow> {
+    type OfLeg = fn(LegOutcome) -> Usdc;
+    let amounts: [(&str, OfLeg); 4] = [
+        ("Fees", |leg| leg.fees),
+        ("Funding received", |leg| leg.funding),
+        ("Deposited", |leg| leg.deposit),
+        ("Needed", |leg| leg.collateral_needed),
+    ];
+    let mut rows = vec![row("", ["Mean", "Median", "95th percentile"])];
+    for (name, amount) in amounts {
+        let sample = shares(outcomes, |outcome| outcome.share(outcome.bitcoin.map(amount).unwrap_or_default()))?;
+        rows.push(row(name, [sample.mean()?, sample.percentile(50)?, sample.percentile(95)?].map(percent)));
+    }
+    let liquidated = outcomes.iter().filter_map(|outcome| outcome.bitcoin?.liquidated_on).count();
     let title = format!(
-        "Liquidated from {} of start days, where the plans had estimated {}",
-        share(count(outcomes), outcomes.len()),
-        percent(shares(outcomes, |outcome| Ok(outcome.estimate))?.mean()?)
+        "The bitcoin leg by itself, as a share of the same revenue. It was liquidated from {} of start days",
+        share(liquidated, outcomes.len())
     );
     Ok(table(&title, &rows))
 }
@@ -134,6 +174,7 @@ pub(super) fn csv(outcomes: &[Outcome]) -> Result<Vec<u8>, csv::Error> {
         "deposit_usd",
         "collateral_needed_usd",
         "liquidated_on",
+        "bitcoin_sold",
     ])?;
     for outcome in outcomes {
         let dollars = |amount: Usdc| decimal::format(amount, Usdc::DECIMALS);
@@ -148,6 +189,7 @@ pub(super) fn csv(outcomes: &[Outcome]) -> Result<Vec<u8>, csv::Error> {
             dollars(outcome.deposit),
             dollars(outcome.collateral_needed),
             outcome.liquidated_on.map(|day| day.date()).unwrap_or_default(),
+            outcome.bitcoin.map(|leg| leg.sold.to_string()).unwrap_or_default(),
         ])?;
     }
     writer.into_inner().map_err(|error| error.into_error().into())

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod bitcoin_leg;
 mod files;
 mod hedges;
 

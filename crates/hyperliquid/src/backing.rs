@@ -1,16 +1,22 @@
-//! What it takes to hold a bitcoin leg on Hyperliquid. A plan and a kept hedge both size their collateral by it.
+//! What it takes to hold a hedge's bitcoin leg here. A plan, a backtest and a kept hedge all size collateral by it.
 
 use hashpower_core::hedge::{BitcoinLeg, Coins, Ratio};
 use hashpower_core::search::last_passing;
 use hashpower_core::{Overflow, Side, Usdc, Wide};
-use hashpower_hyperliquid::{CoinPrice, Cross, Fees, Market, Size, funding_received, initial_margin};
+
+use crate::costs::{Fees, funding_received};
+use crate::margin::{Cross, initial_margin};
+use crate::market::Market;
+use crate::units::{CoinPrice, Size};
 
 const HOUR: u64 = 3_600;
 
 /// An account on Hyperliquid, and the terms on which it would hold a short there.
 #[derive(Clone, Copy, Debug)]
 pub struct BitcoinBacking<'a> {
+    /// The perpetual.
     pub market: &'a Market,
+    /// Before any trade.
     pub account: Cross,
     /// In the bitcoin price, which the account must survive.
     pub rise: Ratio,
