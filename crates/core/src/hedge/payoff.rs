@@ -21,7 +21,7 @@ pub struct Short {
 
 impl Short {
     /// A wallet's position in one market, with its resting asks as if they had filled.
-    pub(super) fn held(exchange: &Exchange, wallet: Address, market: Market) -> Result<Self, Overflow> {
+    pub(crate) fn held(exchange: &Exchange, wallet: Address, market: Market) -> Result<Self, Overflow> {
         let position = exchange.account(wallet).position(market);
         let asks = exchange.account(wallet).resting(market, Side::Sell);
         Ok(Self {
@@ -31,7 +31,7 @@ impl Short {
         })
     }
 
-    pub(super) fn plus(self, other: Self) -> Result<Self, Overflow> {
+    pub(crate) fn plus(self, other: Self) -> Result<Self, Overflow> {
         Ok(Self {
             size: self.size.checked_add(other.size)?,
             resting: self.resting.checked_add(other.resting)?,
@@ -40,7 +40,7 @@ impl Short {
     }
 
     /// As much of it as fits in `most`, at the same price.
-    pub(super) fn at_most(self, most: HashDays) -> Result<Self, Overflow> {
+    pub(crate) fn at_most(self, most: HashDays) -> Result<Self, Overflow> {
         if self.size <= most {
             return Ok(self);
         }
