@@ -2,21 +2,22 @@
 
 use std::sync::{Arc, Mutex};
 
-use axum::body::Bytes;
+use axum::body::{Body, Bytes};
 use axum::extract::{DefaultBodyLimit, Path, Request, State};
 use axum::http::header::{
     ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_TYPE, HeaderValue, ORIGIN, RETRY_AFTER, VARY,
 };
-use axum::http::{Method, StatusCode, Uri};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use serde::Deserialize;
 
+use crate::hyperliquid::{Reply, Route};
 use crate::node::{Node, SUBGRAPH_NAMES};
 use crate::subgraph::{Outage, Subgraphs};
-use crate::{MAIN_NODE, rpc};
+use crate::{MAIN_NODE, lock, rpc};
 
 const MAX_RPC_BYTES: usize = 4 << 20;
 const MAX_GRAPHQL_BYTES: usize = 256 << 10;
@@ -32,7 +33,12 @@ struct SubgraphPath {
     subgraph: String,
 }
 
-/// A node's URL has the subgraphs under it too, so that it can stand for the sandbox's.
+#[derive(Deserialize)]
+struct HyperliquidPath {
+    route: Route,
+}
+
+/// A node's URL has the subgraphs and Hyperliquid under it too, so that it can stand for the sandbox's.
 pub(crate) fn router(shared: Arc<Shared>) -> Router {
     let rpc_route = post(json_rpc).layer(DefaultBodyLimit::max(MAX_RPC_BYTES));
     let graphql_route = post(graphql).layer(DefaultBodyLimit::max(MAX_GRAPHQL_BYTES));
@@ -42,6 +48,8 @@ pub(crate) fn router(shared: Arc<Shared>) -> Router {
         .route("/nodes/{node}/", rpc_route)
         .route("/subgraphs/{subgraph}", graphql_route.clone())
         .route("/nodes/{node}/subgraphs/{subgraph}", graphql_route)
+        .route("/hyperliquid/{route}", post(hyperliquid))
+        .route("/nodes/{node}/hyperliquid/{route}", post(hyperliquid))
         .fallback(|| async { not_found() })
         .layer(from_fn(admit_local_pages))
         .with_state(shared)
@@ -79,9 +87,33 @@ async fn graphql(State(shared): State<Arc<Shared>>, Path(path): Path<SubgraphPat
     tokio::task::spawn_blocking(answer).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }
 
+async fn hyperliquid(
+    State(shared): State<Arc<Shared>>,
+    Path(HyperliquidPath { route }): Path<HyperliquidPath>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    if !headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/json")) {
+        return (StatusCode::UNSUPPORTED_MEDIA_TYPE, "Expected request with `Content-Type: application/json`")
+            .into_response();
+    }
+    let answer = move || lock(&shared.node).serve(|node| node.hyperliquid.answer(route, &body));
+    match tokio::task::spawn_blocking(answer).await {
+        Ok(Ok(Reply::Json(answer))) => Json(answer).into_response(),
+        Ok(Ok(Reply::Failure(status, text))) => (status, text).into_response(),
+        Ok(Ok(Reply::Cut)) => {
+            Body::from_stream(futures_util::stream::iter([Err::<Bytes, _>("dropped")])).into_response()
+        }
+        Ok(Err(error)) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
+}
+
 fn not_found() -> Response {
     let subgraphs = SUBGRAPH_NAMES.map(|name| format!("/subgraphs/{name}")).join(", ");
-    let routes = format!("POST JSON-RPC to / or /nodes/NAME, or GraphQL to one of {subgraphs}\n");
+    let routes = format!(
+        "POST JSON-RPC to / or /nodes/NAME, GraphQL to one of {subgraphs}, or to /hyperliquid/info or /hyperliquid/exchange\n"
+    );
     (StatusCode::NOT_FOUND, routes).into_response()
 }
 

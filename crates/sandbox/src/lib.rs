@@ -1,7 +1,7 @@
 //! A local Hashpower exchange that speaks JSON-RPC and GraphQL, for offline use and paper trading.
 //!
 //! The exchange's rules come from `hashpower-core`. This crate adds the chain around them, the token and the feeds,
-//! the subgraphs, and the accounts that keep a market alive.
+//! the subgraphs, the accounts that keep a market alive, and a Hyperliquid to hedge on.
 //!
 //! ```
 //! use hashpower_core::{Market, Price};
@@ -28,6 +28,8 @@ mod follow;
 mod follower;
 mod genesis;
 mod http;
+mod hyperliquid;
+mod hyperliquid_handle;
 mod network;
 mod node;
 mod options;
@@ -43,6 +45,8 @@ pub use economy::Replay;
 pub use error::Error;
 pub use faults::{Faults, Lag, MAIN_NODE, Provider, Reorg, SubgraphFaults, Traffic};
 pub use genesis::{DEMO_WALLET, FuturesGenesis, Genesis, PerpsGenesis, VenueFees};
+pub use hyperliquid::HyperliquidFaults;
+pub use hyperliquid_handle::Hyperliquid;
 pub use network::{CHAIN_ID, LEAST_BASE_FEE};
 pub use options::{Network, Options, Origin};
 pub use sandbox::{Receipt, Sandbox};

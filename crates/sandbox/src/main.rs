@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use hashpower_sandbox::backtest;
 
-use cli::{Command, ServeArguments};
+use cli::{Command, HyperliquidCommand, ServeArguments};
 
 /// A local Hashpower exchange for offline use and paper trading.
 ///
@@ -30,6 +30,9 @@ struct Cli {
 enum Task {
     #[command(flatten)]
     Steer(Command),
+    /// Steer the Hyperliquid that the sandbox serves
+    #[command(subcommand)]
+    Hyperliquid(HyperliquidCommand),
     Backtest(Box<backtest::Arguments>),
 }
 
@@ -56,10 +59,11 @@ fn run(Cli { port, serving, command }: Cli) -> Result<(), Box<dyn Error>> {
             Err("backtest starts no sandbox, so its options go after the word backtest".into())
         }
         Some(Task::Backtest(arguments)) => Ok(print(backtest::run(&arguments)?.trim_end())?),
-        Some(Task::Steer(_)) if has_serving_options => {
+        Some(Task::Steer(_) | Task::Hyperliquid(_)) if has_serving_options => {
             Err("a command goes to a running sandbox, so of these options it takes only --port".into())
         }
         Some(Task::Steer(command)) => Ok(print(&command.run(port)?)?),
+        Some(Task::Hyperliquid(command)) => Ok(print(&command.run(port)?)?),
         None => {
             let sandbox = serving.start(port)?;
             print(&format!("hashpower-sandbox is ready at {}", sandbox.url()))?;

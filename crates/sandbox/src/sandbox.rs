@@ -16,7 +16,7 @@ use crate::follow::Source;
 use crate::http::{self, Shared};
 use crate::node::Node;
 use crate::subgraph::Subgraphs;
-use crate::{Error, Faults, Genesis, Options, Origin, Reorg, SubgraphFaults, Traffic, follower, lock};
+use crate::{Error, Faults, Genesis, Hyperliquid, Options, Origin, Reorg, SubgraphFaults, Traffic, follower, lock};
 
 /// Serves on loopback from its own thread until it is dropped. Its methods block briefly and need no runtime.
 #[derive(Debug)]
@@ -79,6 +79,11 @@ impl Sandbox {
     /// Another RPC URL onto the same chain, with its own faults. Any name of letters, digits, `-` and `_` will do.
     pub fn node_url(&self, name: &str) -> String {
         format!("{}/nodes/{name}", self.url)
+    }
+
+    /// The Hyperliquid that it serves.
+    pub fn hyperliquid(&self) -> Hyperliquid<'_> {
+        Hyperliquid { sandbox_url: &self.url, node: &self.shared.node }
     }
 
     /// The number of the newest block.

@@ -9,7 +9,7 @@ use super::checkpoint::Checkpoint;
 use super::transaction::{Mined, Unsigned};
 use crate::contracts::World;
 use crate::economy::Economy;
-use crate::{Genesis, Origin, Replay, Version};
+use crate::{Genesis, Origin, Replay, Version, hyperliquid};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Header {
@@ -71,6 +71,7 @@ pub(crate) enum Entry {
     DayStart(DayStart),
     /// How much of each followed level paper orders had taken by this point.
     Taken(Vec<((Market, Side, Price), Quantity)>),
+    Hyperliquid(Box<hyperliquid::Saved>),
 }
 
 impl From<&Mined> for Entry {

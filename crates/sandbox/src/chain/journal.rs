@@ -15,15 +15,15 @@ use serde_json::value::RawValue;
 use super::entry::{Entry, Header};
 use crate::Error;
 
-/// Format 2 saves each transaction's gas. Format 1 also ran under the first release's rules.
-const FORMAT: u32 = 2;
+/// Format 3 only adds to format 2. Format 1 did not save gas, and ran under the first release's rules.
+const FORMAT: u32 = 3;
 const FIRST_BYTES: &[u8] = br#"{"hashpowerSandboxState":"#;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// How a state file begins.
 #[derive(Debug)]
 pub(crate) struct Saved {
-    pub is_first_format: bool,
+    pub format: u32,
     pub header: Header,
     pub entries: Vec<Entry>,
 }
@@ -89,7 +89,7 @@ impl Journal {
         }
         let entries = opening.entries.as_deref().unwrap_or(RawValue::NULL).get();
         Ok(Some(Saved {
-            is_first_format: format == 1,
+            format,
             header: serde_json::from_value(opening.header.unwrap_or_default()).map_err(|error| self.damaged(error))?,
             entries: serde_json::from_str(entries).map_err(|error| self.damaged(error))?,
         }))
@@ -117,6 +117,17 @@ impl Journal {
                 return Ok(value);
             }
         }
+    }
+
+    /// Marks a file of format 2 as the current one, so that an older sandbox says that it is too old for what follows.
+    pub(crate) fn raise_format(&mut self) -> Result<(), Error> {
+        let mut raise = || {
+            self.reader.rewind()?;
+            let through_digit = self.reader.skip_until(b'2')?;
+            self.reader.seek(SeekFrom::Start(through_digit.saturating_sub(1) as u64))?;
+            write!(self.reader.get_mut(), "{FORMAT}")
+        };
+        raise().map_err(|error| Error::file(&self.path, format!("cannot save the state: {error}")))
     }
 
     /// Blames the line last read.

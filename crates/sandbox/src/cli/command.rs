@@ -282,7 +282,7 @@ fn describe_status(status: &Status) -> String {
     lines.join("\n")
 }
 
-fn describe_traffic(Traffic { requests, calls, refused, methods }: &Traffic) -> String {
+pub(super) fn describe_traffic(Traffic { requests, calls, refused, methods }: &Traffic) -> String {
     let by_method: String = methods.iter().map(|(method, count)| format!("\n{count:>8}  {method}")).collect();
     format!("Requests: {requests}. Calls in them: {calls}. Calls refused: {refused}.{by_method}")
 }

@@ -4,6 +4,7 @@
 
 mod commands;
 mod endpoints;
+mod hyperliquid;
 mod pool;
 mod start;
 
@@ -20,6 +21,7 @@ use crate::chain::{Chain, Entry, Gas, Mined, Transaction, Unsigned, admit, check
 use crate::clock::{Clock, LATEST_TIME};
 use crate::contracts::CONTRACTS;
 use crate::follow::{Mirror, Snapshot};
+use crate::hyperliquid::Gateway;
 
 #[derive(Debug)]
 pub(crate) struct Node {
@@ -31,6 +33,9 @@ pub(crate) struct Node {
     liquidates: bool,
     pub pool: Pool,
     pub endpoints: Endpoints,
+    pub hyperliquid: Gateway,
+    /// The last block whose rounds Hyperliquid has seen.
+    hyperliquid_block: u64,
 }
 
 /// Who moves the market.
@@ -45,7 +50,10 @@ impl Node {
     /// Catches up, does the work, and saves whatever changed.
     pub(crate) fn serve<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Result<T, Error> {
         self.pass_time_until(self.clock.now(self.chain.now()))?;
+        self.update_hyperliquid()?;
         let result = work(self);
+        self.update_hyperliquid()?;
+        self.record_hyperliquid();
         self.chain.journal.as_mut().map_or(Ok(()), |journal| journal.commit())?;
         if self.chain.has_outgrown_checkpoint() && self.is_left_running() {
             self.chain.forget(bots::thin);
@@ -77,7 +85,9 @@ impl Node {
             Driver::Mirror(mirror) => vec![mirror.save(&self.chain)],
         };
         let Some(mut journal) = self.chain.journal.take() else { return Ok(()) };
-        let entries: Vec<_> = [Entry::Checkpoint(self.chain.checkpoint().into())].into_iter().chain(driver).collect();
+        let hyperliquid = self.hyperliquid.venue.save().map(|saved| Entry::Hyperliquid(saved.into()));
+        let entries: Vec<_> =
+            [Entry::Checkpoint(self.chain.checkpoint().into())].into_iter().chain(driver).chain(hyperliquid).collect();
         let outcome = journal.start_over(&self.chain.header, &entries);
         self.chain.journal = Some(journal);
         outcome
@@ -106,6 +116,7 @@ impl Node {
         if let Driver::Keeper(keeper) = &self.driver {
             keeper.check_jump(time.seconds_since(now))?;
         }
+        self.check_hyperliquid_jump(time.seconds_since(now))?;
         self.next_time = Some(time);
         Ok(())
     }

@@ -8,6 +8,7 @@ use crate::bots::{self, Keeper};
 use crate::chain::{Chain, Entry, Gas, Header, Journal, Saved, Transaction, decode_signed};
 use crate::clock::Clock;
 use crate::follow::{Mirror, Snapshot};
+use crate::hyperliquid::Gateway;
 use crate::{Error, Options, Origin};
 
 impl Node {
@@ -15,13 +16,17 @@ impl Node {
     pub(crate) fn start(options: &Options, followed: Option<&Snapshot>) -> Result<Self, Error> {
         let mut journal = options.state.as_deref().map(Journal::open).transpose()?;
         let saved = journal.as_mut().map(Journal::read_opening).transpose()?.flatten();
-        let needs_upgrade = saved.as_ref().is_some_and(|saved| saved.is_first_format);
+        let format = saved.as_ref().map(|saved| saved.format);
         let mut node = match saved.zip(journal.as_mut()) {
             Some((saved, journal)) => Self::resume(options, saved, journal)?,
             None => Self::create(options, followed, &mut journal)?,
         };
         node.chain.journal = node.chain.journal.take().or(journal);
-        if needs_upgrade {
+        node.open_hyperliquid();
+        if let (Some(2), Some(journal)) = (format, &mut node.chain.journal) {
+            journal.raise_format()?;
+        }
+        if format == Some(1) {
             // A checkpoint holds outcomes, so the old transactions need never run again.
             node.chain.forget_past_states();
             node.save_checkpoint()?;
@@ -49,6 +54,8 @@ impl Node {
             driver,
             pool: Pool::default(),
             endpoints: Endpoints::default(),
+            hyperliquid: Gateway::default(),
+            hyperliquid_block: 0,
         }
     }
 
@@ -84,7 +91,8 @@ impl Node {
     }
 
     fn resume(options: &Options, saved: Saved, journal: &mut Journal) -> Result<Self, Error> {
-        let Saved { is_first_format, header, entries } = saved;
+        let Saved { format, header, entries } = saved;
+        let is_first_format = format == 1;
         let path = options.state.clone().unwrap_or_default();
         if header.origin != options.origin {
             let flags = header.origin.flags();
@@ -137,6 +145,7 @@ impl Node {
             Entry::Economy(economy) => self.driver.keeper()?.moving_mut()?.economy = *economy,
             Entry::Flow(orders_a_day) => self.driver.keeper()?.moving_mut()?.flow = orders_a_day,
             Entry::DayStart(start) => self.driver.keeper()?.moving_mut()?.day_start = start,
+            Entry::Hyperliquid(saved) => self.hyperliquid.venue.restore(*saved),
             Entry::Taken(levels) => {
                 if let Driver::Mirror(mirror) = &mut self.driver {
                     mirror.resume(&self.chain, levels.into_iter().collect());

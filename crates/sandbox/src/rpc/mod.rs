@@ -2,6 +2,7 @@
 
 mod answer;
 mod eth;
+mod hyperliquid;
 mod objects;
 mod params;
 mod providers;

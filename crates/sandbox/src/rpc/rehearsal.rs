@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Failure, result};
+use super::hyperliquid;
 use super::params::Params;
 use crate::node::Node;
 
@@ -59,6 +60,7 @@ pub(super) fn answer(node: &mut Node, method: &str, params: Params<'_>) -> Answe
             Ok(Value::Null)
         }
         "sandbox_traffic" => result(&node.endpoints.node(params.get(0)?)?.traffic),
+        _ if method.starts_with(hyperliquid::PREFIX) => hyperliquid::answer(node, method, params),
         _ => command(node, method, params),
     }
 }

@@ -7,6 +7,7 @@ mod faults;
 mod follow;
 mod gas;
 mod graphql;
+mod hyperliquid;
 mod indexing;
 mod ledgers;
 mod migration;

@@ -39,7 +39,7 @@ async fn a_saved_state_gives_the_balances_receipts_and_hashes_that_it_gave_when_
             }
         }
         let rewritten = std::fs::read_to_string(options.state.unwrap()).unwrap();
-        assert!(rewritten.starts_with(r#"{"hashpowerSandboxState":2,"#));
+        assert!(rewritten.starts_with(r#"{"hashpowerSandboxState":3,"#));
     }
 }
 

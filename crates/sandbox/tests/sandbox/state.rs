@@ -113,7 +113,7 @@ fn a_genesis_with_its_hashprice_in_dollars_is_refused() {
 fn a_file_that_cannot_be_resumed_is_explained_and_left_alone() {
     for (text, reason) in [
         ("my notes".to_owned(), "not a sandbox state file"),
-        ("{\"hashpowerSandboxState\":3,\"other\":[]}\n".to_owned(), "needs a newer sandbox"),
+        ("{\"hashpowerSandboxState\":4,\"other\":[]}\n".to_owned(), "needs a newer sandbox"),
         (SAMPLE.replace('\n', "\r"), "line 1 cannot be resumed: trailing characters"),
         (SAMPLE.replacen("\n[", "\n?", 1), "line 2 cannot be resumed"),
         (SAMPLE.replacen("\"logs\":1", "\"logs\":null", 1), "came out differently"),

@@ -1,0 +1,1 @@
+//! Hyperliquid over HTTP, with real signatures.
