@@ -122,6 +122,7 @@ async fn a_pause_beyond_the_deadline_fails_at_once_and_says_how_long() {
     for _ in 0..2 {
         let error = ask(rig.context()).await.unwrap_err();
         assert_eq!(error.upstream(), Some(&UpstreamFailure::Busy { retry_after_ms: Some(30_000) }));
+        assert_eq!(error.details["retryAfterSeconds"], 30);
         assert!(error.retryable && error.fix.contains("30 seconds"), "{error}");
     }
     assert_eq!(rig.host.now_ms(), started_ms);

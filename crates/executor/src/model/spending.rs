@@ -102,3 +102,17 @@ impl RecentOrders {
         self.0.iter().skip(seconds + 1).fold(0, |total, count| total.saturating_add(*count))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn room_comes_when_just_enough_orders_have_stopped_counting() {
+        let mut recent = RecentOrders::default();
+        recent.add(2, 10);
+        recent.add(3, 61);
+        assert_eq!(recent.count(), 5);
+        assert_eq!([5, 4, 3, 2, 0].map(|most| recent.time_until(most).as_secs()), [0, 10, 10, 61, 61]);
+    }
+}

@@ -5,7 +5,7 @@ use std::path::Path;
 use hashpower_core::{Market, Quantity, Timestamp, Usdc, Venue};
 use hashpower_executor::home::Home;
 use hashpower_executor::journal::{Journal, JournalError};
-use hashpower_executor::model::{Status, WallTime, Wei};
+use hashpower_executor::model::{Caller, Level, Status, WallTime, Wei};
 use hashpower_executor::policy::Policy;
 use hashpower_mcp::{Network, ToolError};
 use rusqlite::Connection;
@@ -59,6 +59,8 @@ fn check_shared_history(journal: &Journal, later: &[&str], next_nonce: u64) {
     assert_eq!(journal.deposited_since(ledger, None, Timestamp::ZERO).unwrap(), Usdc::new(500_000_000));
     assert_eq!(journal.triggers(ledger).unwrap()[0].market, Market::Perps);
     assert_eq!(journal.snapshot(ledger).unwrap().unwrap().orders.len(), 1);
+    let level = journal.triggers(ledger).unwrap()[0].levels[0].1;
+    assert_eq!(level, Level::at(level.price));
     assert!(journal.watcher().unwrap().is_some());
     assert_eq!(journal.agents().unwrap()[0].scope.caps.daily, Some(Usdc::new(70_000_000)));
 }
@@ -78,6 +80,8 @@ fn a_journal_of_format_2() {
     let ledger = journal.current_ledger().unwrap().unwrap();
     let resting = journal.snapshot(ledger).unwrap().unwrap().orders[0];
     assert!(journal.is_reduce_only(ledger, Venue::Perps, resting.id).unwrap());
+    let moved = journal.find_operation(ledger, &Caller::Client, "move").unwrap().unwrap().plan;
+    assert_eq!(moved.replaces[0].new, Some(moved.actions_from(0)[0].intents()[0]));
     let ended = journal.ended_triggers(ledger).unwrap();
     assert_eq!(ended[0].before, Some((Quantity::new(-1), Usdc::new(462_034_820))));
 }
@@ -85,8 +89,8 @@ fn a_journal_of_format_2() {
 #[test]
 fn a_journal_of_a_later_format_asks_for_an_upgrade() {
     let sample = Sample::new(include_str!("../samples/2/journal.sql"));
-    sample.connect().pragma_update(None, "user_version", 3).unwrap();
+    sample.connect().pragma_update(None, "user_version", 4).unwrap();
     let error = sample.open().unwrap_err();
-    assert!(matches!(error, JournalError::NewerFormat { found: 3, .. }));
+    assert!(matches!(error, JournalError::NewerFormat { found: 4, .. }));
     assert!(ToolError::from(error).fix.contains("Upgrade"));
 }

@@ -132,7 +132,7 @@ fn fire(desk: &Desk) -> u64 {
     reached
 }
 
-fn undo_blocks_after(desk: &Desk, block: u64, requeue: bool) {
+pub fn undo_blocks_after(desk: &Desk, block: u64, requeue: bool) {
     desk.sandbox.reorg(Reorg { depth: desk.head() - block, requeue, shorten: false }).unwrap();
 }
 
