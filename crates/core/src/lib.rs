@@ -60,6 +60,7 @@ mod schedule;
 mod schema;
 pub mod search;
 mod side;
+pub mod statement;
 mod units;
 mod wide;
 
@@ -68,7 +69,7 @@ pub use action::Action;
 pub use book::{Book, Level};
 pub use contracts::{BACKSTOP, Contracts, INSURANCE_FUND, MULTICALL3};
 pub use event::{Event, Match};
-pub use exchange::{Exchange, Execution, LiquidationPrices, Simulation, Vault};
+pub use exchange::{Exchange, Execution, LiquidationPrices, Movement, Simulation, Vault};
 pub use funding::Funding;
 pub use log::MalformedLog;
 pub use margin::{Exposure, Margins, ReduceLimits, Shocks};

@@ -2,8 +2,8 @@
 
 use alloy_primitives::Address;
 
-use super::Exchange;
 use super::work::Work;
+use super::{Exchange, Movement};
 use crate::{Action, Event, Margins, Match, Revert, Usdc};
 
 /// One transaction, run on a copy of the exchange.
@@ -18,6 +18,8 @@ pub struct Execution {
     pub after: Exchange,
     /// What it would log, in order.
     pub events: Vec<Event>,
+    /// What the vault would do to pay its gains, losses and fees, in order.
+    pub movements: Vec<Movement>,
     /// The wallet that sent it.
     pub sender: Address,
     /// The sender's, before fees and funding.
@@ -52,6 +54,7 @@ impl Exchange {
             verdict: Ok(()),
             after: self.clone(),
             events: Vec::new(),
+            movements: Vec::new(),
             sender,
             realized_pnl: Usdc::ZERO,
             checked_margins: None,

@@ -16,6 +16,36 @@ pub struct Vault {
     pub insurance_debt_cap: Option<Usdc>,
 }
 
+/// A change to the vault's accounts, other than a deposit or a withdrawal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Movement {
+    /// Collateral passed between two accounts.
+    Transfer {
+        /// The account debited.
+        from: Address,
+        /// The account credited.
+        to: Address,
+        /// Above zero.
+        amount: Usdc,
+    },
+    /// The part of a gain that the insurance fund borrowed to pay.
+    Minted {
+        /// The winner.
+        to: Address,
+        /// Above zero.
+        amount: Usdc,
+    },
+    /// A loss became a debt, or a gain repaid one.
+    Debt {
+        /// The debtor.
+        account: Address,
+        /// Negative for a repayment.
+        rise: Usdc,
+        /// The debt afterwards.
+        after: Usdc,
+    },
+}
+
 impl Vault {
     pub(super) fn halt_if_debt_passed_cap(&mut self, debt_before: Usdc) {
         self.halted |= self.insurance_debt_cap.is_some_and(|cap| self.insurance_debt > cap.max(debt_before));
@@ -32,30 +62,45 @@ impl Exchange {
         account.balance = account.balance.checked_add(amount)?;
         Ok(())
     }
+}
 
+impl Execution {
     /// Moves as much of `amount` as `from` has, and returns that.
     pub(super) fn transfer_available(&mut self, from: Address, to: Address, amount: Usdc) -> Result<Usdc, Overflow> {
-        let moved = take(&mut self.account_mut(from).balance, amount)?;
-        self.credit(to, moved)?;
+        let moved = take(&mut self.after.account_mut(from).balance, amount)?;
+        self.after.credit(to, moved)?;
+        if !moved.is_zero() {
+            self.movements.push(Movement::Transfer { from, to, amount: moved });
+        }
         Ok(moved)
     }
 
     /// Pays a gain, which first repays the wallet's own debt. Returns the part that is lost.
     fn pay_from_fund(&mut self, wallet: Address, amount: Usdc) -> Result<Usdc, Overflow> {
-        let due = amount.checked_sub(take(&mut self.account_mut(wallet).debt, amount)?)?;
+        let repaid = amount.min(self.after.account(wallet).debt);
+        self.change_debt(wallet, repaid.negated())?;
+        let due = amount.checked_sub(repaid)?;
         let unfunded = due.checked_sub(self.transfer_available(INSURANCE_FUND, wallet, due)?)?;
-        if self.rules.shortfall == Shortfall::Lost {
+        if self.after.rules.shortfall == Shortfall::Lost {
             return Ok(unfunded);
         }
-        if wallet != BACKSTOP {
-            self.vault.insurance_debt = self.vault.insurance_debt.checked_add(unfunded)?;
-            self.credit(wallet, unfunded)?;
+        if wallet != BACKSTOP && !unfunded.is_zero() {
+            self.after.vault.insurance_debt = self.after.vault.insurance_debt.checked_add(unfunded)?;
+            self.after.credit(wallet, unfunded)?;
+            self.movements.push(Movement::Minted { to: wallet, amount: unfunded });
         }
         Ok(Usdc::ZERO)
     }
-}
 
-impl Execution {
+    fn change_debt(&mut self, wallet: Address, rise: Usdc) -> Result<(), Overflow> {
+        if !rise.is_zero() {
+            let account = self.after.account_mut(wallet);
+            account.debt = account.debt.checked_add(rise)?;
+            self.movements.push(Movement::Debt { account: wallet, rise, after: account.debt });
+        }
+        Ok(())
+    }
+
     pub(super) fn deposit(&mut self, amount: Usdc) -> Result<(), Revert> {
         self.after.credit(self.sender, amount)?;
         self.events.push(Event::Deposited { user: self.sender, amount, sender: self.sender });
@@ -92,8 +137,7 @@ impl Execution {
         } else if gain < Usdc::ZERO {
             let unpaid = self.collect(venue, wallet, INSURANCE_FUND, gain.abs())?;
             if self.after.rules.account_debt {
-                let account = self.after.account_mut(wallet);
-                account.debt = account.debt.checked_add(unpaid)?;
+                self.change_debt(wallet, unpaid)?;
             }
         }
         Ok(())
@@ -101,7 +145,7 @@ impl Execution {
 
     /// Pays from the insurance fund, and returns the part that is lost.
     pub(super) fn pay_gain(&mut self, wallet: Address, gain: Usdc) -> Result<Usdc, Overflow> {
-        let lost = self.after.pay_from_fund(wallet, gain)?;
+        let lost = self.pay_from_fund(wallet, gain)?;
         if wallet == self.sender {
             self.unpaid_gain = self.unpaid_gain.checked_add(lost)?;
         }
@@ -114,14 +158,14 @@ impl Execution {
         if fee > Usdc::ZERO {
             self.collect(venue, wallet, pot, fee)?;
         } else if fee < Usdc::ZERO {
-            self.after.transfer_available(pot, wallet, fee.abs())?;
+            self.transfer_available(pot, wallet, fee.abs())?;
         }
         Ok(())
     }
 
     /// Returns what `payer` could not pay.
     fn collect(&mut self, venue: Venue, payer: Address, receiver: Address, amount: Usdc) -> Result<Usdc, Overflow> {
-        let unpaid = amount.checked_sub(self.after.transfer_available(payer, receiver, amount)?)?;
+        let unpaid = amount.checked_sub(self.transfer_available(payer, receiver, amount)?)?;
         self.log_bad_debt(venue, payer, receiver, unpaid);
         Ok(unpaid)
     }

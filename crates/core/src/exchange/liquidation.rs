@@ -109,8 +109,8 @@ impl Execution {
     fn charge_liquidation_fee(&mut self, venue: Venue, user: Address, notional: Usdc) -> Result<Usdc, Revert> {
         let fees = self.after.fees(venue);
         let pot = self.after.contracts.venue(venue);
-        let fee = self.after.transfer_available(user, pot, Fees::portion(notional, fees.liquidation_bps)?)?;
-        self.after.transfer_available(pot, self.sender, Fees::portion(fee, fees.liquidator_share_bps)?)?;
+        let fee = self.transfer_available(user, pot, Fees::portion(notional, fees.liquidation_bps)?)?;
+        self.transfer_available(pot, self.sender, Fees::portion(fee, fees.liquidator_share_bps)?)?;
         Ok(fee)
     }
 

@@ -18,7 +18,7 @@ use alloy_primitives::Address;
 use imbl::OrdMap;
 
 pub use execution::Execution;
-pub use ledger::Vault;
+pub use ledger::{Movement, Vault};
 pub use matching::Simulation;
 pub use risk::LiquidationPrices;
 pub(crate) use work::gas_of_further_trade;

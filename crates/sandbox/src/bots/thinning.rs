@@ -5,12 +5,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use alloy_primitives::Address;
-use hashpower_core::{Event, OrderId, Venue};
+use hashpower_core::{Event, INSURANCE_FUND, Movement, OrderId, Venue};
 
 use super::{KEEPER, is_bot, traders};
 use crate::chain::Mined;
 use crate::clock::HOUR;
-use crate::contracts::{Emitted, World};
+use crate::contracts::{Emitted, World, is_contract};
 
 /// This many of the newest trades, rounds and funding updates stay.
 const NEWEST: usize = 1_000;
@@ -49,6 +49,7 @@ pub(crate) fn thin(history: &mut Vec<Mined>, world: &World, whole_from: u64) {
         mined.keep_only(|index, log| {
             is_wanted((block, index), log) || order_of(log).is_some_and(|order| orders.contains(&order))
         });
+        mined.movements.retain(pays_a_wallet);
         !mined.logs().is_empty()
     });
 }
@@ -75,6 +76,14 @@ fn concerns_a_wallet(log: &Emitted) -> bool {
     }
 }
 
+fn pays_a_wallet(movement: &Movement) -> bool {
+    let is_wallet = |account| !(is_bot(account) || is_contract(account) || account == INSURANCE_FUND);
+    match *movement {
+        Movement::Transfer { from, to, .. } => is_wallet(from) || is_wallet(to),
+        Movement::Minted { to: account, .. } | Movement::Debt { account, .. } => is_wallet(account),
+    }
+}
+
 fn order_of(log: &Emitted) -> Option<(Venue, OrderId)> {
     match *log {
         Emitted::Exchange(Event::OrderCreated(order)) => Some((order.market.venue(), order.id)),
@@ -86,16 +95,19 @@ fn order_of(log: &Emitted) -> Option<(Venue, OrderId)> {
 }
 
 /// The newest trades, rounds and funding updates, and of each hour the rounds that make its candle and its last funding.
+/// Also the funding update before anything that a wallet did, from which its pending funding is counted.
 fn outline(history: &[Mined]) -> HashSet<Place> {
     let mut trades = Vec::new();
     let mut rounds = Vec::new();
     let mut funding = Vec::new();
     let mut candles = BTreeMap::new();
     let mut hourly_funding = BTreeMap::new();
+    let mut settled_at = Vec::new();
     for mined in history {
         for (index, log) in mined.indexed_logs() {
             let place = (mined.block, index);
             let hour = mined.time.get() / HOUR;
+            settled_at.extend(funding.last().copied().filter(|_| concerns_a_wallet(log)));
             match log {
                 Emitted::Exchange(Event::OrderMatched(_)) => trades.push(place),
                 Emitted::Exchange(Event::FundingUpdated { .. }) => {
@@ -116,5 +128,5 @@ fn outline(history: &[Mined]) -> HashSet<Place> {
     }
     let newest = [trades, rounds, funding].into_iter().flat_map(|places| places.into_iter().rev().take(NEWEST));
     let candles = candles.into_values().flatten().map(|(_, place)| place);
-    newest.chain(candles).chain(hourly_funding.into_values()).collect()
+    newest.chain(candles).chain(hourly_funding.into_values()).chain(settled_at).collect()
 }

@@ -7,7 +7,7 @@ use alloy_consensus::transaction::Recovered;
 use alloy_consensus::{Transaction as _, TxEnvelope};
 use alloy_eips::{Decodable2718, Encodable2718};
 use alloy_primitives::{Address, B256, Bytes};
-use hashpower_core::{Revert, Timestamp};
+use hashpower_core::{Movement, Revert, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Chain, Mined, Unsigned};
@@ -46,6 +46,8 @@ struct Kept {
     gas_used: u64,
     /// Each with its index, or null if it reverted.
     logs: Option<Vec<(u32, Emitted)>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    movements: Vec<Movement>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,13 +65,20 @@ impl From<&Mined> for Kept {
             false => Sent::Unsigned { call: transaction.into(), nonce: transaction.nonce(), hash: mined.hash() },
         };
         let logs = mined.verdict.is_ok().then(|| mined.indexed_logs().map(|(at, log)| (at, log.clone())).collect());
-        Self { block: mined.block, time: mined.time, sent, gas_used: mined.gas_used, logs }
+        Self {
+            block: mined.block,
+            time: mined.time,
+            sent,
+            gas_used: mined.gas_used,
+            logs,
+            movements: mined.movements.clone(),
+        }
     }
 }
 
 impl Kept {
     fn into_mined(self, base_fee: u64) -> Result<Mined, Error> {
-        let Self { block, time, sent, gas_used, logs } = self;
+        let Self { block, time, sent, gas_used, logs, movements } = self;
         let transaction = match sent {
             Sent::Unsigned { call, nonce, hash } => call.into_transaction(nonce, hash),
             Sent::Signed { from, raw } => {
@@ -84,6 +93,7 @@ impl Kept {
             time,
             transaction,
             verdict,
+            movements,
             gas_used,
             base_fee,
             log_indexes: log_indexes.unwrap_or_default(),

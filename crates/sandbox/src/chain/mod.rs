@@ -229,6 +229,7 @@ impl Chain {
             block,
             time: world.exchange.now,
             transaction,
+            movements: if verdict.is_ok() { frame.movements } else { Vec::new() },
             verdict,
             gas_used,
             base_fee: frame.base_fee,

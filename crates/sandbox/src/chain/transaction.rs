@@ -5,7 +5,7 @@ use alloy_consensus::{Signed, Transaction as _, TxEip1559, TxEnvelope};
 use alloy_eips::Decodable2718;
 use alloy_primitives::{Address, B256, Bytes, Signature, U256};
 use hashpower_core::gas::TRANSACTION_CAP;
-use hashpower_core::{Revert, Timestamp};
+use hashpower_core::{Movement, Revert, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::contracts::{Emitted, Frame, is_contract};
@@ -33,6 +33,8 @@ pub(crate) struct Mined {
     pub time: Timestamp,
     pub transaction: Transaction,
     pub verdict: Result<Vec<Emitted>, Revert>,
+    /// The vault's payments, which only its subgraph shows.
+    pub movements: Vec<Movement>,
     pub gas_used: u64,
     /// Of its block.
     pub(super) base_fee: u64,

@@ -31,7 +31,7 @@ use std::sync::Arc;
 
 use alloy_primitives::{Address, B256, Log, U256};
 use alloy_sol_types::SolError;
-use hashpower_core::{Action, Contracts, Event, Exchange, MULTICALL3, Revert, gas};
+use hashpower_core::{Action, Contracts, Event, Exchange, MULTICALL3, Movement, Revert, gas};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use feeds::Round;
@@ -73,6 +73,8 @@ impl Emitted {
 pub(crate) struct Frame {
     pub world: Arc<World>,
     pub logs: Vec<Emitted>,
+    /// The vault's payments, which only its subgraph shows.
+    pub movements: Vec<Movement>,
     /// The gas used so far, by calls that reverted too. It starts at the cost of a plain transfer.
     pub gas: u64,
     /// The block that this runs in.
@@ -97,6 +99,7 @@ impl Frame {
         Self {
             world,
             logs: Vec::new(),
+            movements: Vec::new(),
             gas: gas::INTRINSIC,
             block,
             base_fee: crate::network::LEAST_BASE_FEE,
@@ -127,6 +130,7 @@ impl Frame {
         }
         let world_before = self.world.clone();
         let logs_before = self.logs.len();
+        let movements_before = self.movements.len();
         let gas_before = self.gas;
         self.depth += 1;
         let outcome = match to {
@@ -148,6 +152,7 @@ impl Frame {
         if outcome.is_err() {
             self.world = world_before;
             self.logs.truncate(logs_before);
+            self.movements.truncate(movements_before);
         }
         outcome
     }
@@ -176,6 +181,7 @@ impl Frame {
         self.world_mut().exchange = execution.after;
         let count = execution.events.len();
         self.logs.extend(execution.events.into_iter().map(Emitted::Exchange));
+        self.movements.extend(execution.movements);
         Ok(count)
     }
 }

@@ -1,7 +1,8 @@
-//! Turns the vault's deposits, withdrawals and balances into rows.
+//! Turns the vault's deposits, withdrawals, payments and balances into rows.
 
+use alloy_consensus::Transaction as _;
 use alloy_primitives::Address;
-use hashpower_core::{Event, Exchange, INSURANCE_FUND, Usdc};
+use hashpower_core::{Event, Exchange, INSURANCE_FUND, Movement, Usdc};
 
 use super::engine::{Row, Store};
 use super::stamp::Stamp;
@@ -52,8 +53,19 @@ pub(super) fn index(store: &mut Store, view: View<'_>, transactions: &[Mined]) {
                 Emitted::Exchange(Event::Withdrawn { user, amount, recipient }) => {
                     transfer(store, &WITHDRAWAL, stamp, user, recipient, amount);
                 }
+                Emitted::Exchange(Event::BadDebt { payer, receiver: Some(receiver), amount, .. }) => {
+                    store.edit("BadDebtEvent", &stamp.id(&[]), |row| {
+                        stamp.apply(row).set("payer", payer).set("receiver", receiver).set("amount", amount.get());
+                        row.set("kind", if receiver == INSURANCE_FUND { "RESERVE_LOSS" } else { "FEE" });
+                    });
+                }
                 _ => {}
             }
+        }
+        // These have no logs here, so they take the indexes after the last.
+        let after_logs = mined.indexed_logs().last().map_or(0, |(index, _)| index + 1);
+        for (index, movement) in (after_logs..).zip(&mined.movements) {
+            payment(store, Stamp::new(mined, index), mined.transaction.to().unwrap_or_default(), *movement);
         }
         if mined.logs().iter().any(|log| change_in_cover(log) != 0) {
             let logs = view.mined_in(0, mined.block).iter().flat_map(Mined::logs);
@@ -61,7 +73,7 @@ pub(super) fn index(store: &mut Store, view: View<'_>, transactions: &[Mined]) {
                 logs.map(change_in_cover).fold(view.chain.header.genesis.insurance_fund.get(), i128::saturating_add);
             edit_vault(store, |vault| vault.set("uncoveredLoss", cover.saturating_neg().max(0)));
         }
-        // Fees and gains leave no logs of the vault's here, so balances are read, at each block that a query can name.
+        // The bots' old payments are forgotten, so balances are read, at each block that a query can name.
         if mined.block >= store.oldest_block()
             && let Ok(world) = view.world_at(mined.block)
         {
@@ -93,6 +105,31 @@ fn transfer(store: &mut Store, direction: &Direction, stamp: Stamp, user: Addres
     edit_user(store, user, stamp.time, |row| row.add(direction.total, amount.get()).add(direction.count, 1));
     let total = if is_fund { direction.fund_total } else { direction.total };
     edit_vault(store, |vault| vault.add(total, amount.get()).add(direction.count, 1).set("lastUpdatedAt", stamp.time));
+}
+
+fn payment(store: &mut Store, stamp: Stamp, caller: Address, movement: Movement) {
+    let id = stamp.id(&[]);
+    match movement {
+        Movement::Transfer { from, to, amount } => {
+            for user in [from, to] {
+                edit_user(store, user, stamp.time, |row| row);
+            }
+            store.edit("VaultInternalTransfer", &id, |row| {
+                stamp.apply(row).set("from", from).set("to", to).set("amount", amount.get()).set("caller", caller);
+                row.set("callerCategory", if caller == CONTRACTS.perps { "PERPS" } else { "OTHER" });
+            });
+        }
+        Movement::Minted { to, amount } => store.edit("InsuranceDebtEvent", &id, |row| {
+            stamp.apply(row).set("kind", "BORROW").set("to", to).set("amount", amount.get());
+        }),
+        Movement::Debt { account, rise, after } => {
+            edit_user(store, account, stamp.time, |row| row.set("accountDebt", after.get()));
+            store.edit("AccountDebtEvent", &id, |row| {
+                stamp.apply(row).set("user", account).set("amount", rise.abs().get()).set("debtAfter", after.get());
+                row.set("kind", if rise > Usdc::ZERO { "ACCRUED" } else { "RECOVERED" });
+            });
+        }
+    }
 }
 
 fn copy_balances(store: &mut Store, exchange: &Exchange) {
