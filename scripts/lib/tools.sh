@@ -101,7 +101,7 @@ need_node() {
 install_python_packages() {
   python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null || conda_env python python=3.12 ||
     die "Python 3.10 or later with venv is missing. Install it or micromamba, and run this again."
-  say "Installing the Python MCP client and ruff in $TOOLS/venv"
+  say "Installing the Python clients and ruff in $TOOLS/venv"
   python3 -m venv --clear "$TOOLS/venv"
   "$TOOLS/venv/bin/pip" install --quiet --disable-pip-version-check --requirement tests/e2e/requirements.txt
 }

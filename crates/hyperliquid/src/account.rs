@@ -97,13 +97,21 @@ impl Position {
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PerpsState {
-    /// The venue's clock when it was read.
+    /// The venue's clock when it was read, or zero in a reply from before it gave one.
+    #[serde(default)]
     pub time: Millis,
     asset_positions: Vec<Held>,
     margin_summary: Summary,
     cross_margin_summary: Summary,
-    cross_maintenance_margin_used: Dollars,
+    cross_maintenance_margin_used: Option<Dollars>,
     withdrawable: Dollars,
+}
+
+impl PerpsState {
+    /// Every open position.
+    pub fn positions(&self) -> impl Iterator<Item = &Position> {
+        self.asset_positions.iter().map(|held| &held.position).filter(|position| !position.size.is_zero())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -141,6 +149,9 @@ pub enum AccountError {
         "the Hyperliquid account is in the mode {0:?}, whose margin is not modelled; switch it to unified or standard"
     )]
     Mode(String),
+    /// The venue's reply lacks the clock or the maintenance margin, as its earliest did.
+    #[error("Hyperliquid gave the account without its time or its maintenance margin")]
+    Incomplete,
     /// A figure does not fit 128 bits.
     #[error(transparent)]
     Overflow(#[from] Overflow),
@@ -170,16 +181,16 @@ pub struct Account {
 impl Account {
     /// Puts the three reads together.
     pub fn of(mode: AccountMode, perps: &PerpsState, spot: &SpotState) -> Result<Self, AccountError> {
-        let positions = || perps.asset_positions.iter().map(|held| &held.position).filter(|held| !held.size.is_zero());
+        let maintenance = perps.cross_maintenance_margin_used.filter(|_| perps.time > Millis(0));
         let standard = Self {
             time: perps.time,
             equity: perps.margin_summary.account_value.0,
             cross_equity: perps.cross_margin_summary.account_value.0,
-            maintenance: perps.cross_maintenance_margin_used.0,
+            maintenance: maintenance.ok_or(AccountError::Incomplete)?.0,
             initial: perps.cross_margin_summary.total_margin_used.0,
             withdrawable: perps.withdrawable.0,
-            position: positions().find(|position| position.coin == COIN).cloned(),
-            other_positions: positions().filter(|position| position.coin != COIN).cloned().collect(),
+            position: perps.positions().find(|position| position.coin == COIN).cloned(),
+            other_positions: perps.positions().filter(|position| position.coin != COIN).cloned().collect(),
         };
         match mode {
             AccountMode::Standard => Ok(standard),

@@ -111,6 +111,17 @@ pub struct FundingRate {
     pub rate: Rate,
 }
 
+/// One UTC day of trading in the bitcoin perpetual.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+pub struct Day {
+    /// The midnight that began it.
+    #[serde(rename = "t")]
+    pub start: Millis,
+    /// Its last trade's price.
+    #[serde(rename = "c")]
+    pub close: CoinPrice,
+}
+
 /// A deposit, withdrawal, transfer or other entry that is neither a fill nor funding.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct LedgerEntry {

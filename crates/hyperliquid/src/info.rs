@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use crate::account::{AccountMode, ApiWallet, Leverage, PerpsState, Role, SpotState};
 use crate::book::Book;
 use crate::costs::Fees;
-use crate::history::{Fill, FundingPayment, FundingRate, LedgerEntry};
+use crate::history::{Day, Fill, FundingPayment, FundingRate, LedgerEntry};
 use crate::market::{COIN, Market};
 use crate::order::{Order, OrderRecord, OrderRef};
 use crate::query::{Pages, Query, Source, Unreadable, parse};
@@ -133,6 +133,12 @@ pub fn funding_payments(user: Address, from: Millis, to: Millis) -> Pages<Fundin
 pub fn ledger(user: Address, from: Millis, to: Millis) -> Pages<LedgerEntry> {
     let fields = about_user("userNonFundingLedgerUpdates", user);
     Pages::new(Source { fields, weight: ORDINARY, page_size: PAGE, time_of: |entry| entry.time }, from, to)
+}
+
+/// The bitcoin perpetual's days between two times, both included. The venue keeps the last 5,000.
+pub fn days(Millis(from): Millis, Millis(to): Millis) -> Query<Vec<Day>> {
+    let range = format!(r#""coin":"{COIN}","interval":"1d","startTime":{from},"endTime":{to}"#);
+    query(&format!(r#""type":"candleSnapshot","req":{{{range}}}"#), ORDINARY, whole)
 }
 
 /// The bitcoin perpetual's past funding. One page holds 20 days.

@@ -42,7 +42,7 @@ pub use backing::BitcoinBacking;
 pub use book::{Book, Level, Walk};
 pub use costs::{Fees, funding_received};
 pub use grid::Grid;
-pub use history::{Fill, FundingPayment, FundingRate, LedgerEntry};
+pub use history::{Day, Fill, FundingPayment, FundingRate, LedgerEntry};
 pub use margin::{Cross, MarginTiers, Tier, initial_margin};
 pub use market::{COIN, Market, OrderFault};
 pub use network::Network;

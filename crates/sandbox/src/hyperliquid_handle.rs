@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use alloy_primitives::Address;
 use hashpower_core::Usdc;
-use hashpower_hyperliquid::{Account, CoinPrice, Millis, Pages, Query, Rate, info};
+use hashpower_hyperliquid::{Account, CoinPrice, Millis, Pages, Query, Rate, Size, info};
 use serde::de::DeserializeOwned;
 
 use crate::hyperliquid::Approval;
@@ -39,6 +39,11 @@ impl Hyperliquid<'_> {
     ) -> Result<(), Error> {
         let approval = Approval { address: wallet, name: name.into(), valid_until };
         self.with_node(|node| node.fund_hyperliquid(account, Usdc::ZERO, Some(approval)))
+    }
+
+    /// A market order by the account itself, with no signature. A negative size sells. Less than all of it is an error.
+    pub fn trade(self, account: Address, size: Size) -> Result<(), Error> {
+        self.with_node(|node| node.hyperliquid.venue.trade(account, size).map_err(|refused| Error::Refused(refused.0)))
     }
 
     /// `default`, `disabled`, `unifiedAccount` or `portfolioMargin`.

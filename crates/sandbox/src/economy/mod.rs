@@ -105,6 +105,8 @@ impl Economy {
         self.published = answer;
         if self.replayed_day.is_none() {
             self.imply_bitcoin_price()?;
+        } else if let Some(price) = self.bitcoin_price {
+            self.bitcoin_price = Some((Wide::of(price) * self.answer / before).get()?);
         }
         self.note_move_from(before)
     }

@@ -6,7 +6,7 @@
 use alloy_primitives::Address;
 use hashpower_core::{Overflow, Side, Usdc};
 use hashpower_hyperliquid::{
-    Action, CoinPrice, Grouping, Millis, Network, OrderKind, OrderRequest, Request, Size, WireSignature,
+    Action, CoinPrice, Grouping, Millis, Network, OrderKind, OrderRequest, Request, Size, Tif, WireSignature,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,6 +22,7 @@ const MOST_OPEN_ORDERS: usize = 1_000;
 /// $300 million.
 const LARGEST_ORDER: Usdc = Usdc::new(300_000_000_000_000);
 const FURTHEST_PRICE_PERCENT: u128 = 80;
+const MARKET_SLIPPAGE_BPS: u32 = 500;
 /// A request that came too late counts this many times.
 const STALE_COST: u64 = 5;
 
@@ -48,7 +49,7 @@ struct Envelope {
 }
 
 /// Why a whole request is refused, in the venue's words.
-struct Refused(String);
+pub(crate) struct Refused(pub String);
 
 impl From<String> for Refused {
     fn from(message: String) -> Self {
@@ -103,6 +104,24 @@ impl Venue {
         match outcome.and_then(|response| Ok(self.tend().map(|()| response)?)) {
             Ok(response) => json!({ "status": "ok", "response": response }),
             Err(Refused(message)) => json!({ "status": "err", "response": message }),
+        }
+    }
+
+    /// Sends an IOC order that may go as far as the maker's quotes do.
+    pub(crate) fn trade(&mut self, address: Address, size: Size) -> Result<(), Refused> {
+        let price = GRID.slipped(self.mark(), size.side(), MARKET_SLIPPAGE_BPS)?;
+        let kind = OrderKind::Limit { tif: Tif::Ioc };
+        let is_buy = size.side() == Side::Buy;
+        let request =
+            OrderRequest { asset: ASSET, is_buy, price, size: size.abs(), reduce_only: false, kind, cloid: None };
+        self.fault_in(&request, false).map_or(Ok(()), Err)?;
+        let order = self.new_order(request, false);
+        let placed = self.place(address, order)?;
+        self.tend()?;
+        match placed {
+            Placed::Filled { size, .. } if size == request.size => Ok(()),
+            Placed::Rejected(ending) => Err(self.words_for(ending).into()),
+            _ => Err("The order filled only in part.".into()),
         }
     }
 

@@ -75,6 +75,7 @@ impl Node {
     /// Moves the hashprice by as much as makes bitcoin worth `price`.
     pub(crate) fn set_bitcoin_price(&mut self, price: CoinPrice) -> Result<(), Error> {
         let hashprice_btc = self.chain.world().round().hashprice_btc();
-        self.set_hashprice((Wide::of(price) * FEED_UNITS * hashprice_btc).div_ceil(10_u64.pow(16)).get()?)
+        self.set_hashprice((Wide::of(price) * FEED_UNITS * hashprice_btc).div_ceil(10_u64.pow(16)).get()?)?;
+        self.update_hyperliquid()
     }
 }

@@ -163,3 +163,26 @@ fn a_backtest_needs_no_running_sandbox() {
     let report = finish(program(&["backtest", "--days", "7"]).arg(write_history(folder.path()))).unwrap();
     assert!(report.contains("2024-03-01"), "{report}");
 }
+
+#[test]
+fn one_command_funds_a_hyperliquid_account_and_approves_its_api_wallet() {
+    let sandbox = start(&["--frozen"]);
+    let run = |line: &str| command(&sandbox, &format!("hyperliquid {line}"));
+    let wallet = crate::support::BOB;
+    for (line, printed) in [
+        (format!("fund {ALICE} --api-wallet {wallet}").as_str(), "deposited $10,000.00. The API wallet"),
+        (&format!("fund {ALICE} -2500.50"), "withdrew $2,500.50"),
+        ("price 95000", "Bitcoin is $95,000.00"),
+        ("funding -0.01%", "/hyperliquid."),
+        (&format!("mode {ALICE} unifiedAccount"), "/hyperliquid."),
+        ("faults --drop-replies 2 --late-requests 1 --delay-seconds 5", "/hyperliquid."),
+        ("traffic", "Requests: 0."),
+    ] {
+        let output = run(line).unwrap();
+        assert!(output.contains(printed), "{line}: {output}");
+    }
+    // The refused approval takes its deposit back with it.
+    assert!(run(&format!("fund {ALICE} 5 --api-wallet {ALICE}")).unwrap_err().contains("existing user"));
+    assert!(run(&format!("fund {ALICE} -7500")).unwrap_err().contains("only $7,499.50"));
+    assert!(run("funding 5%").unwrap_err().contains("at most 4%"));
+}

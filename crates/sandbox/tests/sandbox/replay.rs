@@ -20,7 +20,7 @@ pub fn write_history(folder: &Path) -> std::path::PathBuf {
     path
 }
 
-fn replaying(folder: &Path, origin: Origin, from: &str) -> Options {
+pub fn replaying(folder: &Path, origin: Origin, from: &str) -> Options {
     let history = History::read(&write_history(folder), &Reading::default()).unwrap();
     let replay = Replay::new(&history, Some(parse_date(from).unwrap())).unwrap();
     Options { origin, replay: Some(replay), frozen: true, ..Options::default() }
