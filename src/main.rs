@@ -22,6 +22,7 @@ Environment:
   HASHPOWER_ENV              testnet (default), mainnet or sandbox
   HASHPOWER_RPC_URL          RPC URLs in order of preference, separated by commas
   HASHPOWER_SANDBOX_URL      Where hashpower-sandbox listens (default http://127.0.0.1:8545)
+  HASHPOWER_PUBLIC_URL       The deployment whose /sign page signing links open
   HASHPOWER_DOCS_URL         The exchange's docs site
   HASHPOWER_HYPERLIQUID_URL  Hyperliquid's API (default: its network of the same name)
   HASHPOWER_ALLOWED_ORIGINS  Web origins that may call over HTTP, separated by commas

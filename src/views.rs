@@ -1,6 +1,8 @@
-//! The MCP App views and the browser page, each served as one self-contained HTML document.
+//! The MCP App views and the browser's pages, each served as one self-contained HTML document.
 //!
 //! A view draws its tool's ordinary result, so a call costs the same whether or not anyone sees a picture.
+
+use serde_json::Value;
 
 /// The MIME type by which a host knows an MCP App.
 pub const MIME_TYPE: &str = "text/html;profile=mcp-app";
@@ -12,11 +14,6 @@ pub const ACCOUNT: &str = "ui://hashpower/account";
 /// The view of `plan_hedge`.
 pub const HEDGE: &str = "ui://hashpower/hedge";
 
-/// The page's `Content-Security-Policy`: it talks only to its own origin, and no string can become markup.
-pub const PAGE_POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; \
-    img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
-    require-trusted-types-for 'script'";
-
 macro_rules! source {
     ($file:literal) => {
         include_str!(concat!("../views/", $file))
@@ -24,15 +21,12 @@ macro_rules! source {
 }
 
 // Statics, so that the program holds one copy of each.
-static STYLE: &str = concat!(source!("views.css"), source!("charts.css"));
-static SHARED_SCRIPTS: [&str; 6] = [
-    source!("format.js"),
-    source!("dom.js"),
-    source!("axes.js"),
-    source!("plot.js"),
-    source!("charts.js"),
-    source!("orders.js"),
-];
+static BASE_STYLE: &str = source!("views.css");
+static CHART_STYLE: &str = source!("charts.css");
+static PAGE_STYLE: &str = source!("page.css");
+static BASE_SCRIPTS: [&str; 3] = [source!("format.js"), source!("dom.js"), source!("orders.js")];
+static CHART_SCRIPTS: [&str; 3] = [source!("axes.js"), source!("plot.js"), source!("charts.js")];
+static PAGE_SCRIPTS: [&str; 1] = [source!("update.js")];
 static HOST_SCRIPT: &str = source!("host.js");
 static MARKET_SCRIPT: &str = source!("market.js");
 static HEDGE_SCRIPT: &str = source!("hedge.js");
@@ -79,27 +73,54 @@ pub static VIEWS: [View; 3] = [
 impl View {
     pub fn html(&self) -> String {
         let start = format!("showToolResults({});", self.renderer);
-        document(self.title, "", r#"<main class="framed"></main>"#, &[HOST_SCRIPT, self.script, &start])
+        let scripts = [&CHART_SCRIPTS[..], &[HOST_SCRIPT, self.script, &start]].concat();
+        document(self.title, "", CHART_STYLE, r#"<main class="framed"></main>"#, &scripts)
     }
 }
 
-/// What a browser gets at `/`: the live market, a hedge calculator and client set-up.
-pub fn page() -> String {
-    let scripts = [
+/// A page for a browser.
+#[derive(Debug)]
+pub struct Page {
+    title: &'static str,
+    /// Charts place their marks with style attributes, which the page's policy must then allow.
+    pub has_charts: bool,
+    body: &'static str,
+    scripts: &'static [&'static str],
+}
+
+/// `/`: a hedge calculator, the connected account, the market and client set-up.
+pub static HOME: Page = Page {
+    title: "Hashpower: fix your mining revenue",
+    has_charts: true,
+    body: source!("page.html"),
+    scripts: &[
         MARKET_SCRIPT,
         HEDGE_SCRIPT,
-        source!("update.js"),
         source!("panel.js"),
         source!("form.js"),
         source!("calculator.js"),
         source!("connect.js"),
         source!("page.js"),
-    ];
-    document("Hashpower: fix your mining revenue", source!("page.css"), source!("page.html"), &scripts)
+    ],
+};
+
+/// `/sign`: what a signing link would do, and sending it from the reader's own wallet.
+pub static SIGN: Page = Page { title: "Hashpower: review and sign", has_charts: false, body: "", scripts: &[] };
+
+impl Page {
+    /// The response's policy lets only what has `nonce` run. The scripts read `settings`.
+    pub fn html(&self, nonce: &str, settings: &Value) -> String {
+        let settings = settings.to_string().replace('<', "\\u003c");
+        let body = format!(r#"{}<script type="application/json" id="settings">{settings}</script>"#, self.body);
+        let (chart_style, chart_scripts): (_, &[&str]) =
+            if self.has_charts { (CHART_STYLE, &CHART_SCRIPTS) } else { ("", &[]) };
+        let scripts = [chart_scripts, &PAGE_SCRIPTS, self.scripts].concat();
+        document(self.title, nonce, &[chart_style, PAGE_STYLE].concat(), &body, &scripts)
+    }
 }
 
-fn document(title: &str, style: &str, body: &str, scripts: &[&str]) -> String {
-    let module: String = SHARED_SCRIPTS.iter().chain(scripts).map(|script| without_imports(script)).collect();
+fn document(title: &str, nonce: &str, style: &str, body: &str, scripts: &[&str]) -> String {
+    let module: String = BASE_SCRIPTS.iter().chain(scripts).map(|script| without_imports(script)).collect();
     format!(
         r#"<!doctype html>
 <html lang="en">
@@ -108,11 +129,11 @@ fn document(title: &str, style: &str, body: &str, scripts: &[&str]) -> String {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 <title>{title}</title>
-<style>{STYLE}{style}</style>
+<style nonce="{nonce}">{BASE_STYLE}{style}</style>
 </head>
 <body>
 {body}
-<script type="module">{module}</script>
+<script type="module" nonce="{nonce}">{module}</script>
 </body>
 </html>
 "#

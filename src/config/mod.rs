@@ -21,6 +21,8 @@ pub struct Config {
     pub rpc_urls: Vec<SecretUrl>,
     /// Without a trailing slash.
     pub docs_url: String,
+    /// The origin whose `/sign` page signing links open. Without it, they open the one that a request came to.
+    pub public_url: Option<String>,
     /// Browser origins that may call. `None` leaves it to the default for the host being addressed.
     pub allowed_origins: Option<Vec<String>>,
     /// How long a market-wide read is shared between callers. Zero turns sharing off.
@@ -32,6 +34,10 @@ pub struct Config {
     vault: SubgraphUrl,
     points: SubgraphUrl,
 }
+
+/// The origin that an HTTP request came to, as an extension of its [`Context`](crate::Context).
+#[derive(Clone, Debug)]
+pub(crate) struct ReachedAt(pub(crate) String);
 
 #[derive(Clone, Debug)]
 struct SubgraphUrl {
@@ -102,6 +108,9 @@ impl Config {
             addresses: *network.addresses(),
             rpc_urls,
             docs_url: base_url("HASHPOWER_DOCS_URL", network.default_docs())?,
+            public_url: var("HASHPOWER_PUBLIC_URL")
+                .map(|url| parse_url("HASHPOWER_PUBLIC_URL", &url).map(|url| url.origin().to_owned()))
+                .transpose()?,
             allowed_origins: var("HASHPOWER_ALLOWED_ORIGINS")
                 .map(|list| split_list(&list).map(origin).collect())
                 .transpose()?,
@@ -128,6 +137,11 @@ impl Config {
     /// The origin of Hyperliquid's API, which is all that may be shown of it.
     pub fn hyperliquid_origin(&self) -> &str {
         self.hyperliquid.info.origin()
+    }
+
+    /// An RPC that a browser's wallet may be told of: the network's public one, or the origin of the sandbox.
+    pub(crate) fn public_rpc_url(&self) -> &str {
+        self.network.default_rpc(self.rpc_origin())
     }
 
     /// The subgraph's public URL. An operator's own URL is a secret and is never shown.

@@ -6,16 +6,27 @@ use serde_json::Value;
 use super::{JSON, MARKDOWN, refuse, reply};
 use crate::mcp::{Server, parse_json};
 use crate::tools::Rendered;
-use crate::{Context, ToolError};
+use crate::{Context, ToolError, ToolResult};
 
 pub(super) async fn call(server: &Server, cx: &Context, tool: &str, body: &[u8]) -> Response<String> {
-    let arguments = if body.trim_ascii().is_empty() { Ok(Value::Null) } else { parse_json(body) };
-    let result = match arguments {
-        Ok(arguments) => server.call(cx, tool, arguments).await,
-        Err(error) => {
-            Err(ToolError::new(ToolError::INVALID_ARGUMENT, error.message, "Send the arguments as one JSON object."))
-        }
-    };
+    answer(async { server.call(cx, tool, arguments(body)?).await }.await)
+}
+
+/// `POST /sign/review`, which only the signing page calls.
+pub(super) async fn review(server: &Server, cx: &Context, body: &[u8]) -> Response<String> {
+    answer(async { server.review(cx, arguments(body)?).await }.await)
+}
+
+fn arguments(body: &[u8]) -> ToolResult<Value> {
+    if body.trim_ascii().is_empty() {
+        return Ok(Value::Null);
+    }
+    parse_json(body).map_err(|error| {
+        ToolError::new(ToolError::INVALID_ARGUMENT, error.message, "Send the arguments as one JSON object.")
+    })
+}
+
+fn answer(result: ToolResult<Rendered>) -> Response<String> {
     match result {
         Ok(Rendered { json: Some(json), .. }) => reply(StatusCode::OK, JSON, json),
         Ok(Rendered { markdown, .. }) => reply(StatusCode::OK, MARKDOWN, markdown.unwrap_or_default()),

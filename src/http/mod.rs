@@ -1,6 +1,7 @@
 //! The HTTP routes, as one function from request to response that every host calls.
 
 mod api;
+mod browser;
 mod health;
 mod openapi;
 mod origin;
@@ -13,7 +14,7 @@ pub use origin::Exposure;
 use serde_json::Value;
 
 use crate::mcp::{Headers, RpcError, Server, Transport};
-use crate::{Cancellation, Context, ToolError};
+use crate::{Cancellation, Context, ToolError, views};
 
 const JSON: &str = "application/json";
 const MARKDOWN: &str = "text/markdown; charset=utf-8";
@@ -32,7 +33,8 @@ const ALLOWED_HEADERS: &str = "Content-Type, Accept, Authorization, MCP-Protocol
 /// Answers any request. The host has read the body, and has put an [`Exposure`] in the request's extensions, with a
 /// [`Cancellation`] if it can tell that a client has gone.
 pub async fn respond(server: &Server, cx: &Context, request: Request<Vec<u8>>) -> Response<String> {
-    let cx = &cx.sibling().cancelled_by(request.extensions().get::<Cancellation>().cloned().unwrap_or_default());
+    let cx = cx.sibling().cancelled_by(request.extensions().get::<Cancellation>().cloned().unwrap_or_default());
+    let cx = &origin::reached_at(&request).into_iter().fold(cx, Context::with);
     let method = request.method();
     let path = request.uri().path();
     if method == Method::OPTIONS {
@@ -43,12 +45,17 @@ pub async fn respond(server: &Server, cx: &Context, request: Request<Vec<u8>>) -
     }
     let tool = path.strip_prefix("/api/v1/").filter(|name| *name != "openapi.json");
     match (path, tool) {
-        ("/mcp", _) | (_, Some(_)) if method != Method::POST => not_allowed(path, "POST, OPTIONS"),
+        ("/mcp" | "/sign/review", _) | (_, Some(_)) if method != Method::POST => not_allowed(path, "POST, OPTIONS"),
         ("/mcp", _) => mcp(server, cx, &request).await,
         (_, Some(tool)) => api::call(server, cx, tool, request.body()).await,
+        ("/sign/review", _) => api::review(server, cx, request.body()).await,
         ("/", _) => {
             let is_browser = header_text(&request, header::ACCEPT).is_some_and(|accept| accept.contains("text/html"));
-            let response = if is_browser && method == Method::GET { pages::home() } else { health::cheap(server, cx) };
+            let response = if is_browser && method == Method::GET {
+                browser::page(cx, &views::HOME)
+            } else {
+                health::cheap(server, cx)
+            };
             with_header(response, header::VARY, "Accept")
         }
         ("/health", _) if is_deep_health(&request) => health::deep(server, cx).await,

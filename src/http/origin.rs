@@ -6,6 +6,7 @@ use http::uri::Authority;
 use http::{Request, header};
 
 use super::header_text;
+use crate::config::{ReachedAt, SecretUrl};
 use crate::{Config, ToolError, ToolResult};
 
 /// Who can reach the server. A host puts this in each request's extensions.
@@ -24,7 +25,7 @@ pub(super) fn check<B>(config: &Config, request: &Request<B>) -> ToolResult<()> 
         return Ok(());
     }
     let is_listed = |wanted: &dyn Fn(&str) -> bool| listed.into_iter().flatten().any(|origin| wanted(origin));
-    let host = header_text(request, header::HOST).or(request.uri().authority().map(Authority::as_str));
+    let host = host(request);
     let is_host = |origin: &str| host.is_some_and(|host| authority(origin).eq_ignore_ascii_case(host));
     let on_loopback = request.extensions().get::<Exposure>().copied().unwrap_or_default() == Exposure::Loopback;
     if on_loopback && !host.is_none_or(is_local) && !is_listed(&is_host) {
@@ -33,11 +34,26 @@ pub(super) fn check<B>(config: &Config, request: &Request<B>) -> ToolResult<()> 
 
     let Some(origin) = header_text(request, header::ORIGIN) else { return Ok(()) };
     let is_private = on_loopback || host.is_some_and(is_local);
-    let by_default = if is_private { is_local(authority(origin)) } else { listed.is_none() };
+    let by_default = if is_private { is_on_this_machine(origin) } else { listed.is_none() };
     if by_default || is_host(origin) || is_listed(&|listed| listed.eq_ignore_ascii_case(origin)) {
         return Ok(());
     }
     Err(forbidden("Pages from this origin may not call this server."))
+}
+
+/// Where the caller found this server. Wallets need HTTPS anywhere but on this machine, so a proxy is taken to add it.
+pub(super) fn reached_at<B>(request: &Request<B>) -> Option<ReachedAt> {
+    let host = host(request)?;
+    let scheme = if is_local(host) { "http" } else { "https" };
+    SecretUrl::parse(&format!("{scheme}://{host}")).map(|url| ReachedAt(url.origin().to_owned()))
+}
+
+fn host<B>(request: &Request<B>) -> Option<&str> {
+    header_text(request, header::HOST).or(request.uri().authority().map(Authority::as_str))
+}
+
+pub(super) fn is_on_this_machine(origin: &str) -> bool {
+    is_local(authority(origin))
 }
 
 fn forbidden(cause: &str) -> ToolError {

@@ -2,21 +2,17 @@
 
 use http::{Response, StatusCode, header};
 
-use super::{JSON, MARKDOWN, api, openapi, reply, with_header};
+use super::{JSON, MARKDOWN, api, browser, openapi, reply, with_header};
 use crate::documents::DOCUMENTS;
 use crate::mcp::Server;
 use crate::tools::Rendered;
 use crate::{Context, views};
 
-pub(super) fn home() -> Response<String> {
-    let page = reply(StatusCode::OK, "text/html; charset=utf-8", views::page());
-    with_header(page, header::CONTENT_SECURITY_POLICY, views::PAGE_POLICY)
-}
-
 /// The document at `path`, if there is one. None of them needs an upstream.
 pub(super) async fn get(server: &Server, cx: &Context, path: &str) -> Option<Response<String>> {
     let text_of = |result: Rendered| result.text().to_owned();
     let (content_type, body) = match path {
+        "/sign" => return Some(browser::page(cx, &views::SIGN)),
         "/llms.txt" => ("text/plain; charset=utf-8", Ok(llms_txt(server))),
         "/openapi.json" | "/api/v1/openapi.json" => (JSON, Ok(openapi::document(server))),
         "/deployments.json" => (JSON, server.deployments(cx).await.map(text_of)),

@@ -45,6 +45,8 @@ pub(crate) trait Lookups: Debug + Send + Sync {
     fn rules<'a>(&self, server: &'a Server, cx: &'a Context, slug: Option<&str>)
     -> BoxFuture<'a, ToolResult<Rendered>>;
     fn probe<'a>(&self, cx: &'a Context) -> BoxFuture<'a, Probe>;
+    /// What a signing link would do for a wallet.
+    fn review<'a>(&self, cx: &'a Context, arguments: Value) -> BoxFuture<'a, ToolResult<Rendered>>;
 }
 
 /// What a look at the chain and the subgraphs found.
@@ -164,6 +166,10 @@ impl Server {
 
     pub(crate) async fn probe(&self, cx: &Context) -> Probe {
         self.offer.lookups.probe(cx).await
+    }
+
+    pub(crate) async fn review(&self, cx: &Context, arguments: Value) -> ToolResult<Rendered> {
+        self.offer.lookups.review(cx, arguments).await
     }
 
     /// Runs a tool for a resource or a page that has the same content.

@@ -57,6 +57,10 @@ impl Lookups for MarketLookups {
         Box::pin(server.consult(cx, "get_market_rules", json!({ "slug": slug })))
     }
 
+    fn review<'a>(&self, cx: &'a Context, arguments: Value) -> BoxFuture<'a, ToolResult<Rendered>> {
+        Box::pin(tools::review(cx, arguments))
+    }
+
     fn probe<'a>(&self, cx: &'a Context) -> BoxFuture<'a, Probe> {
         Box::pin(async move {
             let health = tools::market::health(cx).await;

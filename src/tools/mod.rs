@@ -5,11 +5,13 @@ mod declaration;
 mod freshness;
 mod funds;
 pub mod hedge;
+mod link;
 #[cfg(not(target_arch = "wasm32"))]
 mod listing;
 pub mod market;
 mod orders;
 mod output;
+mod review;
 #[cfg(not(target_arch = "wasm32"))]
 mod schema;
 mod venues;
@@ -18,6 +20,7 @@ use hashpower_core::Overflow;
 
 pub use declaration::{Effect, Handler, Tool};
 pub use output::{Markdown, Output, Rendered, Report};
+pub(crate) use review::review;
 
 use crate::ToolError;
 

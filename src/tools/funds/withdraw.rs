@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::args::{Both, UsdcArg};
 use crate::read::Request;
+use crate::tools::link::{Goal, Signable, sign_url};
 use crate::tools::{Report, Tool};
 use crate::trade::{MarginSummary, Step, UNSIGNED, WalletArg, amount_or_max, warn_of_small_amount, withdrawal_amount};
 use crate::{Context, ToolResult};
@@ -46,7 +47,10 @@ pub(super) fn tool() -> Tool {
     )
 }
 
-async fn build_withdraw_tx(cx: &Context, Both(who, args): Both<WalletArg, WithdrawArgs>) -> ToolResult<Withdrawal> {
+async fn build_withdraw_tx(
+    cx: &Context,
+    Both(who, args): Both<WalletArg, WithdrawArgs>,
+) -> ToolResult<Signable<Withdrawal>> {
     let portfolio = Request::wallet(who.address(cx)?).load(cx).await?;
     let amount = withdrawal_amount(&portfolio, args.amount.map(|amount| amount.0))?;
     if args.amount.is_some() {
@@ -64,7 +68,7 @@ async fn build_withdraw_tx(cx: &Context, Both(who, args): Both<WalletArg, Withdr
     if let Some(cushion) = after.thin_cushion() {
         cx.warn(format!("Afterwards the account can be liquidated with no move in the price: {cushion}. Take less."));
     }
-    Ok(Withdrawal {
+    let report = Withdrawal {
         warning: UNSIGNED,
         chain_id: cx.config().network.chain_id(),
         steps: vec![Step::new(cx, &action)],
@@ -72,5 +76,6 @@ async fn build_withdraw_tx(cx: &Context, Both(who, args): Both<WalletArg, Withdr
         withdrawable: exchange.withdrawable(portfolio.wallet)?,
         after,
         chain_head: portfolio.head.number.to_string(),
-    })
+    };
+    Ok(Signable { sign_url: sign_url(cx, &portfolio, &Goal::Withdraw(args.amount.map(|_| amount))), report })
 }

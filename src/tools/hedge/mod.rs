@@ -16,6 +16,7 @@ mod perpetual;
 mod reading;
 mod remainder;
 mod report;
+mod signing;
 mod sites;
 mod span;
 mod summary;
@@ -53,7 +54,8 @@ const DESCRIPTION: &str = "Plan a hedge of mining revenue: sell orders over the 
 
 const UNITS: &str = "exposure, target, alreadyHedged and uncovered are PH/s-days, one contract each. Names ending in \
     Usd are dollars. A leg's price and quantity are base units.";
-const TO_SIGN: &str = "Sign collateral.depositSteps, then roll.tx if there is one, then each leg's tx.";
+const TO_SIGN: &str =
+    "Give the user signUrl; or sign collateral.depositSteps, roll.tx, futuresTx and then a perps leg's tx.";
 const TO_EXECUTE: &str = "Give execute_hedge roll.legs if there are any, and then legs, each with risePercent.";
 
 /// How every plan is made, whatever its arguments.
@@ -106,6 +108,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
 
     Ok(HedgePlan {
         headline: [headline].into_iter().chain(in_bitcoin).collect::<Vec<_>>().join(" "),
+        sign_url: signing::url(cx, portfolio, plan),
         fleet: FleetRow::new(&question)?,
         sites: question
             .named_sites()
@@ -121,6 +124,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
         roll: plan.roll.as_ref().map(|roll| RollReport::new(cx, roll, &plan.collateral)),
         perpetual: perpetual.as_ref().map(Perpetual::report),
         legs: plan.legs.iter().map(|leg| LegRow::new(cx, leg, &plan.collateral)).collect::<Result<_, _>>()?,
+        futures_tx: signing::futures_tx(cx, plan),
         valid_until: Timestamp::new(exchange.now.get().saturating_add(VALID_SECONDS)),
         strip: plan.months.iter().map(MonthRow::from).collect(),
         payoff: Payoff::new(&question, &planned, &backing, &forecast)?,

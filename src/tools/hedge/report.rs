@@ -19,12 +19,16 @@ use super::remainder::BitcoinAlternative;
 use super::sites::SiteRow;
 use super::span::PeriodRow;
 use crate::tools::Report;
+use crate::trade::Step;
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HedgePlan {
     #[serde(skip)]
     pub(super) headline: String,
+    /// A page where the user signs the deposit and the Hashpower orders in their own wallet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) sign_url: Option<String>,
     pub(super) fleet: FleetRow,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) sites: Vec<SiteRow>,
@@ -42,6 +46,9 @@ pub struct HedgePlan {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) perpetual: Option<PerpetualReport>,
     pub(super) legs: Vec<LegRow>,
+    /// Every futures leg in one transaction, all or none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) futures_tx: Option<Step>,
     pub(super) valid_until: Timestamp,
     pub(super) strip: Vec<MonthRow>,
     pub(super) payoff: Payoff,

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::args::Both;
 use crate::read::Request;
+use crate::tools::link::{Goal, Signable, sign_url};
 use crate::tools::{Report, Tool};
 use crate::trade::{CancelArgs, Resting, Step, UNSIGNED, WalletArg};
 use crate::wording::counted;
@@ -40,16 +41,20 @@ pub(super) fn tool() -> Tool {
     )
 }
 
-async fn build_cancel_tx(cx: &Context, Both(who, args): Both<WalletArg, CancelArgs>) -> ToolResult<Cancellation> {
+async fn build_cancel_tx(
+    cx: &Context,
+    Both(who, args): Both<WalletArg, CancelArgs>,
+) -> ToolResult<Signable<Cancellation>> {
     let portfolio =
         Request { expired_orders: args.covers_futures()?, ..Request::wallet(who.address(cx)?) }.load(cx).await?;
     let orders = args.select(cx, &portfolio)?;
-    Ok(Cancellation {
+    let report = Cancellation {
         warning: UNSIGNED,
         chain_id: cx.config().network.chain_id(),
         steps: Step::all(cx, &plan::cancel(&orders)),
         orders: orders.iter().map(Resting::from).collect(),
         note: "A batch reverts whole if one of its orders fills first. Then build it again.",
         chain_head: portfolio.head.number.to_string(),
-    })
+    };
+    Ok(Signable { sign_url: sign_url(cx, &portfolio, &Goal::Cancel(args)).filter(|_| !orders.is_empty()), report })
 }

@@ -17,7 +17,8 @@ pub(super) struct Look {
 
 pub(super) struct Judged {
     pub preview: Preview,
-    pub block: u64,
+    pub proposal: Proposal,
+    pub portfolio: Portfolio,
 }
 
 impl Look {
@@ -52,7 +53,7 @@ impl Look {
             verdict = self.verdict_on(cx, &proposal.action).await?;
         }
         let preview = Preview::of(cx, &self.portfolio, &proposal, verdict)?;
-        Ok(Judged { preview, block: self.portfolio.head.number })
+        Ok(Judged { preview, proposal, portfolio: self.portfolio })
     }
 
     /// The early verdict stands if the model agrees with it. A quote has no wallet to ask as.

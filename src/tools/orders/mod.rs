@@ -8,6 +8,7 @@ mod modify;
 mod preview;
 mod simulate;
 
+pub(super) use self::close::plan_close;
 use super::Tool;
 
 pub(super) fn tools() -> Vec<Tool> {

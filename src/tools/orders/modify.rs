@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::look::{Judged, Look};
 use crate::args::Both;
 use crate::read::{Request, Sweep, guess_orders};
+use crate::tools::link::{Goal, Signable, sign_url};
 use crate::tools::{Report, Tool};
 use crate::trade::{ModifyArgs, Preview, Step, UNSIGNED, WalletArg, ask_chain};
 use crate::{Context, ToolResult};
@@ -42,7 +43,10 @@ pub(super) fn tool() -> Tool {
     )
 }
 
-async fn build_modify_tx(cx: &Context, Both(who, args): Both<WalletArg, ModifyArgs>) -> ToolResult<Modification> {
+async fn build_modify_tx(
+    cx: &Context,
+    Both(who, args): Both<WalletArg, ModifyArgs>,
+) -> ToolResult<Signable<Modification>> {
     args.changes()?;
     let wallet = who.address(cx)?;
     let look_for = |action: Option<Action>| {
@@ -56,13 +60,13 @@ async fn build_modify_tx(cx: &Context, Both(who, args): Both<WalletArg, ModifyAr
     if guess.as_ref() != Some(&action) {
         look = look_for(Some(action.clone())).await?;
     }
-    let Judged { mut preview, block } = look.judge(cx, |_| Ok(Proposal::plain(action.clone()))).await?;
+    let Judged { mut preview, proposal, portfolio } = look.judge(cx, |_| Ok(Proposal::plain(action.clone()))).await?;
 
     let steps = match (preview.transaction.take(), preview.take_parts()) {
         (Some(step), _) => vec![step],
         (None, Some(parts)) => {
             if let Some(first) = parts.first() {
-                ask_chain(cx, wallet, first, Some(block)).await??;
+                ask_chain(cx, wallet, first, Some(portfolio.head.number)).await??;
             }
             cx.warn("The change needs more gas than one transaction has. Until the last step, some orders are off the book.");
             Step::all(cx, &parts)
@@ -70,5 +74,7 @@ async fn build_modify_tx(cx: &Context, Both(who, args): Both<WalletArg, ModifyAr
         (None, None) => return Err(preview.refusal()),
     };
     let chain_id = cx.config().network.chain_id();
-    Ok(Modification { warning: UNSIGNED, chain_id, steps, keeps_queue_position: action.intents().is_empty(), preview })
+    let keeps_queue_position = action.intents().is_empty();
+    let report = Modification { warning: UNSIGNED, chain_id, steps, keeps_queue_position, preview };
+    Ok(Signable { sign_url: sign_url(cx, &portfolio, &Goal::Trade(proposal)), report })
 }

@@ -1,8 +1,9 @@
 //! `preview_order`: the contract's verdict on an order, and the core's figures for it.
 
-use super::look::Look;
+use super::look::{Judged, Look};
 use crate::args::Both;
 use crate::read::{Quote, Request};
+use crate::tools::link::{Goal, Signable, sign_url};
 use crate::tools::{Report, Tool};
 use crate::trade::{OptionalWallet, OrderArgs, Preview};
 use crate::{Context, ToolResult};
@@ -23,7 +24,10 @@ pub(super) fn tool() -> Tool {
     )
 }
 
-async fn preview_order(cx: &Context, Both(args, who): Both<OrderArgs, OptionalWallet>) -> ToolResult<Preview> {
+async fn preview_order(
+    cx: &Context,
+    Both(args, who): Both<OrderArgs, OptionalWallet>,
+) -> ToolResult<Signable<Preview>> {
     let wallet = who.address(cx);
     let request =
         Request { wallet, sweeps: args.sweeps()?, expired_orders: args.names_futures_orders(), ..Request::default() };
@@ -36,5 +40,7 @@ async fn preview_order(cx: &Context, Both(args, who): Both<OrderArgs, OptionalWa
     };
     let look = Look::take(cx, request, guess).await?;
     args.quotes(&look.portfolio).into_iter().for_each(|(market, quote)| cx.remember(market, quote));
-    Ok(look.judge(cx, |portfolio| args.proposal(portfolio)).await?.preview)
+    let Judged { preview, proposal, portfolio } = look.judge(cx, |portfolio| args.proposal(portfolio)).await?;
+    let sign_url = sign_url(cx, &portfolio, &Goal::Trade(proposal)).filter(|_| preview.will_succeed != Some(false));
+    Ok(Signable { sign_url, report: preview })
 }

@@ -2,14 +2,16 @@
 
 mod report;
 
+use alloy_primitives::Address;
 use futures_util::future::try_join_all;
 use hashpower_core::plan::{self, ClosePlan, CloseRequest, Scope};
-use hashpower_core::{Action, Venue};
+use hashpower_core::{Action, Intent, Market, Price, Side, Venue};
 
 use self::report::Closing;
 use crate::args::Both;
 use crate::read::{Markets, Portfolio, Request, Sweep, SweepLimit};
 use crate::tools::Tool;
+use crate::tools::link::{Goal, Signable, sign_url};
 use crate::trade::{CloseArgs, OUT_OF_GAS, WalletArg, ask_chain, check_scope};
 use crate::{Context, ToolError, ToolResult};
 
@@ -26,7 +28,20 @@ pub(super) fn tool() -> Tool {
     )
 }
 
-async fn build_close_tx(cx: &Context, Both(who, args): Both<WalletArg, CloseArgs>) -> ToolResult<Closing> {
+async fn build_close_tx(cx: &Context, Both(who, args): Both<WalletArg, CloseArgs>) -> ToolResult<Signable<Closing>> {
+    let (portfolio, plan) = plan_close(cx, who.address(cx)?, args, None).await?;
+    let report = Closing::of(cx, &portfolio, &plan)?;
+    let sign_url = sign_url(cx, &portfolio, &Goal::Close { args, worst: plan.legs }).filter(|_| !plan.steps.is_empty());
+    Ok(Signable { sign_url, report })
+}
+
+/// With `worst`, it trades only in the markets and on the sides of those orders, and never beyond their prices.
+pub(in crate::tools) async fn plan_close(
+    cx: &Context,
+    wallet: Address,
+    args: CloseArgs,
+    worst: Option<&[Intent]>,
+) -> ToolResult<(Portfolio, ClosePlan)> {
     let request = args.request()?;
     let slippage_bps = args.slippage_bps.0;
     let reads = Request {
@@ -37,9 +52,9 @@ async fn build_close_tx(cx: &Context, Both(who, args): Both<WalletArg, CloseArgs
         }],
         expired_orders: request.scope != Scope::Venue(Venue::Perps),
         held_queues: true,
-        ..Request::wallet(who.address(cx)?)
+        ..Request::wallet(wallet)
     };
-    let mut planner = Planner { request, slippage_bps, reads };
+    let mut planner = Planner { request, slippage_bps, worst, reads };
     let (mut portfolio, mut plan) = planner.plan(cx).await?;
     if planner.reach_behind_own_orders(&portfolio, &plan) {
         (portfolio, plan) = planner.plan(cx).await?;
@@ -53,16 +68,17 @@ async fn build_close_tx(cx: &Context, Both(who, args): Both<WalletArg, CloseArgs
             return Err(ToolError::new("would_revert", cause, fix).retryable());
         }
     }
-    Closing::of(cx, &portfolio, &plan)
+    Ok((portfolio, plan))
 }
 
-struct Planner {
+struct Planner<'a> {
     request: CloseRequest,
     slippage_bps: u32,
+    worst: Option<&'a [Intent]>,
     reads: Request,
 }
 
-impl Planner {
+impl Planner<'_> {
     async fn plan(&self, cx: &Context) -> ToolResult<(Portfolio, ClosePlan)> {
         let mut portfolio = self.reads.load(cx).await?;
         check_scope(&portfolio, self.request.scope)?;
@@ -76,8 +92,16 @@ impl Planner {
 
     fn plan_on(&self, portfolio: &Portfolio) -> ToolResult<ClosePlan> {
         let shown = &portfolio.exchange;
-        let limit = |cleared: &_, market, side| plan::close_limit(shown, cleared, market, side, self.slippage_bps);
+        let limit = |cleared: &_, market, side| {
+            self.no_worse(market, side, plan::close_limit(shown, cleared, market, side, self.slippage_bps)?)
+        };
         Ok(plan::close(shown, portfolio.wallet, self.request, limit)?)
+    }
+
+    fn no_worse(&self, market: Market, side: Side, limit: Price) -> Option<Price> {
+        let Some(worst) = self.worst else { return Some(limit) };
+        let agreed = worst.iter().find(|order| order.market == market && order.quantity.side() == side)?;
+        Some(plan::within(side, limit, Some(agreed.price)))
     }
 
     /// A limit taken from the book without the wallet's own orders can lie beyond the part that was read. This widens
