@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use hashpower_core::*;
 use proptest::prelude::*;
 
@@ -40,6 +42,29 @@ proptest! {
                     prop_assert_eq!(on_book, owned);
                 }
             }
+        }
+    }
+
+    #[test]
+    fn unread_prices_take_their_place_among_the_levels(history in any_history(), cents in prop::collection::vec(3_700..3_830_u64, 0..40)) {
+        let mut exchange = after(&history);
+        for side in Side::BOTH {
+            let levels = |exchange: &Exchange| -> Vec<_> {
+                exchange.book(Market::Perps).levels(side).map(|(price, level)| (price, level.size)).collect()
+            };
+            let mut expected: BTreeMap<_, _> = levels(&exchange).into_iter().collect();
+            for price in cents.iter().map(|cents| Price::new(cents * 10_000)) {
+                exchange.load_price(Market::Perps, side, price);
+                expected.entry(price).or_default();
+            }
+            let mut expected: Vec<_> = expected.into_iter().collect();
+            if side == Side::Buy {
+                expected.reverse();
+            }
+            let book = exchange.book(Market::Perps);
+            prop_assert_eq!(book.level_count(side), expected.len());
+            prop_assert!(expected.iter().all(|(price, size)| book.level(side, *price).is_some_and(|it| it.size == *size)));
+            prop_assert_eq!(levels(&exchange), expected);
         }
     }
 
