@@ -31,8 +31,9 @@ const SERVER: [&str; 18] = [
     "http",
     "entry",
 ];
-const EXECUTOR: [&str; 12] = [
-    "model", "home", "journal", "policy", "chain", "tracking", "sender", "engine", "report", "watcher", "tools", "cli",
+const EXECUTOR: [&str; 13] = [
+    "model", "home", "journal", "policy", "chain", "tracking", "sender", "engine", "report", "jobs", "watcher",
+    "tools", "cli",
 ];
 
 const PROTOCOLS: [&str; 2] = ["mcp", "http"];

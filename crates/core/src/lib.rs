@@ -63,6 +63,7 @@ mod side;
 pub mod statement;
 mod units;
 mod wide;
+pub mod work;
 
 pub use account::{Account, Holding, RestingTotals};
 pub use action::Action;

@@ -10,8 +10,9 @@ use hashpower_mcp::{ToolError, ToolResult};
 use super::opening::{open_to_look, open_to_sign};
 use super::setup::Wallet;
 use super::terminal::{note, say};
-use super::{agent, control, events, history, serve, setup, status, sweep, watch};
+use super::{agent, control, events, history, jobs, serve, setup, status, sweep, watch};
 use crate::home::{Home, keys};
+use crate::model::JobId;
 
 const ENVIRONMENT: &str = "\
 Environment:
@@ -63,6 +64,12 @@ enum Command {
     Resume,
     /// Close positions, by default all of them
     Close(control::Closing),
+    /// Show each job's progress, and what it is waiting for
+    Jobs(jobs::Listing),
+    /// End a job and cancel its orders, leaving its positions
+    StopJob { job: JobId },
+    /// Let a paused job go on
+    ResumeJob { job: JobId },
     /// List operations, newest first
     History(history::Options),
     /// Manage the tokens of agents that connect over HTTP
@@ -106,6 +113,9 @@ async fn run(Cli { home, command }: Cli) -> ToolResult<()> {
         Command::Stop => control::stop(&home).await,
         Command::Resume => Ok(open_to_look(&home)?.resume().map(|()| say("Trading may go on, within the policy."))?),
         Command::Close(closing) => control::close(&open_to_sign(&home)?, &closing).await,
+        Command::Jobs(listing) => jobs::show(&open_to_look(&home)?, &listing),
+        Command::StopJob { job } => jobs::stop(&home, job).await,
+        Command::ResumeJob { job } => jobs::resume(&open_to_look(&home)?, job),
         Command::History(options) => history::show(&open_to_look(&home)?, &options).await,
         Command::Agent(command) => agent::run(&open_to_look(&home)?, *command),
         Command::Sweep(options) => sweep::run(&open_to_sign(&home)?, &options).await,

@@ -14,7 +14,7 @@ use crate::policy::{Confirm, Policy};
 
 pub fn must_ask(policy: &Policy, request: &Request, plan: &Plan) -> bool {
     let only_cancels = plan.steps.iter().all(Step::only_cancels);
-    request.is_stoppable() && !only_cancels && policy.confirm != Confirm::Never
+    request.is_stoppable() && request.job.is_none() && !only_cancels && policy.confirm != Confirm::Never
 }
 
 impl Executor {

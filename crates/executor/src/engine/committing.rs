@@ -143,6 +143,9 @@ impl Executor {
             self.sender.record_step(&operation, signed, signing.reserved)?;
             return Ok(true);
         }
+        if let StepDecision::SetJob(change) = decision {
+            self.change_job(view, operation, change)?;
+        }
         if let StepDecision::SetTriggers(change) = decision {
             let mut triggers = self.journal.triggers(view.ledger)?;
             change.apply(&mut triggers, operation.id, &operation.request.caller, view.block());

@@ -16,7 +16,7 @@ use super::terms::check_terms;
 use super::turns::uses_allowance;
 use super::view::View;
 use crate::chain::{Estimate, GasVerdict, WalletState};
-use crate::model::{Call, Caller, Operation, Plan, Request, Reserved, Step, TriggerChange};
+use crate::model::{Call, Caller, JobChange, Operation, Plan, Request, Reserved, Step, TriggerChange};
 use crate::sender::GasOffer;
 
 /// Enough to bring any order down to the few resting ones that fit in a transaction.
@@ -51,6 +51,7 @@ impl Progress {
 pub(super) enum StepDecision {
     Sign(Box<Signing>),
     SetTriggers(TriggerChange),
+    SetJob(Box<JobChange>),
     /// No step has anything left to do.
     Done,
     /// The node disagrees with what was just read, as one does that is a block behind or ahead.
@@ -94,6 +95,10 @@ impl Executor {
             Some(Step::Triggers(change)) => {
                 self.check_triggers(view, &request.caller, change)?;
                 Ok(StepDecision::SetTriggers(change.clone()))
+            }
+            Some(Step::Job(change)) => {
+                self.check_job_change(view, &request.caller, change)?;
+                Ok(StepDecision::SetJob(change.clone()))
             }
             Some(Step::Transfer(call)) => self.decide_transfer(view, request, progress.next_step, call.clone()).await,
             Some(Step::Exchange(_) | Step::Trim(_)) => {

@@ -54,7 +54,10 @@ impl Executor {
                 return Ok(Some(Refusal::ActionNotAllowed(request.tool.clone())));
             }
         }
-        Ok((request.is_stoppable() && self.is_stopped(&request.caller)?).then_some(Refusal::Stopped))
+        if request.is_stoppable() && self.is_stopped(&request.caller)? {
+            return Ok(Some(Refusal::Stopped));
+        }
+        self.refusal_of_job(request)
     }
 
     /// An agent may cancel, shrink or cross only the orders that it placed. Trims are the executor's own doing.

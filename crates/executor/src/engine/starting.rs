@@ -144,7 +144,7 @@ impl Executor {
         let decision = decision.await;
         check_wanted(cx, request)?;
 
-        let is_watchers = request.caller == Caller::Watcher;
+        let is_watchers = request.caller == Caller::Watcher || request.job.is_some();
         let add = || self.journal.add_operation(view.ledger, request, &plan, None, deadline, self.now());
         let id = match decision {
             Err(Error::Refused(refusal)) if !is_watchers => self.add_refused(view.ledger, request, &plan, &refusal)?,

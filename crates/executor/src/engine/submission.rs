@@ -35,7 +35,7 @@ pub enum Outcome {
     Journaled(Box<Operation>),
     /// The request id belongs to an operation that had already ended. Nothing was run.
     Replayed(Box<Operation>),
-    /// Only for the watcher, which looks again and again and journals only what it signs.
+    /// Only for the watcher and its jobs, which look again and again and journal only what they sign.
     NothingToDo,
 }
 

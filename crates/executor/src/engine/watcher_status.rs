@@ -76,6 +76,7 @@ impl Executor {
             (!self.journal.triggers(ledger)?.is_empty(), "triggers"),
             (policy.margin_guard && !positions.is_empty(), "the margin guard"),
             (positions.iter().any(|(market, _)| market.expiry().is_some()), "settling futures"),
+            (!self.journal.open_jobs(ledger)?.is_empty(), "jobs"),
             (has_reduce_only, "reduce-only orders"),
             (has_heartbeat, "heartbeats"),
         ];

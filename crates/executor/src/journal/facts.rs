@@ -8,10 +8,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::stored::{
-    Json, StoredEndedTrigger, StoredSnapshot, StoredTrigger, StoredWatcher, caller_column, caller_from,
+    Json, StoredEndedTrigger, StoredExpectedPositions, StoredSnapshot, StoredTrigger, StoredWatcher, caller_column,
+    caller_from,
 };
 use super::{Journal, JournalResult};
-use crate::model::{AccountSnapshot, BlockSpan, Caller, EndedTrigger, Ledger, Trigger, WallTime, WatcherRecord};
+use crate::model::{
+    AccountSnapshot, BlockSpan, Caller, EndedTrigger, ExpectedPositions, Ledger, Trigger, WallTime, WatcherRecord,
+};
 
 enum Fact<'a> {
     CurrentLedger,
@@ -29,6 +32,7 @@ enum Fact<'a> {
     Triggers(Ledger),
     EndedTriggers(Ledger),
     HedgeEnds(Ledger),
+    ExpectedPositions(Ledger),
 }
 
 impl Fact<'_> {
@@ -52,6 +56,7 @@ impl Fact<'_> {
             Self::Triggers(ledger) => (ledger.row(), "triggers".into()),
             Self::EndedTriggers(ledger) => (ledger.row(), "ended_triggers".into()),
             Self::HedgeEnds(ledger) => (ledger.row(), "hedge_ends".into()),
+            Self::ExpectedPositions(ledger) => (ledger.row(), "expected_positions".into()),
         }
     }
 }
@@ -205,6 +210,15 @@ impl Journal {
 
     pub fn set_hedge_ends(&self, ledger: Ledger, ends: &BTreeSet<Expiry>) -> JournalResult<()> {
         self.set(Fact::HedgeEnds(ledger), ends)
+    }
+
+    /// `None` until a job has looked at the account.
+    pub fn expected_positions(&self, ledger: Ledger) -> JournalResult<Option<ExpectedPositions>> {
+        Ok(self.get::<Option<StoredExpectedPositions>>(Fact::ExpectedPositions(ledger))?.flatten().map(Into::into))
+    }
+
+    pub fn set_expected_positions(&self, ledger: Ledger, expected: Option<ExpectedPositions>) -> JournalResult<()> {
+        self.set(Fact::ExpectedPositions(ledger), expected.map(StoredExpectedPositions::from))
     }
 
     fn get<T: DeserializeOwned>(&self, fact: Fact) -> JournalResult<Option<T>> {

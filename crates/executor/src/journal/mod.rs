@@ -8,6 +8,7 @@ mod database;
 mod equity;
 mod events;
 mod facts;
+mod jobs;
 mod operations;
 mod orders;
 mod reserve;

@@ -28,15 +28,16 @@ impl Journal {
         deadline: WallTime,
         now: WallTime,
     ) -> JournalResult<OperationId> {
-        let Request { caller, id, tool, arguments, validity, lane } = request;
+        let Request { caller, id, tool, arguments, validity, lane, job } = request;
         let plan = stored(plan)?;
         let valid_ms = i64::try_from(validity.as_millis()).unwrap_or(i64::MAX);
         let is_exit = *lane == Lane::Exit;
         self.atomically(|| {
             let id = self.number(
                 "INSERT INTO operations (ledger, caller, request_id, tool, arguments, plan, valid_ms, created_ms,
-                                         challenge, deadline_ms, is_exit, unsigned_bytes)
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, length(?5) + length(?6) + ?12) RETURNING id",
+                                         challenge, deadline_ms, is_exit, unsigned_bytes, job)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, length(?5) + length(?6) + ?12, ?13)
+                 RETURNING id",
                 params![
                     ledger,
                     caller,
@@ -49,7 +50,8 @@ impl Journal {
                     challenge,
                     deadline,
                     is_exit,
-                    ROW_OVERHEAD_BYTES
+                    ROW_OVERHEAD_BYTES,
+                    job
                 ],
             )?;
             if id % FORGET_EVERY == 0 {
@@ -197,6 +199,7 @@ fn read(row: &Row) -> rusqlite::Result<Operation> {
             arguments: row.get("arguments").map(|Json(arguments)| arguments)?,
             validity: Duration::from_millis(row.get("valid_ms")?),
             lane: if row.get("is_exit")? { Lane::Exit } else { Lane::Ordinary },
+            job: row.get("job")?,
         },
         plan: load::<StoredPlan, _>(row, "plan")?,
         created: row.get("created_ms")?,

@@ -32,6 +32,6 @@ impl Journal {
 }
 
 /// Order ids repeat across venues.
-fn key(venue: Venue, id: OrderId) -> String {
+pub(super) fn key(venue: Venue, id: OrderId) -> String {
     format!("{venue}:{id}")
 }

@@ -8,9 +8,9 @@ use super::{Journal, JournalResult};
 use crate::model::{Caller, Ledger, RecentOrders, Spend, Spent, WallTime, Wei};
 
 const NOTIONAL: &str = "notional";
-const DEPOSIT: &str = "deposit";
+pub(super) const DEPOSIT: &str = "deposit";
 const WITHDRAWAL: &str = "withdrawal";
-const GAS_IN_GWEI: &str = "gas";
+pub(super) const GAS_IN_GWEI: &str = "gas";
 const ORDERS: &str = "orders";
 
 /// In each total, `only` picks one caller, and `None` all of them.

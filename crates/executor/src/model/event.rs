@@ -72,6 +72,10 @@ pub enum EventKind {
     TriggerEnded,
     TriggerRearmed,
     HedgeDueToRoll,
+    JobStarted,
+    JobPaused,
+    JobBlocked,
+    JobEnded,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

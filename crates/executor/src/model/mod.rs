@@ -3,6 +3,8 @@
 mod agent;
 mod caller;
 mod event;
+mod job;
+mod job_record;
 mod operation;
 mod plan;
 mod receipt;
@@ -19,6 +21,8 @@ mod wei;
 pub use self::agent::{ACTIONS, Agent, AgentScope, Caps, Hours, Lapse, new_token, token_hash};
 pub use self::caller::Caller;
 pub use self::event::{Condition, DutyKind, EventKind, Notice, RecordedNotice, WatcherRecord};
+pub use self::job::{Job, JobChange, JobId, JobState, JobTerms, OrderTask, Task};
+pub use self::job_record::{ExpectedPositions, JobFill, JobOrder, JobRecord, JobTrade, TradeCause};
 pub use self::operation::{CONFIRMATION_TIME, Ending, Operation, Status};
 pub use self::plan::{Call, HedgeTerms, Plan, Step};
 pub use self::receipt::{MinedLog, Receipt, log_source};

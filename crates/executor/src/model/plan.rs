@@ -3,7 +3,7 @@
 use alloy_primitives::{Address, Bytes, U256};
 use hashpower_core::{Action, Contracts, Price, Timestamp};
 
-use super::{Replacement, TriggerChange};
+use super::{JobChange, Replacement, TriggerChange};
 
 /// What a transaction asks of the chain.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,6 +30,7 @@ pub enum Step {
     /// Shrinks or cancels resting reduce-only orders, whoever placed them, ahead of a trade that takes their position.
     Trim(Action),
     Triggers(TriggerChange),
+    Job(Box<JobChange>),
     /// A call that is not to the exchange: a transfer by `sweep`, or a no-op that fills a gap in the nonces.
     Transfer(Call),
 }
@@ -38,14 +39,14 @@ impl Step {
     pub fn action(&self) -> Option<&Action> {
         match self {
             Self::Exchange(action) | Self::Trim(action) => Some(action),
-            Self::Triggers(_) | Self::Transfer(_) => None,
+            Self::Triggers(_) | Self::Job(_) | Self::Transfer(_) => None,
         }
     }
 
     pub fn action_mut(&mut self) -> Option<&mut Action> {
         match self {
             Self::Exchange(action) | Self::Trim(action) => Some(action),
-            Self::Triggers(_) | Self::Transfer(_) => None,
+            Self::Triggers(_) | Self::Job(_) | Self::Transfer(_) => None,
         }
     }
 
@@ -123,6 +124,7 @@ impl Plan {
             Step::Exchange(action) => Some(action.to_string()),
             Step::Trim(action) => Some(format!("{action} (reduce-only, and about to lose its position)")),
             Step::Triggers(change) => Some(change.to_string()),
+            Step::Job(change) => Some(change.words.clone()),
             Step::Transfer(_) => None,
         };
         let words = self.steps.iter().filter_map(in_words).collect::<Vec<_>>().join("; then ");

@@ -31,13 +31,15 @@ pub struct Request {
     /// How long it may be signed and sent for, from its confirmation.
     pub validity: Duration,
     pub lane: Lane,
+    /// The job that asks, by the operation that started it. The owner confirmed the job, and is not asked again.
+    pub job: Option<OperationId>,
 }
 
 impl Request {
     /// A request of the executor's own, which no client can repeat.
     pub fn internal(caller: Caller, tool: &str, lane: Lane) -> Self {
         let id = format!("{tool}-{:016x}", rand::random::<u64>());
-        Self { caller, id, tool: tool.to_owned(), arguments: Value::Null, validity: USUAL_VALIDITY, lane }
+        Self { caller, id, tool: tool.to_owned(), arguments: Value::Null, validity: USUAL_VALIDITY, lane, job: None }
     }
 
     /// Whether a stop blocks it, an agent needs leave for it, and the owner is asked if it does more than cancel.

@@ -4,6 +4,7 @@ mod controls;
 mod events;
 mod funds;
 mod hedge;
+mod jobs;
 mod limits;
 mod operations;
 mod orders;
@@ -15,6 +16,7 @@ mod write;
 
 pub use self::controls::Stopped;
 pub use self::events::Event;
+pub use self::jobs::Jobs;
 pub use self::limits::Limits;
 pub use self::server::{reading_server, server};
 pub use self::session::context;

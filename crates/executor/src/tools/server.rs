@@ -5,7 +5,7 @@ use hashpower_mcp::mcp::{Prompt, Server};
 use hashpower_mcp::service::prompts;
 use hashpower_mcp::tools::{self, Effect, Tool};
 
-use super::{controls, events, funds, hedge, limits, operations, orders, tpsl};
+use super::{controls, events, funds, hedge, jobs, limits, operations, orders, tpsl};
 use crate::engine::Executor;
 
 const UNITS: &str = "\
@@ -58,7 +58,7 @@ fn introduction(network: Network) -> String {
     format!("Hashpower trades futures and a perpetual on Bitcoin hashprice. This is {network}, with {money}.")
 }
 
-fn own_tools() -> [Tool; 13] {
+fn own_tools() -> [Tool; 16] {
     let trades = Effect::Write { destructive: true };
     let moves = Effect::Write { destructive: false };
     [
@@ -130,6 +130,22 @@ fn own_tools() -> [Tool; 13] {
             "Takes plan_hedge's legs, deposits the collateral to survive the stated rise, and sends the futures legs so \
              that all trade or none.",
             hedge::execute_hedge,
+        )
+        .effect(trades),
+        Tool::new(
+            "work_order",
+            "Work an order over time",
+            "For more than the book can fill now: a job that rests a small order at the mark and takes what is offered \
+             within `price` as time runs on. Confirmed once; the owner's watcher must be running.",
+            jobs::work_order,
+        )
+        .effect(trades),
+        Tool::new("get_jobs", "List jobs", "Each job's progress, and what it is waiting for.", jobs::get_jobs),
+        Tool::new(
+            "stop_job",
+            "Stop a job",
+            "Ends a job and cancels its orders. Its positions stay open. It never needs confirmation.",
+            jobs::stop_job,
         )
         .effect(trades),
         Tool::new(

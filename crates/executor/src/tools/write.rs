@@ -83,6 +83,7 @@ impl<A: DeserializeOwned> Write<A> {
             arguments: fixed,
             validity: Duration::from_secs(controls.valid_for_seconds.0.into()),
             lane: Lane::Ordinary,
+            job: None,
         };
         Ok((Submission { cx, executor, request, dry_run: controls.dry_run == Some(true) }, arguments))
     }

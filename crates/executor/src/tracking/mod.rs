@@ -6,6 +6,10 @@
 
 mod audit;
 mod inference;
+mod job_fills;
+mod job_receipts;
+mod job_states;
+mod job_trades;
 mod loss;
 mod news;
 mod readings;

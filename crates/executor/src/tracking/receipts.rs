@@ -13,6 +13,7 @@ impl Tracker<'_> {
         if let Some(undone) = &seen.receipt {
             self.undo(undone)?;
         }
+        self.recount_for_jobs(seen, state, receipt)?;
         let amounts = match receipt {
             Some(receipt) => self.count(seen, receipt)?,
             // Nobody can say that it did not run, so all that it reserved is taken as spent.

@@ -18,6 +18,12 @@ const TIME_PER_REQUEST: Duration = Duration::from_millis(2_950);
 const BURST: u32 = 500;
 /// Even then a stop is seen within ten seconds.
 const SLOWEST_FACTOR: u32 = 3;
+/// The jobs' share of what the readings leave: 1,800 requests a day.
+const TIME_PER_JOB_REQUEST: Duration = Duration::from_secs(48);
+/// Less than [`BURST`] by what one pass may take, so that jobs stop before they slow the readings.
+const JOB_BURST: u32 = 300;
+/// Jobs that have used up their share wait until this many requests have been earned.
+const JOB_REFILL: u32 = 60;
 
 #[derive(Debug)]
 pub(super) struct Pace {
@@ -42,6 +48,11 @@ impl Pace {
         }
     }
 
+    /// The jobs are held to a share only where the readings are.
+    pub fn job_ration(&self) -> JobRation {
+        JobRation { earned_at: self.ration.as_ref().map(|ration| ration.earned_at), is_spent: false }
+    }
+
     /// The usual time between readings, by which retries are timed.
     pub fn interval(&self) -> Duration {
         self.interval
@@ -63,6 +74,27 @@ impl Pace {
     }
 }
 
+/// The jobs' share of the day's requests.
+#[derive(Debug)]
+pub(super) struct JobRation {
+    /// When the requests made so far will have been earned, or `None` if there is no limit.
+    earned_at: Option<Instant>,
+    is_spent: bool,
+}
+
+impl JobRation {
+    pub fn spend(&mut self, requests: u64, now: Instant) {
+        let requests = u32::try_from(requests).unwrap_or(BURST).min(BURST);
+        self.earned_at = self.earned_at.map(|earned_at| earned_at.max(now) + TIME_PER_JOB_REQUEST * requests);
+    }
+
+    pub fn has_room(&mut self, now: Instant) -> bool {
+        let most_ahead = if self.is_spent { JOB_BURST - JOB_REFILL } else { JOB_BURST };
+        self.is_spent = self.earned_at.is_some_and(|earned_at| earned_at > now + TIME_PER_JOB_REQUEST * most_ahead);
+        !self.is_spent
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -77,6 +109,27 @@ mod tests {
             elapsed += pace.pause(has_stakes, requests, start + elapsed);
         }
         requests
+    }
+
+    #[test]
+    fn jobs_that_want_every_reading_neither_slow_the_readings_nor_pass_the_days_requests() {
+        for per_pass in [4, 40, 150] {
+            let start = Instant::now();
+            let mut pace = Pace::new(Network::Mainnet, None, start);
+            let mut ration = pace.job_ration();
+            let mut now = start;
+            let mut requests = 0;
+            while now - start < Duration::from_secs(86_400) {
+                requests += 1;
+                if ration.has_room(now) {
+                    ration.spend(per_pass, now);
+                    requests += per_pass;
+                }
+                assert_eq!(pace.pause(true, requests, now), LIVE_INTERVAL, "{per_pass}");
+                now += LIVE_INTERVAL;
+            }
+            assert!((28_800..30_000).contains(&requests), "{per_pass}: {requests}");
+        }
     }
 
     #[test]

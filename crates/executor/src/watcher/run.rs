@@ -13,6 +13,7 @@ use super::conditions::Conditions;
 use super::delivery::{keep_logging, keep_posting};
 use super::gas_watch::GasWatch;
 use super::heartbeat::Heartbeat;
+use super::job_turns::JobTurns;
 use super::options::WatchOptions;
 use super::pace::Pace;
 use super::reminders::Reminders;
@@ -21,7 +22,7 @@ use super::schedule::Schedule;
 use super::signer_watch::keep_probing;
 use crate::engine::{Error, Executor, Result, View};
 use crate::home::Lock;
-use crate::model::{Condition, EventKind, WatcherRecord};
+use crate::model::{Condition, EventKind, JobState, WatcherRecord};
 
 /// Any node fails now and then, so this many failed readings in a row are not yet news.
 const PASSING_FAILURES: u32 = 2;
@@ -46,6 +47,7 @@ pub async fn watch(executor: Arc<Executor>, options: WatchOptions) -> std::resul
     let pace = Pace::new(executor.network(), options.interval, Instant::now());
     let watcher = Watcher {
         schedule: Schedule::new(Arc::clone(&executor), Arc::clone(&alerts), pace.interval()),
+        jobs: JobTurns::new(Arc::clone(&executor), Arc::clone(&alerts), pace.interval(), pace.job_ration()),
         executor: Arc::clone(&executor),
         alerts: Arc::clone(&alerts),
         heartbeat: Heartbeat::new(options.heartbeat, pace.interval()),
@@ -86,6 +88,7 @@ struct Watcher {
     alerts: Arc<Alerts>,
     pace: Pace,
     schedule: Schedule,
+    jobs: JobTurns,
     /// In place of the duties, for a wallet that is only watched.
     reminders: Option<Reminders>,
     heartbeat: Heartbeat,
@@ -120,6 +123,7 @@ impl Watcher {
     async fn look(&mut self) -> Result<()> {
         let executor = Arc::clone(&self.executor);
         let was_idle = self.schedule.is_idle() && !self.stopping.is_running();
+        let jobs_were_idle = self.jobs.is_idle();
         let view = Arc::new(executor.glance(&self.schedule.books(), self.last_block).await?);
         self.last_block = Some(view.block());
         let tracker = executor.tracker(view.ledger);
@@ -135,7 +139,11 @@ impl Watcher {
         let checked = self.conditions.check_account(&executor, &self.alerts, &view, gas_price);
         let _ = rolls::report_due(&executor, &view);
 
+        let jobs_are_done = self.jobs.consider(&view, self.schedule.is_idle() && !self.stopping.is_running());
+
         let is_done = was_idle
+            && jobs_were_idle
+            && matches!(jobs_are_done, Ok(true))
             && self.schedule.is_idle()
             && !self.stopping.is_running()
             && view.pending.iter().all(|it| it.caller.is_delegate());
@@ -144,8 +152,11 @@ impl Watcher {
             record.block = if is_done { view.block() } else { record.block };
         });
         let holds_any = view.exchange().account(view.wallet()).holdings().next().is_some();
-        self.has_stakes = holds_any || !view.pending.is_empty() || !executor.journal.unfinished_stops()?.is_empty();
-        started.and(checked)
+        self.has_stakes = holds_any
+            || self.jobs.is_any_running()
+            || !view.pending.is_empty()
+            || !executor.journal.unfinished_stops()?.is_empty();
+        started.and(checked).and(jobs_are_done.map(drop))
     }
 
     fn start_chores(&mut self, view: &Arc<View>) -> Result<()> {
@@ -183,9 +194,13 @@ impl Watcher {
         loop {
             let pause = std::pin::pin!(sleep_until(until.min(Instant::now() + self.pace.interval()).into()));
             // Duties come first, so that they are collected even when a slow reading has left no time to rest.
-            let finished = match select(std::pin::pin!(self.schedule.next_finished()), pause).await {
-                Either::Left((has_sent, _)) => Some(has_sent),
-                Either::Right(_) => None,
+            let finished = {
+                let duty = std::pin::pin!(self.schedule.next_finished());
+                let jobs = std::pin::pin!(self.jobs.next_finished());
+                match select(select(duty, jobs), pause).await {
+                    Either::Left((Either::Left((has_sent, _)) | Either::Right((has_sent, _)), _)) => Some(has_sent),
+                    Either::Right(_) => None,
+                }
             };
             let is_time = || Instant::now() >= until || (!self.has_stakes && self.activity() != activity);
             if finished.unwrap_or_else(is_time) {
@@ -194,13 +209,14 @@ impl Watcher {
         }
     }
 
-    /// Changes when any process of the home signs something, stops trading, or finds something to protect.
-    fn activity(&self) -> Option<(u64, usize, bool)> {
+    /// Changes when any process of the home signs something, stops trading, starts a job or finds something to protect.
+    fn activity(&self) -> Option<(u64, usize, usize, bool)> {
         let journal = &self.executor.journal;
         let ledger = journal.current_ledger().ok()??;
         let holds_any =
             journal.snapshot(ledger).ok()?.is_some_and(|it| !it.positions.is_empty() || !it.orders.is_empty());
-        Some((journal.next_nonce(ledger).ok()?, journal.unfinished_stops().ok()?.len(), holds_any))
+        let running = journal.open_jobs(ledger).ok()?.iter().filter(|job| job.state == JobState::Running).count();
+        Some((journal.next_nonce(ledger).ok()?, journal.unfinished_stops().ok()?.len(), running, holds_any))
     }
 }
 

@@ -54,8 +54,7 @@ pub(super) fn cancel_for_quiet(executor: &Executor, view: &View, caller: &Caller
         None if is_quiet && seconds > 0 => format!("has been quiet for over {seconds} s"),
         None => return Ok(Plan::default()),
     };
-    Ok(Plan {
-        note: format!("The {caller} {why}."),
-        ..Plan::of(plan::cancel(&executor.orders_of(view, Some(caller))?))
-    })
+    // The watcher manages a job's orders, whoever asked for the job.
+    let orders = executor.without_jobs(view, executor.orders_of(view, Some(caller))?)?;
+    Ok(Plan { note: format!("The {caller} {why}."), ..Plan::of(plan::cancel(&orders)) })
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::account::{StoredLevel, StoredMarket, StoredOrder};
 use super::convert;
+use super::job::StoredJobChange;
 use crate::model::{Call, HedgeTerms, Plan, Replacement, Step, TriggerChange, TriggerKind};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -39,6 +40,7 @@ enum StoredStep {
     Exchange(StoredAction),
     Trim(StoredAction),
     Triggers { market: StoredMarket, side: Side, legs: Vec<(TriggerKind, Option<StoredLevel>)> },
+    Job(Box<StoredJobChange>),
     Sweep { to: Address, data: Bytes, value: U256 },
 }
 
@@ -127,6 +129,7 @@ impl TryFrom<Step> for StoredStep {
                 let legs = legs.into_iter().map(|(leg, level)| (leg, level.map(Into::into))).collect();
                 Self::Triggers { market: market.into(), side, legs }
             }
+            Step::Job(change) => Self::Job(Box::new((*change).into())),
             Step::Transfer(Call { to, data, value }) => Self::Sweep { to, data, value },
         })
     }
@@ -141,6 +144,7 @@ impl From<StoredStep> for Step {
                 let legs = legs.into_iter().map(|(leg, level)| (leg, level.map(Into::into))).collect();
                 Self::Triggers(TriggerChange { market: market.into(), side, legs })
             }
+            StoredStep::Job(change) => Self::Job(Box::new((*change).into())),
             StoredStep::Sweep { to, data, value } => Self::Transfer(Call { to, data, value }),
         }
     }

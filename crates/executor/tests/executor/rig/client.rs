@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use super::PATIENCE;
 
 /// The tools that take a `requestId`.
-const WRITES: [&str; 8] = [
+const WRITES: &[&str] = &[
+    "work_order",
     "deposit",
     "withdraw",
     "place_order",

@@ -32,3 +32,14 @@ CREATE TABLE job_orders (
 CREATE INDEX job_orders_by_job ON job_orders (job);
 CREATE INDEX job_orders_by_source ON job_orders (ledger, source);
 CREATE INDEX job_orders_open ON job_orders (ledger) WHERE is_open;
+
+-- Every change to a position that a job covers, in order.
+CREATE TABLE job_trades (
+    id     INTEGER PRIMARY KEY,
+    job    INTEGER NOT NULL REFERENCES jobs,
+    ledger INTEGER NOT NULL,
+    source TEXT NOT NULL,
+    trade  TEXT NOT NULL
+) STRICT;
+CREATE INDEX job_trades_by_job ON job_trades (job, id);
+CREATE INDEX job_trades_by_source ON job_trades (ledger, source);

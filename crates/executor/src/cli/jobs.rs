@@ -1,0 +1,67 @@
+//! `jobs`, `stop-job` and `resume-job`.
+
+use std::io::IsTerminal;
+
+use hashpower_mcp::tools::Report;
+use hashpower_mcp::{ToolError, ToolResult};
+
+use super::opening::{open_to_look, open_to_sign};
+use super::terminal::{ask, note, say};
+use crate::engine::Executor;
+use crate::home::Home;
+use crate::jobs::{self, JobStatus};
+use crate::model::{Caller, EventKind, JobId, JobState, Notice};
+use crate::tools::Jobs;
+
+#[derive(Debug, clap::Args)]
+pub struct Listing {
+    /// One job's number [default: all that are open, and the last that ended]
+    job: Option<JobId>,
+    /// Print JSON, as get_jobs gives it
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn show(executor: &Executor, listing: &Listing) -> ToolResult<()> {
+    if let Some(problem) = executor.unwatched()? {
+        note(problem);
+    }
+    let jobs = Jobs::of(executor, &Caller::Terminal, listing.job)?;
+    say(if listing.json { serde_json::json!(jobs).to_string() } else { jobs.summary() });
+    Ok(())
+}
+
+pub async fn stop(home: &Home, id: JobId) -> ToolResult<()> {
+    // First, since opening the key may need a password or fail.
+    jobs::begin_stop(&open_to_look(home)?, &Caller::Terminal, id)?;
+    let executor = open_to_sign(home)?;
+    let job = jobs::stop(&executor, &executor.node.context(), &Caller::Terminal, id).await?;
+    say(JobStatus::of(&executor, &job)?.summary());
+    Ok(())
+}
+
+/// The owner's confirmation that a paused job may go on under the same terms.
+pub fn resume(executor: &Executor, id: JobId) -> ToolResult<()> {
+    let seen = executor.job_of(&Caller::Terminal, id)?;
+    if seen.state != JobState::Paused {
+        let fix = "`hashpower-executor jobs` shows which are paused.";
+        return Err(ToolError::new("job_not_paused", format!("Job {id} is {}.", seen.state), fix));
+    }
+    say(JobStatus::of(executor, &seen)?.in_words());
+    if std::io::stdin().is_terminal() && ask("Let it go on?") != Some(true) {
+        say("It stays paused.");
+        return Ok(());
+    }
+    let job = executor.journal.update_job(id, |job| {
+        if job.state == JobState::Paused {
+            job.state = JobState::Running;
+            job.reason.clear();
+        }
+    })?;
+    if job.state == JobState::Running {
+        let notice = Notice::new(EventKind::JobStarted, format!("Job {id} was resumed in the terminal."));
+        executor.journal.add_event(&notice.for_caller(&job.caller), executor.now())?;
+    }
+    say(format_args!("Job {id} is {}.", job.state));
+    Ok(())
+}

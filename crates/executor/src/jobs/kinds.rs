@@ -1,0 +1,43 @@
+//! What differs between the kinds of job.
+
+use hashpower_mcp::read::Sweep;
+
+use super::order;
+use super::standing::{Next, Standing, sweeps};
+use crate::engine::{Executor, Result, View};
+use crate::model::{Job, JobRecord, Task};
+
+/// What it needs read beside the account.
+pub(super) fn books(job: &Job) -> Vec<Sweep> {
+    match &job.terms.task {
+        Task::Order(task) => sweeps(task.market, task.quantity.side(), task.worst, task.quantity),
+    }
+}
+
+/// How long it may go without a look at the books, on the chain's clock, while nothing else changes.
+pub(super) fn look_seconds(job: &Job) -> u64 {
+    match &job.terms.task {
+        Task::Order(task) => order::look_seconds(task),
+    }
+}
+
+/// What a running job should do now. It is asked again on the reading that is signed.
+pub(super) fn next(standing: &Standing) -> Result<Next> {
+    match &standing.job.terms.task {
+        Task::Order(task) => order::next(standing, task),
+    }
+}
+
+/// What it has done, in sentences.
+pub(super) fn outcome(job: &Job, record: &JobRecord) -> Result<String> {
+    match &job.terms.task {
+        Task::Order(task) => Ok(order::OrderProgress::of(task, record)?.in_words(task)),
+    }
+}
+
+/// Whatever a job has to do on another venue, in any state. It is called once in each pass.
+pub(super) async fn work_elsewhere(_executor: &Executor, _view: &View, job: &Job) -> Result<()> {
+    match &job.terms.task {
+        Task::Order(_) => Ok(()),
+    }
+}

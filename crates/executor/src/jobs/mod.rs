@@ -1,0 +1,20 @@
+//! Jobs: work that the owner confirms once, and that the watcher carries on as the caller who asked for it.
+//!
+//! A job keeps no state in memory. Each pass reads the account, brings the jobs' fills up to it, and asks each job's
+//! kind what to send (`kinds.rs`). `directing.rs` applies the rules that all jobs share, and `running.rs` hands the
+//! result to the engine, one operation at a time.
+
+mod directing;
+mod kinds;
+mod needs;
+mod order;
+mod running;
+mod standing;
+mod status;
+
+pub use self::directing::Trading;
+pub use self::needs::{Needs, Proposed, plan_start};
+pub use self::order::{OrderTerms, propose_order};
+pub use self::running::{Pass, begin_stop, child_request, pass, stop};
+pub use self::standing::{Next, Standing, sweeps};
+pub use self::status::JobStatus;
