@@ -104,11 +104,16 @@ pub fn refuse(path: &str, status: StatusCode, error: &ToolError) -> Response<Str
         "/mcp" => RpcError::invalid_request(format!("{} {}", error.cause, error.fix)).reply(&Value::Null).body,
         _ => error.to_json(),
     };
-    let response = reply(status, JSON, body);
+    let mut response = reply(status, JSON, body);
     if error.code != ToolError::RATE_LIMITED {
         return response;
     }
-    with_header(with_header(response, header::RETRY_AFTER, "10"), header::ACCESS_CONTROL_EXPOSE_HEADERS, "Retry-After")
+    let seconds = match error.upstream() {
+        Some(UpstreamFailure::Busy { retry_after_ms: Some(ms) }) => ms.div_ceil(1_000),
+        _ => ToolError::USUAL_RETRY_SECONDS,
+    };
+    response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+    with_header(response, header::ACCESS_CONTROL_EXPOSE_HEADERS, "Retry-After")
 }
 
 /// The answer to a body past [`crate::mcp::MAX_MESSAGE_BYTES`], which a host gives without reading the rest.

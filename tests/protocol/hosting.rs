@@ -72,6 +72,8 @@ fn a_page_on_another_origin_can_read_how_long_to_wait() {
     let refusal = refuse("/mcp", StatusCode::TOO_MANY_REQUESTS, &error);
     assert_eq!(refusal.headers()["retry-after"], "10");
     assert_eq!(refusal.headers()["access-control-expose-headers"], "Retry-After");
+    let told = error.caused_by(hashpower_mcp::UpstreamFailure::Busy { retry_after_ms: Some(30_000) });
+    assert_eq!(refuse("/mcp", StatusCode::TOO_MANY_REQUESTS, &told).headers()["retry-after"], "30");
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! Batches with limits from the book or a net price, and `replace`.
 
-use hashpower_core::Market;
+use hashpower_core::{Market, Side};
+use hashpower_sandbox::{Faults, Lag, Options, Origin, Sandbox};
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -132,4 +133,38 @@ fn replace_waits_for_an_order_that_has_no_id_yet() {
     first.finish().unwrap();
     second.ok("place_order", again);
     assert_eq!(desk.resting(), [(1, 3_800)]);
+}
+
+#[test]
+fn on_the_thin_market_behind_a_bad_node_a_spread_never_costs_more_than_its_net_price() {
+    let options = Options { origin: Origin::Thin { seed: 1 }, frozen: true, ..Options::default() };
+    let desk = Desk::funded(Sandbox::start(options).unwrap(), 1_000).through(&["bad"]);
+    let faults = Faults { lag: Some(Lag::Seconds(1)), rate_limit: Some(5), log_range: Some(10), ..Faults::default() };
+    desk.set_faults("bad", faults);
+    let exchange = desk.sandbox.exchange().unwrap();
+    let futures = || exchange.open_markets().into_iter().filter(|market| *market != PERPS);
+    let quoted = |market: &Market, side| exchange.book(*market).best(side).is_some();
+    let near = futures().find(|market| quoted(market, Side::Sell)).unwrap();
+    let far = futures().find(|market| *market != near && quoted(market, Side::Buy)).unwrap();
+
+    let mut client = desk.client();
+    assert_eq!(client.error("place_order", roll(near, far, 5_000, "9000000"))["code"], "net_price_unmet");
+    let refusal = client.error("place_order", roll(near, far, 1, "-9000000"));
+    let least = refusal["details"]["leastNetPrice"].as_str().unwrap();
+    client.ok("place_order", roll(near, far, 1, least));
+    let account = desk.account();
+    let paid: i128 = [near, far].map(|market| account.position(market).entry_value.get()).iter().sum();
+    assert_eq!((desk.position(near), desk.position(far), paid), (1, -1, least.parse().unwrap()));
+}
+
+#[test]
+fn replace_leaves_the_orders_of_the_callers_jobs() {
+    let desk = Desk::new();
+    let _watcher = desk.watch();
+    let mut client = desk.client();
+    let sale = json!({ "venue": "perps", "quantity": contracts(PERPS, -5), "price": price(3_990), "overSeconds": 86_400 });
+    client.ok("work_order", sale);
+    desk.until("the job rests an order", || !desk.orders().is_empty());
+    let placed = client.ok("place_order", with(replacing(bid("beside")), "dryRun", true));
+    assert!(!says(&placed["description"], "cancel"), "{placed}");
 }

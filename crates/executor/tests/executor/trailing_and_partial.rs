@@ -165,3 +165,21 @@ fn the_owner_confirms_the_share_and_the_trail_and_nonsense_is_refused() {
     assert_eq!(client.error("set_tpsl", on(PERPS, json!({ "trailingBps": 100 })))["code"], "no_position");
     assert_eq!(client.triggers(), json!([]));
 }
+
+#[test]
+fn an_agents_share_is_held_to_its_limits() {
+    let office = Office::new();
+    let desk = &office.desk;
+    let token = office.hire("hedger", &["--max-order-usdc", "50"]);
+    desk.hold(PERPS, 4, 4_000);
+    desk.hold(desk.future(0), -4, 4_000);
+    let _watcher = desk.watch();
+    let half = with(stop_loss(PERPS, 3_999), "fractionBps", 5_000);
+    assert_eq!(office.outcome(&token, "set_tpsl", "half", half), "confirmed");
+    desk.other_trades(PERPS, 4, 3_990);
+    desk.set_mark(3_999);
+    assert!(desk.reported("trigger_blocked").contains("this agent's max_order_usdc"));
+    desk.run(&["agent", "set", "hedger", "--max-order-usdc", "100"]).unwrap();
+    desk.reported("trigger_completed");
+    assert_eq!(desk.position(PERPS), 2);
+}
