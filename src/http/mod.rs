@@ -14,7 +14,7 @@ pub use origin::Exposure;
 use serde_json::Value;
 
 use crate::mcp::{Headers, RpcError, Server, Transport};
-use crate::{Cancellation, Context, ToolError, views};
+use crate::{Cancellation, Context, ToolError, UpstreamFailure, views};
 
 const JSON: &str = "application/json";
 const MARKDOWN: &str = "text/markdown; charset=utf-8";

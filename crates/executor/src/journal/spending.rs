@@ -53,6 +53,9 @@ impl Journal {
     }
 
     /// Times are whole seconds, so it reaches a second further each way.
+    ///
+    /// Jobs follow the chain's clock, which on a sandbox can run fast. So an order also stops counting once the last
+    /// reading is a minute later than its signing by both clocks. A late node cannot bring that about early.
     pub fn orders_in_the_last_minute(
         &self,
         ledger: Ledger,
@@ -60,8 +63,14 @@ impl Journal {
         now: WallTime,
     ) -> JournalResult<RecentOrders> {
         let sql = "SELECT amount, time + 61 - ?4 FROM usage
-                   WHERE ledger = ?1 AND kind = ?2 AND time BETWEEN ?4 - 60 AND ?4 + 1 AND (?3 IS NULL OR caller = ?3)";
-        let rows = self.all(sql, params![ledger, ORDERS, only, time_column(now.seconds())], |row| row.try_into())?;
+                   LEFT JOIN transactions AS signed ON signed.ledger = ?1 AND source LIKE 'signed:%'
+                       AND nonce = CAST(substr(source, 8) AS INTEGER)
+                   WHERE usage.ledger = ?1 AND kind = ?2 AND time BETWEEN ?4 - 60 AND ?4 + 1
+                       AND (?3 IS NULL OR caller = ?3)
+                       AND coalesce(max(time, reserved ->> 'chain_time') >= ?5 - 60, TRUE)";
+        let chain_time = self.snapshot(ledger)?.map_or(Timestamp::ZERO, |snapshot| snapshot.time);
+        let parameters = params![ledger, ORDERS, only, time_column(now.seconds()), time_column(chain_time)];
+        let rows = self.all(sql, parameters, |row| row.try_into())?;
         let mut recent = RecentOrders::default();
         rows.into_iter().for_each(|(count, seconds_left)| recent.add(count, seconds_left));
         Ok(recent)

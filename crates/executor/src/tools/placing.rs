@@ -8,8 +8,8 @@ use crate::engine::{Error, Executor, Result, View};
 use crate::model::{Caller, Plan, Replacement};
 
 pub(super) fn plan_placing(executor: &Executor, view: &View, caller: &Caller, args: &OrderArgs) -> Result<Plan> {
-    let replaceable = if args.replaces() { executor.orders_of(view, Some(caller))? } else { Vec::new() };
-    let proposal = args.proposal_replacing(&view.portfolio, &replaceable)?;
+    let own = if args.replaces() { executor.orders_of(view, Some(caller))? } else { Vec::new() };
+    let proposal = args.proposal_replacing(&view.portfolio, &executor.without_jobs(view, own)?)?;
     if args.replaces() && has_order_in_flight(view, caller, &proposal.action)? {
         return Err(Error::OrderInFlight);
     }

@@ -162,7 +162,8 @@ fn replace_leaves_the_orders_of_the_callers_jobs() {
     let desk = Desk::new();
     let _watcher = desk.watch();
     let mut client = desk.client();
-    let sale = json!({ "venue": "perps", "quantity": contracts(PERPS, -5), "price": price(3_990), "overSeconds": 86_400 });
+    let sale =
+        json!({ "venue": "perps", "quantity": contracts(PERPS, -5), "price": price(3_990), "overSeconds": 86_400 });
     client.ok("work_order", sale);
     desk.until("the job rests an order", || !desk.orders().is_empty());
     let placed = client.ok("place_order", with(replacing(bid("beside")), "dryRun", true));

@@ -118,3 +118,15 @@ fn a_refusal_by_the_rate_says_when_there_is_room_and_is_right() {
     age(seconds);
     client.ok("place_order", bids(1));
 }
+
+#[test]
+fn the_rate_also_follows_a_chain_whose_clock_runs_fast() {
+    let desk = Desk::new();
+    desk.set("max_orders_per_minute", "1");
+    let mut client = desk.client();
+    for _ in 0..2 {
+        desk.pass(DAY);
+        client.ok("place_order", order(PERPS, 1, 3_900, "GTC"));
+        client.refused_by("max_orders_per_minute", "place_order", order(PERPS, 1, 3_900, "GTC"));
+    }
+}
