@@ -100,6 +100,13 @@ impl HoldingsReader {
         }
     }
 
+    /// Reads these dates too.
+    pub fn include(&mut self, dates: &[Expiry]) {
+        if let Some(guess) = self.wanted.get_mut(&Venue::Futures) {
+            guess.expiries.extend(dates);
+        }
+    }
+
     /// The dates that the next plan covers. In the round that confirms, they include every listed and every held one.
     pub fn expiries(&self) -> impl Iterator<Item = Expiry> {
         self.wanted.values().flat_map(|guess| guess.expiries.iter().copied())

@@ -59,6 +59,7 @@ impl PortfolioReader {
         };
         if let Some(holdings) = &mut reader.holdings {
             request.known_orders.iter().for_each(|(market, id)| holdings.suggest(*market, *id));
+            holdings.include(&request.known_dates);
         }
         reader.probe_listed(cx);
         reader

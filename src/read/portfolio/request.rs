@@ -23,6 +23,8 @@ pub struct Request {
     pub expired_orders: bool,
     /// Orders that the wallet may have. Their dates are read even if they have expired.
     pub known_orders: Vec<(Market, OrderId)>,
+    /// Dates to read with their settlement prices, even if the wallet no longer holds them.
+    pub known_dates: Vec<Expiry>,
     /// Also reads the queues that a [`Markets::Held`] sweep would meet, for exact fees and gas. It waits for the subgraphs.
     pub held_queues: bool,
     /// Takes a level whose queue is not known for many small orders, which cost the most gas, and not for a single one.

@@ -27,7 +27,7 @@ use hashpower_core::Timestamp;
 use hashpower_core::hedge::{Forecast, cash_flow};
 
 use self::alternatives::Alternative;
-pub use self::arguments::PlanHedgeArgs;
+pub use self::arguments::{PlanHedgeArgs, Remainder};
 use self::basis::BasisReport;
 use self::bitcoin_leg::Hyperliquid;
 use self::collateral::{Backing, CollateralReport};
@@ -36,6 +36,7 @@ use self::legs::{LegRow, RollReport};
 use self::payoff::Payoff;
 use self::perpetual::Perpetual;
 use self::reading::Planned;
+pub use self::reading::history;
 use self::remainder::Uncovered;
 pub use self::report::HedgePlan;
 use self::report::{Coverage, CurvePoint, Economics, FleetRow, LongRow, MonthRow};

@@ -74,7 +74,7 @@ async fn load(
 }
 
 /// Empty if it cannot be read. That explains none of the wallet's shorts, so the plan marks each as a gap.
-async fn history(cx: &Context, wallet: Option<Address>) -> Vec<PositionChange> {
+pub async fn history(cx: &Context, wallet: Option<Address>) -> Vec<PositionChange> {
     let Some(wallet) = wallet else { return Vec::new() };
     position_changes::newest(cx, wallet).await.unwrap_or_default()
 }

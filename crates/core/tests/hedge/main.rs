@@ -6,6 +6,7 @@ mod bitcoin;
 mod bitcoin_leg;
 mod carried;
 mod history;
+mod keeping;
 mod liquidations;
 mod planning;
 mod reference;

@@ -7,7 +7,7 @@ use super::error::{Refusal, Result};
 use super::executor::Executor;
 use super::view::View;
 use crate::journal::JournalResult;
-use crate::model::{Caller, EventKind, Job, JobChange, JobId, JobState, Notice, Operation, Request};
+use crate::model::{Caller, EventKind, Job, JobChange, JobId, JobState, JobTerms, Notice, Operation, Request, Task};
 
 /// Each job takes its share of the watcher's requests, and of an exit's cancels.
 pub const MAX_OPEN_JOBS: usize = 20;
@@ -43,6 +43,9 @@ impl Executor {
         if !change.terms.most_collateral.is_zero() && !self.may_deposit(caller)? {
             return Err(Refusal::ActionNotAllowed("deposit".to_owned()).into());
         }
+        // Two would each count the other's shorts as their own fleet's.
+        let is_hedge = |terms: &JobTerms| matches!(terms.task, Task::Hedge(_));
+        let is_live_hedge = |job: &Job| job.state.is_live() && is_hedge(&job.terms);
         match change.replaces.map(|id| self.job_of(caller, id)).transpose()? {
             Some(Job { id, state, .. }) if !state.is_live() => {
                 refuse("job_ended", format!("Job {id} is {state}."), "Leave out jobId to start a new one.")
@@ -50,6 +53,10 @@ impl Executor {
             Some(Job { id, terms, .. }) if terms.task.tool() != change.terms.task.tool() => {
                 let cause = format!("Job {id} was started by {}.", terms.task.tool());
                 refuse(ToolError::INVALID_ARGUMENT, cause, "Change it with that tool.")
+            }
+            None if is_hedge(&change.terms) && self.journal.open_jobs(view.ledger)?.iter().any(is_live_hedge) => {
+                let fix = "Change it by sending its jobId, which get_jobs shows, or end it with stop_job.";
+                refuse("hedge_exists", "A job keeps this wallet's hedge already.".to_owned(), fix)
             }
             None if self.journal.open_jobs(view.ledger)?.len() >= MAX_OPEN_JOBS => {
                 refuse("too_many_jobs", format!("{MAX_OPEN_JOBS} jobs are open already."), "End one with stop_job.")

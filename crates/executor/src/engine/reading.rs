@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::{join, try_join};
 use hashpower_core::plan::Scope;
-use hashpower_core::{Action, Venue};
+use hashpower_core::{Action, Expiry, Market, Venue};
 use hashpower_mcp::read::{self, Portfolio};
 use hashpower_mcp::{Context, ToolError, UpstreamFailure};
 use tokio::time::{sleep, timeout};
@@ -133,6 +133,7 @@ impl Executor {
         let request = read::Request {
             sweeps: books.sweeps(),
             known_orders: seen.map(|order| (order.market, order.id)).collect(),
+            known_dates: self.dates_that_jobs_held(lane)?,
             holders_of: if let Books::Holders(expiry) = books { vec![*expiry] } else { Vec::new() },
             ..read::Request::wallet(self.wallet())
         };
@@ -142,6 +143,15 @@ impl Executor {
             portfolio.load_losers(&cx).await.map_err(ChainError)?;
         }
         Ok(portfolio)
+    }
+
+    /// If somebody else has since settled one of these, its price is still read.
+    fn dates_that_jobs_held(&self, lane: Lane) -> JournalResult<Vec<Expiry>> {
+        let Some(ledger) = self.journal.current_ledger()?.filter(|_| lane == Lane::Ordinary) else {
+            return Ok(Vec::new());
+        };
+        let expected = self.journal.expected_positions(ledger)?.unwrap_or_default();
+        Ok(expected.held.into_keys().filter_map(Market::expiry).collect())
     }
 
     /// Makes a view of a reading. `None` if a reorg, or a transaction mined since, calls for another.

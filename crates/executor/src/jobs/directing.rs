@@ -32,6 +32,10 @@ pub(super) fn direct(executor: &Executor, view: &View, id: JobId, trading: Tradi
     }
     let Some(job) = executor.journal.job(id)? else { return Ok(Direction::Nothing) };
     let standing = Standing::of(executor, view, &job)?;
+    // Nothing that goes wrong with a report may keep an order from being cancelled.
+    if job.state.is_live() || job.state == JobState::Stopping {
+        let _ = kinds::look(&standing);
+    }
     if job.state == JobState::Stopping {
         return standing.end(JobState::Stopped, &job.reason);
     }
@@ -168,7 +172,7 @@ impl Standing<'_> {
     /// A job ends only once it has no order left, so that what it reports is final.
     fn end(&self, state: JobState, why: &str) -> Result<Direction> {
         if self.orders.is_empty() {
-            let outcome = kinds::outcome(self.job, &self.record)?;
+            let outcome = kinds::outcome(self.executor, self.job, &self.record)?;
             self.executor.tracker(self.view.ledger).end_job(self.job, state, why, &outcome)?;
         }
         Ok(self.withdraw_all())

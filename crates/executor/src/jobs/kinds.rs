@@ -2,8 +2,8 @@
 
 use hashpower_mcp::read::Sweep;
 
-use super::order;
 use super::standing::{Next, Standing, sweeps};
+use super::{hedge, order};
 use crate::engine::{Executor, Result, View};
 use crate::model::{Job, JobRecord, Task};
 
@@ -11,6 +11,7 @@ use crate::model::{Job, JobRecord, Task};
 pub(super) fn books(job: &Job) -> Vec<Sweep> {
     match &job.terms.task {
         Task::Order(task) => sweeps(task.market, task.quantity.side(), task.worst, task.quantity),
+        Task::Hedge(task) => hedge::sweeps(task.terms.slippage_bps),
     }
 }
 
@@ -18,6 +19,15 @@ pub(super) fn books(job: &Job) -> Vec<Sweep> {
 pub(super) fn look_seconds(job: &Job) -> u64 {
     match &job.terms.task {
         Task::Order(task) => order::look_seconds(task),
+        Task::Hedge(_) => hedge::LOOK_SECONDS,
+    }
+}
+
+/// Records how a job that has not ended stands, where that takes a reading to say.
+pub(super) fn look(standing: &Standing) -> Result<()> {
+    match &standing.job.terms.task {
+        Task::Order(_) => Ok(()),
+        Task::Hedge(task) => hedge::look(standing, task),
     }
 }
 
@@ -25,19 +35,21 @@ pub(super) fn look_seconds(job: &Job) -> u64 {
 pub(super) fn next(standing: &Standing) -> Result<Next> {
     match &standing.job.terms.task {
         Task::Order(task) => order::next(standing, task),
+        Task::Hedge(task) => hedge::next(standing, task),
     }
 }
 
 /// What it has done, in sentences.
-pub(super) fn outcome(job: &Job, record: &JobRecord) -> Result<String> {
+pub(super) fn outcome(executor: &Executor, job: &Job, record: &JobRecord) -> Result<String> {
     match &job.terms.task {
         Task::Order(task) => Ok(order::OrderProgress::of(task, record)?.in_words(task)),
+        Task::Hedge(_) => hedge::outcome(executor, job),
     }
 }
 
 /// Whatever a job has to do on another venue, in any state. It is called once in each pass.
 pub(super) async fn work_elsewhere(_executor: &Executor, _view: &View, job: &Job) -> Result<()> {
     match &job.terms.task {
-        Task::Order(_) => Ok(()),
+        Task::Order(_) | Task::Hedge(_) => Ok(()),
     }
 }

@@ -5,6 +5,8 @@
 //! result to the engine, one operation at a time.
 
 mod directing;
+mod gas;
+mod hedge;
 mod kinds;
 mod needs;
 mod order;
@@ -13,6 +15,7 @@ mod standing;
 mod status;
 
 pub use self::directing::Trading;
+pub use self::hedge::{HedgeArguments, propose_hedge, sweeps as hedge_sweeps};
 pub use self::needs::{Needs, Proposed, plan_start};
 pub use self::order::{OrderTerms, propose_order};
 pub use self::running::{Pass, begin_stop, child_request, pass, stop};

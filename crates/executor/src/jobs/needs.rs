@@ -24,6 +24,8 @@ pub struct Proposed {
     pub terms: JobTerms,
     /// Its size and worst price, as a clause that begins with a verb.
     pub words: String,
+    /// What else the owner should weigh, in sentences.
+    pub notes: Vec<String>,
     pub needs: Needs,
 }
 
@@ -53,7 +55,7 @@ struct Line {
 
 /// The plan of one step that starts a job. It is refused if the policy would keep the job from finishing.
 pub fn plan_start(executor: &Executor, view: &View, caller: &Caller, proposed: Proposed) -> Result<Plan> {
-    let Proposed { replaces, terms, words, needs } = proposed;
+    let Proposed { replaces, terms, words, notes, needs } = proposed;
     if let Some(problem) = executor.policy()?.unreadable {
         return Err(Refusal::PolicyUnreadable(problem).into());
     }
@@ -90,6 +92,7 @@ pub fn plan_start(executor: &Executor, view: &View, caller: &Caller, proposed: P
     let token_ends = scope.map(|scope| scope.expires).filter(|expires| *expires < terms.ends);
     let change = JobChange { replaces, terms, words, policy_lines };
     let mut plan = Plan { steps: vec![Step::Job(Box::new(change))], ..Plan::default() };
+    plan.add_notes(notes);
     plan.add_notes(replaces.map(|id| format!("These become the terms of job {id}, and what it has traded counts.")));
     plan.add_notes(["The watcher sends its orders without asking again.".to_owned()]);
     plan.add_notes(

@@ -4,6 +4,7 @@ use hashpower_core::Usdc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::hedge::{self, HedgeProgress};
 use super::kinds;
 use super::order::OrderProgress;
 use crate::engine::{Executor, Result};
@@ -26,6 +27,8 @@ pub struct JobStatus {
     pub max_gas_eth: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub order: Option<OrderProgress>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hedge: Option<HedgeProgress>,
     /// What it has done, in sentences.
     #[serde(skip)]
     pub outcome: String,
@@ -48,10 +51,12 @@ impl JobStatus {
             gas_eth: record.gas.eth(),
             max_gas_eth: job.terms.most_gas.eth(),
             order: None,
-            outcome: kinds::outcome(job, &record)?,
+            hedge: None,
+            outcome: kinds::outcome(executor, job, &record)?,
         };
         match &job.terms.task {
             Task::Order(task) => status.order = Some(OrderProgress::of(task, &record)?),
+            Task::Hedge(_) => status.hedge = hedge::progress(executor, job)?,
         }
         Ok(status)
     }

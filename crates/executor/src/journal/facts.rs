@@ -8,12 +8,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::stored::{
-    Json, StoredEndedTrigger, StoredExpectedPositions, StoredSnapshot, StoredTrigger, StoredWatcher, caller_column,
-    caller_from,
+    Json, StoredEndedTrigger, StoredExpectedPositions, StoredHedgeLook, StoredSnapshot, StoredTrigger, StoredWatcher,
+    caller_column, caller_from,
 };
 use super::{Journal, JournalResult};
 use crate::model::{
-    AccountSnapshot, BlockSpan, Caller, EndedTrigger, ExpectedPositions, Ledger, Trigger, WallTime, WatcherRecord,
+    AccountSnapshot, BlockSpan, Caller, EndedTrigger, ExpectedPositions, HedgeLook, Job, Ledger, Trigger, WallTime,
+    WatcherRecord,
 };
 
 enum Fact<'a> {
@@ -33,6 +34,7 @@ enum Fact<'a> {
     EndedTriggers(Ledger),
     HedgeEnds(Ledger),
     ExpectedPositions(Ledger),
+    HedgeLook(&'a Job),
 }
 
 impl Fact<'_> {
@@ -57,6 +59,7 @@ impl Fact<'_> {
             Self::EndedTriggers(ledger) => (ledger.row(), "ended_triggers".into()),
             Self::HedgeEnds(ledger) => (ledger.row(), "hedge_ends".into()),
             Self::ExpectedPositions(ledger) => (ledger.row(), "expected_positions".into()),
+            Self::HedgeLook(job) => (job.ledger.row(), format!("hedge:{}", job.id)),
         }
     }
 }
@@ -219,6 +222,15 @@ impl Journal {
 
     pub fn set_expected_positions(&self, ledger: Ledger, expected: Option<ExpectedPositions>) -> JournalResult<()> {
         self.set(Fact::ExpectedPositions(ledger), expected.map(StoredExpectedPositions::from))
+    }
+
+    /// The default until the watcher has looked at it.
+    pub fn hedge_look(&self, job: &Job) -> JournalResult<HedgeLook> {
+        Ok(self.get::<StoredHedgeLook>(Fact::HedgeLook(job))?.map(Into::into).unwrap_or_default())
+    }
+
+    pub fn set_hedge_look(&self, job: &Job, look: HedgeLook) -> JournalResult<()> {
+        self.set(Fact::HedgeLook(job), StoredHedgeLook::from(look))
     }
 
     fn get<T: DeserializeOwned>(&self, fact: Fact) -> JournalResult<Option<T>> {

@@ -11,8 +11,17 @@ use jiff::tz::TimeZone;
 use super::{WallTime, utc};
 
 /// The tools that an agent may be given. Reading, cancelling its own orders and stopping itself are always open.
-pub const ACTIONS: [&str; 8] =
-    ["place_order", "modify_order", "close_position", "set_tpsl", "execute_hedge", "work_order", "deposit", "withdraw"];
+pub const ACTIONS: [&str; 9] = [
+    "place_order",
+    "modify_order",
+    "close_position",
+    "set_tpsl",
+    "execute_hedge",
+    "work_order",
+    "keep_hedge",
+    "deposit",
+    "withdraw",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Agent {

@@ -4,7 +4,7 @@ use hashpower_core::{Exchange, Market, Price, Quantity, Side, Timestamp, Usdc};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Caller, Ledger, OperationId, Wei};
+use super::{Caller, HedgeTask, Ledger, OperationId, Wei};
 
 /// The number of the operation that started it.
 pub type JobId = OperationId;
@@ -66,6 +66,7 @@ impl JobTerms {
                 let side = order.quantity.side().opposite();
                 order.first_mark = exchange.mark(order.market).map_or(order.first_mark, |mark| mark.for_side(side));
             }
+            Task::Hedge(_) => {}
         }
     }
 }
@@ -73,6 +74,7 @@ impl JobTerms {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Task {
     Order(OrderTask),
+    Hedge(Box<HedgeTask>),
 }
 
 impl Task {
@@ -80,6 +82,7 @@ impl Task {
     pub fn tool(&self) -> &'static str {
         match self {
             Self::Order(_) => "work_order",
+            Self::Hedge(_) => "keep_hedge",
         }
     }
 
@@ -87,6 +90,7 @@ impl Task {
     pub fn covers(&self, market: Market) -> bool {
         match self {
             Self::Order(order) => order.market == market,
+            Self::Hedge(hedge) => hedge.covers(market),
         }
     }
 
@@ -97,8 +101,8 @@ impl Task {
 
     /// Keeps what must outlast a change of terms.
     pub fn carry_over(&mut self, old: &Self) {
-        match (self, old) {
-            (Self::Order(new), Self::Order(old)) => new.first_mark = old.first_mark,
+        if let (Self::Order(new), Self::Order(old)) = (self, old) {
+            new.first_mark = old.first_mark;
         }
     }
 }

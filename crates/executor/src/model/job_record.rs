@@ -69,7 +69,7 @@ pub struct JobTrade {
     pub quantity: Quantity,
     /// Its fee, funding paid, or a settled gain that was not paid.
     pub cost: Usdc,
-    /// Whether the price is only the index at the time.
+    /// Whether the price is only the index at the time, or the cost may lack an unpaid gain.
     pub is_estimate: bool,
 }
 
@@ -91,6 +91,8 @@ pub struct ExpectedPositions {
     /// The block of the last reading that they were held against.
     pub block: u64,
     pub held: BTreeMap<Market, Quantity>,
+    /// Run up and not yet paid. A trade in the perpetual pays it, and one that another sent leaves no receipt of that.
+    pub funding_owed: Usdc,
 }
 
 impl ExpectedPositions {

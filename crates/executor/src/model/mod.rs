@@ -3,6 +3,7 @@
 mod agent;
 mod caller;
 mod event;
+mod hedge;
 mod job;
 mod job_record;
 mod operation;
@@ -21,6 +22,7 @@ mod wei;
 pub use self::agent::{ACTIONS, Agent, AgentScope, Caps, Hours, Lapse, new_token, token_hash};
 pub use self::caller::Caller;
 pub use self::event::{Condition, DutyKind, EventKind, Notice, RecordedNotice, WatcherRecord};
+pub use self::hedge::{HedgeLook, HedgeTask, Opening};
 pub use self::job::{Job, JobChange, JobId, JobState, JobTerms, OrderTask, Task};
 pub use self::job_record::{ExpectedPositions, JobFill, JobOrder, JobRecord, JobTrade, TradeCause};
 pub use self::operation::{CONFIRMATION_TIME, Ending, Operation, Status};

@@ -5,6 +5,7 @@ mod events;
 mod funds;
 mod hedge;
 mod jobs;
+mod keep;
 mod limits;
 mod operations;
 mod orders;

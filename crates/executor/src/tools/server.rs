@@ -5,7 +5,7 @@ use hashpower_mcp::mcp::{Prompt, Server};
 use hashpower_mcp::service::prompts;
 use hashpower_mcp::tools::{self, Effect, Tool};
 
-use super::{controls, events, funds, hedge, jobs, limits, operations, orders, tpsl};
+use super::{controls, events, funds, hedge, jobs, keep, limits, operations, orders, tpsl};
 use crate::engine::Executor;
 
 const UNITS: &str = "\
@@ -17,7 +17,8 @@ still be liquidated. Tell the user of any `warnings`.";
 const TRADING: &str = "\
 This server signs and sends transactions, within limits that only its owner can change. Start with get_limits and \
 get_account. Deposit before trading. Check an order with preview_order or dryRun, and show the user its cost and \
-liquidation price. For a miner, get_outlook helps with timing; pass plan_hedge's legs to execute_hedge.
+liquidation price. For a miner, get_outlook helps with timing. Show plan_hedge, agree a lowest price, then start \
+keep_hedge and follow it with get_jobs; execute_hedge only sends a plan's legs once.
 
 Every write takes a requestId that you make up, new for each intention. After a timeout, an error marked retryable or \
 an unknown outcome, repeat the call with the SAME requestId and arguments, or use get_operation: it never runs twice. \
@@ -58,7 +59,7 @@ fn introduction(network: Network) -> String {
     format!("Hashpower trades futures and a perpetual on Bitcoin hashprice. This is {network}, with {money}.")
 }
 
-fn own_tools() -> [Tool; 16] {
+fn own_tools() -> [Tool; 17] {
     let trades = Effect::Write { destructive: true };
     let moves = Effect::Write { destructive: false };
     [
@@ -138,6 +139,15 @@ fn own_tools() -> [Tool; 16] {
             "For more than the book can fill now: a job that rests a small order at the mark and takes what is offered \
              within `price` as time runs on. Confirmed once; the owner's watcher must be running.",
             jobs::work_order,
+        )
+        .effect(trades),
+        Tool::new(
+            "keep_hedge",
+            "Keep a fleet hedged",
+            "A job with plan_hedge's arguments: it sells the legs as buyers come, rolls them, and tops up collateral \
+             within budgetUsd (default: twice what is advised). extend defaults to stack. Confirmed once; the owner's \
+             watcher must be running. To change the fleet, send all the arguments again with jobId.",
+            keep::keep_hedge,
         )
         .effect(trades),
         Tool::new("get_jobs", "List jobs", "Each job's progress, and what it is waiting for.", jobs::get_jobs),

@@ -28,8 +28,11 @@ impl Tracker<'_> {
             }
             let positions = exchange.account(self.owner.wallet).positions();
             let held = positions.map(|(market, position)| (market, position.quantity)).collect();
-            let now = ExpectedPositions { block, held };
+            let now = ExpectedPositions { block, held, funding_owed: exchange.pending_funding(self.owner.wallet)? };
             let expected = expected.unwrap_or_else(|| now.clone());
+            if now.of(Market::Perps) != expected.of(Market::Perps) {
+                self.note_unseen_funding(exchange.now, expected.funding_owed)?;
+            }
             let orders = self.job_orders_in(exchange)?;
             let mut markets: BTreeSet<Market> = expected.held.keys().chain(now.held.keys()).copied().collect();
             markets.extend(orders.iter().map(|placed| placed.order.market));

@@ -1,10 +1,12 @@
 //! Each job's history: every change to a position that it covers, whoever made it.
 
-use hashpower_core::{Event, Exchange, Fees, Market, Price, Quantity, Timestamp, Usdc, unpaid_at_settlement};
+use hashpower_core::{
+    Event, Exchange, Fees, Market, Price, Quantity, Shortfall, Timestamp, Usdc, unpaid_at_settlement,
+};
 
 use super::Tracker;
 use crate::journal::JournalResult;
-use crate::model::{JobId, JobOrder, JobTrade, TradeCause};
+use crate::model::{ExpectedPositions, JobId, JobOrder, JobTrade, TradeCause};
 
 impl Tracker<'_> {
     /// Notes what one of the wallet's transactions did, for the job that `sent` it and for the others.
@@ -27,6 +29,9 @@ impl Tracker<'_> {
                     (TradeCause::Settlement, Market::Futures(expiry), price, closed.negated(), unpaid)
                 }
                 Event::FundingSettled { user, amount } if user == wallet && !amount.is_zero() => {
+                    let expected = self.journal.expected_positions(self.ledger)?;
+                    let paid = expected.map(|expected| ExpectedPositions { funding_owed: Usdc::ZERO, ..expected });
+                    self.journal.set_expected_positions(self.ledger, paid)?;
                     (TradeCause::Funding, Market::Perps, Price::ZERO, Quantity::ZERO, amount)
                 }
                 _ => continue,
@@ -79,9 +84,24 @@ impl Tracker<'_> {
             price: settled_at.or(exchange.oracle.last_index().ok()).unwrap_or_default(),
             quantity: change,
             cost: Usdc::ZERO,
-            is_estimate: settled_at.is_none(),
+            // Only the logs of a settlement say whether its gain was paid.
+            is_estimate: settled_at.is_none() || exchange.rules.shortfall == Shortfall::Lost,
         };
         self.note_trade("reading", None, trade)
+    }
+
+    /// Notes the funding that a trade seen only in two readings must have settled: what was owed at the first.
+    pub(super) fn note_unseen_funding(&self, time: Timestamp, cost: Usdc) -> JournalResult<()> {
+        let trade = JobTrade {
+            cause: TradeCause::Funding,
+            time,
+            market: Market::Perps,
+            price: Price::ZERO,
+            quantity: Quantity::ZERO,
+            cost,
+            is_estimate: false,
+        };
+        if cost.is_zero() { Ok(()) } else { self.note_trade("reading", None, trade) }
     }
 
     /// A trade is `Own` only for the job that made it.

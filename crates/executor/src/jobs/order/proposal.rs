@@ -7,16 +7,14 @@ use hashpower_mcp::{ToolError, wording};
 
 use super::collateral::{comfortable_deposit, least_deposit};
 use crate::engine::{Executor, Result, View};
+use crate::jobs::gas;
 use crate::jobs::needs::{Needs, Proposed};
-use crate::model::{Caller, JobId, JobRecord, JobTerms, OrderTask, Task, Wei, utc};
+use crate::model::{Caller, JobId, JobRecord, JobTerms, OrderTask, Task, utc};
 
 /// Its gas is enough for this many transactions, this many more a day, and two for each time its display fills.
 const FIRST_TRANSACTIONS: u64 = 250;
 const DAILY_TRANSACTIONS: u64 = 100;
 const MOST_REFILLS: u64 = 1_000;
-const GAS_PER_TRANSACTION: u64 = 500_000;
-/// Gas is allowed for at this many times today's price.
-const GAS_PRICE_FACTOR: u64 = 4;
 /// A day's gas must pay for at least this many transactions at today's price.
 const LEAST_DAILY_TRANSACTIONS: u64 = 20;
 
@@ -64,14 +62,13 @@ pub fn propose_order(executor: &Executor, view: &View, caller: &Caller, asked: O
     };
     let refills = Wide::of(left).div_ceil(display).get().unwrap_or(MOST_REFILLS).min(MOST_REFILLS);
     let transactions = FIRST_TRANSACTIONS + 2 * refills + seconds.saturating_mul(DAILY_TRANSACTIONS) / DAY;
-    let one_transaction = view.gas_price().unwrap_or_default().times(GAS_PER_TRANSACTION);
-    let gas = so_far.gas.saturating_add(one_transaction.times(transactions).times(GAS_PRICE_FACTOR));
+    let most_gas = gas::allowed_for(view, transactions, so_far.gas);
 
     let days = (seconds / DAY).max(1);
     let mut needs = trading_needs(view, &rest, display, days, &so_far)?;
     needs.daily_deposit =
         Wide::of(most_collateral.checked_sub(so_far.deposited)?).positive_part().div_ceil(days).get()?;
-    needs.daily_gas = rounded_up(one_transaction.times(LEAST_DAILY_TRANSACTIONS));
+    needs.daily_gas = gas::needed_today(view, LEAST_DAILY_TRANSACTIONS);
     let mut words = format!(
         "{side} {} of {market} over {} at {} or better, showing {} at a time",
         wording::size(venue, quantity),
@@ -83,9 +80,9 @@ pub fn propose_order(executor: &Executor, view: &View, caller: &Caller, asked: O
         words.push_str(&format!(" (the mark is {}, so it must first move)", mark.dollars()));
     }
     let task = OrderTask { market, quantity, worst, display, seconds, filled_before, first_mark: mark };
-    let terms = JobTerms { task: Task::Order(task), ends, most_collateral, most_gas: rounded_up(gas) };
+    let terms = JobTerms { task: Task::Order(task), ends, most_collateral, most_gas };
     check_funded(view, &rest, most_collateral.checked_sub(so_far.deposited)?)?;
-    Ok(Proposed { replaces, terms, words, needs })
+    Ok(Proposed { replaces, terms, words, notes: Vec::new(), needs })
 }
 
 /// What the job that these terms replace has done.
@@ -149,11 +146,4 @@ fn check_funded(view: &View, rest: &Intent, may_deposit: Usdc) -> Result<()> {
     );
     let fix = "Deposit more, raise maxCollateral, or send a smaller quantity.";
     Err(ToolError::new("insufficient_collateral", cause, fix).into())
-}
-
-/// To two digits, since the owner reads it.
-fn rounded_up(gas: Wei) -> Wei {
-    let gwei = gas.gwei_rounded_up().max(1);
-    let unit = 10_u64.pow(gwei.ilog10().saturating_sub(1));
-    Wei::from_gwei(gwei.div_ceil(unit).saturating_mul(unit))
 }

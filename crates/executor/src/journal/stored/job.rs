@@ -4,6 +4,7 @@ use hashpower_core::{Price, Quantity, Timestamp, Usdc};
 use serde::{Deserialize, Serialize};
 
 use super::account::{StoredMarket, StoredOrder};
+use super::hedge::StoredHedge;
 use crate::model::{
     ExpectedPositions, JobChange, JobId, JobOrder, JobTerms, JobTrade, OrderTask, Task, TradeCause, Wei,
 };
@@ -40,11 +41,13 @@ enum StoredTask {
         filled_before: Quantity,
         first_mark: Price,
     },
+    Hedge(Box<StoredHedge>),
 }
 
 impl From<Task> for StoredTask {
     fn from(task: Task) -> Self {
         match task {
+            Task::Hedge(hedge) => Self::Hedge(Box::new((*hedge).into())),
             Task::Order(OrderTask { market, quantity, worst, display, seconds, filled_before, first_mark }) => {
                 Self::Order { market: market.into(), quantity, worst, display, seconds, filled_before, first_mark }
             }
@@ -55,6 +58,7 @@ impl From<Task> for StoredTask {
 impl From<StoredTask> for Task {
     fn from(stored: StoredTask) -> Self {
         match stored {
+            StoredTask::Hedge(hedge) => Self::Hedge(Box::new((*hedge).into())),
             StoredTask::Order { market, quantity, worst, display, seconds, filled_before, first_mark } => {
                 let market = market.into();
                 Self::Order(OrderTask { market, quantity, worst, display, seconds, filled_before, first_mark })
@@ -112,17 +116,18 @@ impl StoredTrail {
 pub struct StoredExpectedPositions {
     block: u64,
     held: Vec<(StoredMarket, Quantity)>,
+    funding_owed: Usdc,
 }
 
 impl From<ExpectedPositions> for StoredExpectedPositions {
-    fn from(ExpectedPositions { block, held }: ExpectedPositions) -> Self {
-        Self { block, held: held.into_iter().map(|(market, held)| (market.into(), held)).collect() }
+    fn from(ExpectedPositions { block, held, funding_owed }: ExpectedPositions) -> Self {
+        Self { block, funding_owed, held: held.into_iter().map(|(market, held)| (market.into(), held)).collect() }
     }
 }
 
 impl From<StoredExpectedPositions> for ExpectedPositions {
-    fn from(StoredExpectedPositions { block, held }: StoredExpectedPositions) -> Self {
-        Self { block, held: held.into_iter().map(|(market, held)| (market.into(), held)).collect() }
+    fn from(StoredExpectedPositions { block, held, funding_owed }: StoredExpectedPositions) -> Self {
+        Self { block, funding_owed, held: held.into_iter().map(|(market, held)| (market.into(), held)).collect() }
     }
 }
 

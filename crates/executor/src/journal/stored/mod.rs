@@ -3,6 +3,7 @@
 //! Of the core's types only those appear whose JSON is also the tools' documented JSON, such as amounts and venues.
 
 mod account;
+mod hedge;
 mod job;
 mod plan;
 mod records;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::account::{StoredEndedTrigger, StoredMarket, StoredSnapshot, StoredTrigger};
+pub use self::hedge::StoredHedgeLook;
 pub use self::job::{StoredExpectedPositions, StoredTerms, StoredTrade, StoredTrail};
 pub use self::plan::StoredPlan;
 pub use self::records::{StoredReceipt, StoredRefusal, StoredReserved, StoredScope, StoredShrunkOrder, StoredWatcher};

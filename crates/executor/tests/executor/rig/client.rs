@@ -12,6 +12,7 @@ use super::PATIENCE;
 /// The tools that take a `requestId`.
 const WRITES: &[&str] = &[
     "work_order",
+    "keep_hedge",
     "deposit",
     "withdraw",
     "place_order",

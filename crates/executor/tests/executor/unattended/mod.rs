@@ -6,4 +6,4 @@ mod audit;
 mod duties;
 mod owner;
 mod thin_market;
-mod troubles;
+pub mod troubles;

@@ -1,0 +1,141 @@
+//! What a kept hedge should send now.
+
+use super::backing::Sales;
+use super::hedge::{Allowance, Hedge};
+use super::layout::Move;
+use super::waiting::Wait;
+use crate::hedge::HashDays;
+use crate::{Action, DAY, Order, Revert, Usdc, Wide, plan, work};
+
+/// A roll that is this near its expiry goes before the sales, which want the same bids.
+const URGENT_SECONDS: u64 = 14 * DAY;
+
+/// One thing to send.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Step {
+    /// Cancels orders that offer more than is missing.
+    Cancel(Action),
+    /// Buys back a short that has no production behind it.
+    BuyBack(Action),
+    /// Deposits this much.
+    TopUp(Usdc),
+    /// One slice of a roll, which trades whole or not at all.
+    Roll(Action),
+    /// Takes bids, or places, moves or withdraws an offer.
+    Sell(Action),
+}
+
+/// All that a hedge has to do on one reading.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Agenda {
+    /// The most urgent first. Send one, and ask again. If it is refused, the next may be sent in its place.
+    pub steps: Vec<Step>,
+    /// What it cannot do yet.
+    pub waits: Vec<Wait>,
+    /// Its period is over, and it holds nothing.
+    pub is_done: bool,
+}
+
+impl Hedge<'_> {
+    /// No step takes the shorts and offers past the production that is assigned to the legs still open.
+    pub fn agenda(&self, allowance: &Allowance) -> Result<Agenda, Revert> {
+        let mut agenda = Agenda::default();
+        let (sales, top_up) = self.sales_and_top_up(&mut agenda, allowance)?;
+        let top_up = (top_up > Usdc::ZERO).then_some(Step::TopUp(top_up));
+        let unwanted = self.offers_beyond(&sales)?;
+        if !unwanted.is_empty() {
+            // Nothing else may take their place until they are gone, but a deposit may show that they can stay.
+            agenda.steps.extend(top_up);
+            agenda.steps.extend(plan::cancel(&unwanted).into_iter().map(Step::Cancel));
+            return Ok(agenda);
+        }
+        if self.exchange.vault.halted {
+            agenda.steps.extend(top_up);
+            agenda.waits.insert(0, Wait::Halt);
+            return Ok(agenda);
+        }
+
+        let is_urgent = |due: &&Move| due.from.get().saturating_sub(self.exchange.now.get()) <= URGENT_SECONDS;
+        let (urgent, later): (Vec<&Move>, Vec<_>) = self.layout.moves.iter().partition(is_urgent);
+        self.add_buy_backs(&mut agenda, allowance)?;
+        agenda.steps.extend(top_up);
+        self.add_rolls(&mut agenda, &urgent, allowance)?;
+        self.add_sales(&mut agenda, &sales, allowance)?;
+        self.add_rolls(&mut agenda, &later, allowance)?;
+
+        let is_flat = self.record.positions.values().all(|position| position.quantity.is_zero());
+        agenda.is_done = is_flat && self.exchange.now >= self.terms.period.end();
+        Ok(agenda)
+    }
+
+    /// What is missing, as far as prices and the balance allow, and what to deposit so that the balance allows more.
+    fn sales_and_top_up(&self, agenda: &mut Agenda, allowance: &Allowance) -> Result<(Sales, Usdc), Revert> {
+        let mut sales = Sales::new();
+        for (market, size) in self.missing()? {
+            if self.is_high_enough(market, allowance)? {
+                sales.insert(market, size);
+            } else {
+                agenda.waits.push(Wait::Price(market, self.terms.lowest_price));
+            }
+        }
+        let others = self.sold_by_others()?;
+        let is_incomplete = self.layout.legs.iter().any(|leg| leg.missing.floor() > 0);
+        agenda.waits.extend((others > HashDays::ZERO && is_incomplete).then_some(Wait::OtherShorts(others)));
+
+        let advised = self.collateral(&sales, allowance)?.advised;
+        let is_at_stake = !sales.is_empty() || self.record.positions.values().any(|held| !held.quantity.is_zero());
+        let top_up = if is_at_stake { self.top_up(advised, allowance)? } else { Usdc::ZERO };
+        let is_short = is_at_stake && self.balance() < advised;
+        if is_short && self.balance().checked_add(top_up)? < advised {
+            agenda.waits.push(Wait::Collateral { advised, balance: self.balance() });
+        }
+        if is_short {
+            sales = self.affordable(&sales, allowance)?;
+        }
+        self.overflow_to_perpetual(&mut sales, allowance)?;
+        Ok((sales, top_up))
+    }
+
+    /// The hedge's orders in each market where together they offer more than is to be sold there.
+    fn offers_beyond(&self, sales: &Sales) -> Result<Vec<Order>, Revert> {
+        let mut unwanted = Vec::new();
+        for order in self.orders {
+            let offered: Wide = self.orders_in(order.market).iter().map(|own| Wide::of(own.quantity.abs())).sum();
+            let wanted = sales.get(&order.market).copied().unwrap_or_default();
+            unwanted.extend((offered.get::<i128>()? > wanted.get()).then_some(*order));
+        }
+        Ok(unwanted)
+    }
+
+    fn add_buy_backs(&self, agenda: &mut Agenda, allowance: &Allowance) -> Result<(), Revert> {
+        for (&market, &size) in &self.layout.excess {
+            match self.buy_back(market, size, allowance)? {
+                Ok(action) => agenda.steps.push(Step::BuyBack(action)),
+                Err(obstacle) => agenda.waits.push(Wait::BuyBack(market, size, obstacle)),
+            }
+        }
+        Ok(())
+    }
+
+    fn add_rolls(&self, agenda: &mut Agenda, moves: &[&Move], allowance: &Allowance) -> Result<(), Revert> {
+        for &&due in moves {
+            match self.roll(due, allowance)? {
+                Ok(action) => agenda.steps.push(Step::Roll(action)),
+                Err(obstacle) => agenda.waits.push(Wait::Roll(due, obstacle)),
+            }
+        }
+        Ok(())
+    }
+
+    fn add_sales(&self, agenda: &mut Agenda, sales: &Sales, allowance: &Allowance) -> Result<(), Revert> {
+        for (&market, &size) in sales.iter().filter(|(_, size)| !size.is_zero()) {
+            match self.sell(market, size, allowance)? {
+                work::Move::Send(action) => agenda.steps.push(Step::Sell(action)),
+                work::Move::Wait(work::Wait::NoRoom) => agenda.waits.push(Wait::Limits(market)),
+                work::Move::Wait(_) => agenda.waits.push(Wait::Buyers(market, size)),
+                work::Move::Done => {}
+            }
+        }
+        Ok(())
+    }
+}

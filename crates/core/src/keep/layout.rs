@@ -1,0 +1,138 @@
+//! Setting what a hedge holds against the days that it is for: what is missing, what must move and what is too much.
+
+use std::collections::BTreeMap;
+
+use super::calendar::Calendar;
+use super::record::Record;
+use super::terms::{Terms, not_begun};
+use crate::hedge::{HashDays, Period};
+use crate::{DAY, Exchange, Expiry, Market, Overflow, Revert, Timestamp, Wide};
+
+/// A leg takes days to sell, so a day's production may still be sold this long after it was mined.
+const GRACE_SECONDS: u64 = 7 * DAY;
+
+/// The days of one expiry, and what hedges them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Leg {
+    /// `None` for the days that no listed expiry reaches.
+    pub expiry: Option<Expiry>,
+    /// Its days.
+    pub days: Period,
+    /// Its share of the target.
+    pub wanted: HashDays,
+    /// Held for it, or settled, in its own expiry.
+    pub own: HashDays,
+    /// Held for it in other expiries.
+    pub stacked: HashDays,
+    /// Held for it in the perpetual.
+    pub in_perpetual: HashDays,
+    /// What can still be sold for it.
+    pub missing: HashDays,
+}
+
+/// Whole contracts that sit in an earlier expiry than their days.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Move {
+    /// Where they are.
+    pub from: Expiry,
+    /// The listed expiry that is nearest to their days.
+    pub to: Expiry,
+    /// More than zero.
+    pub contracts: i128,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Layout {
+    pub legs: Vec<Leg>,
+    /// The earliest expiry first.
+    pub moves: Vec<Move>,
+    /// Shorts that no production is left for.
+    pub excess: BTreeMap<Market, HashDays>,
+    /// How much more the perpetual could hold.
+    pub perpetual_room: HashDays,
+    /// A stack that has expired and is not yet settled.
+    pub lapsed: HashDays,
+}
+
+impl Leg {
+    /// Whether its expiry has passed.
+    pub fn has_expired(&self, now: Timestamp) -> bool {
+        self.expiry.is_some_and(|expiry| expiry.has_passed(now))
+    }
+
+    /// What its futures leave of its share.
+    fn beyond_futures(&self) -> Result<HashDays, Overflow> {
+        (Wide::of(self.wanted) - self.own - self.stacked).positive_part().get()
+    }
+}
+
+impl Layout {
+    pub fn of(exchange: &Exchange, terms: &Terms, calendar: &Calendar, record: &Record) -> Result<Self, Revert> {
+        let now = exchange.now;
+        let mut layout = Self::default();
+        for &(expiry, days) in calendar {
+            let wanted = HashDays::of_contracts(terms.contracts_for(days, now)?)?;
+            let sold = |market| record.short_in(market)?.checked_add(record.delivered_in(market));
+            let own = expiry.map(Market::Futures).map(sold).transpose()?.unwrap_or_default().min(wanted);
+            let none = HashDays::ZERO;
+            layout.legs.push(Leg { expiry, days, wanted, own, stacked: none, in_perpetual: none, missing: none });
+        }
+        for expiry in record.positions.keys().filter_map(|market| market.expiry()) {
+            let own = layout.legs.iter().find(|leg| leg.expiry == Some(expiry)).map(|leg| leg.own);
+            let surplus = record.short_in(Market::Futures(expiry))?.checked_sub(own.unwrap_or_default())?;
+            if expiry.has_passed(now) {
+                layout.lapsed = layout.lapsed.checked_add(surplus.max(HashDays::ZERO))?;
+            } else if surplus > HashDays::ZERO {
+                layout.spread_stack(exchange, expiry, surplus)?;
+            }
+        }
+        layout.spread_perpetual(terms, record.short_in(Market::Perps)?, now)?;
+        layout.excess.retain(|_, size| *size > HashDays::ZERO);
+
+        // What the perpetual has delivered cannot be told from what was never sold, so it leaves no days of grace.
+        let has_delivered = record.delivered_in(Market::Perps) > HashDays::ZERO;
+        let grace_from = Timestamp::new(now.get().saturating_sub(GRACE_SECONDS));
+        // A contract that settles within a day would cost a fee and fix nothing.
+        let is_sellable = |leg: &&mut Leg| !leg.has_expired(Timestamp::new(now.get().saturating_add(DAY)));
+        for leg in layout.legs.iter_mut().filter(is_sellable) {
+            let days = if has_delivered { not_begun(leg.days, now) } else { leg.days.after(grace_from) };
+            let running = HashDays::of_contracts(terms.running_target(days, exchange.index()?)?.ceil())?;
+            let sellable = HashDays::of_contracts(terms.contracts_for(days, now)?)?.min(running);
+            leg.missing = (Wide::of(sellable) - leg.own - leg.stacked - leg.in_perpetual).positive_part().get()?;
+        }
+        Ok(layout)
+    }
+
+    /// What an expiry holds beyond its own share was sold for later days. Failing those, it covers earlier ones.
+    fn spread_stack(&mut self, exchange: &Exchange, from: Expiry, mut surplus: HashDays) -> Result<(), Overflow> {
+        let last_listed = exchange.expiries().pop();
+        let open = self.legs.iter_mut().filter(|leg| !leg.has_expired(exchange.now));
+        let (later, earlier): (Vec<_>, Vec<_>) = open.partition(|leg| leg.expiry.is_none_or(|expiry| expiry > from));
+        for leg in later.into_iter().chain(earlier.into_iter().rev()) {
+            let taken = surplus.min(leg.beyond_futures()?);
+            leg.stacked = leg.stacked.checked_add(taken)?;
+            surplus = surplus.checked_sub(taken)?;
+            let contracts = taken.floor();
+            let Some(to) = leg.expiry.or(last_listed).filter(|to| *to > from && contracts > 0) else { continue };
+            match self.moves.last_mut().filter(|last| last.from == from && last.to == to) {
+                Some(last) => last.contracts += contracts,
+                None => self.moves.push(Move { from, to, contracts }),
+            }
+        }
+        self.excess.insert(Market::Futures(from), surplus);
+        Ok(())
+    }
+
+    /// The perpetual hedges the last days first, and only days that have not begun.
+    fn spread_perpetual(&mut self, terms: &Terms, mut held: HashDays, now: Timestamp) -> Result<(), Overflow> {
+        for leg in self.legs.iter_mut().rev() {
+            let to_come = HashDays::of_contracts(terms.contracts_for(not_begun(leg.days, now), now)?)?;
+            let room = to_come.min(leg.beyond_futures()?);
+            leg.in_perpetual = held.min(room);
+            held = held.checked_sub(leg.in_perpetual)?;
+            self.perpetual_room = (Wide::of(self.perpetual_room) + room - leg.in_perpetual).get()?;
+        }
+        self.excess.insert(Market::Perps, held);
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! Rolls and buy-backs. Both realise a gain or a loss, so neither is sent unless a gain would be paid.
+
+use super::hedge::{Allowance, Hedge};
+use super::layout::Move;
+use super::waiting::Obstacle;
+use crate::hedge::HashDays;
+use crate::plan::{NetPriceError, meet_net_price};
+use crate::search::last_passing;
+use crate::{Action, BPS, Intent, Market, Quantity, Revert, Schedule, Side, TimeInForce, Usdc, Venue, Wide, gas};
+
+/// A transaction, or why there can be none now.
+pub(super) type Slice = Result<Action, Obstacle>;
+
+impl Hedge<'_> {
+    /// The largest part of a roll that trades whole within the net price.
+    pub(super) fn roll(&self, due: Move, allowance: &Allowance) -> Result<Slice, Revert> {
+        let [from, to] = [due.from, due.to].map(Market::Futures);
+        let asks = self.quote(from, Side::Buy, allowance)?;
+        let bids = self.quote(to, Side::Sell, allowance)?;
+        let most_paid = self.net_price(due)?;
+        let slice = |contracts: i128| {
+            let legs = [(asks, contracts), (bids, -contracts)].map(|(quote, size)| Intent {
+                market: quote.market,
+                price: quote.limit,
+                quantity: Quantity::new(size),
+                time_in_force: TimeInForce::Fok,
+            });
+            // Both legs count against the day's notional.
+            if (Wide::of(asks.limit.max(bids.reference)) * contracts * 2).get::<Usdc>()? > allowance.most_order {
+                return Ok(Err(Obstacle::Limits));
+            }
+            match meet_net_price(self.exchange, self.wallet, &legs, most_paid) {
+                Ok(intents) => self.check(Action::PlaceBatch { venue: Venue::Futures, intents }),
+                Err(NetPriceError::TooThin { market, .. }) => Ok(Err(Obstacle::ThinBook(market))),
+                Err(NetPriceError::OwnOrder(order)) => Ok(Err(Obstacle::ThinBook(order.market))),
+                Err(NetPriceError::TooDear { least }) => Ok(Err(Obstacle::NetPrice { least, most: most_paid })),
+                Err(NetPriceError::Overflow(overflow)) => Err(overflow.into()),
+            }
+        };
+        largest(1, self.reducible(from, HashDays::of_contracts(due.contracts)?)?.get(), slice)
+    }
+
+    /// As much of a short that has no production behind it as is offered within the slippage.
+    pub(super) fn buy_back(&self, market: Market, size: HashDays, allowance: &Allowance) -> Result<Slice, Revert> {
+        let price = self.quote(market, Side::Buy, allowance)?.limit;
+        let offered = self.offered(market, Side::Buy, price, self.reducible(market, size)?)?;
+        if offered.is_zero() {
+            return Ok(Err(Obstacle::ThinBook(market)));
+        }
+        let slice = |size| {
+            let quantity = Quantity::new(size);
+            self.check(Action::Place(Intent { market, price, quantity, time_in_force: TimeInForce::Ioc }))
+        };
+        largest(offered.min(market.venue().one_contract()).get(), offered.get(), slice)
+    }
+
+    /// The most that a contract may cost to move: its share of the index, and what the marks say of a halving.
+    fn net_price(&self, due: Move) -> Result<Usdc, Revert> {
+        let mark = |expiry| self.exchange.mark(Market::Futures(expiry)).map(|mark| Wide::of(mark.high));
+        let months = due.to.get().saturating_sub(due.from.get()).max(Schedule::INTERVAL_SECONDS);
+        let cost = Wide::of(self.exchange.index()?) * self.terms.roll_cost_bps * months / Schedule::INTERVAL_SECONDS;
+        Ok((cost / BPS + (mark(due.from)? - mark(due.to)?).positive_part()).get()?)
+    }
+
+    fn check(&self, action: Action) -> Result<Slice, Revert> {
+        let run = self.exchange.attempt(self.wallet, &action);
+        // The other side is paid first, and what it will take from the fund is not known, so half is left for it.
+        let with_others = (Wide::of(run.realized_pnl) * 2).get()?;
+        let payout = self.exchange.payout_of(with_others)?;
+        let is_paid = run.unpaid_gain().is_zero() && payout.lost.is_zero();
+        Ok(if !is_paid || run.halts_vault() || payout.halts_vault {
+            Err(Obstacle::Fund(self.exchange.insurance_fund()))
+        } else if !gas::fits(run.gas()) {
+            Err(Obstacle::Gas)
+        } else {
+            run.verdict.map(|()| action).map_err(Obstacle::Reverts)
+        })
+    }
+}
+
+/// The largest slice from `least` to `most` that has no obstacle, or else the obstacle of the least.
+fn largest(least: i128, most: i128, slice: impl Fn(i128) -> Result<Slice, Revert>) -> Result<Slice, Revert> {
+    if most < least {
+        return Ok(Err(Obstacle::NotHeld));
+    }
+    if let Err(obstacle) = slice(least)? {
+        return Ok(Err(obstacle));
+    }
+    slice(last_passing(least, most.saturating_add(1), |size| slice(size).map(|slice| slice.is_ok()))?)
+}

@@ -1,0 +1,102 @@
+//! Selling what is missing.
+
+use super::backing::Sales;
+use super::hedge::{Allowance, Hedge, quantity_of};
+use crate::hedge::{Extension, HashDays};
+use crate::work::{self, Bounds};
+use crate::{DAY, Market, Order, Price, Quantity, Revert, Side, Timestamp, Wide};
+
+/// One part in this many of a sale rests, since what rests is sold at a stale price when the oracle jumps.
+const DISPLAY_PARTS: i128 = 10;
+/// A hedge should not miss a buyer for want of showing a few contracts.
+const LEAST_DISPLAY_CONTRACTS: i128 = 8;
+/// An ask that the reference has passed by no more than this is not worth the gas to move.
+const CLOSE_ENOUGH_BPS: u32 = 25;
+/// A leg spreads its minor moves over its schedule. With this one they are about an hour apart.
+const SCHEDULE_SECONDS: u64 = 8 * DAY;
+
+impl Hedge<'_> {
+    /// All that is missing, by the market in which it belongs. The wallet's other shorts come off the last days.
+    pub(super) fn missing(&self) -> Result<Sales, Revert> {
+        let mut sales = Sales::new();
+        if self.exchange.now >= self.terms.period.end() {
+            return Ok(sales);
+        }
+        let mut elsewhere = self.sold_by_others()?.checked_add(self.layout.lapsed)?;
+        for leg in self.layout.legs.iter().rev() {
+            let covered = elsewhere.min(leg.missing);
+            elsewhere = elsewhere.checked_sub(covered)?;
+            let Some(market) = self.market_for(leg) else { continue };
+            let mut size = leg.missing.checked_sub(covered)?;
+            if market == Market::Perps {
+                size = size.min(self.layout.perpetual_room);
+            }
+            let sale = sales.entry(market).or_default();
+            *sale = sale.checked_add(quantity_of(market, size)?)?;
+        }
+        sales.retain(|market, size| *size >= market.venue().one_contract());
+        Ok(sales)
+    }
+
+    /// Whether a market trades at or above the lowest price.
+    pub(super) fn is_high_enough(&self, market: Market, allowance: &Allowance) -> Result<bool, Revert> {
+        Ok(self.quote(market, Side::Sell, allowance)?.reference >= self.terms.lowest_price)
+    }
+
+    /// Under `Perp`, moves what the futures' bids cannot take to the perpetual, as far as its own bids can.
+    pub(super) fn overflow_to_perpetual(&self, sales: &mut Sales, allowance: &Allowance) -> Result<(), Revert> {
+        if self.terms.extension != Extension::Perp {
+            return Ok(());
+        }
+        let mut in_perpetual = sales.remove(&Market::Perps).unwrap_or_default();
+        let depth = self.bids(Market::Perps, quantity_of(Market::Perps, self.layout.perpetual_room)?, allowance)?;
+        let one = Market::Perps.venue().one_contract();
+        for (&market, size) in sales.iter_mut().rev() {
+            let spare: Quantity = ((Wide::of(depth) - in_perpetual).positive_part() / one).get()?;
+            let moved = size.checked_sub(self.bids(market, *size, allowance)?)?.min(spare);
+            *size = size.checked_sub(moved)?;
+            in_perpetual = (Wide::of(moved) * one + in_perpetual).get()?;
+        }
+        sales.insert(Market::Perps, in_perpetual);
+        Ok(())
+    }
+
+    /// Takes the bids within the slippage at once, since every day unhedged is a risk. The rest is offered at the mid.
+    pub(super) fn sell(&self, market: Market, size: Quantity, allowance: &Allowance) -> Result<work::Move, Revert> {
+        let own = self.orders_in(market);
+        let lowest = self.lowest(market, allowance)?;
+        let one = market.venue().one_contract();
+        let worst = if self.bids(market, size, allowance)? >= one {
+            lowest
+        } else {
+            let reference = self.quote(market, Side::Sell, allowance)?.reference.tick_above();
+            let close_enough = reference.slipped(Side::Sell, CLOSE_ENOUGH_BPS)?;
+            let kept = own.iter().map(|order| order.price).filter(|price| *price >= close_enough);
+            kept.fold(reference, Price::min).max(lowest)
+        };
+        let least_display = quantity_of(market, HashDays::of_contracts(LEAST_DISPLAY_CONTRACTS)?)?;
+        let leg = work::Leg {
+            market,
+            size: size.negated(),
+            filled: Quantity::ZERO,
+            display: Quantity::new(size.get() / DISPLAY_PARTS).max(least_display),
+            starts: Timestamp::new(self.exchange.now.get().saturating_sub(SCHEDULE_SECONDS)),
+            ends: self.exchange.now,
+            last_sent: allowance.last_sent,
+            bounds: Bounds { worst, least: allowance.least_order, most: allowance.most_order },
+        };
+        work::next(self.exchange, self.wallet, &leg, &own)
+    }
+
+    pub(super) fn orders_in(&self, market: Market) -> Vec<Order> {
+        self.orders.iter().filter(|order| order.market == market).copied().collect()
+    }
+
+    fn lowest(&self, market: Market, allowance: &Allowance) -> Result<Price, Revert> {
+        Ok(self.quote(market, Side::Sell, allowance)?.limit.max(self.terms.lowest_price.tick_above()))
+    }
+
+    fn bids(&self, market: Market, most: Quantity, allowance: &Allowance) -> Result<Quantity, Revert> {
+        Ok(self.offered(market, Side::Sell, self.lowest(market, allowance)?, most)?)
+    }
+}

@@ -1,0 +1,5 @@
+//! A kept hedge, run for months on an exchange in memory.
+
+mod cases;
+mod properties;
+mod run;

@@ -1,0 +1,14 @@
+//! The job of `keep_hedge`. What to trade is the core's to say: this gives it the job's past and the policy's room.
+
+mod history;
+mod looking;
+mod progress;
+mod proposal;
+mod sizing;
+mod turn;
+
+pub(super) use self::looking::{look, outcome, progress};
+pub use self::progress::HedgeProgress;
+pub use self::proposal::{HedgeArguments, propose_hedge};
+pub use self::turn::sweeps;
+pub(super) use self::turn::{LOOK_SECONDS, next};

@@ -1,0 +1,75 @@
+//! What a kept hedge sends next.
+
+use hashpower_core::hedge::Ratio;
+use hashpower_core::keep::{Allowance, Hedge, Step, Wait};
+use hashpower_core::plan::Scope;
+use hashpower_core::{BPS, Market, Price, Side};
+use hashpower_mcp::read::{Markets, Sweep, SweepLimit};
+
+use super::history::History;
+use crate::engine::{Result, View};
+use crate::jobs::standing::{Next, Standing};
+use crate::model::{HedgeTask, Plan};
+
+/// Nothing that a hedge does is urgent to the minute, and a move of the index brings a look of its own.
+pub const LOOK_SECONDS: u64 = 900;
+/// Its own ask moves the mid that a book is read from, so it reads this much further than it would trade.
+const READ_BEYOND_BPS: u32 = 50;
+/// Collateral keeps liquidation this much further away than the policy and the guard demand.
+const SPARE_DISTANCE_BPS: u64 = 500;
+
+/// Both sides of every open book.
+pub fn sweeps(slippage_bps: u32) -> Vec<Sweep> {
+    let limit = SweepLimit::Slippage(slippage_bps + READ_BEYOND_BPS);
+    Side::BOTH.map(|side| Sweep { markets: Markets::Open(Scope::Account, side), limit, size: None }).into()
+}
+
+pub fn next(standing: &Standing, task: &HedgeTask) -> Result<Next> {
+    let Standing { executor, view, job, orders, .. } = standing;
+    let history = History::of(executor, view, task, Some(job.id))?;
+    let hedge = Hedge::new(view.exchange(), view.wallet(), &task.terms, &history.trades, orders)?;
+    let agenda = hedge.agenda(&allowance(standing)?)?;
+    if agenda.is_done {
+        return Ok(Next::Finish("Its period is over, and every leg has closed.".to_owned()));
+    }
+    if agenda.steps.is_empty() {
+        return Ok(Next::Wait(in_words(&agenda.waits)));
+    }
+    let plan = |step| match step {
+        Step::TopUp(amount) => standing.deposit(amount),
+        Step::Cancel(action) => Ok(Plan::of(vec![action])),
+        Step::Sell(action) => standing.plan(action),
+        Step::BuyBack(action) => Ok(Plan { reduce_only: true, ..standing.plan(action)? }),
+        Step::Roll(action) => Ok(Plan { trades_whole: true, ..standing.plan(action)? }),
+    };
+    Ok(Next::Send(agenda.steps.into_iter().map(plan).collect::<Result<_>>()?))
+}
+
+/// What the policy says of prices and collateral. It leaves no room to trade or deposit.
+pub(super) fn limits(view: &View) -> Result<Allowance> {
+    let policy = view.policy();
+    let books = view.exchange().open_markets().into_iter().flat_map(|market| Side::BOTH.map(|side| (market, side)));
+    let worst_price = |(market, side)| Some(((market, side), view.price_bound(market, side, false)?));
+    let distance = policy.min_liquidation_distance_bps.map(u64::from).max(policy.guard_distance_bps());
+    Ok(Allowance {
+        worst_prices: books.filter_map(worst_price).collect(),
+        least_rise: Ratio::between(distance.unwrap_or(0) + SPARE_DISTANCE_BPS, BPS)?,
+        ..Allowance::default()
+    })
+}
+
+pub(super) fn allowance(standing: &Standing) -> Result<Allowance> {
+    let sizes = standing.bounds(Market::Perps, Side::Sell, Price::TICK)?;
+    Ok(Allowance {
+        least_order: sizes.least,
+        most_order: sizes.most,
+        deposit: standing.deposit_room()?,
+        last_sent: standing.record.last_sent,
+        ..limits(standing.view)?
+    })
+}
+
+pub(super) fn in_words<'a>(waits: impl IntoIterator<Item = &'a Wait>) -> String {
+    let sentences: Vec<String> = waits.into_iter().map(Wait::to_string).collect();
+    if sentences.is_empty() { "It has nothing to trade now.".to_owned() } else { sentences.join(" ") }
+}

@@ -1,0 +1,42 @@
+//! The task of `keep_hedge`, and what the watcher last made of it.
+
+use hashpower_core::keep::{Terms, Trade};
+use hashpower_core::{Market, Price, Quantity, Timestamp, Usdc};
+use serde_json::Value;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HedgeTask {
+    pub terms: Terms,
+    pub opening: Opening,
+    /// Whether it has held the perpetual, or may. If not, what the wallet does there never pauses it.
+    pub uses_perpetual: bool,
+}
+
+/// The account when a hedge was first proposed. A change of terms keeps it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Opening {
+    /// The wallet's shorts that the hedge took as its own.
+    pub adopted: Vec<Trade>,
+    /// The rest of the wallet's positions.
+    pub others: Vec<(Market, Quantity)>,
+    pub balance: Usdc,
+    /// What the planner expected the hedge to lock.
+    pub planned_price: Option<Price>,
+}
+
+impl HedgeTask {
+    pub fn covers(&self, market: Market) -> bool {
+        market != Market::Perps || self.uses_perpetual
+    }
+}
+
+/// Kept so that a hedge can be shown without the chain, and so that no alert is repeated at each look.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct HedgeLook {
+    /// As `get_jobs` gives it.
+    pub progress: Value,
+    pub words: String,
+    /// When the owner was last told of a roll that is running out of time, and of anything else that is stuck.
+    pub roll_alerted: Option<Timestamp>,
+    pub stuck_alerted: Option<Timestamp>,
+}
