@@ -21,15 +21,18 @@ const SHARE_MS = 950;
 /** @typedef {Awaited<ReturnType<typeof startBareWorker>>} Isolate */
 
 /**
- * How many requests repeated an identical one within a second.
+ * How many requests repeated an identical one within a second. A newer block ends the sharing of a read of the chain,
+ * so a repeat that spans a move does not count.
  * @param {Exchange[]} exchanges
+ * @param {{ start: number, end: number }[]} moves
  */
-function repeatedReads(exchanges) {
+function repeatedReads(exchanges, moves) {
   const lastAsked = new Map();
   return exchanges.filter(({ path, body, start }) => {
-    const isRepeat = start - (lastAsked.get(path + body) ?? -Infinity) < SHARE_MS;
+    const last = lastAsked.get(path + body) ?? -Infinity;
     lastAsked.set(path + body, start);
-    return isRepeat;
+    const spansMove = path === "/" && moves.some((move) => move.start < start && move.end > last);
+    return start - last < SHARE_MS && !spansMove;
   }).length;
 }
 
@@ -61,6 +64,8 @@ export async function loadTest(market, { seed, loadSeconds }) {
   const isolates = await repeat(ISOLATES, () => startBareWorker(relay.variables, cache.url));
   const memory = () => Math.max(...isolates.map(memoryMiB));
   let lost = 0;
+  /** @type {{ start: number, end: number }[]} */
+  const moves = [];
 
   /** @type {(title: string, targets: Isolate[], seconds: number, walletPercent: number) => Promise<{ row: Record<string, string | number>, exchanges: Exchange[] }>} */
   async function phase(title, targets, seconds, walletPercent) {
@@ -86,7 +91,12 @@ export async function loadTest(market, { seed, loadSeconds }) {
       }
     });
     const mover = async () => {
-      while ((await sleep(2000, true)) && performance.now() < end) await market.move().then(judge.observe);
+      while ((await sleep(2000, true)) && performance.now() < end) {
+        const start = performance.now();
+        await market.move();
+        moves.push({ start, end: performance.now() });
+        await judge.observe();
+      }
     };
     await Promise.all([...clients, mover()]);
 
@@ -131,7 +141,11 @@ export async function loadTest(market, { seed, loadSeconds }) {
     return [
       { goal: "Load: wrong answers", limit: 0, measured: falsehoods.length, isRequired: true },
       { goal: "Load: calls lost, with or without their isolate", limit: 0, measured: lost, isRequired: true },
-      { goal: "Load: market reads repeated within a second", limit: 0, measured: repeatedReads(single.exchanges) },
+      {
+        goal: "Load: market reads repeated within a second and a block",
+        limit: 0,
+        measured: repeatedReads(single.exchanges, moves),
+      },
       { goal: "Load: growth of memory in the second half, %", limit: 10, measured: 100 * (atEnd / halfway - 1) },
       { goal: "Over-limit input: ms to refuse", limit: 100, measured: refusalMs },
       { goal: "Over-limit input: MiB added by 10 bodies of 50 MiB", limit: 10, measured: memory() - atEnd },
