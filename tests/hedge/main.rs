@@ -4,6 +4,8 @@
 
 mod advice;
 mod arguments;
+mod bitcoin;
+mod both_accounts;
 mod perpetual;
 mod plans;
 mod real_market;

@@ -27,7 +27,16 @@ fn settings_are_trimmed_and_secrets_stay_out_of_debug_output() {
 
 #[test]
 fn a_bad_setting_is_named_but_not_quoted() {
-    for name in ["ENV", "RPC_URL", "DOCS_URL", "SANDBOX_URL", "FUTURES_SUBGRAPH_URL", "ALLOWED_ORIGINS", "SHARE_MS"] {
+    for name in [
+        "ENV",
+        "RPC_URL",
+        "DOCS_URL",
+        "SANDBOX_URL",
+        "FUTURES_SUBGRAPH_URL",
+        "ALLOWED_ORIGINS",
+        "SHARE_MS",
+        "HYPERLIQUID_URL",
+    ] {
         let name = format!("HASHPOWER_{name}");
         let error = Config::from_pairs(&[(&name, "wss://a.example/hunter22")]).unwrap_err().to_string();
         assert!(error.starts_with(&name) && !error.contains("hunter22"), "{error}");
@@ -42,4 +51,13 @@ fn a_url_with_a_bad_port_or_address_is_refused() {
         assert!(read(url).is_err(), "{url}");
     }
     assert_eq!(read("http://user:pass@[::1]:8545/a:b").unwrap(), "http://[::1]:8545");
+}
+
+#[test]
+fn hyperliquid_goes_with_the_network_and_its_mainnet_only_when_named() {
+    let origin = |pairs: &[(&str, &str)]| Config::from_pairs(pairs).unwrap().hyperliquid_origin().to_owned();
+    assert_eq!(origin(&[]), "https://api.hyperliquid-testnet.xyz");
+    assert_eq!(origin(&[("HASHPOWER_ENV", "mainnet")]), "https://api.hyperliquid.xyz");
+    assert_eq!(origin(&[("HASHPOWER_ENV", "sandbox")]), "http://127.0.0.1:8545");
+    assert_eq!(origin(&[("HASHPOWER_HYPERLIQUID_URL", "https://node.example/hunter22/")]), "https://node.example");
 }

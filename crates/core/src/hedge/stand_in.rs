@@ -1,6 +1,6 @@
 //! How well selling bitcoin has stood in for selling hashprice, over the same days as [`history`](super::history).
 //!
-//! `hashpower-sandbox backtest` prints these figures for any daily file that has a bitcoin price.
+//! `hashpower-sandbox backtest` measures the same for any daily file that has a bitcoin price.
 
 use super::history::{Held, weighted_rise};
 use super::measures::Ratio;
@@ -11,7 +11,7 @@ pub const USUAL_DIFFICULTY_GROWTH: Ratio = Ratio::new(14_000);
 
 /// The 95th percentile of bitcoin's highest rise within each of [`WINDOWS`](super::history::WINDOWS), in tenths of a
 /// percent.
-const BITCOIN_RISES: [u16; 13] = [50, 102, 163, 271, 446, 782, 994, 1669, 2945, 4767, 5803, 6710, 14474];
+const BITCOIN_RISES: [u16; 13] = [49, 102, 163, 271, 446, 782, 994, 1669, 2945, 4767, 5803, 6710, 14474];
 
 const MONTH: StandIn = StandIn { days: 30, variance_removed: 75, worst_open: -17, worst_hedged: -10 };
 const QUARTER: StandIn = StandIn { days: 90, variance_removed: 83, worst_open: -27, worst_hedged: -17 };

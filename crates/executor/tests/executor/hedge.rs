@@ -48,6 +48,19 @@ fn one_confirmation_deposits_for_the_rise_and_sells_the_strip() {
 }
 
 #[test]
+fn what_the_plan_set_aside_for_funding_is_deposited_too() {
+    let deposited = |reserve: Value| {
+        let (desk, mut client, mut hedge) = miner();
+        if !reserve.is_null() {
+            hedge["legs"].as_array_mut().unwrap().iter_mut().for_each(|leg| leg["reserve"] = reserve.clone());
+        }
+        client.call("execute_hedge", hedge).map(|_| desk.collateral().get())
+    };
+    assert_eq!(deposited(json!("25000000")).unwrap() - deposited(Value::Null).unwrap(), 25_000_000);
+    assert_eq!(deposited(json!("-1")).unwrap_err()["code"], "invalid_argument");
+}
+
+#[test]
 fn the_whole_hedge_is_checked_before_the_deposit() {
     let (desk, mut client, hedge) = miner();
     let fresh = with(hedge, "requestId", Value::Null);
