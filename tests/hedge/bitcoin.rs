@@ -38,10 +38,8 @@ async fn what_is_uncovered_is_offered_in_coins_without_contacting_hyperliquid() 
     assert_eq!(coins["standsFor"], plan["uncovered"]);
     assert!(plan.get("bitcoinLeg").is_none() && rig.sandbox.hyperliquid().traffic().requests == 0);
 
-    let per_day: i128 = {
-        let oracle = rig.call("get_hashprice", json!({})).await;
-        oracle["btc"]["answer"].as_str().unwrap_or_else(|| panic!("{oracle}")).parse().unwrap()
-    };
+    let oracle = rig.call("get_hashprice", json!({"pair": "btc"})).await;
+    let per_day: i128 = oracle["answer"].as_str().unwrap().parse().unwrap();
     let at_todays_rate = |hash_days: i128| hash_days * per_day / 100_000_000;
     assert_eq!((satoshis(&coins["expectedBtc"]) * 1_000 / at_todays_rate(7_200) + 5) / 10, 92, "{coins}");
     let on_hashpower = satoshis(&coins["expectedBtc"]) - satoshis(&coins["sellBtc"]);
