@@ -41,13 +41,22 @@ impl BitcoinLeg {
         sold: &[Tranche],
         forecast: &CoinForecast,
     ) -> Result<Self, Overflow> {
-        let running = fleet.running_at(forecast.index)?;
+        Self::of_changing_fleet(|_| Some((fleet, share)), period, sold, forecast)
+    }
+
+    /// As [`Self::new`], with each day's fleet and share given by `on_day`.
+    pub(crate) fn of_changing_fleet<'a>(
+        on_day: impl Fn(Period) -> Option<(&'a Fleet, Ratio)>,
+        period: Period,
+        sold: &[Tranche],
+        forecast: &CoinForecast,
+    ) -> Result<Self, Overflow> {
         let mut expected = Wide::ZERO;
         let mut open_days = Vec::new();
         for (number, hashprice) in (0..).zip(forecast.hashprices.daily(period)?) {
             let day = period.skip(number).take(1);
-            if day.end() > forecast.now {
-                let mined = running.output_at(day, hashprice)?.exposure;
+            if let Some((fleet, share)) = on_day(day).filter(|_| day.end() > forecast.now) {
+                let mined = fleet.output_at(day, hashprice.min(forecast.index))?.exposure;
                 expected = expected + forecast.coins(mined, hashprice)?;
                 open_days.push(OpenDay { day, hashprice, open: share.min(Ratio::WHOLE).of(mined).get()? });
             }
