@@ -43,7 +43,7 @@ async fn what_is_uncovered_is_offered_in_coins_without_contacting_hyperliquid() 
     let at_todays_rate = |hash_days: i128| hash_days * per_day / 100_000_000;
     assert_eq!((satoshis(&coins["expectedBtc"]) * 1_000 / at_todays_rate(7_200) + 5) / 10, 92, "{coins}");
     let on_hashpower = satoshis(&coins["expectedBtc"]) - satoshis(&coins["sellBtc"]);
-    assert!((95..=100).contains(&(on_hashpower * 100 / at_todays_rate(sold(&plan)))), "{coins}");
+    assert!((95..=100).contains(&(on_hashpower * 100 / at_todays_rate(sold(&plan) / 1_000_000))), "{coins}");
 
     let months = coins["buyBack"].as_array().unwrap();
     assert_eq!(months.iter().map(|month| satoshis(&month["btc"])).sum::<i128>(), satoshis(&coins["sellBtc"]));

@@ -7,7 +7,7 @@ use super::measures::Ratio;
 use super::period::Period;
 use super::request::Request;
 use super::tranche::Tranche;
-use crate::{DAY, Exchange, Expiry, Market, Price, Revert, Schedule, Side, Timestamp, Usdc, WAD, Wide};
+use crate::{DAY, Exchange, Expiry, Intent, Market, Price, Revert, Schedule, Side, Timestamp, Usdc, WAD, Wide};
 
 /// Buying back a stack and selling it again on the expiry that has just been listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,15 +88,24 @@ pub struct PerpFunding {
 impl PerpFunding {
     /// For those of `tranches` that are in the perpetual.
     pub fn of_tranches(exchange: &Exchange, tranches: &[Tranche]) -> Result<Self, Revert> {
-        let held = |tranche: &Tranche| Wide::of(tranche.contracts) * tranche.ends.seconds_since(exchange.now);
-        Self::over(exchange, tranches.iter().filter(|tranche| tranche.market == Market::Perps).map(held).sum())
+        Self::after_sale(exchange, tranches, None)
     }
 
-    fn over(exchange: &Exchange, contract_seconds: Wide) -> Result<Self, Revert> {
+    /// As [`Self::of_tranches`], should the price stay as low as a `sale` takes it. In a thin book, the sale itself is
+    /// what makes shorts pay.
+    pub(super) fn after_sale(exchange: &Exchange, tranches: &[Tranche], sale: Option<Intent>) -> Result<Self, Revert> {
+        let last_fill = sale.and_then(|sale| exchange.walk(sale.market, sale.price, sale.quantity).last());
+        let held = |tranche: &Tranche| Wide::of(tranche.contracts) * tranche.ends.seconds_since(exchange.now);
+        let contract_seconds = tranches.iter().filter(|tranche| tranche.market == Market::Perps).map(held).sum();
+        Self::over(exchange, contract_seconds, last_fill.map(|(bid, _)| bid.price))
+    }
+
+    fn over(exchange: &Exchange, contract_seconds: Wide, sold_down_to: Option<Price>) -> Result<Self, Revert> {
         let mark = exchange.mark(Market::Perps)?.high;
         let funding_at = |rate: i128| (contract_seconds * mark * rate / DAY / WAD).get::<Usdc>();
         // Nothing accrues while a side is empty, which a mid at the mark also gives.
-        let rate = exchange.funding.daily_rate(exchange.book(Market::Perps).mid().unwrap_or(mark), mark)?;
+        let mid = exchange.book(Market::Perps).mid().unwrap_or(mark);
+        let rate = exchange.funding.daily_rate(sold_down_to.map_or(mid, |price| price.min(mid)), mark)?;
         Ok(Self {
             daily_rate: Ratio::between(rate, WAD)?,
             at_todays_rate: funding_at(rate)?,
@@ -137,7 +146,7 @@ impl PerpCarry {
         let asks = Quote::read(exchange, wallet, Market::Perps, Side::Buy, request.slippage_bps)?;
         let daily_cost = asks.cost_of_taking(exchange, each_day)?;
         Ok(Self {
-            funding: PerpFunding::over(exchange, mined_seconds / mined * contracts)?,
+            funding: PerpFunding::over(exchange, mined_seconds / mined * contracts, None)?,
             exit_cost: daily_cost.map(|cost| (Wide::of(cost) * contracts / each_day).get()).transpose()?,
         })
     }

@@ -251,16 +251,16 @@ impl<'a> Sizer<'a> {
         let roll_legs = draft.roll.iter().flat_map(|roll| &roll.legs);
         let orders: Vec<_> = roll_legs.chain(&legs).map(|leg| leg.order).collect();
         let collateral = collateral_for(self.exchange, self.wallet, &orders, rise)?;
-        let reserve = self.reserve(&tranches, rise)?;
+        let reserve = self.reserve(&tranches, &legs, rise)?;
         let collateral = if reserve.is_zero() { collateral } else { collateral.with_reserve(reserve)? };
         Ok(Trial { legs, tranches, at_risk, collateral })
     }
 
-    /// Funding at today's rate and a halving's cost, which both grow with hashprice. Funding that would be received is
-    /// not counted on.
-    fn reserve(&self, tranches: &[Tranche], rise: Ratio) -> Result<Usdc, Revert> {
+    /// Funding and a halving's cost, which both grow with hashprice. Funding that would be received is not counted on.
+    fn reserve(&self, tranches: &[Tranche], legs: &[Leg], rise: Ratio) -> Result<Usdc, Revert> {
+        let sale = legs.iter().map(|leg| leg.order).find(|order| order.market == Market::Perps);
         let funding = if tranches.iter().any(|tranche| tranche.market == Market::Perps) {
-            PerpFunding::of_tranches(self.exchange, tranches)?.at_todays_rate
+            PerpFunding::after_sale(self.exchange, tranches, sale)?.at_todays_rate
         } else {
             Usdc::ZERO
         };

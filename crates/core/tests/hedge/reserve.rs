@@ -18,11 +18,11 @@ fn on_the_perpetual(days: u16) -> Request {
 }
 
 #[test]
-fn the_deposit_survives_the_rise_after_funding_at_todays_rate() {
+fn the_deposit_survives_the_rise_after_funding() {
     let exchange = with_funding("39.79", "39.81");
     let plan = planned(&exchange, &on_the_perpetual(30));
-    // 30 contracts pay 0.5% of $60 a day, for 15 days on average.
-    assert_eq!(plan.collateral.reserve, usd("135"));
+    // Sold 0.525% below the mark, 30 contracts pay that much of $60 a day, for 15 days on average.
+    assert_eq!(plan.collateral.reserve, usd("141.75"));
 
     let is_healthy_with = |deposit: Usdc| {
         let mut exchange = exchange.clone();
