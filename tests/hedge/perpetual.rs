@@ -63,7 +63,7 @@ async fn neither_the_perpetual_nor_a_stack_is_credited_with_the_halving() {
         let [reserve, deposit] = ["reserveUsd", "depositUsd"].map(|key| millionths(&near["collateral"][key]));
         assert!(reserve > 30 * 20_000_000 && deposit > millionths(&far["collateral"]["depositUsd"]) + 30 * 20_000_000);
         assert_eq!(legs(&near)[0]["reserve"], reserve.to_string());
-        assert!(summary(&near).contains("has gone to funding or rolls"), "{near}");
+        assert!(summary(&near).contains("set aside for funding or rolls"), "{near}");
         assert!(summary(&near).contains("halving") && !summary(&far).contains("halving"), "{near}");
     }
 }

@@ -185,7 +185,11 @@ fn deposit(plan: &Plan, backing: &Backing) -> Result<Option<String>, Revert> {
         _ => format!("First deposit {amount}, and even then"),
     };
     let later = backing.liquidation_after_reserve.filter(|later| *later < price).map(|later| {
-        format!(", or {} once {} has gone to funding or rolls", later.dollars(), plan.collateral.reserve.dollars())
+        format!(
+            ", or {} once the {} set aside for funding or rolls is spent",
+            later.dollars(),
+            plan.collateral.reserve.dollars()
+        )
     });
     Ok(Some(format!(
         "{funding} you are liquidated if hashprice reaches {}{}. Such a hedge would have been liquidated from \
