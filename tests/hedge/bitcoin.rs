@@ -54,6 +54,27 @@ async fn what_is_uncovered_is_offered_in_coins_without_contacting_hyperliquid() 
 }
 
 #[tokio::test]
+async fn a_schedule_of_years_is_short_and_still_adds_up() {
+    let coins = &thin_market().call("plan_hedge", fleet(json!({"days": 1_830}))).await["bitcoinAlternative"];
+    let rows = coins["buyBack"].as_array().unwrap();
+    assert_eq!((rows.len(), &rows[13]["month"]), (14, &json!("later")));
+    assert_eq!(rows.iter().map(|row| satoshis(&row["btc"])).sum::<i128>(), satoshis(&coins["sellBtc"]));
+}
+
+#[tokio::test]
+async fn without_bitcoins_state_no_coins_are_guessed() {
+    let rig = thin_market();
+    rig.host.intercept(|seen| {
+        support::damage::edit_views(seen, |call, result| {
+            result.success &= !call.callData.starts_with(&hashpower_core::abi::IBitcoinFeed::stateCall::SELECTOR);
+        })
+    });
+    let plan = rig.call("plan_hedge", with_leg()).await;
+    assert_eq!([plan.get("bitcoinAlternative"), plan.get("bitcoinLeg")], [Some(&Value::Null); 2]);
+    assert!(!legs(&plan).is_empty() && warns(&plan, "No sale of bitcoin is sized"), "{plan}");
+}
+
+#[tokio::test]
 async fn a_plan_that_is_covered_says_nothing_of_bitcoin() {
     let plan = thin_market().call("plan_hedge", json!({"hashrate": "1.01 PH/s", "days": 30})).await;
     assert!(

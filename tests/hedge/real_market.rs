@@ -72,7 +72,10 @@ async fn both_alternatives_are_priced_for_all_the_days_however_little_sells_now(
         assert_eq!(alternative["pricedContracts"], plan["uncoveredBy"]["calendar"]);
         assert!(millionths(&alternative["contracts"]) < millionths(&alternative["pricedContracts"]));
     }
-    let [stacked, perpetual] = [stack, perp].map(|alternative| millionths(&alternative["depositUsd"]));
+    let [stacked, with_funding] = [stack, perp].map(|alternative| millionths(&alternative["depositUsd"]));
+    let whole = json!({"hashrate": "2 PH", "days": 180, "extend": "perp", "timeInForce": "GTC"});
+    let perpetual =
+        with_funding - millionths(&thin_market().call("plan_hedge", whole).await["collateral"]["reserveUsd"]);
     assert!(
         stacked > 4 * millionths(&plan["collateral"]["depositUsd"])
             && stacked.abs_diff(perpetual) < stacked as u128 / 10

@@ -1,7 +1,7 @@
 //! What Hashpower leaves uncovered, as coins to sell on any exchange.
 
 use hashpower_core::hedge::{BitcoinLeg, CoinForecast, Coins, HashDays, Plan, StandIn, history};
-use hashpower_core::{Overflow, Timestamp};
+use hashpower_core::{Overflow, Timestamp, Wide};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -10,6 +10,9 @@ use super::dollars::Dollars;
 use super::reading::Planned;
 use crate::Context;
 use crate::wording::counted;
+
+/// A year from today touches this many. The rest of a longer schedule is one row.
+const MONTHS_LISTED: usize = 13;
 
 /// The short in bitcoin that would stand in for what a plan leaves uncovered.
 #[derive(Debug)]
@@ -88,14 +91,13 @@ impl Uncovered {
             Some(time) => format!("The size allows for the halving of {}, but its loss is not made up.", time.date()),
             None => "No halving is due in the period.".to_owned(),
         };
-        let months = self.leg.buy_backs()?.into_iter();
         Ok(BitcoinAlternative {
             sell_btc: coins.to_string(),
             value_usd: Dollars::in_cents(coins.value(self.forecast.bitcoin_price)?),
             stands_for: self.leg.production.to_string(),
             expected_btc: self.leg.expected.to_string(),
             difficulty_growth_percent: self.forecast.growth.percent_text(),
-            buy_back: months.map(|(month, btc)| BuyBack { month: month.to_string(), btc: btc.to_string() }).collect(),
+            buy_back: self.buy_backs()?,
             stays_open: format!("Difficulty, transaction fees and funding. {halving}"),
             history: History {
                 days: past.days,
@@ -104,6 +106,16 @@ impl Uncovered {
                 worst_hedged_percent: past.worst_hedged.to_string(),
             },
         })
+    }
+
+    fn buy_backs(&self) -> Result<Vec<BuyBack>, Overflow> {
+        let mut months = self.leg.buy_backs()?.into_iter();
+        let row = |month: String, coins: Coins| BuyBack { month, btc: coins.to_string() };
+        let mut rows: Vec<_> =
+            months.by_ref().take(MONTHS_LISTED).map(|(month, coins)| row(month.to_string(), coins)).collect();
+        let later: Coins = months.map(|(_, coins)| Wide::of(coins)).sum::<Wide>().get()?;
+        rows.extend((later > Coins::ZERO).then(|| row("later".to_owned(), later)));
+        Ok(rows)
     }
 
     /// The advice for any exchange, if there are coins to sell.
