@@ -23,13 +23,16 @@ macro_rules! source {
 // Statics, so that the program holds one copy of each.
 static BASE_STYLE: &str = source!("views.css");
 static CHART_STYLE: &str = source!("charts.css");
-static PAGE_STYLE: &str = source!("page.css");
+static PAGE_STYLE: &str = source!("controls.css");
 static BASE_SCRIPTS: [&str; 3] = [source!("format.js"), source!("dom.js"), source!("orders.js")];
 static CHART_SCRIPTS: [&str; 3] = [source!("axes.js"), source!("plot.js"), source!("charts.js")];
-static PAGE_SCRIPTS: [&str; 1] = [source!("update.js")];
+static PAGE_SCRIPTS: [&str; 2] = [source!("update.js"), source!("wallet.js")];
+static PRACTICE_SCRIPT: &str = source!("practice.js");
 static HOST_SCRIPT: &str = source!("host.js");
 static MARKET_SCRIPT: &str = source!("market.js");
+static ACCOUNT_SCRIPT: &str = source!("account.js");
 static HEDGE_SCRIPT: &str = source!("hedge.js");
+static BITCOIN_SCRIPT: &str = source!("bitcoin.js");
 
 /// A picture of one tool's result, for hosts that show MCP Apps.
 #[derive(Debug)]
@@ -38,8 +41,8 @@ pub struct View {
     pub name: &'static str,
     pub title: &'static str,
     pub description: &'static str,
-    script: &'static str,
-    /// The function that `script` exports.
+    scripts: &'static [&'static str],
+    /// The function that `scripts` export.
     renderer: &'static str,
 }
 
@@ -49,7 +52,7 @@ pub static VIEWS: [View; 3] = [
         name: "market-view",
         title: "Hashpower market",
         description: "Hashprice candles, book depth and the forward curve",
-        script: MARKET_SCRIPT,
+        scripts: &[MARKET_SCRIPT],
         renderer: "renderMarket",
     },
     View {
@@ -57,7 +60,7 @@ pub static VIEWS: [View; 3] = [
         name: "account-view",
         title: "Hashpower account",
         description: "Margin against hashprice, with both liquidation bounds",
-        script: source!("account.js"),
+        scripts: &[ACCOUNT_SCRIPT],
         renderer: "renderAccount",
     },
     View {
@@ -65,7 +68,7 @@ pub static VIEWS: [View; 3] = [
         name: "hedge-view",
         title: "Hashpower hedge plan",
         description: "A hedge plan's payoff, strip and collateral",
-        script: HEDGE_SCRIPT,
+        scripts: &[BITCOIN_SCRIPT, HEDGE_SCRIPT],
         renderer: "renderHedge",
     },
 ];
@@ -73,7 +76,7 @@ pub static VIEWS: [View; 3] = [
 impl View {
     pub fn html(&self) -> String {
         let start = format!("showToolResults({});", self.renderer);
-        let scripts = [&CHART_SCRIPTS[..], &[HOST_SCRIPT, self.script, &start]].concat();
+        let scripts = [&CHART_SCRIPTS[..], self.scripts, &[HOST_SCRIPT, &start]].concat();
         document(self.title, "", CHART_STYLE, r#"<main class="framed"></main>"#, &scripts)
     }
 }
@@ -84,6 +87,7 @@ pub struct Page {
     title: &'static str,
     /// Charts place their marks with style attributes, which the page's policy must then allow.
     pub has_charts: bool,
+    style: &'static str,
     body: &'static str,
     scripts: &'static [&'static str],
 }
@@ -92,11 +96,18 @@ pub struct Page {
 pub static HOME: Page = Page {
     title: "Hashpower: fix your mining revenue",
     has_charts: true,
+    style: source!("page.css"),
     body: source!("page.html"),
     scripts: &[
         MARKET_SCRIPT,
+        ACCOUNT_SCRIPT,
+        BITCOIN_SCRIPT,
         HEDGE_SCRIPT,
+        source!("outlook.js"),
+        source!("statement.js"),
         source!("panel.js"),
+        source!("holder.js"),
+        source!("sites.js"),
         source!("form.js"),
         source!("calculator.js"),
         source!("connect.js"),
@@ -105,17 +116,33 @@ pub static HOME: Page = Page {
 };
 
 /// `/sign`: what a signing link would do, and sending it from the reader's own wallet.
-pub static SIGN: Page = Page { title: "Hashpower: review and sign", has_charts: false, body: "", scripts: &[] };
+pub static SIGN: Page = Page {
+    title: "Hashpower: review and sign",
+    has_charts: false,
+    style: source!("sign/page.css"),
+    body: source!("sign/page.html"),
+    scripts: &[
+        source!("sign/api.js"),
+        source!("sign/history.js"),
+        source!("sign/sending.js"),
+        source!("sign/following.js"),
+        source!("sign/drawing.js"),
+        source!("sign/elsewhere.js"),
+        source!("sign/signing.js"),
+        source!("sign/main.js"),
+    ],
+};
 
 impl Page {
     /// The response's policy lets only what has `nonce` run. The scripts read `settings`.
-    pub fn html(&self, nonce: &str, settings: &Value) -> String {
+    pub fn html(&self, nonce: &str, settings: &Value, offers_practice: bool) -> String {
         let settings = settings.to_string().replace('<', "\\u003c");
         let body = format!(r#"{}<script type="application/json" id="settings">{settings}</script>"#, self.body);
         let (chart_style, chart_scripts): (_, &[&str]) =
             if self.has_charts { (CHART_STYLE, &CHART_SCRIPTS) } else { ("", &[]) };
-        let scripts = [chart_scripts, &PAGE_SCRIPTS, self.scripts].concat();
-        document(self.title, nonce, &[chart_style, PAGE_STYLE].concat(), &body, &scripts)
+        let practice: &[&str] = if offers_practice { &[PRACTICE_SCRIPT] } else { &[] };
+        let scripts = [chart_scripts, &PAGE_SCRIPTS, practice, self.scripts].concat();
+        document(self.title, nonce, &[chart_style, PAGE_STYLE, self.style].concat(), &body, &scripts)
     }
 }
 

@@ -1,19 +1,17 @@
 import { lineChart, liquidationMarkers, series } from "./charts.js";
-import { box, bullets, card, emptyState, errorState, foldout, keyFigures, table, warningList } from "./dom.js";
-import { dollars, marketName, percent, scaled, shortDollars } from "./format.js";
+import { box, bullets, card, element, emptyState, errorState, foldout, keyFigures, table, warningList } from "./dom.js";
+import { amount, dollars, marketName, percent, scaled, shortDollars, usdc } from "./format.js";
 import { orderTable, sizeOf } from "./orders.js";
 
 /** @import { Figure } from "./format.js" */
 /** @import { Account, MarginAt } from "./results.js" */
 
-/** @param {Figure} units */
-const usdc = (units) => dollars(scaled(units));
-
 /**
  * Draws the result of `get_account`.
  * @param {Account} account
+ * @param {boolean} [canAct] whether something listens to the buttons, which name a builder and its arguments
  */
-export function renderAccount(account) {
+export function renderAccount(account, canAct = false) {
   const { positions, orders, nextSteps } = account;
   return box(
     "view",
@@ -25,7 +23,14 @@ export function renderAccount(account) {
     ),
     account.liquidatable && errorState("This account can be liquidated now."),
     warningList(account.warnings),
-    nextSteps.length > 0 && card("What to do next", "", bullets(nextSteps.map((step) => step.description))),
+    !canAct &&
+      account.pageUrl &&
+      box("row", element("a", { class: "primary", href: account.pageUrl }, "Manage this account")),
+    nextSteps.length > 0 &&
+      card("What to do next", "", bullets(nextSteps.map(({ description }) => inPlainWords(description)))),
+    positions.length > 0 && positionsCard(positions, canAct),
+    orders.length > 0 && ordersCard(orders, canAct),
+    account.hyperliquid !== undefined && bothAccountsCard(account),
     box(
       "cards lead",
       card(
@@ -34,9 +39,6 @@ export function renderAccount(account) {
         marginChart(account),
       ),
     ),
-    positions.length > 0 && card("Positions", "", positionTable(positions)),
-    orders.length > 0 &&
-      box("card notes", foldout(`Open orders (${orders.length})`, orderTable("Open orders", orders))),
   );
 }
 
@@ -77,12 +79,81 @@ function marginChart({ marginCurve: curve, balance, indexPrice, liquidationPrice
   ]);
 }
 
-/** @param {Account["positions"]} positions */
-function positionTable(positions) {
+/**
+ * Advice without the names of tools, which are for an assistant.
+ * @param {string} advice
+ */
+function inPlainWords(advice) {
+  return advice.replace(/ with build_\w+| \(the CollateralToken of get_deployments\)| \("\d+"\)/g, "");
+}
+
+/**
+ * @param {string} text
+ * @param {string} what completes the button's name
+ * @param {string} tool
+ * @param {object} args
+ */
+function builderButton(text, what, tool, args) {
+  const attributes = { type: "button", "aria-label": `${text} ${what}`, "data-tool": tool };
+  return element("button", { ...attributes, "data-args": JSON.stringify(args) }, text);
+}
+
+/**
+ * @param {Account["orders"]} orders
+ * @param {boolean} canAct
+ */
+function ordersCard(orders, canAct) {
+  if (!canAct) return box("card notes", foldout(`Open orders (${orders.length})`, orderTable("Open orders", orders)));
+  /** @param {Account["orders"][number]} order */
+  const cancel = (order) => {
+    const what = `${sizeOf(order, "buy", "sell")} at ${usdc(order.price)}, ${marketName(order.expirationAt)}`;
+    return builderButton("Cancel", what, "build_cancel_tx", { venue: order.venue, orderIds: [order.orderId] });
+  };
+  const all = box("row", builderButton("Cancel all", "orders", "build_cancel_tx", {}));
+  return card("Open orders", "", orderTable("Open orders", orders, cancel), all);
+}
+
+/** @param {Account} account */
+function bothAccountsCard({ hyperliquid: other, equity, maintenanceMargin, withdrawable, totalEquity }) {
+  const title = "Hashpower and Hyperliquid";
+  if (!other) return card(title, "", errorState("Hyperliquid cannot be read just now, so there is no total."));
+  const rows = [
+    ["Hashpower", ...[equity, maintenanceMargin, withdrawable].map(usdc)],
+    ["Hyperliquid", ...[other.equity, other.maintenanceMargin, other.withdrawable].map(usdc)],
+    ["Total", usdc(totalEquity), "not shared", "not shared"],
+  ];
+  const size = `${other.quantityBtc.startsWith("-") ? "Short" : "Long"} ${amount(other.quantityBtc.replace("-", ""))} BTC`;
+  const position = [
+    size,
+    ...[other.entryPrice, other.markPrice, other.unrealizedPnl, other.liquidationPrice].map(usdc),
+  ];
+  return card(
+    title,
+    "Neither account backs the other. A bitcoin short does not lock your hashprice",
+    other.liquidatable && errorState("The Hyperliquid account can be liquidated now."),
+    table(title, ["Account", "Equity", "Maintenance margin", "Withdrawable"], rows),
+    other.entryPrice &&
+      table("Bitcoin", ["On Hyperliquid", "Entry", "Mark", "Unrealised", "Liquidated at"], [position]),
+  );
+}
+
+/**
+ * @param {Account["positions"]} positions
+ * @param {boolean} canAct
+ */
+function positionsCard(positions, canAct) {
   const rows = positions.map((position) => [
     marketName(position.expirationAt) + (position.matured ? ", matured" : ""),
     sizeOf(position, "Long", "Short"),
     ...[position.entryPrice, position.markPrice, position.unrealizedPnl].map(usdc),
   ]);
-  return table("Positions", ["Market", "Contracts", "Entry", "Mark", "Unrealised"], rows);
+  const buttons = positions.map(({ venue, expirationAt, matured }) =>
+    builderButton(matured ? "Settle" : "Close", marketName(expirationAt), "build_close_tx", { venue, expirationAt }),
+  );
+  return card(
+    "Positions",
+    "",
+    table("Positions", ["Market", "Contracts", "Entry", "Mark", "Unrealised"], rows, canAct ? buttons : undefined),
+    canAct && box("row", builderButton("Close all", "positions", "build_close_tx", {})),
+  );
 }

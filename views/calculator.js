@@ -1,4 +1,4 @@
-import { emptyState, failureOf } from "./dom.js";
+import { byId, emptyState, failureOf } from "./dom.js";
 import {
   clearRefusal,
   fillFromAddress,
@@ -9,7 +9,8 @@ import {
   showRefusal,
 } from "./form.js";
 import { renderHedge } from "./hedge.js";
-import { byId, Panel } from "./panel.js";
+import { Panel } from "./panel.js";
+import { showSites, sitesAmong, withSitesListed } from "./sites.js";
 
 // The hedge calculator. The plan on show answers what the form holds, or is marked as out of date.
 
@@ -36,6 +37,33 @@ export class Calculator {
       const goToOutcome = await this.#plan();
       goToOutcome?.();
     });
+    this.#form.addEventListener("click", ({ target }) => {
+      if (target instanceof HTMLButtonElement && target.type === "button") this.#changeSites(target.value);
+    });
+  }
+
+  /**
+   * Counts the hedges of a newly connected wallet, unless the form names some other one.
+   * @param {string} account
+   * @param {string} previous
+   */
+  async useWallet(account, previous) {
+    const field = /** @type {HTMLInputElement} */ (this.#form.elements.namedItem("wallet"));
+    if (!["", previous].includes(field.value.toLowerCase()) || field.value === account) return;
+    const wasEdited = this.#isEdited();
+    field.value = account;
+    saveInAddress(this.#form);
+    if (!wasEdited) await this.#plan();
+  }
+
+  /** @param {string} removed a site's place, or nothing to add one */
+  #changeSites(removed) {
+    const inputs = inputsOf(this.#form);
+    const sites = sitesAmong(Object.entries(inputs));
+    // The first site begins as the whole fleet.
+    showSites(removed ? sites.toSpliced(Number(removed), 1) : [...sites, { hashrate: inputs.hashrate }]);
+    (removed ? byId("add-site") : byId("sites").lastElementChild?.querySelector("input"))?.focus();
+    this.#form.dispatchEvent(new Event("input"));
   }
 
   /** Plans what the address holds, unless that is planned already. */
@@ -48,7 +76,7 @@ export class Calculator {
   /** Plans the same inputs on today's market. */
   async renew() {
     if (this.#isEdited() || this.#isRefused || this.#place.ariaBusy === "true") return;
-    const result = await this.#panel.ask(inputsOf(this.#form));
+    const result = await this.#panel.ask(withSitesListed(inputsOf(this.#form)));
     if (result) this.#panel.renew(result);
     this.#markIfEdited();
   }
@@ -71,7 +99,7 @@ export class Calculator {
     if (missing) return this.#refuse(missing);
 
     this.#place.ariaBusy = "true";
-    const result = await this.#panel.ask(inputs);
+    const result = await this.#panel.ask(withSitesListed(inputs));
     if (!result) return null;
     const goToField = result.isError && this.#refuse(failureOf(result));
     if (goToField) return goToField;

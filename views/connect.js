@@ -1,4 +1,4 @@
-import { card, element } from "./dom.js";
+import { card, copyText, element } from "./dom.js";
 import { ENDPOINT } from "./panel.js";
 
 // How to add this server to each client.
@@ -42,15 +42,6 @@ export function setupCards(network) {
 function setupCard(client, where, text) {
   const code = element("pre", {}, text);
   const copy = element("button", { type: "button", "aria-label": `Copy the set-up for ${client}` }, "Copy");
-  copy.addEventListener("click", async () => {
-    try {
-      await navigator.clipboard.writeText(text);
-      copy.textContent = "Copied";
-    } catch {
-      getSelection()?.selectAllChildren(code);
-      copy.textContent = "Selected";
-    }
-  });
-  copy.addEventListener("blur", () => copy.replaceChildren("Copy"));
+  copy.addEventListener("click", () => copyText(code, copy));
   return card(client, where, code, copy);
 }

@@ -3,6 +3,11 @@
 /** On a phone, a table wider than this shows each row as a block, so that no column is out of sight. */
 const PHONE_CHARACTERS = 36;
 
+/** @param {string} id */
+export function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
 /**
  * Builds an element. Strings become text nodes, so nothing that a user or an upstream wrote is read as markup.
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -61,15 +66,23 @@ export function keyFigures(...figures) {
  * @param {string} label
  * @param {string[]} headings
  * @param {string[][]} rows
+ * @param {HTMLElement[]} [buttons] one for each row
  */
-export function table(label, headings, rows) {
-  const head = element("tr", {}, ...headings.map((heading) => element("th", { scope: "col" }, heading)));
-  const body = rows.map(([name, ...values]) => {
+export function table(label, headings, rows, buttons) {
+  const columns = buttons ? [...headings, "Action"] : headings;
+  const head = element("tr", {}, ...columns.map((heading) => element("th", { scope: "col" }, heading)));
+  const body = rows.map(([name, ...values], row) => {
     const cells = values.map((value, index) => element("td", { "data-heading": headings[index + 1] ?? "" }, value));
-    return element("tr", {}, element("th", { scope: "row" }, name), ...cells);
+    return element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, name),
+      ...cells,
+      buttons && element("td", {}, buttons[row]),
+    );
   });
   const grid = element("table", {}, element("thead", {}, head), element("tbody", {}, ...body));
-  const layout = widthInCharacters(headings, rows) > PHONE_CHARACTERS ? "scroll stacks" : "scroll";
+  const layout = widthInCharacters(columns, rows) > PHONE_CHARACTERS ? "scroll stacks" : "scroll";
   // Focusable, so that a keyboard can scroll a table wider than the screen.
   const attributes = { class: layout, "data-key": label, role: "group", "aria-label": label, tabindex: "0" };
   return element("div", attributes, grid);
@@ -104,6 +117,30 @@ export function card(title, subtitle, ...children) {
  */
 export function foldout(title, ...children) {
   return element("details", { "data-key": title }, element("summary", {}, title), ...children);
+}
+
+/** @param {string} text */
+export function sentencesOf(text) {
+  return Array.from(new Intl.Segmenter("en", { granularity: "sentence" }).segment(text), ({ segment }) => segment);
+}
+
+/**
+ * Copies an element's text, or where the browser forbids that selects it. The button says which until it is left.
+ * @param {HTMLElement} source
+ * @param {HTMLElement} button
+ */
+export async function copyText(source, button) {
+  const label = button.textContent ?? "";
+  if (!["Copied", "Selected"].includes(label)) {
+    button.addEventListener("blur", () => button.replaceChildren(label), { once: true });
+  }
+  try {
+    await navigator.clipboard.writeText(source.textContent ?? "");
+    button.textContent = "Copied";
+  } catch {
+    getSelection()?.selectAllChildren(source);
+    button.textContent = "Selected";
+  }
 }
 
 /** @param {string[]} items */

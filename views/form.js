@@ -1,16 +1,17 @@
 import { element } from "./dom.js";
+import { SITE_FIELD, showSites, sitesAmong } from "./sites.js";
 
 // The calculator's form: its inputs in the address, and refusals at its fields.
 
 /** @typedef {HTMLInputElement | HTMLSelectElement} Field */
 
-/** No input is longer than a wallet's address. Longer text may be a key pasted by mistake, and is never stored. */
-const LONGEST_INPUT = 42;
+/** Text longer than a wallet's address may be a key pasted by mistake, and is never stored. A list of figures is none. */
+const SAFE_TO_STORE = /^(.{0,42}|([\d.%]{1,6}[, ]+){1,23}[\d.%]{0,6})$/;
 const REFUSAL_ID = "refusal";
 
 /** @param {HTMLFormElement} form */
 function fieldsOf(form) {
-  return /** @type {Field[]} */ ([...form.querySelectorAll("[name]")]);
+  return /** @type {Field[]} */ ([...form.querySelectorAll("[name]:enabled")]);
 }
 
 /** @param {Field} field */
@@ -23,7 +24,9 @@ function defaultOf(field) {
  * @param {Field} field
  */
 function labelOf(field) {
-  return field.labels?.[0]?.firstChild?.textContent?.split(",")[0]?.trim() ?? field.name;
+  const label = field.labels?.[0]?.firstChild?.textContent?.split(",")[0]?.trim() ?? field.name;
+  const site = SITE_FIELD.exec(field.name);
+  return site ? `${label} of site ${Number(site[1]) + 1}` : label;
 }
 
 /** @param {HTMLFormElement} form */
@@ -35,7 +38,7 @@ export function inputsOf(form) {
 export function saveInAddress(form) {
   const inUse = fieldsOf(form).filter((field) => field.value || defaultOf(field));
   const address = new URL(location.href);
-  const pairs = inUse.map(({ name, value }) => [name, value.length > LONGEST_INPUT ? "" : value]);
+  const pairs = inUse.map(({ name, value }) => [name, SAFE_TO_STORE.test(value) ? value : ""]);
   address.search = String(new URLSearchParams(pairs));
   history.replaceState(null, "", address);
 }
@@ -43,6 +46,7 @@ export function saveInAddress(form) {
 /** @param {HTMLFormElement} form */
 export function fillFromAddress(form) {
   const saved = new URLSearchParams(location.search);
+  showSites(sitesAmong(saved));
   for (const field of fieldsOf(form)) {
     const value = saved.get(field.name) ?? defaultOf(field);
     if (field instanceof HTMLSelectElement && ![...field.options].some((option) => option.value === value)) {
@@ -65,7 +69,9 @@ function unfold(field) {
  */
 export function inFormWords(form, text) {
   let reworded = text;
-  for (const field of fieldsOf(form)) {
+  const isOfSite = (/** @type {Field} */ field) => SITE_FIELD.test(field.name);
+  for (const field of fieldsOf(form).filter(isOfSite)) reworded = reworded.replaceAll(field.name, labelOf(field));
+  for (const field of fieldsOf(form).filter((field) => !isOfSite(field))) {
     for (const choice of field.querySelectorAll("option")) {
       reworded = reworded.replaceAll(`${field.name} "${choice.value}"`, () => `“${choice.text}”`);
     }
@@ -91,7 +97,7 @@ export function missingInput(form) {
  * @param {{field?: string, message: string}} refusal
  */
 export function showRefusal(form, { field: name, message }) {
-  const field = fieldsOf(form).find((field) => field.name === name);
+  const field = fieldsOf(form).find((field) => field.name === name?.replace(/\[\d+\]$/, ""));
   if (!field) return null;
   field.ariaInvalid = "true";
   field.setAttribute("aria-describedby", REFUSAL_ID);

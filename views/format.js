@@ -39,6 +39,9 @@ export function scaled(units, decimals = 6) {
   return units == null ? null : `${units}e-${decimals}`;
 }
 
+/** @param {Figure} units of USDC */
+export const usdc = (units) => dollars(scaled(units));
+
 /**
  * @param {Intl.DateTimeFormatOptions} options
  * @returns {(unixSeconds: string | number) => string}

@@ -1,5 +1,17 @@
+import { bitcoinCard } from "./bitcoin.js";
 import { barChart, lineChart, liquidationMarkers, series } from "./charts.js";
-import { box, bullets, card, element, emptyState, foldout, keyFigures, table, warningList } from "./dom.js";
+import {
+  box,
+  bullets,
+  card,
+  element,
+  emptyState,
+  foldout,
+  keyFigures,
+  sentencesOf,
+  table,
+  warningList,
+} from "./dom.js";
 import {
   amount,
   change,
@@ -11,9 +23,9 @@ import {
   marketName,
   monthOf,
   percent,
-  scaled,
   shortDollars,
   unsignedDollars,
+  usdc,
   wholeDollars,
 } from "./format.js";
 import { orderTable } from "./orders.js";
@@ -58,6 +70,7 @@ export function renderHedge(plan) {
       },
     ),
     warningList(plan.warnings),
+    plan.signUrl && signLink(plan.signUrl),
     box(
       "cards lead",
       card(
@@ -68,9 +81,11 @@ export function renderHedge(plan) {
       card("The strip", "PH/s-days given to each expiry", stripChart(plan)),
       card("Collateral", "What the account must hold at each hashprice", collateralChart(plan)),
     ),
+    historyCard(plan),
     card("Cash flow by month", `If hashprice averages ${dollars(plan.expected.hashpriceUsd)}`, cashFlowTable(plan)),
     plan.sites && card("Sites", "", siteTable(plan.sites)),
     plan.alternatives.length > 0 && alternativesCard(plan.alternatives),
+    bitcoinCard(plan),
     plan.roll?.legs[0] &&
       card(
         "Roll first",
@@ -93,9 +108,31 @@ export function renderHedge(plan) {
  * @param {string} summary
  */
 function answer(summary) {
-  const sentences = new Intl.Segmenter("en", { granularity: "sentence" }).segment(summary);
-  const [first, ...others] = Array.from(sentences, ({ segment }) => segment);
+  const [first, ...others] = sentencesOf(summary);
   return box("answer", element("p", {}, first), others.length > 0 && bullets(others));
+}
+
+/** @param {string} href */
+function signLink(href) {
+  const hint = element("p", { class: "hint" }, "You see every step there before your wallet is asked for anything.");
+  return box("row sign", element("a", { class: "primary", href }, "Review and sign"), hint);
+}
+
+/** @param {Plan} plan */
+function historyCard({ collateral }) {
+  const { history, liquidatedInHistoryPercent, afterDepositUsd, liquidationWithLeastCollateralUsd } = collateral;
+  if (!collateral.liquidationPriceUsd) return null;
+  const rows = [
+    ["Collateral held, with no top-up", wholeDollars(afterDepositUsd)],
+    ["Past start days that would have ended in liquidation", percent(liquidatedInHistoryPercent)],
+    ["Liquidation price with only the least collateral", dollars(liquidationWithLeastCollateralUsd)],
+  ];
+  const period = [history.from, history.to].map(monthOf).join(" to ");
+  return card(
+    "In history",
+    `Estimated from ${history.source}, ${period}`,
+    table("In history", ["Figure", "Value"], rows),
+  );
 }
 
 /**
@@ -230,7 +267,7 @@ function legTable({ legs }) {
       marketName(leg.expirationAt),
       amount(leg.contracts),
       dollars(leg.averagePriceUsd),
-      dollars(scaled(leg.price)),
+      usdc(leg.price),
       dollars(leg.feeUsd),
       leg.resting === "0" ? leg.timeInForce : `${leg.timeInForce}, ${amount(leg.resting)} resting`,
     ]),

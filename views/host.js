@@ -1,4 +1,4 @@
-import { emptyState, errorState, loadingState, present } from "./dom.js";
+import { element, emptyState, errorState, loadingState, present } from "./dom.js";
 
 const HANDSHAKE_ID = 1;
 const METHOD_NOT_FOUND = -32601;
@@ -37,12 +37,29 @@ export function showToolResults(render) {
     }).observe(main);
   }
 
+  // A view may not navigate, so the host opens its links.
+  let lastLink = "";
+  let lastId = HANDSHAKE_ID;
+  main.addEventListener("click", (event) => {
+    const link = /** @type {Element} */ (event.target).closest("a");
+    if (!link) return;
+    event.preventDefault();
+    lastLink = link.href;
+    tellHost({ id: ++lastId, method: "ui/open-link", params: { url: lastLink } });
+  });
+
+  function showLinkAsText() {
+    const text = element("p", { class: "notice", role: "alert" }, `Open this address in your browser: ${lastLink}`);
+    main.querySelector("a")?.parentElement?.replaceWith(text);
+  }
+
   addEventListener("message", ({ source, data }) => {
     if (source !== parent || data?.jsonrpc !== "2.0") return;
     const { id, method, params } = data;
     switch (method) {
       case undefined:
-        return id === HANDSHAKE_ID && finishHandshake(data.result);
+        if (id === HANDSHAKE_ID) return finishHandshake(data.result);
+        return (data.error || data.result?.isError) && showLinkAsText();
       case "ui/notifications/tool-input":
         return show(loadingState("Reading the exchange…"));
       case "ui/notifications/tool-result":

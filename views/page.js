@@ -1,7 +1,11 @@
 import { Calculator } from "./calculator.js";
 import { setupCards } from "./connect.js";
+import { byId } from "./dom.js";
+import { Holder } from "./holder.js";
 import { renderMarket } from "./market.js";
-import { byId, callTool, Panel } from "./panel.js";
+import { renderOutlook } from "./outlook.js";
+import { Panel } from "./panel.js";
+import { settings, Wallets } from "./wallet.js";
 
 /** @import { Snapshot } from "./results.js" */
 
@@ -17,14 +21,25 @@ async function readMarket() {
   if (result) market.renew(result);
 }
 
-/** Names the network and the set-up for it. This needs no upstream, so it works while the exchange is down. */
-async function showNetwork() {
-  if (byId("clients").hasChildNodes()) return;
-  const { structuredContent } = await callTool("get_deployments", {});
-  if (!structuredContent) return;
-  const { network } = /** @type {{network: string}} */ (structuredContent);
-  Object.assign(byId("network"), { textContent: network, hidden: false });
-  byId("clients").replaceChildren(...setupCards(network));
+const outlook = new Panel(byId("prospects"), "get_outlook", renderOutlook);
+
+async function readOutlook() {
+  const result = await outlook.ask({});
+  if (result) outlook.renew(result);
+}
+
+const holder = new Holder();
+const [ownerField, hyperliquidField] = byId("whose").querySelectorAll("input");
+const showAccount = () => holder.show(ownerField.value.trim(), hyperliquidField.value.trim());
+
+/** An address that the reader gave, such as a Safe's, outranks the connected one. */
+let connected = "";
+function followWallet() {
+  const account = wallets.connected?.account ?? "";
+  if (["", connected].includes(ownerField.value.toLowerCase())) ownerField.value = account;
+  showAccount();
+  calculator.useWallet(account, connected);
+  connected = account;
 }
 
 /**
@@ -47,12 +62,24 @@ const calculator = new Calculator(readMarket);
 
 function refresh() {
   if (document.hidden) return;
-  showNetwork();
   readMarket();
+  readOutlook();
+  holder.renew();
   calculator.renew();
 }
 
-stayAtLinkedSection([calculator.followAddress(), readMarket(), showNetwork()]);
+byId("network").textContent = settings.network;
+byId("clients").replaceChildren(...setupCards(settings.env));
+const linked = new URLSearchParams(location.search);
+ownerField.value = linked.get("wallet") ?? "";
+hyperliquidField.value = linked.get("hyperliquidAccount") ?? "";
+byId("whose").addEventListener("submit", (event) => {
+  event.preventDefault();
+  showAccount();
+});
+
+stayAtLinkedSection([calculator.followAddress(), showAccount(), readMarket(), readOutlook()]);
+const wallets = new Wallets(followWallet);
 setInterval(refresh, REFRESH_MS);
 document.addEventListener("visibilitychange", refresh);
 addEventListener("popstate", () => calculator.followAddress());

@@ -8,11 +8,6 @@ import { updateChildren } from "./update.js";
 export const ENDPOINT = new URL("/mcp", location.href);
 const TIMEOUT_MS = 25_000;
 
-/** @param {string} id */
-export function byId(id) {
-  return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
 /**
  * Calls a tool as any MCP client would. A failure to reach it becomes an error result.
  * @param {string} name

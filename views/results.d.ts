@@ -1,6 +1,6 @@
 // The parts of each tool's result that the views draw. Names ending in Usd are dollars; other prices are base units.
 
-type Maybe = string | null;
+export type Maybe = string | null;
 
 export interface ToolResult {
   isError?: boolean;
@@ -63,7 +63,13 @@ export interface BriefSnapshot extends Envelope {
 
 /** The margin figures are absent while the oracle has no usable answer. */
 export interface Account extends Envelope {
+  pageUrl?: string;
   balance: string;
+  equity?: string;
+  maintenanceMargin?: string;
+  /** Absent unless it was asked for, and null if it could not be read. */
+  hyperliquid?: HyperliquidAccount | null;
+  totalEquity?: Maybe;
   withdrawable: string;
   indexPrice: Maybe;
   marginUseBps?: number | null;
@@ -71,9 +77,41 @@ export interface Account extends Envelope {
   liquidationPriceBelow?: Maybe;
   liquidationPriceAbove?: Maybe;
   marginCurve?: MarginAt[];
-  positions: (Holding & { entryPrice: string; markPrice: Maybe; unrealizedPnl: Maybe; matured: boolean })[];
-  orders: (Holding & { price: string })[];
+  positions: (Holding & {
+    venue: string;
+    entryPrice: string;
+    markPrice: Maybe;
+    unrealizedPnl: Maybe;
+    matured: boolean;
+  })[];
+  orders: (Holding & { venue: string; orderId: string; price: string })[];
   nextSteps: { description: string }[];
+}
+
+type HyperliquidAccount = Record<"equity" | "maintenanceMargin" | "withdrawable" | "quantityBtc", string> &
+  Record<"entryPrice" | "markPrice" | "unrealizedPnl" | "liquidationPrice", Maybe> & { liquidatable: boolean };
+
+export interface Statement extends Envelope {
+  complete: boolean;
+  opening: { timestamp: string; equity: Maybe };
+  closing: { timestamp: string; equity: Maybe };
+  transfers: Maybe;
+  netPnl: Maybe;
+  parts: Record<string, Maybe>;
+  gap: Maybe;
+  missing?: { reason: string }[];
+  ledger: (Record<"timestamp" | "type", string> &
+    Partial<Record<"venue" | "expirationAt" | "quantity" | "price" | "amount" | "balance", Maybe>>)[];
+  nextCursor?: string;
+  csvPath: string;
+}
+
+export interface Outlook extends Envelope {
+  retarget: { at: string; changePercent: Maybe; errorPercent: Maybe } | null;
+  halving: { at: string; hashpriceAfter: Maybe } | null;
+  volatility: { days: number; monthlyPercent: string; low: string; high: string } | null;
+  expiries: { expirationAt: string; bid: Maybe; impliedHashprice: Maybe; bidPremiumPercent: Maybe }[];
+  perpetual: { bid: Maybe; impliedHashprice: Maybe; carryPercent: Maybe } | null;
 }
 
 export type MarginAt = Record<"price" | "initialMargin" | "maintenanceMargin", string>;
@@ -100,7 +138,22 @@ export interface Alternative {
   depositUsd: Maybe;
 }
 
+export interface BitcoinAlternative extends Record<"sellBtc" | "valueUsd" | "standsFor" | "staysOpen", string> {
+  buyBack: { month: string; btc: string }[];
+  history: { varianceRemovedPercent: string };
+}
+
+export interface BitcoinLeg extends Record<"feesUsd" | "fundingPercentPerYear" | "fundingUsd" | "risePercent", string> {
+  order: { quantityBtc: string } | null;
+  averagePriceUsd: Maybe;
+  depositUsd: string;
+  liquidationPriceUsd: Maybe;
+}
+
 export interface Plan extends Envelope {
+  signUrl?: string;
+  bitcoinAlternative?: BitcoinAlternative | null;
+  bitcoinLeg?: BitcoinLeg | null;
   fleet: { hashratePhs: string; powerPerKwhUsd: Maybe };
   period: { days: number };
   exposure: string;
@@ -116,6 +169,9 @@ export interface Plan extends Envelope {
     afterDepositUsd: string;
     liquidationPriceUsd: Maybe;
     liquidationBelowUsd?: string;
+    liquidationWithLeastCollateralUsd: Maybe;
+    liquidatedInHistoryPercent: string;
+    history: Record<"source" | "from" | "to", string>;
   };
   sites?: (Record<"name" | "hashratePhs" | "exposure" | "costsUsd", string> & {
     switchOffUsd: Maybe;

@@ -12,13 +12,14 @@ pub(super) fn page(cx: &Context, page: &Page) -> Response<String> {
     let nonce = format!("{:016x}{:016x}", cx.host().random(), cx.host().random());
     let sandbox = practice_origin(config);
     let settings = json!({
+        "env": config.network.env(),
         "network": config.network.chain_name(),
         "chainId": config.network.chain_id(),
         "rpcUrl": config.public_rpc_url(),
         "explorer": config.network.explorer(),
-        "offersPractice": sandbox.is_some(),
     });
-    let mut response = reply(StatusCode::OK, "text/html; charset=utf-8", page.html(&nonce, &settings));
+    let mut response =
+        reply(StatusCode::OK, "text/html; charset=utf-8", page.html(&nonce, &settings, sandbox.is_some()));
     let policy = HeaderValue::try_from(policy(page, &nonce, sandbox));
     let policy = policy.unwrap_or(HeaderValue::from_static("default-src 'none'"));
     response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);

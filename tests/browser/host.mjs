@@ -11,8 +11,18 @@ globalThis.mountView = async (html, theme) => {
   frame.style = "border: 0; position: absolute; inset: 0; width: 100%";
   document.body.append(frame);
 
-  const bridge = new AppBridge(null, { name: "test-host", version: "0" }, {}, { hostContext: { theme } });
+  const bridge = new AppBridge(
+    null,
+    { name: "test-host", version: "0" },
+    { openLinks: {} },
+    { hostContext: { theme } },
+  );
   bridge.onsizechange = ({ height }) => Object.assign(frame.style, { height: `${height}px` });
+  globalThis.opened = [];
+  bridge.onopenlink = async ({ url }) => {
+    globalThis.opened.push(url);
+    return { isError: Boolean(globalThis.refusesLinks) };
+  };
   const initialized = new Promise((resolve) => Object.assign(bridge, { oninitialized: resolve }));
   await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
   frame.srcdoc = html.replace("<head>", `<head><meta http-equiv="Content-Security-Policy" content="${POLICY}">`);

@@ -12,8 +12,8 @@ export const PHONE = { width: 360, height: 740 };
 /** Markup that would run if it were ever treated as such. */
 export const MARKUP = `<img src=x onerror="document.title='ran'"><b>bold</b>`;
 
-export async function startRig() {
-  const sandbox = await startSandbox();
+export async function startRig(sandboxArgs = []) {
+  const sandbox = await startSandbox(sandboxArgs);
   // Unshared reads, so that a test sees at once what it did to the market.
   const server = await startHttpServer({ ...sandbox.variables, HASHPOWER_SHARE_MS: "0" });
   const client = await connect(server);
@@ -24,17 +24,19 @@ export async function startRig() {
   after(() => Promise.all([browser.close(), client.close(), server.stop(), sandbox.stop()]));
 
   /** A page that fails its test on a script error, a breach of its policy or a request to another origin. */
-  async function openPage(t, { origin = server.url, ...options } = {}) {
-    const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, ...options });
+  async function openPage(t, { origin = server.url, alsoReaches = origin, ...options } = {}) {
+    const context = await browser.newContext({ viewport: { width: 1200, height: 900 }, ...options });
+    context.setDefaultTimeout(60_000);
     const faults = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
-    page.on("request", (request) => request.url().startsWith(`${origin}/`) || faults.push(request.url()));
+    const isAllowed = (url) => [origin, alsoReaches].some((allowed) => url.startsWith(`${allowed}/`));
+    context.on("weberror", (error) => faults.push(error.error().message));
+    context.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
+    context.on("request", (request) => isAllowed(request.url()) || faults.push(request.url()));
     t.after(async () => {
-      await page.close();
+      await context.close();
       assert.deepEqual(faults, []);
     });
-    return page;
+    return context.newPage();
   }
 
   /** The page at `/`, once it has drawn the plan and the market. `refresh` moves its clock on. */

@@ -202,6 +202,23 @@ test("the plan view lists the sites, the cash flow and what history would have d
   await view.getByRole("listitem").getByText(plan.collateral.history.source).first().waitFor();
 });
 
+test("a view has its host open the signing page or the account, and else shows the address", async (t) => {
+  for (const [tool, name, key] of [
+    ["plan_hedge", "Review and sign", "signUrl"],
+    ["get_account", "Manage this account", "pageUrl"],
+  ]) {
+    const { page, view, show } = await mount(t, tool);
+    const result = await show(await resultOf(tool));
+    await view.getByRole("link", { name }).click();
+    await page.waitForFunction(() => opened.length === 1);
+    assert.deepEqual(await page.evaluate(() => opened), [result[key]]);
+
+    await page.evaluate("globalThis.refusesLinks = true");
+    await view.getByRole("link", { name }).click();
+    assert.ok((await view.getByRole("alert").textContent()).endsWith(result[key]));
+  }
+});
+
 test("a gain that may go unpaid is marked in the payoff's figures", async (t) => {
   const { view, show } = await mount(t, "plan_hedge");
   const result = await resultOf("plan_hedge");

@@ -11,6 +11,7 @@ mod fund;
 mod gas;
 mod history;
 mod late_nodes;
+mod links;
 mod mangled;
 mod older_contracts;
 mod preview;

@@ -16,6 +16,7 @@ use super::next_steps::{NextStep, next_steps};
 use super::risk::Risk;
 use crate::args::{Both, Wallet};
 use crate::read::{InsuranceFund, Markets, Portfolio, Request, Sweep, SweepLimit};
+use crate::tools::link::page_origin;
 use crate::tools::{Report, Tool};
 use crate::trade::{HyperliquidArg, Resting, WalletArg, warn_of_open_gains};
 use crate::wording::counted;
@@ -51,6 +52,9 @@ pub struct Account {
     pub next_steps: Vec<NextStep>,
     #[serde(flatten)]
     pub both: Option<BothAccounts>,
+    /// Where the user can close, cancel, deposit and withdraw in their own wallet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page_url: Option<String>,
     pub exact: bool,
     pub chain_head: String,
     #[serde(skip)]
@@ -178,6 +182,7 @@ async fn get_account(cx: &Context, Both(args, second): Both<WalletArg, Hyperliqu
         next_steps: next_steps(cx, &portfolio, risk.as_ref()),
         both: second.map(|second| BothAccounts::new(risk.as_ref().map(|risk| risk.equity), second)),
         risk,
+        page_url: page_origin(cx).map(|origin| format!("{origin}/?wallet={wallet:#x}#account")),
         exact,
         chain_head: portfolio.head.number.to_string(),
     })

@@ -1,6 +1,6 @@
 //! The ways to sign a plan in the user's own wallet.
 
-use hashpower_core::hedge::{Leg, Plan};
+use hashpower_core::hedge::{Collateral, Leg, Plan};
 use hashpower_core::{Intent, Venue};
 
 use crate::Context;
@@ -9,7 +9,9 @@ use crate::tools::link::{Goal, all_or_none, sign_url};
 use crate::trade::Step;
 
 pub(super) fn futures_tx(cx: &Context, plan: &Plan) -> Option<Step> {
-    all_or_none(Venue::Futures, &orders(&plan.legs)).map(|batch| Step::new(cx, &batch))
+    let batch = all_or_none(Venue::Futures, &orders(&plan.legs))?;
+    // Each leg has its own words already.
+    Some(Step { description: "the futures legs, all or none".to_owned(), ..Step::new(cx, &batch) })
 }
 
 pub(super) fn url(cx: &Context, portfolio: &Portfolio, plan: &Plan) -> Option<String> {
@@ -17,7 +19,8 @@ pub(super) fn url(cx: &Context, portfolio: &Portfolio, plan: &Plan) -> Option<St
     if roll.is_empty() && plan.legs.is_empty() {
         return None;
     }
-    sign_url(cx, portfolio, &Goal::Hedge { roll, legs: orders(&plan.legs), rise: plan.collateral.rise })
+    let Collateral { rise, reserve, .. } = plan.collateral;
+    sign_url(cx, portfolio, &Goal::Hedge { roll, legs: orders(&plan.legs), rise, reserve })
 }
 
 fn orders(legs: &[Leg]) -> Vec<Intent> {

@@ -10,7 +10,7 @@ use hashpower_core::{Action, Intent, Market, Side, Timestamp, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(super) use self::writing::sign_url;
+pub(super) use self::writing::{page_origin, sign_url};
 use super::Report;
 use crate::read::Portfolio;
 use crate::trade::{CancelArgs, CloseArgs};
@@ -45,6 +45,8 @@ pub(super) enum Goal {
         roll: Vec<Intent>,
         legs: Vec<Intent>,
         rise: Ratio,
+        /// Collateral that funding and the halving are expected to take.
+        reserve: Usdc,
     },
 }
 

@@ -50,13 +50,12 @@ impl<'a> Fields<'a> {
     fn link(mut self) -> Option<Link> {
         let goal = self.goal()?;
         let wallet = self.optional("wallet", argument::<Wallet>)?.map(|wallet| wallet.0);
-        let made_at = self.optional("at", |at| at.split('-').next()?.parse().ok().map(Timestamp::new))?;
+        let made_at = self.0.remove("at").and_then(|at| at.split('-').next()?.parse().ok()).map(Timestamp::new);
         let held = self.0.remove("held").unwrap_or_default().to_owned();
         self.0.is_empty().then_some(Link { goal, wallet, made_at, held })
     }
 
     fn goal(&mut self) -> Option<Goal> {
-        let amount = |text| argument::<UsdcArg>(text).map(|amount| amount.0);
         Some(match self.0.remove("do")? {
             "deposit" => Goal::Deposit(self.optional("amount", amount)??),
             "withdraw" => Goal::Withdraw(self.optional("amount", amount)?),
@@ -93,8 +92,12 @@ impl<'a> Fields<'a> {
         let cancels = self.list("cancels", |id| argument::<Hash32>(id).map(Into::into))?;
         let reductions = self.list("reductions", reduction)?;
         let is_one_venue = intents.iter().all(|intent| intent.market.venue() == venue);
-        let is_empty = intents.is_empty() && cancels.is_empty() && reductions.is_empty();
-        (is_one_venue && !is_empty).then_some(Action::Update { venue, cancels, reductions, intents })
+        match (cancels.as_slice(), reductions.as_slice(), intents.is_empty()) {
+            ([], [], true) => None,
+            (&[id], [], true) => Some(Action::Cancel { venue, id }),
+            ([], &[reduction], true) => Some(Action::Reduce { venue, reduction }),
+            _ => is_one_venue.then_some(Action::Update { venue, cancels, reductions, intents }),
+        }
     }
 
     /// The page calls it a hedge, so it must be one: its legs sell, and its roll buys back no more than it sells.
@@ -102,12 +105,13 @@ impl<'a> Fields<'a> {
         let roll = self.list("roll", intent)?;
         let legs = self.list("orders", intent)?;
         let rise = self.optional("risePercent", |text| Ratio::from_percent(text).ok())??;
+        let reserve = self.optional("reserve", amount)?.unwrap_or_default();
         let is_hedge = legs.iter().all(|leg| leg.quantity.side() == Side::Sell)
             && roll.iter().all(|leg| leg.market != Market::Perps)
             && roll.iter().map(|leg| leg.quantity.get()).fold(0, i128::saturating_add) <= 0
             && !(roll.is_empty() && legs.is_empty())
             && (Ratio::ZERO..=Ratio::percent(1_000)).contains(&rise);
-        is_hedge.then_some(Goal::Hedge { roll, legs, rise })
+        is_hedge.then_some(Goal::Hedge { roll, legs, rise, reserve })
     }
 
     fn optional<T>(&mut self, name: &str, read: impl Fn(&'a str) -> Option<T>) -> Option<Option<T>> {
@@ -123,6 +127,10 @@ impl<'a> Fields<'a> {
 /// Reads text as a tool would read the same argument.
 fn argument<T: DeserializeOwned>(text: &str) -> Option<T> {
     args::parse_one("link", &text.into()).ok()?
+}
+
+fn amount(text: &str) -> Option<Usdc> {
+    argument::<UsdcArg>(text).map(|amount| amount.0)
 }
 
 fn signed_usdc(text: &str) -> Option<Usdc> {

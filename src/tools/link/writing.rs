@@ -10,12 +10,13 @@ use crate::read::Portfolio;
 use crate::trade::WriteTools;
 
 /// `None` where no signing page is known, or where the program that serves this call signs by itself.
-pub(in crate::tools) fn sign_url(cx: &Context, portfolio: &Portfolio, goal: &Goal) -> Option<String> {
+pub(in crate::tools) fn page_origin(cx: &Context) -> Option<&String> {
     let reached_at = cx.extension::<ReachedAt>().map(|origin| &origin.0);
-    let origin = cx.config().public_url.as_ref().or(reached_at)?;
-    if WriteTools::of(cx) != WriteTools::KEYLESS {
-        return None;
-    }
+    cx.config().public_url.as_ref().or(reached_at).filter(|_| WriteTools::of(cx) == WriteTools::KEYLESS)
+}
+
+pub(in crate::tools) fn sign_url(cx: &Context, portfolio: &Portfolio, goal: &Goal) -> Option<String> {
+    let origin = page_origin(cx)?;
     let mut fields = fields(goal);
     fields.extend([
         ("held", if goal.depends_on_holdings() { holdings(portfolio) } else { String::new() }),
@@ -54,9 +55,15 @@ fn fields(goal: &Goal) -> Vec<(&'static str, String)> {
             ];
             ("trade", [batch(&proposal.action), conditions].concat())
         }
-        Goal::Hedge { roll, legs, rise } => {
-            ("hedge", vec![("roll", orders(roll)), ("orders", orders(legs)), ("risePercent", rise.percent_text())])
-        }
+        Goal::Hedge { roll, legs, rise, reserve } => (
+            "hedge",
+            vec![
+                ("roll", orders(roll)),
+                ("orders", orders(legs)),
+                ("risePercent", rise.percent_text()),
+                ("reserve", optional(Some(reserve).filter(|reserve| !reserve.is_zero()))),
+            ],
+        ),
     };
     [vec![("do", verb.to_owned())], terms].concat()
 }

@@ -41,8 +41,8 @@ impl Draft {
         }
         guards::check_prices(&draft.portfolio.exchange, &draft.actions)?;
         let mut deposit = draft.take_deposit();
-        if let Goal::Hedge { rise, .. } = link.goal {
-            deposit = draft.deposit_for_hedge(rise, is_begun.then_some(deposit))?;
+        if let Goal::Hedge { rise, reserve, .. } = link.goal {
+            deposit = draft.deposit_for_hedge(rise, reserve, is_begun.then_some(deposit))?;
         }
         draft.put_deposit_first(deposit)?;
         Ok(draft)
@@ -107,11 +107,13 @@ impl Draft {
     }
 
     /// `agreed` is what the owner has already agreed to deposit. It stands while it is nearly enough.
-    fn deposit_for_hedge(&self, rise: Ratio, agreed: Option<Usdc>) -> ToolResult<Usdc> {
+    fn deposit_for_hedge(&self, rise: Ratio, reserve: Usdc, agreed: Option<Usdc>) -> ToolResult<Usdc> {
         let Portfolio { exchange, wallet, .. } = &self.portfolio;
-        let collateral = collateral_for(exchange, *wallet, &self.orders(), rise).map_err(cannot_trade)?;
+        let collateral =
+            collateral_for(exchange, *wallet, &self.orders(), rise).map_err(cannot_trade)?.with_reserve(reserve)?;
         let nearly = collateral.risen_index.slipped(Side::Sell, LEEWAY_BPS)?.max(exchange.index()?);
-        let least = collateral.needed_at(nearly)?.max(collateral.to_open).checked_sub(self.portfolio.balance())?;
+        let least =
+            collateral.needed_to_hold_at(nearly)?.max(collateral.to_open).checked_sub(self.portfolio.balance())?;
         Ok(agreed.filter(|agreed| *agreed >= least).unwrap_or(collateral.deposit(self.portfolio.balance())?))
     }
 

@@ -1,0 +1,192 @@
+//! Signing links, and what the signing page is told of them.
+
+use alloy_primitives::Address;
+use hashpower_core::*;
+use hashpower_mcp::http::{self, Exposure, Request};
+use hashpower_mcp::trade::WriteTools;
+use serde_json::{Value, json};
+
+use crate::support::Rig;
+use crate::world::*;
+
+const ORIGIN: &str = "https://hashpower.example";
+const BOB: Address = Address::repeat_byte(0x22);
+
+async fn post(rig: &Rig, path: &str, arguments: Value) -> Value {
+    let request = Request::post(format!("{ORIGIN}{path}")).extension(Exposure::Public);
+    let response =
+        http::respond(&rig.server, &rig.context(), request.body(arguments.to_string().into()).unwrap()).await;
+    serde_json::from_str(response.body()).unwrap()
+}
+
+async fn hosted(rig: &Rig, tool: &str, arguments: Value) -> Value {
+    post(rig, &format!("/api/v1/{tool}"), arguments).await
+}
+
+fn fragment(result: &Value) -> &str {
+    let url = result["signUrl"].as_str().unwrap_or_else(|| panic!("no link in {result}"));
+    url.strip_prefix(&format!("{ORIGIN}/sign#")).unwrap()
+}
+
+async fn review(rig: &Rig, link: &str, wallet: Address) -> Value {
+    post(rig, "/sign/review", json!({ "link": link, "wallet": wallet })).await
+}
+
+fn calls(steps: &Value) -> Vec<Value> {
+    list(steps).iter().map(|step| json!({ "to": step["to"], "data": step["data"] })).collect()
+}
+
+/// A hedge of two expiries, planned without a wallet. Bob has the USDC for it.
+async fn hedge(rig: &Rig) -> Value {
+    rig.sandbox.fund(BOB, dollars(100_000)).unwrap();
+    hosted(rig, "plan_hedge", json!({ "hashrate": "1 PH/s", "days": 60 })).await
+}
+
+#[tokio::test]
+async fn each_link_rebuilds_the_steps_of_the_tool_that_gave_it() {
+    let rig = small(5_000);
+    place(&rig, FRONT, 3_770, 6);
+    let id = place(&rig, SECOND, 3_700, 4);
+    let ladder = json!([{ "price": "37000000", "quantity": "1" }, { "price": "36900000", "quantity": "2" }]);
+    for (tool, arguments) in [
+        ("preview_order", on(Market::Perps, json!({ "quantity": "-2500000" }))),
+        ("preview_order", on(FRONT, json!({ "quantity": "-2", "price": "37600000", "reduceOnly": true }))),
+        ("preview_order", on(SECOND, json!({ "orders": ladder, "cancels": [id] }))),
+        ("build_modify_tx", with(alice(), json!({ "orderId": id, "price": "37100000" }))),
+        ("build_modify_tx", with(alice(), json!({ "orderId": id, "quantity": "1" }))),
+        ("build_cancel_tx", with(alice(), json!({ "orderIds": [id] }))),
+        ("build_cancel_tx", alice()),
+        ("build_close_tx", alice()),
+        ("build_close_tx", on(FRONT, json!({ "fractionBps": 5000 }))),
+        ("build_withdraw_tx", with(alice(), json!({ "amount": "1000000" }))),
+        ("build_withdraw_tx", alice()),
+    ] {
+        let built = hosted(&rig, tool, arguments).await;
+        let steps = built.get("steps").cloned().unwrap_or_else(|| json!([built["transaction"]]));
+        let link = fragment(&built);
+        let reviewed = review(&rig, link, ALICE).await;
+        assert_eq!(reviewed["stops"], json!([]), "{link}: {reviewed}");
+        assert_eq!(calls(&reviewed["steps"]), calls(&steps), "{link}");
+        for step in list(&steps) {
+            let target = step["to"].as_str().unwrap().to_lowercase();
+            assert!(!link.contains(&target) && !link.contains(step["data"].as_str().unwrap()), "{link}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_link_is_given_only_where_there_is_a_page_and_something_to_sign() {
+    let rig = small(1_000);
+    let order = on(FRONT, json!({ "quantity": "1" }));
+    assert_eq!(rig.call("preview_order", order.clone()).await.get("signUrl"), None);
+    let named = Rig::with_variables(rig.sandbox.clone(), &[("HASHPOWER_PUBLIC_URL", "https://hashpower.example/mcp")]);
+    assert!(fragment(&named.call("preview_order", order.clone()).await).starts_with("do=trade&"));
+
+    let signer = named.context().with(WriteTools { cancel: "a", close: "b", deposit: "c" });
+    assert!(!named.server.call(&signer, "preview_order", order).await.unwrap().text().contains("signUrl"));
+    for (tool, arguments) in [
+        ("preview_order", on(FRONT, json!({ "quantity": "100000", "price": "37000000" }))),
+        ("build_cancel_tx", alice()),
+        ("build_close_tx", alice()),
+        ("build_deposit_tx", json!({ "amount": "1000000" })),
+        ("build_order_tx", json!({ "venue": "perps", "quantity": "1000000", "price": "37000000" })),
+    ] {
+        assert_eq!(named.call(tool, arguments).await.get("signUrl"), None, "{tool}");
+    }
+}
+
+#[tokio::test]
+async fn a_hedge_is_one_batch_that_does_what_its_review_says_and_only_once() {
+    let rig = small(1_000);
+    let plan = hedge(&rig).await;
+    let reviewed = review(&rig, fragment(&plan), BOB).await;
+    assert_eq!(list(&plan["legs"]).len(), 2);
+    assert_eq!(calls(&reviewed["steps"])[2..], calls(&json!([plan["futuresTx"]])));
+    assert_eq!(reviewed["deposited"], plan["collateral"]["deposit"]);
+
+    send_steps(&rig, BOB, &reviewed);
+    assert_eq!(standing(&reviewed["after"]), real_standing(&rig, BOB));
+    assert_eq!(review(&rig, fragment(&plan), BOB).await["error"]["code"], "account_changed");
+}
+
+#[tokio::test]
+async fn a_leg_that_cannot_fill_takes_the_whole_batch_with_it() {
+    let rig = small(10_000);
+    let plan = hedge(&rig).await;
+    let steps = calls(&review(&rig, fragment(&plan), BOB).await["steps"]);
+    send_steps(&rig, BOB, &json!({ "steps": steps[..2] }));
+    place(&rig, SECOND, 3_700, -150);
+
+    let resumed = json!({ "link": fragment(&plan), "wallet": BOB, "remaining": steps[2..] });
+    assert_eq!(post(&rig, "/sign/review", resumed).await["error"]["code"], "market_moved");
+    assert!(send(&rig, BOB, &plan["futuresTx"]).is_err());
+    assert_eq!(rig.sandbox.exchange().unwrap().account(BOB).positions().count(), 0);
+}
+
+#[tokio::test]
+async fn a_hedge_taken_up_again_asks_for_collateral_that_has_gone() {
+    let rig = small(1_000);
+    let plan = hedge(&rig).await;
+    let steps = calls(&review(&rig, fragment(&plan), BOB).await["steps"]);
+    send_steps(&rig, BOB, &json!({ "steps": steps[..2] }));
+    let resumed = json!({ "link": fragment(&plan), "wallet": BOB, "remaining": steps[2..] });
+    assert_eq!(calls(&post(&rig, "/sign/review", resumed.clone()).await["steps"]), steps[2..]);
+
+    let early = with(resumed.clone(), json!({ "since": 1_000_000 }));
+    assert_eq!(post(&rig, "/sign/review", early).await["error"]["code"], "step_not_seen");
+    rig.sandbox.act(BOB, &Action::Withdraw { amount: dollars(300) }).unwrap();
+    assert_eq!(int(&post(&rig, "/sign/review", resumed).await["deposited"]), dollars(300).get());
+}
+
+#[tokio::test]
+async fn a_close_keeps_to_the_links_worst_price_and_never_flips() {
+    let rig = small(5_000);
+    place(&rig, FRONT, 3_770, 6);
+    let built = hosted(&rig, "build_close_tx", alice()).await;
+    let link = fragment(&built);
+    let resumed = json!({ "link": link, "wallet": ALICE, "remaining": calls(&built["steps"]) });
+    place(&rig, FRONT, 3_760, -1);
+    assert!(post(&rig, "/sign/review", resumed).await["stops"].to_string().contains("would open another"));
+
+    quote_from(&rig, 0x33, FRONT, [(3_752, -149), (3_710, -1), (3_700, 50)]);
+    assert_eq!(hosted(&rig, "build_close_tx", alice()).await["complete"], true);
+    let reviewed = review(&rig, link, ALICE).await;
+    assert_eq!(reviewed["steps"], json!([]));
+    assert!(warns(&reviewed, "You would stay long 5"), "{reviewed}");
+}
+
+#[tokio::test]
+async fn a_crafted_link_is_stopped() {
+    let rig = small(5_000);
+    let front = FIRST_DATE.get();
+    let sale = format!("do=trade&orders={front}:-1:37600000:IOC");
+    assert_eq!(review(&rig, &format!("{sale}&network=sandbox"), ALICE).await["stops"], json!([]));
+    for (link, code) in [
+        (format!("do=trade&orders={front}:-1:5000000:GTC&network=sandbox"), "far_from_mark"),
+        ("do=trade&orders=perp:1000000:40000000:IOC&network=sandbox".to_owned(), "far_from_mark"),
+        (format!("do=hedge&orders={front}:-1:5000000:FOK&risePercent=50&network=sandbox"), "far_from_mark"),
+        (format!("{sale}&network=sandbox&wallet={BOB}"), "other_wallet"),
+        (format!("{sale}&network=base"), "other_network"),
+        (sale.clone(), "invalid_argument"),
+        (format!("{sale}&network=sandbox&to={BOB}&data=0x00"), "invalid_argument"),
+        (format!("{sale}&network=sandbox&orders=perp:1:1:GTC"), "invalid_argument"),
+        (format!("{sale}&network=sandbox&venue=perps"), "invalid_argument"),
+        (format!("do=hedge&orders={front}:1:37700000:FOK&risePercent=50&network=sandbox"), "invalid_argument"),
+        (format!("do=hedge&roll={front}:1:37700000:FOK&risePercent=50&network=sandbox"), "invalid_argument"),
+        ("do=deposit&amount=-1&network=sandbox".to_owned(), "invalid_argument"),
+        ("do=deposit&amount=0&network=sandbox".to_owned(), "invalid_argument"),
+    ] {
+        assert_eq!(review(&rig, &link, ALICE).await["error"]["code"], code, "{link}");
+    }
+}
+
+#[tokio::test]
+async fn a_link_cut_short_anywhere_is_refused_or_means_the_same() {
+    let rig = small(5_000);
+    let built = hosted(&rig, "preview_order", on(FRONT, json!({ "quantity": "-12", "price": "37580000" }))).await;
+    let link = fragment(&built);
+    for end in 0..link.len() {
+        let reviewed = review(&rig, link.get(..end).unwrap(), ALICE).await;
+        assert!(reviewed.get("error").is_some() || calls(&reviewed["steps"]) == calls(&json!([built["transaction"]])));
+    }
+}

@@ -1,0 +1,61 @@
+import { box, bullets, card, element, foldout, keyFigures, table, warningList } from "./dom.js";
+import { dateOf, MISSING, marketName, timeOf, usdc } from "./format.js";
+import { sizeOf } from "./orders.js";
+
+/** @import { Statement } from "./results.js" */
+
+/** @type {Record<string, string>} */
+const STATEMENT_WORDS = {
+  realized: "Realised on trades",
+  unrealized: "Change in open positions",
+  takerFill: "Trade",
+  makerFill: "Resting order filled",
+};
+
+/** @param {string} name such as "unpaidGains" */
+function statementWord(name) {
+  const spaced = name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+  return STATEMENT_WORDS[name] ?? spaced[0].toUpperCase() + spaced.slice(1);
+}
+
+/**
+ * Draws the result of `get_statement`.
+ * @param {Statement} statement
+ */
+export function renderStatement(statement) {
+  const { opening, closing, parts, ledger, missing = [] } = statement;
+  const gaps = missing.map(({ reason }) => reason);
+  const known = Object.entries({ ...parts, unexplained: statement.gap }).filter(([, units]) => units !== "0");
+  const partRows = known.map(([name, units]) => [statementWord(name), units === null ? "unknown" : usdc(units)]);
+  const more = statement.nextCursor ? "The first entries. The CSV has them all" : "";
+  return box(
+    "view",
+    keyFigures(
+      { label: "Opening equity", value: usdc(opening.equity), note: dateOf(opening.timestamp) },
+      { label: "Net deposits", value: usdc(statement.transfers), note: "less withdrawals" },
+      { label: "Profit or loss", value: usdc(statement.netPnl), note: "after fees and funding" },
+      { label: "Closing equity", value: usdc(closing.equity), note: dateOf(closing.timestamp) },
+    ),
+    !statement.complete && element("div", { class: "notice danger" }, "This statement is not complete.", bullets(gaps)),
+    warningList(statement.warnings),
+    card(
+      "Where it came from",
+      more,
+      partRows.length > 0 && table("Profit or loss by source", ["Source", "Amount"], partRows),
+      ledger.length > 0 && box("notes", foldout("Entries", ledgerTable(ledger))),
+      box("row", element("a", { href: statement.csvPath, download: "" }, "Download the CSV")),
+    ),
+  );
+}
+
+/** @param {Statement["ledger"]} ledger */
+function ledgerTable(ledger) {
+  const rows = ledger.map(({ timestamp, type, venue, expirationAt, quantity, price, amount, balance }) => [
+    `${dateOf(timestamp)}, ${timeOf(timestamp)}`,
+    statementWord(type),
+    venue ? marketName(expirationAt) : MISSING,
+    quantity ? sizeOf({ quantity, expirationAt }, "Buy", "Sell") : MISSING,
+    ...[price, amount, balance].map(usdc),
+  ]);
+  return table("Entries", ["Time, UTC", "Entry", "Market", "Contracts", "Price", "Amount", "Balance"], rows);
+}
