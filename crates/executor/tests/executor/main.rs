@@ -19,6 +19,7 @@ mod formats;
 mod free_plans;
 mod gas;
 mod hedge;
+mod jobs;
 mod keyless;
 mod keys;
 mod kills;
