@@ -10,4 +10,5 @@ mod invariants;
 mod net_price;
 mod planning;
 mod units;
+mod work;
 mod world;

@@ -5,6 +5,7 @@
 //! result to the engine, one operation at a time.
 
 mod directing;
+mod exits;
 mod gas;
 mod hedge;
 mod kinds;
@@ -15,6 +16,7 @@ mod standing;
 mod status;
 
 pub use self::directing::Trading;
+pub use self::exits::{close_at_once, lost_race};
 pub use self::hedge::{HedgeArguments, propose_hedge, sweeps as hedge_sweeps};
 pub use self::needs::{Needs, Proposed, plan_start};
 pub use self::order::{OrderTerms, propose_order};

@@ -6,6 +6,7 @@ use hashpower_core::{Expiry, Market};
 
 use super::{guard, settlement, stops, tidying};
 use crate::engine::{Books, Executor, Result, View};
+use crate::jobs;
 use crate::model::{Caller, DutyKind, EventKind, Lane, Notice, Plan, Request};
 
 /// In order of urgency.
@@ -29,7 +30,7 @@ impl Duty {
     /// Its steps on this reading. There are none if it is not due.
     pub fn plan(&self, executor: &Executor, view: &View) -> Result<Plan> {
         match self {
-            Self::Trigger(market) => stops::close(executor, view, *market),
+            Self::Trigger(market) => jobs::close_at_once(executor, view, stops::close(executor, view, *market)?),
             Self::GuardCancel => guard::cancel(view),
             Self::GuardTopUp => guard::top_up(executor, view),
             Self::GuardReduce => guard::reduce(executor, view),

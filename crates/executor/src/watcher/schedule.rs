@@ -10,7 +10,8 @@ use tokio::task::{Id, JoinSet};
 use super::alerts::Alerts;
 use super::duty::Duty;
 use super::{guard, settlement, stops, tidying};
-use crate::engine::{Books, Error, Executor, Refusal, Result, Submission, View};
+use crate::engine::{Books, Error, Executor, Outcome, Refusal, Result, Submission, View};
+use crate::jobs;
 use crate::model::{Caller, Condition, EventKind, Lane, Status};
 use crate::policy::Limit;
 use crate::report::OperationReport;
@@ -245,8 +246,11 @@ impl Schedule {
 
 async fn perform(executor: Arc<Executor>, duty: Duty) -> std::result::Result<Option<String>, Failure> {
     let planner = |view: &View| duty.plan(&executor, view);
-    let outcome =
-        executor.submit(&executor.node.context(), Submission::new(duty.request(), duty.books(), &planner)).await?;
+    let submission = || Submission::new(duty.request(), duty.books(), &planner);
+    let mut outcome = executor.submit(&executor.node.context(), submission()).await?;
+    if matches!(&outcome, Outcome::Journaled(operation) if jobs::lost_race(&executor, operation)) {
+        outcome = executor.submit(&executor.node.context(), submission()).await?;
+    }
     let Some(report) = OperationReport::of_outcome(&executor, &outcome) else { return Ok(None) };
     let kind = if matches!(report.status, Status::Refused | Status::Reverted) {
         FailureKind::Refused

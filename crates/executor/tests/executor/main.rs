@@ -20,6 +20,7 @@ mod free_plans;
 mod gas;
 mod hedge;
 mod jobs;
+mod kept;
 mod keyless;
 mod keys;
 mod kills;

@@ -3,6 +3,9 @@
 //! `SEEDS=100` is the full run, and `FIRST_SEED` moves it. The scheduler drives the sandbox directly here, and
 //! `endurance.rs` runs the same order through the watcher.
 
+// Only the statistics of the outcomes are in floats.
+#![allow(clippy::float_arithmetic)]
+
 use alloy_primitives::Address;
 use hashpower_core::work::{self, Bounds, Leg, Move};
 use hashpower_core::{Action, Intent, Price, Quantity, Side, TimeInForce, Timestamp, Usdc};
@@ -121,7 +124,7 @@ impl Scene {
     /// Sends whatever the scheduler asks for, until it waits. Returns how many transactions that took.
     fn work(&self, last_sent: &mut Option<Timestamp>) -> u64 {
         let size = Quantity::new(-SIZE);
-        for sent in 0.. {
+        for sent in 0..10 {
             let exchange = self.sandbox.exchange().unwrap();
             let own: Vec<_> = exchange.orders_of(SELLER).copied().collect();
             let leg = Leg {
@@ -138,7 +141,7 @@ impl Scene {
             self.sandbox.act(SELLER, &action).unwrap();
             *last_sent = Some(exchange.now);
         }
-        unreachable!()
+        panic!("the scheduler never waits")
     }
 
     pub fn run(&self, way: Way) -> Outcome {

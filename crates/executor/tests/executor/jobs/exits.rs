@@ -90,3 +90,20 @@ fn a_stop_does_not_wait_for_a_job_whose_request_hangs() {
     worker.desk.expect_prompt_close(PERPS);
     assert_eq!(worker.desk.receipts_from(mined)[0]["to"], json!(contracts.perps));
 }
+
+#[test]
+fn a_stop_is_planned_again_at_once_if_a_jobs_order_fills_just_ahead_of_it() {
+    let mut worker = Worker::new();
+    worker.start(work(PERPS, -20, 3_950));
+    worker.fill(5);
+    worker.client.ok("set_tpsl", stop_loss(PERPS, 4_100));
+    worker.desk.other_trades(PERPS, -10, 4_120);
+    worker.desk.let_watcher_act();
+    let sandbox = worker.desk.sandbox.clone();
+    worker.desk.proxy.before_first("eth_sendRawTransaction", move || other_trades(&sandbox, PERPS, 5, 4_001));
+    let mined = worker.desk.mined();
+    worker.desk.set_mark(4_110);
+    worker.desk.reported("trigger_completed");
+    assert_eq!((worker.desk.reverts_from(mined), worker.desk.events("trigger_blocked")), (1, vec![]));
+    assert_eq!((worker.desk.is_flat(PERPS), worker.desk.resting()), (true, vec![]));
+}

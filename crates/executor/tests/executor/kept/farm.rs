@@ -121,7 +121,8 @@ impl Farm {
 
     /// Lets a day go by, with troubles on some, and audits it. The clock takes shorter steps while there is work.
     pub fn pass_day(&mut self, day: u64, promise: &Promise) {
-        let mut troubles = if day < 7 || day.is_multiple_of(5) { Trouble::of_day(day, &mut self.random) } else { Vec::new() };
+        let mut troubles =
+            if day < 7 || day.is_multiple_of(5) { Trouble::of_day(day, &mut self.random) } else { Vec::new() };
         troubles.iter().for_each(|trouble| self.count(&format!("days with {trouble:?}")));
         troubles.push(Trouble::TenBlockLogs);
         let hedge = self.job()["hedge"].clone();
