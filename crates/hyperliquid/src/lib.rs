@@ -33,6 +33,7 @@ mod order;
 mod query;
 #[cfg(feature = "signing")]
 mod signing;
+pub mod statement;
 mod units;
 
 pub use account::{Account, AccountError, AccountMode, ApiWallet, Leverage, PerpsState, Position, Role, SpotState};

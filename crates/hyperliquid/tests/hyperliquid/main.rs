@@ -5,6 +5,7 @@
 mod answers;
 mod arithmetic;
 mod replies;
+mod statements;
 
 use std::fmt::Debug;
 use std::str::FromStr;

@@ -15,7 +15,8 @@ use super::account::Order;
 use super::history::Ending;
 use super::matching::Placed;
 use super::signers::ApproveAgent;
-use super::venue::{ASSET, GRID, Venue};
+use super::terms::{ASSET, GRID};
+use super::venue::Venue;
 use super::wire;
 
 const MOST_OPEN_ORDERS: usize = 1_000;

@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 use super::account::Order;
 use super::history::{Fill, Funding, Happening};
 use super::matching::rank;
+use super::terms::{DAY_MS, GRID, HOUR_MS};
 use super::upkeep::next_hour;
-use super::venue::{DAY_MS, GRID, HOUR_MS, Venue};
+use super::venue::Venue;
 use super::wire::{self, dollars, number};
 
 /// The assets before bitcoin in the list, with their lots' decimals. They are not traded here.

@@ -3,7 +3,7 @@
 use hashpower_core::{BPS, Side};
 use hashpower_hyperliquid::{CoinPrice, Size};
 
-use super::venue::GRID;
+use super::terms::GRID;
 
 /// This many levels are one tick apart, and each is worth `NEAR_DOLLARS`.
 const NEAR_LEVELS: i128 = 20;

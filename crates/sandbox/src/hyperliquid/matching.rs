@@ -6,7 +6,8 @@ use hashpower_hyperliquid::{CoinPrice, Fees, Market, Oid, OrderKind, OrderReques
 
 use super::account::Order;
 use super::history::{Ending, Fill, Happening, Liquidation, Trade};
-use super::venue::{GRID, Venue};
+use super::terms::GRID;
+use super::venue::Venue;
 
 /// A market stop trades no further than this from its trigger.
 const STOP_SLIPPAGE_BPS: u32 = 1_000;

@@ -10,6 +10,7 @@ mod info;
 mod maker;
 mod matching;
 mod signers;
+mod terms;
 mod upkeep;
 mod venue;
 mod wire;

@@ -7,7 +7,8 @@ use hashpower_hyperliquid::Millis;
 use serde::Deserialize;
 
 use super::account::{Account, ApiWallet};
-use super::venue::{DAY_MS, Venue};
+use super::terms::DAY_MS;
+use super::venue::Venue;
 
 const NONCES_KEPT: usize = 100;
 const MOST_NAMED_WALLETS: usize = 3;

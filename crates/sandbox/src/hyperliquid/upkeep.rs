@@ -7,7 +7,8 @@ use hashpower_hyperliquid::{CoinPrice, Millis, OrderKind, OrderRequest, Size, Ti
 use super::account::Order;
 use super::history::{Candle, Ending, Funding, Happening, Liquidation, Trade};
 use super::maker::Maker;
-use super::venue::{ASSET, DAY_MS, GRID, HOUR_MS, Venue};
+use super::terms::{ASSET, DAY_MS, GRID, HOUR_MS};
+use super::venue::Venue;
 
 /// Of a position worth more than $100,000, a fifth is sold first.
 const PARTLY_LIQUIDATED_ABOVE: Usdc = Usdc::new(100_000_000_000);

@@ -4,20 +4,13 @@ use std::collections::BTreeMap;
 
 use alloy_primitives::Address;
 use hashpower_core::{Overflow, Usdc};
-use hashpower_hyperliquid::{CoinPrice, Grid, MarginTiers, Millis, Oid, Rate};
+use hashpower_hyperliquid::{CoinPrice, MarginTiers, Millis, Oid, Rate};
 use serde::{Deserialize, Serialize};
 
 use super::account::{Account, Mode};
 use super::history::{Candle, Happening, Record};
 use super::maker::Maker;
 use crate::Error;
-
-/// Bitcoin's place in the list of assets, as on the testnet. On mainnet it is 0.
-pub(super) const ASSET: u32 = 3;
-pub(super) const GRID: Grid = Grid::BITCOIN;
-
-pub(super) const HOUR_MS: u64 = 3_600_000;
-pub(super) const DAY_MS: u64 = 24 * HOUR_MS;
 
 /// A trillion dollars, so that no sum overflows.
 const LARGEST_TRANSFER: Usdc = Usdc::new(1_000_000_000_000_000_000);

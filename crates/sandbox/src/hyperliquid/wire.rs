@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::account::Order;
 use super::history::{Candle, Fill, Funding, Happening};
-use super::venue::DAY_MS;
+use super::terms::DAY_MS;
 
 /// Of a withdrawal, which arrives short by this much.
 const WITHDRAWAL_FEE: Usdc = Usdc::DOLLAR;
