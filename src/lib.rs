@@ -18,6 +18,7 @@ pub mod mcp;
 mod memory;
 pub mod read;
 pub mod service;
+pub mod spreadsheet;
 pub mod tools;
 pub mod trade;
 pub mod upstream;

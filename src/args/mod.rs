@@ -6,6 +6,7 @@
 //! be a secret.
 
 mod amounts;
+mod days;
 mod expiries;
 mod lenient;
 mod names;
@@ -17,6 +18,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 pub use amounts::{Count, ExpiryArg, PriceArg, QuantityArg, TimestampArg, UsdcArg};
+pub use days::{DaysArg, period};
 pub(crate) use expiries::day;
 pub use expiries::{names_a_day, resolve_days};
 use hashpower_core::{Market, Venue};

@@ -11,6 +11,9 @@ const DEFAULT_SANDBOX_URL: &str = "http://127.0.0.1:8545";
 const HYPERLIQUID_URL: &str = "HASHPOWER_HYPERLIQUID_URL";
 const DEFAULT_SHARE_MS: u64 = 1_000;
 const MAX_SHARE_MS: u64 = 5_000;
+/// A Worker on the free plan has 10 ms of CPU for a call. Elsewhere the number of requests is the limit.
+const DEFAULT_STATEMENT_ROWS: usize = if cfg!(target_arch = "wasm32") { 2_000 } else { MAX_STATEMENT_ROWS };
+const MAX_STATEMENT_ROWS: usize = 50_000;
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -27,6 +30,8 @@ pub struct Config {
     pub allowed_origins: Option<Vec<String>>,
     /// How long a market-wide read is shared between callers. Zero turns sharing off.
     pub share_ms: u64,
+    /// About how many rows of history one call for a statement reads before it hands back a cursor.
+    pub statement_rows: usize,
     pub(crate) hyperliquid: HyperliquidUrls,
     oracles: SubgraphUrl,
     perps: SubgraphUrl,
@@ -101,6 +106,11 @@ impl Config {
         let share_ms = share_ms.filter(|ms| *ms <= MAX_SHARE_MS).ok_or_else(|| {
             ConfigError::new("HASHPOWER_SHARE_MS", format!("must be a whole number from 0 to {MAX_SHARE_MS}"))
         })?;
+        let rows = var("HASHPOWER_STATEMENT_ROWS").map_or(Some(DEFAULT_STATEMENT_ROWS), |rows| rows.parse().ok());
+        let statement_rows = rows.filter(|rows| (1..=MAX_STATEMENT_ROWS).contains(rows)).ok_or_else(|| {
+            let problem = format!("must be a whole number from 1 to {MAX_STATEMENT_ROWS}");
+            ConfigError::new("HASHPOWER_STATEMENT_ROWS", problem)
+        })?;
 
         Ok(Self {
             network,
@@ -115,6 +125,7 @@ impl Config {
                 .map(|list| split_list(&list).map(origin).collect())
                 .transpose()?,
             share_ms,
+            statement_rows,
             hyperliquid: HyperliquidUrls { info: hyperliquid("info")?, exchange: hyperliquid("exchange")? },
             oracles: subgraph(Subgraph::Oracles)?,
             perps: subgraph(Subgraph::Perps)?,

@@ -2,6 +2,7 @@
 
 mod api;
 mod browser;
+mod download;
 mod health;
 mod openapi;
 mod origin;
@@ -60,6 +61,7 @@ pub async fn respond(server: &Server, cx: &Context, request: Request<Vec<u8>>) -
         }
         ("/health", _) if is_deep_health(&request) => health::deep(server, cx).await,
         ("/health", _) => health::cheap(server, cx),
+        _ if download::is_offered(server, path) => download::get(server, cx, &request).await,
         _ => match pages::get(server, cx, path).await {
             Some(page) if method == Method::GET || method == Method::HEAD => page,
             Some(_) => not_allowed(path, "GET, HEAD, OPTIONS"),

@@ -19,6 +19,7 @@ mod parameters;
 mod portfolio;
 mod receipt;
 mod rounds;
+pub mod statement;
 pub mod subgraphs;
 mod venue_views;
 mod versions;

@@ -2,6 +2,7 @@
 
 use alloy_primitives::{Address, U256};
 use hashpower_core::abi::{IEngine, IMulticall3, IPerps, IToken, IVault};
+use hashpower_core::statement::Cash;
 use hashpower_core::{Exchange, MULTICALL3, Margins, Revert, Usdc};
 
 use super::multicall::priced;
@@ -50,6 +51,10 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
+    pub(super) fn cash(&self) -> Cash {
+        Cash { balance: self.balance, debt: self.debt }
+    }
+
     /// Load the oracle, the perpetual's book and the wallet's position there first, since funding follows them.
     pub(super) fn load(&self, exchange: &mut Exchange, wallet: Address) -> Result<(), Revert> {
         let account = exchange.account_mut(wallet);

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Output, Rendered};
+use super::{Download, Output, Rendered};
 use crate::{Context, ToolResult, args};
 
 /// What a call does to the world, from which the MCP annotations follow.
@@ -42,6 +42,15 @@ where
 
 type Call = dyn for<'a> Fn(&'a Context, Value) -> ToolResult<BoxFuture<'a, ToolResult<Rendered>>> + Send + Sync;
 
+type WriteFile = for<'a> fn(&'a Context, Value) -> BoxFuture<'a, ToolResult<Download>>;
+
+/// A file that HTTP serves at `path`, for arguments given in the query.
+#[derive(Clone, Copy, Debug)]
+pub struct OfferedFile {
+    pub path: &'static str,
+    pub write: WriteFile,
+}
+
 /// A tool, with its argument and result types erased.
 pub struct Tool {
     pub name: &'static str,
@@ -50,6 +59,7 @@ pub struct Tool {
     pub effect: Effect,
     /// The `ui://` resource that draws the result.
     pub view: Option<&'static str>,
+    pub download: Option<OfferedFile>,
     /// Whether the listing lets a client leave `wallet` out.
     pub has_default_wallet: bool,
     call: Box<Call>,
@@ -76,6 +86,7 @@ impl Tool {
             description,
             effect: Effect::Read,
             view: None,
+            download: None,
             has_default_wallet: false,
             call,
             #[cfg(not(target_arch = "wasm32"))]
@@ -91,6 +102,11 @@ impl Tool {
     #[must_use]
     pub fn view(self, uri: &'static str) -> Self {
         Self { view: Some(uri), ..self }
+    }
+
+    #[must_use]
+    pub fn download(self, path: &'static str, write: WriteFile) -> Self {
+        Self { download: Some(OfferedFile { path, write }), ..self }
     }
 
     /// For a program that gives every call a [`DefaultWallet`](crate::trade::DefaultWallet).

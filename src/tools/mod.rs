@@ -18,8 +18,9 @@ mod venues;
 
 use hashpower_core::Overflow;
 
-pub use declaration::{Effect, Handler, Tool};
-pub use output::{Markdown, Output, Rendered, Report};
+pub use account::statement;
+pub use declaration::{Effect, Handler, OfferedFile, Tool};
+pub use output::{Download, Markdown, Output, Rendered, Report};
 pub(crate) use review::review;
 
 use crate::ToolError;

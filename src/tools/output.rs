@@ -21,6 +21,15 @@ pub trait Report: Serialize + JsonSchema {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Markdown(pub String);
 
+/// What a tool's download gives.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Download {
+    /// `next` is the path of the next part, if this is not the last.
+    Csv { name: String, text: String, next: Option<String> },
+    /// More must be read before there is anything to send, and this path does so.
+    GoOnAt(String),
+}
+
 /// A result, serialised once. At least one form is present.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rendered {

@@ -11,8 +11,9 @@ use std::path::Path;
 use graph::Crate;
 
 /// Each top-level module may use only those before it.
-const SERVER: [&str; 18] = [
+const SERVER: [&str; 19] = [
     "wording",
+    "spreadsheet",
     "config",
     "host",
     "error",

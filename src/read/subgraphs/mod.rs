@@ -7,10 +7,12 @@ pub mod history;
 pub(super) mod holders;
 pub mod liquidations;
 pub mod oracle;
+pub(super) mod outline;
 pub mod points;
 pub(crate) mod position_changes;
 mod query;
 pub mod queue;
+pub(super) mod records;
 pub mod venue;
 pub mod wallet;
 

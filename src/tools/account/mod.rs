@@ -9,6 +9,7 @@ mod overview;
 mod positions;
 mod relayed;
 mod risk;
+pub mod statement;
 mod stress;
 mod transaction;
 
@@ -22,5 +23,6 @@ pub(super) fn tools() -> Vec<Tool> {
         overview::tool(),
         transaction::tool(),
         stress::tool(),
+        statement::tool(),
     ]
 }
