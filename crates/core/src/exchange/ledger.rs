@@ -2,7 +2,7 @@
 
 use alloy_primitives::Address;
 
-use super::{Exchange, Execution};
+use super::{Exchange, Execution, Movement};
 use crate::{BACKSTOP, Event, INSURANCE_FUND, Overflow, Revert, Shortfall, Usdc, Venue};
 
 /// The vault's circuit breaker. Balances are in each [`Account`](crate::Account), the insurance fund's included.
@@ -14,36 +14,6 @@ pub struct Vault {
     pub insurance_debt: Usdc,
     /// The debt above which the vault halts itself. `None` where there is no cap, or it was not read.
     pub insurance_debt_cap: Option<Usdc>,
-}
-
-/// A change to the vault's accounts, other than a deposit or a withdrawal.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Movement {
-    /// Collateral passed between two accounts.
-    Transfer {
-        /// The account debited.
-        from: Address,
-        /// The account credited.
-        to: Address,
-        /// Above zero.
-        amount: Usdc,
-    },
-    /// The part of a gain that the insurance fund borrowed to pay.
-    Minted {
-        /// The winner.
-        to: Address,
-        /// Above zero.
-        amount: Usdc,
-    },
-    /// A loss became a debt, or a gain repaid one.
-    Debt {
-        /// The debtor.
-        account: Address,
-        /// Negative for a repayment.
-        rise: Usdc,
-        /// The debt afterwards.
-        after: Usdc,
-    },
 }
 
 impl Vault {

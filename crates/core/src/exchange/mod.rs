@@ -4,6 +4,7 @@ mod execution;
 mod ledger;
 mod liquidation;
 mod matching;
+mod movement;
 mod orders;
 mod risk;
 mod saved;
@@ -18,8 +19,9 @@ use alloy_primitives::Address;
 use imbl::OrdMap;
 
 pub use execution::Execution;
-pub use ledger::{Movement, Vault};
+pub use ledger::Vault;
 pub use matching::Simulation;
+pub use movement::Movement;
 pub use risk::LiquidationPrices;
 pub(crate) use work::gas_of_further_trade;
 
