@@ -2,7 +2,7 @@
 
 use alloy_primitives::Address;
 use futures_util::future::{try_join, try_join3};
-use hashpower_hyperliquid::{Account, Book, Market, info};
+use hashpower_hyperliquid::{Account, AccountMode, Book, Market, info};
 
 use crate::upstream::Sharing;
 use crate::{Context, ToolError, ToolResult};
@@ -14,8 +14,17 @@ pub async fn market(cx: &Context, sharing: Sharing) -> ToolResult<(Market, Book)
 
 /// The account's equity, margin and positions, wherever its mode keeps them.
 pub async fn account(cx: &Context, user: Address) -> ToolResult<Account> {
+    account_in_mode(cx, user, cx.ask_hyperliquid(&info::account_mode(user), Sharing::Fresh)).await
+}
+
+/// As [`account`], for a caller that may know the mode already.
+pub async fn account_in_mode(
+    cx: &Context,
+    user: Address,
+    mode: impl Future<Output = ToolResult<AccountMode>>,
+) -> ToolResult<Account> {
     let (mode, perps, spot) = try_join3(
-        cx.ask_hyperliquid(&info::account_mode(user), Sharing::Fresh),
+        mode,
         cx.ask_hyperliquid(&info::perps_state(user), Sharing::Fresh),
         cx.ask_hyperliquid(&info::spot_state(user), Sharing::Fresh),
     )

@@ -32,9 +32,21 @@ const SERVER: [&str; 19] = [
     "http",
     "entry",
 ];
-const EXECUTOR: [&str; 13] = [
-    "model", "home", "journal", "policy", "chain", "tracking", "sender", "engine", "report", "jobs", "watcher",
-    "tools", "cli",
+const EXECUTOR: [&str; 14] = [
+    "model",
+    "home",
+    "journal",
+    "policy",
+    "chain",
+    "tracking",
+    "sender",
+    "engine",
+    "report",
+    "hyperliquid",
+    "jobs",
+    "watcher",
+    "tools",
+    "cli",
 ];
 
 const PROTOCOLS: [&str; 2] = ["mcp", "http"];

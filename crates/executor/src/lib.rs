@@ -4,12 +4,13 @@
 //! [`policy`] and the owner, writes the [`journal`], and leaves the [`sender`] to get the transaction mined once.
 //!
 //! Each module uses only those before it: [`model`], [`home`], [`journal`], [`policy`], [`chain`], [`tracking`],
-//! [`sender`], [`engine`], `report`, [`jobs`], [`watcher`], [`tools`], [`cli`].
+//! [`sender`], [`engine`], `report`, [`hyperliquid`], [`jobs`], [`watcher`], [`tools`], [`cli`].
 
 pub mod chain;
 pub mod cli;
 pub mod engine;
 pub mod home;
+pub mod hyperliquid;
 pub mod jobs;
 pub mod journal;
 pub mod model;

@@ -1,6 +1,7 @@
 //! What a wallet asks of the network, through the server's transport with its failover, pacing and redaction.
 
 mod history;
+mod hyperliquid;
 mod node;
 
 pub use self::history::{Trade, WalletTopic};

@@ -10,7 +10,7 @@ use hashpower_mcp::{ToolError, ToolResult};
 use super::opening::{open_to_look, open_to_sign};
 use super::setup::Wallet;
 use super::terminal::{note, say};
-use super::{agent, control, events, history, jobs, serve, setup, status, sweep, watch};
+use super::{agent, control, events, history, hyperliquid, jobs, serve, setup, status, sweep, watch};
 use crate::home::{Home, keys};
 use crate::model::JobId;
 
@@ -19,6 +19,7 @@ Environment:
   HASHPOWER_RPC_URL            RPC URLs in order of preference, separated by commas
   HASHPOWER_SANDBOX_URL        Where hashpower-sandbox listens (default: as at init, or http://127.0.0.1:8545)
   HASHPOWER_PRIVATE_KEY        The key, for bots that keep none on disk
+  HASHPOWER_HYPERLIQUID_URL    In place of Hyperliquid's own API for the home's network
   HASHPOWER_SIGNER_URL         The remote signer, for --key-store remote
   HASHPOWER_KEYSTORE_PASSWORD  The password of the keystore, or of a backup";
 
@@ -75,6 +76,9 @@ enum Command {
     /// Manage the tokens of agents that connect over HTTP
     #[command(subcommand)]
     Agent(Box<agent::Command>),
+    /// Set up trading of the bitcoin perpetual on Hyperliquid
+    #[command(subcommand)]
+    Hyperliquid(hyperliquid::Command),
     /// Send all collateral, USDC and ETH to another address
     Sweep(sweep::Options),
 }
@@ -118,6 +122,7 @@ async fn run(Cli { home, command }: Cli) -> ToolResult<()> {
         Command::ResumeJob { job } => jobs::resume(&open_to_look(&home)?, job),
         Command::History(options) => history::show(&open_to_look(&home)?, &options).await,
         Command::Agent(command) => agent::run(&open_to_look(&home)?, *command),
+        Command::Hyperliquid(command) => hyperliquid::run(&home, &command).await,
         Command::Sweep(options) => sweep::run(&open_to_sign(&home)?, &options).await,
     }
 }

@@ -12,7 +12,8 @@ use super::opening::{open_to_look, open_to_sign};
 use super::terminal::{ask, note, say};
 use crate::engine::{Books, CloseTerms, Executor, Outcome, PriceLimit, Submission, View};
 use crate::home::Home;
-use crate::model::{Caller, Lane, Operation, Request};
+use crate::hyperliquid::{self, Reading};
+use crate::model::{AnyVenue, Caller, Lane, Operation, Request};
 use crate::tools::Stopped;
 
 #[derive(Debug, clap::Args)]
@@ -26,9 +27,9 @@ pub struct Approval {
 
 #[derive(Debug, clap::Args)]
 pub struct Closing {
-    /// perps or futures
-    #[arg(long, value_parser = venue)]
-    venue: Option<Venue>,
+    /// perps, futures or hyperliquid [default: both of Hashpower's]
+    #[arg(long)]
+    venue: Option<AnyVenue>,
     /// One futures expiry, as a day such as 2027-01-23 or in Unix seconds
     #[arg(long)]
     expiration_at: Option<String>,
@@ -41,11 +42,6 @@ pub struct Closing {
     /// Show what would be sent
     #[arg(long)]
     dry_run: bool,
-}
-
-pub fn venue(text: &str) -> Result<Venue, &'static str> {
-    let is_named = |venue: &Venue| venue.to_string().eq_ignore_ascii_case(text.trim());
-    Venue::ALL.into_iter().find(is_named).ok_or("write perps or futures")
 }
 
 /// The caller chose the id, so it is quoted and kept apart from the words that the owner confirms.
@@ -86,7 +82,7 @@ pub async fn approve(home: &Home, approval: &Approval) -> ToolResult<()> {
         match if is_decided { Some(!approval.decline) } else { ask("Sign and send this?") } {
             Some(true) => {
                 executor.confirm(id, &challenge)?;
-                let operation = executor.carry_on(&executor.node.context(), id).await?;
+                let operation = hyperliquid::carry_on(&executor, &executor.node.context(), id).await?;
                 // At once, since the next answer may depend on it.
                 match conclude(&executor, &Outcome::Journaled(Box::new(operation))) {
                     Ok(report) => say(report.summary()),
@@ -112,18 +108,24 @@ pub async fn stop(home: &Home) -> ToolResult<()> {
     open_to_look(home)?.block_signing(&Caller::Terminal)?;
     say("Signing is blocked until you run `hashpower-executor resume`.");
     let executor = open_to_sign(home)?;
-    let report = executor.finish_stop(&executor.node.context(), &Caller::Terminal).await?;
-    say(Stopped::of(&executor, &report).summary());
+    say(Stopped::finish(&executor, &executor.node.context(), &Caller::Terminal).await?.summary());
     Ok(())
 }
 
 pub async fn close(executor: &Executor, closing: &Closing) -> ToolResult<()> {
     let scope = match (closing.venue, &closing.expiration_at) {
-        (Some(Venue::Perps), Some(_)) => {
+        (Some(AnyVenue::Hashpower(Venue::Perps) | AnyVenue::Hyperliquid), Some(_)) => {
             return Err(errors::setup("Perps have no expiry.", "Leave out --expiration-at."));
         }
         (_, Some(expiry)) => Scope::Market(Market::Futures(held_expiry(executor, expiry.trim()).await?)),
-        (venue, None) => venue.map_or(Scope::Account, Scope::Venue),
+        (Some(AnyVenue::Hyperliquid), None) => return close_on_hyperliquid(executor, closing).await,
+        (Some(AnyVenue::Hashpower(venue)), None) => Scope::Venue(venue),
+        (None, None) => {
+            if matches!(executor.link_in_use(&executor.policy()?.policy), Ok(Some(_))) {
+                note("This is for Hashpower alone. `close --venue hyperliquid` closes any position there.");
+            }
+            Scope::Account
+        }
     };
     let terms = CloseTerms {
         request: CloseRequest { scope, fraction_bps: closing.percent * 100 },
@@ -135,6 +137,16 @@ pub async fn close(executor: &Executor, closing: &Closing) -> ToolResult<()> {
         Submission::new(Request::internal(Caller::Terminal, "close", Lane::Exit), Books::Closing(scope), &planner);
     let outcome =
         executor.submit(&executor.node.context(), Submission { dry_run: closing.dry_run, ..submission }).await?;
+    say(conclude(executor, &outcome)?.summary());
+    Ok(())
+}
+
+async fn close_on_hyperliquid(executor: &Executor, closing: &Closing) -> ToolResult<()> {
+    let slippage_bps = closing.slippage_bps.unwrap_or(u32::MAX);
+    let planner = |reading: &Reading| hyperliquid::plan_close(reading, closing.percent * 100, slippage_bps);
+    let request = Request::internal(Caller::Terminal, "close", Lane::Exit);
+    let submission = hyperliquid::Submission { request, dry_run: closing.dry_run, lane: Lane::Exit, planner: &planner };
+    let outcome = hyperliquid::submit(executor, &executor.node.context(), submission).await?;
     say(conclude(executor, &outcome)?.summary());
     Ok(())
 }

@@ -37,6 +37,7 @@ pub async fn show(executor: &Executor, options: &Options) -> ToolResult<()> {
     let ledger = executor.ledger().await?;
     // What cannot be settled now is listed as unknown.
     let _ = executor.follow_pending().await;
+    let _ = crate::hyperliquid::follow(executor, ledger, crate::model::Lane::Ordinary).await;
     let mut left = options.limit.unwrap_or(if options.csv { usize::MAX } else { TABLE_ROWS });
     let mut before = i64::MAX;
     let mut rows = Vec::new();

@@ -6,6 +6,7 @@ mod control;
 mod errors;
 mod events;
 mod history;
+mod hyperliquid;
 mod jobs;
 mod opening;
 mod remote;

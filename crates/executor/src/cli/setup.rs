@@ -17,7 +17,7 @@ use crate::home::{Home, Settings, write_new};
 use crate::policy;
 use crate::sender::SIGNER_VARIABLE;
 
-const PAPER_USDC: Usdc = Usdc::new(10_000_000_000);
+pub const PAPER_USDC: Usdc = Usdc::new(10_000_000_000);
 
 #[derive(Debug, clap::Args)]
 pub struct Options {

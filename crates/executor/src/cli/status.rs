@@ -79,6 +79,7 @@ fn show_account(view: &View) -> ToolResult<()> {
 async fn show_limits(executor: &Executor, view: &View) -> ToolResult<()> {
     let cx = executor.node.context();
     let limits = Limits::of(executor, &cx, view, &Caller::Terminal).await?;
+    limits.hyperliquid.iter().for_each(say);
     limits.triggers.iter().for_each(|trigger| say(format_args!("Trigger: {trigger}.")));
     say(format_args!("The policy expires at {}.\n", limits.expires.as_deref().unwrap_or("no time that is set")));
     let or_unset = |figure: Option<String>| figure.unwrap_or_else(|| "not set".to_owned());
@@ -98,7 +99,10 @@ pub fn check_policy(file: &Path) -> ToolResult<()> {
         policy.map_err(|error| errors::setup(format!("{error}."), "Until it is corrected, no new risk passes."))?;
     table(
         ["key", "value"],
-        policy.entries().map(|(key, value)| [key.to_owned(), value.unwrap_or_else(|| "not set".to_owned())]),
+        policy
+            .entries_in_use()
+            .into_iter()
+            .map(|(key, value)| [key.to_owned(), value.unwrap_or_else(|| "not set".to_owned())]),
     );
     Ok(())
 }

@@ -4,6 +4,7 @@ use alloy_primitives::U256;
 use hashpower_core::exposure::{Assessment, Circumstances, Purpose};
 use hashpower_core::preview::Proposal;
 use hashpower_core::{Action, Revert, Usdc, gas};
+use hashpower_mcp::ToolError;
 use hashpower_mcp::trade::Preview;
 
 use super::adapting::{adapt, deduct_fills};
@@ -100,6 +101,9 @@ impl Executor {
                 self.check_job_change(view, &request.caller, change)?;
                 Ok(StepDecision::SetJob(change.clone()))
             }
+            Some(Step::Hyperliquid(_)) => {
+                Err(Error::Chain(ToolError::internal("This operation is carried on by the other venue.").into()))
+            }
             Some(Step::Transfer(call)) => self.decide_transfer(view, request, progress.next_step, call.clone()).await,
             Some(Step::Exchange(_) | Step::Trim(_)) => {
                 deduct_fills(view, plan, progress.next_step)?;
@@ -125,6 +129,9 @@ impl Executor {
             let Remaining { step, actions, assessment } = &remaining;
             check_terms(view, plan, assessment, actions)?;
             self.check_ownership(view, &request.caller, plan.steps.get(*step..).unwrap_or_default())?;
+            if assessment.purpose == Purpose::NewRisk && !assessment.is_roll && !progress.has_traded {
+                self.refresh_loss_on_hyperliquid(view).await?;
+            }
             if self.judge(view, request, assessment, progress.has_traded, progress.has_audited)?
                 == Judgement::AuditFirst
             {

@@ -3,6 +3,7 @@
 use alloy_primitives::Address;
 use hashpower_core::exposure::Purpose;
 use hashpower_core::{Action, Market, Order, OrderId, Overflow, Price, Quantity, Revert, Usdc, Venue};
+use hashpower_hyperliquid::Oid;
 use hashpower_mcp::ToolError;
 
 use crate::chain::ChainError;
@@ -62,8 +63,10 @@ pub enum Refusal {
     TokenLapsed(Lapse),
     ActionNotAllowed(String),
     VenueNotAllowed(Venue),
+    HyperliquidNotAllowed,
     OutsideHours(Hours),
     AnothersOrder(OrderId),
+    AnothersOnHyperliquid(Oid),
     AnothersTriggers(Market),
     WouldRevert(Revert),
     NotReducing,

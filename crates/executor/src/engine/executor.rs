@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::error::Result;
 use crate::chain::Node;
-use crate::home::Home;
+use crate::home::{ApiKey, Home};
 use crate::journal::{Journal, JournalResult};
 use crate::model::{Clock, Lane, Ledger, WallTime};
 use crate::policy::PolicyInForce;
@@ -22,6 +22,9 @@ pub struct Executor {
     pub home: Home,
     pub journal: Arc<Journal>,
     pub node: Node,
+    pub api_key: ApiKey,
+    /// Keeps this process's new risk on Hyperliquid in its order of arrival.
+    pub hyperliquid_arrivals: tokio::sync::Mutex<()>,
     pub(super) sender: Sender,
     clock: Clock,
     /// Keeps this process's ordinary operations in their order of arrival.
@@ -51,6 +54,8 @@ impl Executor {
             journal,
             node,
             clock,
+            api_key: ApiKey::default(),
+            hyperliquid_arrivals: tokio::sync::Mutex::default(),
             arrivals: tokio::sync::Mutex::default(),
             awaiting_receipts: tokio::sync::RwLock::default(),
             audit_tried_until: AtomicU64::default(),

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::error::{Error, Obstacle, Refusal, Staleness};
 use crate::home::FileError;
 use crate::journal::JournalError;
-use crate::model::Wei;
+use crate::model::{AnyVenue, Wei};
 use crate::policy::{Breach, Limit};
 use crate::sender::{SIGNER_VARIABLE, SendError, SignerError, SignerProblem};
 
@@ -85,9 +85,11 @@ impl From<Refusal> for ToolError {
             Refusal::UnknownAgent => out_of_scope("This agent is not known.".to_owned()),
             Refusal::TokenLapsed(lapse) => out_of_scope(format!("This agent's token {lapse}.")),
             Refusal::ActionNotAllowed(tool) => out_of_scope(format!("{tool} is not among this agent's actions.")),
-            Refusal::VenueNotAllowed(venue) => out_of_scope(format!("{venue} is not among this agent's venues.")),
+            Refusal::VenueNotAllowed(venue) => venue_not_allowed(AnyVenue::Hashpower(venue)),
+            Refusal::HyperliquidNotAllowed => venue_not_allowed(AnyVenue::Hyperliquid),
             Refusal::OutsideHours(hours) => out_of_scope(format!("This agent may add risk only during {hours} UTC.")),
-            Refusal::AnothersOrder(id) => out_of_scope(format!("Order {id} is in the way, and is not this agent's.")),
+            Refusal::AnothersOrder(id) => anothers_order(id),
+            Refusal::AnothersOnHyperliquid(id) => anothers_order(id),
             Refusal::AnothersTriggers(market) => {
                 out_of_scope(format!("The triggers on {market} were set by someone else."))
             }
@@ -279,6 +281,14 @@ pub(super) const TAKE_LESS: &str = "Under a new requestId, withdraw \"max\", whi
 
 fn out_of_scope(cause: String) -> ToolError {
     ToolError::new("out_of_scope", cause, "get_limits shows this agent's scope. Only the owner can change it.")
+}
+
+fn venue_not_allowed(venue: AnyVenue) -> ToolError {
+    out_of_scope(format!("{venue} is not among this agent's venues."))
+}
+
+fn anothers_order(id: impl fmt::Display) -> ToolError {
+    out_of_scope(format!("Order {id} is in the way, and is not this agent's."))
 }
 
 fn would_revert(revert: Revert) -> ToolError {

@@ -17,6 +17,7 @@ mod permission;
 mod planning;
 mod reading;
 mod running;
+mod shared_loss;
 mod starting;
 mod stopping;
 mod submission;

@@ -38,6 +38,9 @@ impl Executor {
         loop {
             self.sender.mind_the_clock()?;
             let operation = self.journal.operation(id)?;
+            if operation.plan.is_on_hyperliquid() {
+                return Ok(operation);
+            }
             let deposits = uses_allowance(&operation.plan.actions_from(operation.next_step));
             let status = operation.status(self.now());
             // The deposit is mined, and a top-up should not wait for the orders that follow it.

@@ -14,7 +14,7 @@ use super::executor::Executor;
 use super::running::check_wanted;
 use super::submission::{Outcome, Rehearsal, Submission};
 use super::turns::uses_allowance;
-use crate::model::{CONFIRMATION_TIME, Caller, Ending, Lane, Ledger, Operation, OperationId, Plan, Request, WallTime};
+use crate::model::{CONFIRMATION_TIME, Ending, Lane, Ledger, Operation, OperationId, Plan, Request, WallTime};
 
 const MAX_AWAITING_APPROVAL: usize = 100;
 
@@ -115,7 +115,7 @@ impl Executor {
             return Err(objection.into());
         }
         let would_ask = must_ask(view.policy(), request, &plan);
-        let rehearsal = Rehearsal { request: request.clone(), plan, before: view.portfolio.exchange, would_ask };
+        let rehearsal = Rehearsal { request: request.clone(), plan, before: Some(view.portfolio.exchange), would_ask };
         Ok(Outcome::Rehearsed(Box::new(rehearsal)))
     }
 
@@ -144,7 +144,7 @@ impl Executor {
         let decision = decision.await;
         check_wanted(cx, request)?;
 
-        let is_watchers = request.caller == Caller::Watcher || request.job.is_some();
+        let is_watchers = request.is_unattended();
         let add = || self.journal.add_operation(view.ledger, request, &plan, None, deadline, self.now());
         let id = match decision {
             Err(Error::Refused(refusal)) if !is_watchers => self.add_refused(view.ledger, request, &plan, &refusal)?,

@@ -40,6 +40,7 @@ impl Executor {
             }
             journal.set_stopped(only, true)?;
             journal.set_stop_unfinished(caller, true)?;
+            journal.set_hyperliquid_stop_unfinished(caller, true)?;
             for operation in journal.live_operations(now)? {
                 let is_covered = only.is_none_or(|only| *only == operation.request.caller);
                 if is_covered && operation.request.is_stoppable() && !operation.status(now).is_final() {
@@ -60,6 +61,9 @@ impl Executor {
                 journal.set_stopped(Some(&Caller::Agent(agent.name)), false)?;
             }
             journal.unfinished_stops()?.iter().try_for_each(|caller| journal.set_stop_unfinished(caller, false))?;
+            for caller in journal.unfinished_hyperliquid_stops()? {
+                journal.set_hyperliquid_stop_unfinished(&caller, false)?;
+            }
             journal.set_stopped(None, false)
         })?)
     }

@@ -44,6 +44,7 @@ pub enum Outcome {
 pub struct Rehearsal {
     pub request: Request,
     pub plan: Plan,
-    pub before: Exchange,
+    /// `None` for a plan on Hyperliquid.
+    pub before: Option<Exchange>,
     pub would_ask: bool,
 }

@@ -38,8 +38,13 @@ impl Executor {
         })
     }
 
-    /// `None` while the oracle gives no price, when no order can be placed either.
+    /// On both venues. `None` while the oracle gives no price, when no order can be placed either.
     pub fn daily_loss(&self, view: &View) -> Result<Option<Usdc>> {
+        let Some(own) = self.own_daily_loss(view)? else { return Ok(None) };
+        Ok(Some(own.checked_add(self.last_loss_on_hyperliquid(view)?)?))
+    }
+
+    pub(super) fn own_daily_loss(&self, view: &View) -> Result<Option<Usdc>> {
         let Ok(equity) = view.exchange().equity(view.wallet()) else { return Ok(None) };
         Ok(Some(self.tracker(view.ledger).daily_loss(EquitySample {
             time: view.time(),

@@ -79,6 +79,10 @@ impl Executor {
             (!self.journal.open_jobs(ledger)?.is_empty(), "jobs"),
             (has_reduce_only, "reduce-only orders"),
             (has_heartbeat, "heartbeats"),
+            (
+                self.last_on_hyperliquid(ledger, &policy)?.is_some_and(|last| !last.size.is_zero()),
+                "Hyperliquid's alerts",
+            ),
         ];
         Ok(all.into_iter().filter_map(|(depends, name)| depends.then_some(name)).collect())
     }

@@ -1,6 +1,7 @@
 //! The folder that holds one wallet's settings, key, policy and journal.
 
 mod files;
+mod hyperliquid;
 pub mod keys;
 mod keystore;
 mod locks;
@@ -13,6 +14,7 @@ use hashpower_mcp::Network;
 use serde::{Deserialize, Serialize};
 
 pub use self::files::{FileError, read_text, write_new};
+pub use self::hyperliquid::{API_KEY_VARIABLE, ApiKey, Link};
 use self::keys::KeyStore;
 pub use self::keystore::KeystoreError;
 pub use self::locks::{Lock, Locks};

@@ -46,7 +46,7 @@ pub async fn pass(executor: &Executor, ledger: Ledger, trading: Trading) -> Resu
         let last = executor.journal.last_child(job.id)?;
         // A kill may have come between two steps.
         if let Some(last) = last.as_ref().filter(|last| last.status(executor.now()) == Status::InProgress) {
-            executor.carry_on(&executor.node.context(), last.id).await?;
+            crate::hyperliquid::carry_on(executor, &executor.node.context(), last.id).await?;
         }
         turns.push((last.map(|last| last.id), job));
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use alloy_primitives::Address;
 use hashpower_core::Expiry;
 use rusqlite::params;
 use serde::Serialize;
@@ -17,7 +18,8 @@ use crate::model::{
     WatcherRecord,
 };
 
-enum Fact<'a> {
+#[derive(Clone, Copy)]
+pub(super) enum Fact<'a> {
     CurrentLedger,
     LastGoodPolicy,
     /// For everyone, or for one agent.
@@ -33,6 +35,9 @@ enum Fact<'a> {
     Triggers(Ledger),
     EndedTriggers(Ledger),
     HedgeEnds(Ledger),
+    UnfinishedHyperliquidStops,
+    HyperliquidSnapshot(Ledger),
+    Approval(Ledger, Address),
     ExpectedPositions(Ledger),
     HedgeLook(&'a Job),
 }
@@ -58,6 +63,9 @@ impl Fact<'_> {
             Self::Triggers(ledger) => (ledger.row(), "triggers".into()),
             Self::EndedTriggers(ledger) => (ledger.row(), "ended_triggers".into()),
             Self::HedgeEnds(ledger) => (ledger.row(), "hedge_ends".into()),
+            Self::UnfinishedHyperliquidStops => (0, "unfinished_hyperliquid_stops".into()),
+            Self::HyperliquidSnapshot(ledger) => (ledger.row(), "hyperliquid_snapshot".into()),
+            Self::Approval(ledger, api_wallet) => (ledger.row(), format!("approval:{api_wallet}")),
             Self::ExpectedPositions(ledger) => (ledger.row(), "expected_positions".into()),
             Self::HedgeLook(job) => (job.ledger.row(), format!("hedge:{}", job.id)),
         }
@@ -67,18 +75,20 @@ impl Fact<'_> {
 impl Journal {
     /// The ledger with this identity, which becomes the current one.
     pub fn enter_ledger(&self, identity: &str) -> JournalResult<Ledger> {
+        let ledger = self.ledger_named(identity)?;
+        if self.current_ledger()? != Some(ledger) {
+            self.set(Fact::CurrentLedger, ledger.row())?;
+        }
+        Ok(ledger)
+    }
+
+    pub(super) fn ledger_named(&self, identity: &str) -> JournalResult<Ledger> {
         let find = || self.one("SELECT id FROM ledgers WHERE identity = ?", params![identity], |row| row.get(0));
-        if let Some(ledger) = find()?
-            && Some(ledger) == self.current_ledger()?
-        {
+        if let Some(ledger) = find()? {
             return Ok(ledger);
         }
-        self.atomically(|| {
-            self.run("INSERT OR IGNORE INTO ledgers (identity) VALUES (?)", params![identity])?;
-            let ledger: Ledger = find()?.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
-            self.set(Fact::CurrentLedger, ledger.row())?;
-            Ok(ledger)
-        })
+        self.run("INSERT OR IGNORE INTO ledgers (identity) VALUES (?)", params![identity])?;
+        Ok(find()?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
     /// The ledger last entered.
@@ -106,16 +116,33 @@ impl Journal {
 
     /// Who asked for a stop that may have left orders on the books.
     pub fn unfinished_stops(&self) -> JournalResult<Vec<Caller>> {
-        let names: Vec<String> = self.get(Fact::UnfinishedStops)?.unwrap_or_default();
-        Ok(names.iter().map(|name| caller_from(name)).collect())
+        self.callers_in(Fact::UnfinishedStops)
     }
 
     pub fn set_stop_unfinished(&self, caller: &Caller, is_unfinished: bool) -> JournalResult<()> {
+        self.set_caller_in(Fact::UnfinishedStops, caller, is_unfinished)
+    }
+
+    /// The same on Hyperliquid. Neither venue waits for the other.
+    pub fn unfinished_hyperliquid_stops(&self) -> JournalResult<Vec<Caller>> {
+        self.callers_in(Fact::UnfinishedHyperliquidStops)
+    }
+
+    pub fn set_hyperliquid_stop_unfinished(&self, caller: &Caller, is_unfinished: bool) -> JournalResult<()> {
+        self.set_caller_in(Fact::UnfinishedHyperliquidStops, caller, is_unfinished)
+    }
+
+    fn callers_in(&self, fact: Fact) -> JournalResult<Vec<Caller>> {
+        let names: Vec<String> = self.get(fact)?.unwrap_or_default();
+        Ok(names.iter().map(|name| caller_from(name)).collect())
+    }
+
+    fn set_caller_in(&self, fact: Fact, caller: &Caller, is_in: bool) -> JournalResult<()> {
         self.atomically(|| {
-            let mut callers = self.unfinished_stops()?;
+            let mut callers = self.callers_in(fact)?;
             callers.retain(|other| other != caller);
-            callers.extend(is_unfinished.then(|| caller.clone()));
-            self.set(Fact::UnfinishedStops, callers.iter().map(caller_column).collect::<Vec<_>>())
+            callers.extend(is_in.then(|| caller.clone()));
+            self.set(fact, callers.iter().map(caller_column).collect::<Vec<_>>())
         })
     }
 
@@ -233,7 +260,7 @@ impl Journal {
         self.set(Fact::HedgeLook(job), StoredHedgeLook::from(look))
     }
 
-    fn get<T: DeserializeOwned>(&self, fact: Fact) -> JournalResult<Option<T>> {
+    pub(super) fn get<T: DeserializeOwned>(&self, fact: Fact) -> JournalResult<Option<T>> {
         let (ledger, name) = fact.key();
         let sql = "SELECT value FROM facts WHERE ledger = ? AND name = ?";
         self.one(sql, params![ledger, name], |row| row.get(0).map(|Json(value)| value))
@@ -243,7 +270,7 @@ impl Journal {
         Ok(self.get::<Vec<S>>(fact)?.into_iter().flatten().map(T::from).collect())
     }
 
-    fn set(&self, fact: Fact, value: impl Serialize) -> JournalResult<()> {
+    pub(super) fn set(&self, fact: Fact, value: impl Serialize) -> JournalResult<()> {
         let (ledger, name) = fact.key();
         self.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", params![ledger, name, Json(value)]).map(drop)
     }

@@ -5,9 +5,11 @@
 
 mod agents;
 mod database;
+mod dispatches;
 mod equity;
 mod events;
 mod facts;
+mod hyperliquid;
 mod jobs;
 mod operations;
 mod orders;

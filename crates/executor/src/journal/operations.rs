@@ -165,6 +165,12 @@ impl Journal {
         self.run("UPDATE operations SET next_step = ? WHERE id = ?", params![step, id]).map(drop)
     }
 
+    /// Moves an operation past `step`. Now that something is signed for it, it is never forgotten.
+    pub(super) fn note_step_signed(&self, id: OperationId, step: usize) -> JournalResult<()> {
+        self.run("UPDATE operations SET next_step = ?, unsigned_bytes = NULL WHERE id = ?", params![step + 1, id])
+            .map(drop)
+    }
+
     /// For a step that was split. The steps before it must be the same.
     pub fn replace_plan(&self, id: OperationId, plan: &Plan) -> JournalResult<()> {
         self.run("UPDATE operations SET plan = ? WHERE id = ?", params![stored(plan)?, id]).map(drop)
@@ -179,7 +185,11 @@ impl Journal {
     }
 
     fn with_transactions(&self, operation: Operation) -> JournalResult<Operation> {
-        Ok(Operation { transactions: self.transactions_of(operation.id)?, ..operation })
+        Ok(Operation {
+            transactions: self.transactions_of(operation.id)?,
+            dispatches: self.dispatches_of(operation.id)?,
+            ..operation
+        })
     }
 }
 
@@ -208,5 +218,6 @@ fn read(row: &Row) -> rusqlite::Result<Operation> {
         next_step: row.get("next_step")?,
         ending: if row.get("is_declined")? { Some(Ending::Declined) } else { refused },
         transactions: Vec::new(),
+        dispatches: Vec::new(),
     })
 }

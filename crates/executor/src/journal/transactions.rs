@@ -30,8 +30,7 @@ impl Journal {
                  VALUES (?, ?, ?, ?, ?, ?, ?)",
                 params![ledger, nonce, id, next_step, raw, Json(StoredReserved::from(reserved)), now],
             )?;
-            let sql = "UPDATE operations SET next_step = ?, unsigned_bytes = NULL WHERE id = ?";
-            self.run(sql, params![next_step + 1, id]).map(drop)
+            self.note_step_signed(id, next_step)
         })
     }
 

@@ -31,6 +31,11 @@ pub enum Condition {
     SettlementWaiting,
     SettlementDue,
     StopUnfinished,
+    HyperliquidUnreachable,
+    HyperliquidMarginLow,
+    HyperliquidStopUnfinished,
+    ApiWalletExpiring,
+    ApiWalletUnusable,
 }
 
 /// Something that the watcher sends transactions for.

@@ -4,6 +4,7 @@ mod agent;
 mod caller;
 mod event;
 mod hedge;
+mod hyperliquid;
 mod job;
 mod job_record;
 mod operation;
@@ -23,6 +24,10 @@ pub use self::agent::{ACTIONS, Agent, AgentScope, Caps, Hours, Lapse, new_token,
 pub use self::caller::Caller;
 pub use self::event::{Condition, DutyKind, EventKind, Notice, RecordedNotice, WatcherRecord};
 pub use self::hedge::{HedgeLook, HedgeTask, Opening};
+pub use self::hyperliquid::{
+    Approval, BitcoinFill, BitcoinOrder, BitcoinOrderKind, Dispatch, DispatchEffect, DispatchId, DispatchState,
+    HyperliquidSnapshot, HyperliquidStep, SignedStep, Traded, as_price,
+};
 pub use self::job::{Job, JobChange, JobId, JobState, JobTerms, OrderTask, Task};
 pub use self::job_record::{ExpectedPositions, JobFill, JobOrder, JobRecord, JobTrade, TradeCause};
 pub use self::operation::{CONFIRMATION_TIME, Ending, Operation, Status};

@@ -6,7 +6,7 @@ use hashpower_mcp::ToolError;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Ledger, OperationId, Plan, Request, Transaction, TransactionState, WallTime};
+use super::{Dispatch, DispatchState, Ledger, OperationId, Plan, Request, Transaction, TransactionState, WallTime};
 
 /// How long the owner has to answer.
 pub const CONFIRMATION_TIME: Duration = Duration::from_secs(10 * 60);
@@ -25,6 +25,8 @@ pub struct Operation {
     pub next_step: usize,
     pub ending: Option<Ending>,
     pub transactions: Vec<Transaction>,
+    /// What was signed for Hyperliquid, in place of transactions.
+    pub dispatches: Vec<Dispatch>,
 }
 
 /// Why no further step of an operation will be signed.
@@ -63,11 +65,13 @@ impl Operation {
     /// Worked out from the transactions and never stored, so that it follows a reorg.
     pub fn status(&self, now: WallTime) -> Status {
         let any = |state| self.transactions.iter().any(|transaction| transaction.state == state);
+        let any_dispatch = |state| self.dispatches.iter().any(|dispatch| dispatch.state == state);
         match self.ending {
+            _ if any_dispatch(DispatchState::Pending) => Status::Unknown,
             _ if self.transactions.iter().any(|transaction| transaction.state.is_unknown()) => Status::Unknown,
             _ if any(TransactionState::Reverted) => Status::Reverted,
             _ if any(TransactionState::Displaced) => Status::Dropped,
-            _ if any(TransactionState::Replaced) => Status::Expired,
+            _ if any(TransactionState::Replaced) || any_dispatch(DispatchState::Lapsed) => Status::Expired,
             Some(Ending::Declined) => Status::Declined,
             Some(Ending::Refused(_)) => Status::Refused,
             None if self.challenge.is_none() && self.next_step >= self.plan.steps.len() => Status::Confirmed,
@@ -75,6 +79,10 @@ impl Operation {
             None if self.challenge.is_some() => Status::AwaitingApproval,
             None => Status::InProgress,
         }
+    }
+
+    pub fn has_signed(&self) -> bool {
+        !self.transactions.is_empty() || !self.dispatches.is_empty()
     }
 
     /// The transactions of its steps that placed orders and were mined.

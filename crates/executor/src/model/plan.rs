@@ -3,7 +3,7 @@
 use alloy_primitives::{Address, Bytes, U256};
 use hashpower_core::{Action, Contracts, Price, Timestamp};
 
-use super::{JobChange, Replacement, TriggerChange};
+use super::{HyperliquidStep, JobChange, Replacement, TriggerChange};
 
 /// What a transaction asks of the chain.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,20 +33,22 @@ pub enum Step {
     Job(Box<JobChange>),
     /// A call that is not to the exchange: a transfer by `sweep`, or a no-op that fills a gap in the nonces.
     Transfer(Call),
+    /// A plan that has one of these has no other kind.
+    Hyperliquid(HyperliquidStep),
 }
 
 impl Step {
     pub fn action(&self) -> Option<&Action> {
         match self {
             Self::Exchange(action) | Self::Trim(action) => Some(action),
-            Self::Triggers(_) | Self::Job(_) | Self::Transfer(_) => None,
+            Self::Triggers(_) | Self::Job(_) | Self::Transfer(_) | Self::Hyperliquid(_) => None,
         }
     }
 
     pub fn action_mut(&mut self) -> Option<&mut Action> {
         match self {
             Self::Exchange(action) | Self::Trim(action) => Some(action),
-            Self::Triggers(_) | Self::Job(_) | Self::Transfer(_) => None,
+            Self::Triggers(_) | Self::Job(_) | Self::Transfer(_) | Self::Hyperliquid(_) => None,
         }
     }
 
@@ -55,11 +57,15 @@ impl Step {
         if let Self::Trim(_) = self { Self::Trim(action) } else { Self::Exchange(action) }
     }
 
+    pub fn on_hyperliquid(&self) -> Option<&HyperliquidStep> {
+        if let Self::Hyperliquid(step) = self { Some(step) } else { None }
+    }
+
     pub fn only_cancels(&self) -> bool {
         match self.action() {
             Some(Action::Cancel { .. }) => true,
             Some(Action::Update { reductions, intents, .. }) => reductions.is_empty() && intents.is_empty(),
-            _ => false,
+            _ => matches!(self, Self::Hyperliquid(HyperliquidStep::Cancel(_))),
         }
     }
 
@@ -125,11 +131,16 @@ impl Plan {
             Step::Trim(action) => Some(format!("{action} (reduce-only, and about to lose its position)")),
             Step::Triggers(change) => Some(change.to_string()),
             Step::Job(change) => Some(change.words.clone()),
+            Step::Hyperliquid(step) => Some(step.to_string()),
             Step::Transfer(_) => None,
         };
         let words = self.steps.iter().filter_map(in_words).collect::<Vec<_>>().join("; then ");
         let full_stop = if words.is_empty() { "" } else { ". " };
         format!("{words}{full_stop}{}", self.note).trim_end().to_owned()
+    }
+
+    pub fn is_on_hyperliquid(&self) -> bool {
+        matches!(self.steps.first(), Some(Step::Hyperliquid(_)))
     }
 
     pub fn actions_from(&self, step: usize) -> Vec<Action> {

@@ -47,6 +47,11 @@ impl Request {
         self.caller.is_delegate() && !matches!(self.tool.as_str(), "cancel_orders" | "stop_all")
     }
 
+    /// Whether it is the watcher's or a job's. Those look again and again, and journal only what they sign.
+    pub fn is_unattended(&self) -> bool {
+        self.caller == Caller::Watcher || self.job.is_some()
+    }
+
     pub fn asks_the_same_as(&self, other: &Self) -> bool {
         self.tool == other.tool && self.arguments == other.arguments
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hashpower_core::{Overflow, Timestamp, Usdc};
+use hashpower_core::{Overflow, Side, Timestamp, Usdc};
 
 use super::{Limit, Policy};
 use crate::model::{AnyVenue, Caps, RecentOrders, Wei, utc};
@@ -32,6 +32,14 @@ pub struct Breach {
 impl Breach {
     pub fn new(limit: Limit, reason: String) -> Self {
         Self { limit, reason, retry_after: None }
+    }
+
+    /// An order beyond a limit on slippage, which with what `also` names allows `bps`. The prices are in dollars.
+    pub(super) fn too_far(limit: Limit, also: &str, bps: u32, side: Side, [price, mark, worst]: [String; 3]) -> Self {
+        let reason = format!(
+            "A {side} at {price} is too far from the mark of {mark}: {limit}{also} allows {bps} bps, to {worst}."
+        );
+        Self::new(limit, reason)
     }
 }
 

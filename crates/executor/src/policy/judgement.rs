@@ -140,11 +140,8 @@ impl Policy {
                     Venue::Futures => ", with what this expiry has left of max_futures_basis_bps,",
                     Venue::Perps => "",
                 };
-                let [price, mark, worst] = [intent.price, order.mark, worst].map(|price| price.dollars());
-                let reason = format!(
-                    "A {side} at {price} is too far from the mark of {mark}: {limit}{basis} allows {bps} bps, to {worst}."
-                );
-                findings.breach(limit, reason);
+                let prices = [intent.price, order.mark, worst].map(|price| price.dollars());
+                findings.breach(limit, Breach::too_far(limit, basis, bps, side, prices).reason);
             }
             if is_exit {
                 self.judge_resting_exit(findings, order)?;

@@ -144,6 +144,12 @@ impl Policy {
         ]
     }
 
+    /// [`Self::entries`], with Hyperliquid's if the policy says anything of it.
+    pub fn entries_in_use(&self) -> Vec<(&'static str, Option<String>)> {
+        let is_mentioned = self.hyperliquid != HyperliquidLimits::default();
+        self.entries().into_iter().chain(self.hyperliquid.entries().into_iter().filter(|_| is_mentioned)).collect()
+    }
+
     /// The most that a transaction offers for a unit of gas. The way out never has less than the rest.
     pub fn gas_cap(&self, gets_out: bool) -> Wei {
         let usual = self.max_gas_price.unwrap_or(USUAL_GAS_CAP);

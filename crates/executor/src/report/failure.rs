@@ -3,7 +3,7 @@
 use hashpower_core::Revert;
 use hashpower_mcp::ToolError;
 
-use crate::model::{Ending, Operation, Status, TransactionState};
+use crate::model::{DispatchState, Ending, Operation, Status, TransactionState};
 
 const UNDONE: &str = "A transaction of this operation was mined, and then undone by a reorg of the chain.";
 const ANEW: &str = "If it is still wanted, read the account and send it under a new requestId.";
@@ -40,12 +40,19 @@ fn last_word(operation: &Operation, status: Status) -> Option<ToolError> {
         .last()
         .filter(|last| last.state.is_unknown() || last.state == TransactionState::Replaced);
     let send_failure = unmined.and_then(|unmined| unmined.send_failure.as_ref());
+    let dispatch = operation.dispatches.last().filter(|last| last.state != DispatchState::Accepted);
+    let send_failure = send_failure.or(dispatch.and_then(|dispatch| dispatch.send_failure.as_ref()));
+    let silence = if dispatch.is_some() {
+        "Hyperliquid has not shown what became of a request"
+    } else {
+        "the chain has not shown what became of a transaction"
+    };
     let send_failure =
         send_failure.map(|failure| format!(" An attempt to send it failed: {failure}")).unwrap_or_default();
     Some(match (status, &operation.ending) {
         (Status::Unknown, _) => ToolError::new(
             "outcome_unknown",
-            format!("The outcome is unknown: the chain has not shown what became of a transaction, and it may yet run.{send_failure}"),
+            format!("The outcome is unknown: {silence}, and it may yet run.{send_failure}"),
             "Do NOT send it under a new requestId. Repeat this call unchanged, or use get_operation.",
         )
         .retryable(),

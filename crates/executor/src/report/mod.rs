@@ -1,6 +1,7 @@
 //! What an operation did, for a model, the terminal and the watcher's log alike.
 
 mod failure;
+mod hyperliquid;
 mod operation;
 mod shortfall;
 mod unpaid;

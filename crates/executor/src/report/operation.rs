@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::failure::error_of;
+use super::hyperliquid::HyperliquidReport;
 use super::shortfall::shortfall;
 use super::unpaid::UnpaidGains;
 use crate::engine::{Executor, Outcome, Rehearsal};
@@ -41,6 +42,8 @@ pub struct OperationReport {
     #[serde(flatten)]
     pub activity: Activity,
     pub gas_eth: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hyperliquid: Option<HyperliquidReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     pub error: Option<ToolError>,
@@ -108,7 +111,12 @@ impl OperationReport {
         let unpaid = UnpaidGains::of(executor.wallet(), &events).unwrap_or_default();
         report.activity.unpaid_gain = report.activity.unpaid_gain.checked_add(unpaid.own).unwrap_or(unpaid.own);
         let caveats: Vec<_> = unpaid.doubt().into_iter().chain([operation.plan.note.clone()]).collect();
-        let has_signed = !operation.transactions.is_empty();
+        let has_signed = operation.has_signed();
+        if let Some(done) = HyperliquidReport::of(&operation.dispatches) {
+            report.filled_notional = done.filled_notional;
+            report.activity.fee = done.fee;
+            report.hyperliquid = Some(done);
+        }
         Self {
             description: operation.plan.description(),
             signed: has_signed,
@@ -129,8 +137,8 @@ impl OperationReport {
         let wallet = executor.wallet();
         let mut after = before.clone();
         let events: Vec<_> =
-            plan.actions_from(0).iter().flat_map(|step| after.apply(wallet, step).unwrap_or_default()).collect();
-        let [before, after] = [before, &after].map(|state| MarginSummary::of(state, wallet).ok());
+            plan.actions_from(0).iter().filter_map(|step| after.as_mut()?.apply(wallet, step).ok()).flatten().collect();
+        let [before, after] = [before, &after].map(|state| MarginSummary::of(state.as_ref()?, wallet).ok());
         let mut report = Self::of_events(executor, request, Status::DryRun, &events);
         // The model's ids are not the ones that the chain would give.
         report.activity.orders.iter_mut().for_each(|order| order.order_id = OrderId::default());
@@ -165,6 +173,7 @@ impl OperationReport {
             ),
             activity,
             gas_eth: "0".to_owned(),
+            hyperliquid: None,
             error: None,
             rehearsal: None,
             steps_in_words: String::new(),
@@ -190,6 +199,9 @@ impl OperationReport {
 
     /// Sentences on what was signed and done before the operation failed or went out of sight.
     fn so_far(&self) -> String {
+        if let Some(done) = &self.hyperliquid {
+            return done.so_far();
+        }
         let sent = self.transactions.len();
         let deposit = self.activity.deposited;
         let counted = if sent == 1 { "1 transaction was".to_owned() } else { format!("{sent} transactions were") };
@@ -206,6 +218,9 @@ impl OperationReport {
 
     /// The activity in words, which by themselves tell what traded only for up to two orders.
     fn deeds(&self) -> String {
+        if let Some(done) = &self.hyperliquid {
+            return done.deeds.clone();
+        }
         let words = activity_in_words(&self.activity);
         let orders = &self.activity.orders;
         if orders.len() <= 2 {
@@ -235,7 +250,7 @@ impl Report for OperationReport {
             (_, Status::InProgress) => {
                 format!("Under way; repeat the call with the same requestId to finish: {description}")
             }
-            _ if self.signed && self.activity != Activity::default() => {
+            _ if self.hyperliquid.is_some() || (self.signed && self.activity != Activity::default()) => {
                 let done = format!("Done: {} {}", self.deeds(), self.shortfall);
                 format!("{} {}", done.trim_end(), self.caveat)
             }

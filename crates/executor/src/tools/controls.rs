@@ -1,5 +1,6 @@
 //! `stop_all`.
 
+use futures_util::future::join;
 use hashpower_core::Quantity;
 use hashpower_core::preview::MarketName;
 use hashpower_mcp::tools::Report;
@@ -8,7 +9,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::IgnoredAny};
 
 use super::session::Session;
-use crate::engine::{Executor, StopReport, position_in_words};
+use crate::engine::{Executor, Result, StopReport, position_in_words};
+use crate::hyperliquid;
+use crate::model::Caller;
 use crate::report::{OperationReport, TransactionReport};
 
 /// An emergency stop is not refused over a stray argument.
@@ -16,7 +19,7 @@ use crate::report::{OperationReport, TransactionReport};
 pub struct Anything {}
 
 impl<'de> Deserialize<'de> for Anything {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         IgnoredAny::deserialize(deserializer).map(|_| Self {})
     }
 }
@@ -29,6 +32,15 @@ pub struct Stopped {
     /// Left open.
     positions: Vec<OpenPosition>,
     transactions: Vec<TransactionReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hyperliquid: Option<LeftOnHyperliquid>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct LeftOnHyperliquid {
+    position_btc: String,
+    stops_standing: usize,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -43,17 +55,28 @@ struct OpenPosition {
 pub async fn stop_all(cx: &Context, _: Anything) -> ToolResult<Stopped> {
     let Session { executor, caller } = Session::of(cx)?;
     executor.block_signing(caller)?;
-    let report = executor.finish_stop(cx, caller).await.map_err(|error| {
+    Stopped::finish(executor, cx, caller).await.map_err(|error| {
         let mut error = ToolError::from(error);
         error.cause = format!("Trading is stopped, but orders may still rest. {}", error.cause);
         error.fix = "Call stop_all again. A running watcher also keeps trying.".to_owned();
         error.with_detail("stopped", true)
-    })?;
-    Ok(Stopped::of(executor, &report))
+    })
 }
 
 impl Stopped {
-    pub fn of(executor: &Executor, report: &StopReport) -> Self {
+    /// Clears both venues at once, so that trouble on one leaves no order on the other.
+    pub async fn finish(executor: &Executor, cx: &Context, caller: &Caller) -> Result<Self> {
+        let (report, elsewhere) =
+            join(executor.finish_stop(cx, caller), hyperliquid::finish_stop(executor, cx, caller)).await;
+        let mut stopped = Self::of(executor, &report?);
+        if let Some(hyperliquid::StopReport { cancelled_orders, position, stops_standing }) = elsewhere? {
+            stopped.cancelled_orders += cancelled_orders;
+            stopped.hyperliquid = Some(LeftOnHyperliquid { position_btc: position.to_string(), stops_standing });
+        }
+        Ok(stopped)
+    }
+
+    fn of(executor: &Executor, report: &StopReport) -> Self {
         let cancels: Vec<_> = report.cancels.iter().map(|operation| OperationReport::of(executor, operation)).collect();
         let positions = report.positions.iter().map(|&(market, quantity)| OpenPosition {
             market: market.into(),
@@ -65,6 +88,7 @@ impl Stopped {
             cancelled_orders: cancels.iter().map(|cancel| cancel.activity.changes.len()).sum(),
             positions: positions.collect(),
             transactions: cancels.into_iter().flat_map(|cancel| cancel.transactions).collect(),
+            hyperliquid: None,
         }
     }
 }
@@ -73,9 +97,13 @@ impl Report for Stopped {
     fn summary(&self) -> String {
         let open: Vec<_> = self.positions.iter().map(|position| position.words.as_str()).collect();
         let open = if open.is_empty() { "none".to_owned() } else { open.join(", ") };
+        let elsewhere = self.hyperliquid.as_ref().map(|LeftOnHyperliquid { position_btc, stops_standing }| {
+            format!(" On Hyperliquid the position is {position_btc} BTC; stops left standing: {stops_standing}.")
+        });
         format!(
-            "Stopped until the owner resumes; orders cancelled: {}; positions left open: {open}.",
-            self.cancelled_orders
+            "Stopped until the owner resumes; orders cancelled: {}; positions left open: {open}.{}",
+            self.cancelled_orders,
+            elsewhere.unwrap_or_default()
         )
     }
 }

@@ -11,10 +11,12 @@ use hashpower_mcp::{Context, ToolResult};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::hyperliquid_state::HyperliquidState;
 use super::session::Session;
 use crate::engine::{Books, Executor, Result, View};
-use crate::model::{AgentScope, AnyVenue, Caller, Caps, Level, Trigger, TriggerKind, Wei, utc};
-use crate::policy::{Limit, Usage};
+use crate::hyperliquid;
+use crate::model::{AgentScope, AnyVenue, Caller, Caps, Lane, Level, Trigger, TriggerKind, Wei, utc};
+use crate::policy::{Limit, Policy, Usage};
 
 /// Every figure is in the policy file's units: plain USDC, ETH, gwei and basis points.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -32,6 +34,9 @@ pub struct Limits {
     pending_transactions: usize,
     watcher: WatcherState,
     pub triggers: Vec<TriggerState>,
+    /// Absent unless it is in use and could be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hyperliquid: Option<HyperliquidState>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -100,6 +105,14 @@ impl Limits {
         let position = gross_position(&view.portfolio.at_last_price(), view.wallet(), &[], &[]).ok();
         let mut budgets = spending(&policy.caps, &usage, position);
         budgets.insert(Limit::MaxDailyGasEth.name(), Budget::eth(policy.max_daily_gas, usage.gas));
+        let hyperliquid =
+            on_hyperliquid(executor, cx, view.policy(), caller, &mut budgets).await.unwrap_or_else(|error| {
+                cx.warn(format!(
+                    "Hyperliquid could not be read, so the day's loss has its last known part. {}",
+                    error.cause()
+                ));
+                None
+            });
         match executor.daily_loss(view)? {
             Some(loss) => {
                 drop(budgets.insert(Limit::MaxDailyLossUsdc.name(), Budget::usdc(policy.max_daily_loss, loss)))
@@ -143,9 +156,10 @@ impl Limits {
             wallet: view.wallet().to_string(),
             stopped: executor.is_stopped(caller)?,
             expires: policy.expires.map(utc),
-            policy: policy.entries().into(),
+            policy: policy.entries_in_use().into_iter().collect(),
             policy_error: in_force.unreadable.clone(),
             budgets,
+            hyperliquid,
             agent: agent.transpose()?,
             eth: view.wallet_eth().eth(),
             low_gas: low_gas.is_some(),
@@ -175,6 +189,30 @@ impl Report for Limits {
             [Limit::MaxDailyUsdc, Limit::MaxPositionUsdc, Limit::MaxDailyDepositUsdc].map(left);
         format!("The policy leaves {daily} of daily notional, {position} of position and {deposits} of deposits.")
     }
+}
+
+/// Adds its budgets, if it is in use.
+async fn on_hyperliquid(
+    executor: &Executor,
+    cx: &Context,
+    policy: &Policy,
+    caller: &Caller,
+    budgets: &mut BTreeMap<&'static str, Budget>,
+) -> Result<Option<HyperliquidState>> {
+    if executor.link_in_use(policy)?.is_none() {
+        if policy.hyperliquid.is_allowed {
+            cx.warn("The policy allows Hyperliquid, but the owner has not run `hashpower-executor hyperliquid init`.");
+        }
+        return Ok(None);
+    }
+    let reading = hyperliquid::read(executor, Lane::Ordinary).await?;
+    reading.require_history()?;
+    let limits = policy.hyperliquid;
+    let daily = Budget::usdc(limits.max_daily, reading.usage(executor, None)?.notional);
+    budgets.insert(Limit::HyperliquidMaxDailyUsdc.name(), daily);
+    budgets
+        .insert(Limit::HyperliquidMaxPositionUsdc.name(), Budget::usdc(limits.max_position, reading.gross_position()?));
+    HyperliquidState::of(executor, cx, &reading, caller).await.map(Some)
 }
 
 fn spending(caps: &Caps, usage: &Usage, position: Option<Usdc>) -> BTreeMap<&'static str, Budget> {

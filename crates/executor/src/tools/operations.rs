@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::session::Session;
 use super::write::RequestId;
-use crate::model::{Caller, Status};
+use crate::hyperliquid;
+use crate::model::{Caller, Lane, Status};
 use crate::report::OperationReport;
 
 const MAX_DESCRIPTION_CHARS: usize = 200;
@@ -66,7 +67,12 @@ pub async fn get_operation(
         let cause = "No operation has this requestId on this chain, so nothing has been signed for it.";
         ToolError::new(ToolError::NOT_FOUND, cause, "To send it, call the tool with this same requestId.")
     })?;
-    if let Err(error) = executor.recheck(&operation).await {
+    let checked = if operation.plan.is_on_hyperliquid() {
+        hyperliquid::recheck(executor, &operation).await
+    } else {
+        executor.recheck(&operation).await
+    };
+    if let Err(error) = checked {
         cx.warn(format!("This is what the journal holds; it could not be checked on the chain. {}", error.cause()));
     }
     Ok(OperationReport::of(executor, &journal.operation(operation.id)?))
@@ -77,7 +83,10 @@ pub async fn list_operations(cx: &Context, ListArgs { limit, cursor }: ListArgs)
     let before = cursor.map_or(Ok(i64::MAX), |cursor| cursor.0.parse());
     let before =
         before.map_err(|_| ToolError::argument("cursor", "is not one that this tool gave.", "Pass nextCursor."))?;
-    let mut page = executor.journal.operations(executor.ledger().await?, caller.confinement(), before, limit.0 + 1)?;
+    let ledger = executor.ledger().await?;
+    // What cannot be settled now is listed as unknown.
+    let _ = hyperliquid::follow(executor, ledger, Lane::Ordinary).await;
+    let mut page = executor.journal.operations(ledger, caller.confinement(), before, limit.0 + 1)?;
     let has_more = !page.split_off(limit.get().min(page.len())).is_empty();
     let entry = |report: OperationReport| Entry {
         description: brief(report.error.map_or(report.description, |error| error.cause)),

@@ -5,7 +5,7 @@ use hashpower_mcp::mcp::{Prompt, Server};
 use hashpower_mcp::service::prompts;
 use hashpower_mcp::tools::{self, Effect, Tool};
 
-use super::{controls, events, funds, hedge, jobs, keep, limits, operations, orders, tpsl};
+use super::{controls, events, funds, hedge, hyperliquid, jobs, keep, limits, operations, orders, tpsl};
 use crate::engine::Executor;
 
 const UNITS: &str = "\
@@ -25,6 +25,11 @@ an unknown outcome, repeat the call with the SAME requestId and arguments, or us
 A new requestId is a new order. If an operation awaits approval, tell the user to run `hashpower-executor approve`. \
 Do not split an order to get around a limit. stop_all cancels everything and blocks trading until the owner resumes.";
 
+const HYPERLIQUID: &str = "\n\n\
+With venue \"hyperliquid\", place_order, cancel_orders, close_position and set_tpsl trade its BTC perpetual, in a separate \
+account that get_limits shows. Size is quantityBtc, in bitcoin. Prices are base units ($97,000 is \"97000000000\"), in \
+whole dollars. Its stops need no watcher. Selling bitcoin does not lock hashprice.";
+
 const EXIT_SAFELY: Prompt = Prompt {
     arguments: &[],
     text: "Help me leave Hashpower. Call get_account and show me what is open. Then call close_position for the whole \
@@ -35,8 +40,9 @@ const EXIT_SAFELY: Prompt = Prompt {
 
 pub fn server(executor: &Executor) -> Server {
     let network = executor.network();
+    let hyperliquid = if matches!(executor.home.link(), Ok(Some(_))) { HYPERLIQUID } else { "" };
     let instructions = format!(
-        "{} The wallet is {}, which every tool uses unless given another.\n\n{TRADING}\n\n{UNITS}",
+        "{} The wallet is {}, which every tool uses unless given another.\n\n{TRADING}\n\n{UNITS}{hyperliquid}",
         introduction(network),
         executor.wallet()
     );
@@ -92,7 +98,7 @@ fn own_tools() -> [Tool; 17] {
             "place_order",
             "Place an order",
             "Signs and sends an order or a batch, with the arguments of preview_order, and reports its fills and fees.",
-            orders::place_order,
+            hyperliquid::place_order,
         )
         .effect(trades),
         Tool::new(
@@ -106,7 +112,7 @@ fn own_tools() -> [Tool; 17] {
             "cancel_orders",
             "Cancel orders",
             "Cancels the given orders, else all of one market, one venue or the wallet. It never needs confirmation.",
-            orders::cancel_orders,
+            hyperliquid::cancel_orders,
         )
         .effect(trades),
         Tool::new(
@@ -114,7 +120,7 @@ fn own_tools() -> [Tool; 17] {
             "Close positions",
             "Closes one market, one venue or, with neither named, the whole account. It cancels orders in the way, \
              settles matured futures and never flips.",
-            orders::close_position,
+            hyperliquid::close_position,
         )
         .effect(trades),
         Tool::new(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hashpower_mcp::trade::DefaultWallet;
+use hashpower_mcp::trade::{DefaultHyperliquidAccount, DefaultWallet};
 use hashpower_mcp::{Context, ToolError, ToolResult};
 
 use crate::engine::{Executor, WRITE_TOOLS};
@@ -28,5 +28,9 @@ pub fn context(executor: &Arc<Executor>, caller: Caller) -> Context {
     // The read tools know nothing of the journal, and must not show an account from before its last transaction.
     let _ = executor.require_own_transactions();
     let session = Session { executor: Arc::clone(executor), caller };
-    executor.node.context().with(session).with(DefaultWallet(executor.wallet())).with(WRITE_TOOLS)
+    let cx = executor.node.context().with(session).with(DefaultWallet(executor.wallet())).with(WRITE_TOOLS);
+    match executor.home.link() {
+        Ok(Some(link)) => cx.with(DefaultHyperliquidAccount(link.account)),
+        _ => cx,
+    }
 }

@@ -1,21 +1,24 @@
 //! `set_tpsl`.
 
-use hashpower_core::{Market, Price, Venue};
+use hashpower_core::{Market, Price};
+use hashpower_hyperliquid::CoinPrice;
 use hashpower_mcp::args::{self, Count, ExpiryArg, PriceArg};
 use hashpower_mcp::{Context, ToolError, ToolResult, wording};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
-use super::write::{Write, unsigned};
+use super::routing::VenueArg;
+use super::write::{Submission, Write, unsigned};
 use crate::engine::{self, Books, Likely, View, hedges_others, trigger_problems};
-use crate::model::{Level, Plan, Step, Trail, TriggerChange, TriggerKind};
+use crate::hyperliquid::plan_stops;
+use crate::model::{Lane, Level, Plan, Step, Trail, TriggerChange, TriggerKind};
 use crate::report::OperationReport;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TpslArgs {
-    venue: Venue,
+    venue: VenueArg,
     /// Required for futures.
     expiration_at: Option<ExpiryArg>,
     /// A mark price, in USDC base units (6 decimals).
@@ -52,8 +55,9 @@ fn legs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<TriggerKind>, 
 
 pub async fn set_tpsl(cx: &Context, write: Write<TpslArgs>) -> ToolResult<OperationReport> {
     let (submission, args) = write.open(cx, "set_tpsl")?;
-    let market = args::market(args.venue, args.expiration_at).map_err(unsigned)?;
     args.check().map_err(unsigned)?;
+    let Some(venue) = args.venue.on_hashpower() else { return set_on_hyperliquid(&submission, &args).await };
+    let market = args::market(venue, args.expiration_at).map_err(unsigned)?;
     let planner = |view: &View| {
         let change = args.change(view, market)?;
         let problems = trigger_problems(view.exchange(), view.wallet(), view.policy(), market, change.levels());
@@ -67,7 +71,22 @@ pub async fn set_tpsl(cx: &Context, write: Write<TpslArgs>) -> ToolResult<Operat
     submission.run(Books::None, Likely::Unknown, &planner).await
 }
 
+async fn set_on_hyperliquid(submission: &Submission<'_>, args: &TpslArgs) -> ToolResult<OperationReport> {
+    if args.trailing_bps.is_some() {
+        let problem = "cannot be used on Hyperliquid, which holds a stop at a fixed level.";
+        return Err(unsigned(ToolError::argument("trailingBps", problem, "Send `stopLoss`, and move it as you wish.")));
+    }
+    let named = args.prices().into_iter().filter(|(leg, _, price)| price.is_some() || args.remove.contains(leg));
+    let legs: Vec<_> =
+        named.map(|(leg, _, price)| (leg, price.map(|price| CoinPrice::new(price.get().into())))).collect();
+    submission.run_on_hyperliquid(Lane::Exit, &|reading| plan_stops(reading, &legs, args.fraction_bps())).await
+}
+
 impl TpslArgs {
+    fn fraction_bps(&self) -> u16 {
+        self.fraction_bps.and_then(|bps| bps.0.try_into().ok()).unwrap_or(Level::WHOLE_BPS)
+    }
+
     /// Each leg with its argument's name and the price given for it.
     fn prices(&self) -> [(TriggerKind, &'static str, Option<Price>); 2] {
         [(TriggerKind::TakeProfit, "takeProfit", self.take_profit), (TriggerKind::StopLoss, "stopLoss", self.stop_loss)]
@@ -105,7 +124,7 @@ impl TpslArgs {
     fn change(&self, view: &View, market: Market) -> engine::Result<TriggerChange> {
         let held = view.held(market);
         let side = held.side();
-        let fraction_bps = self.fraction_bps.and_then(|bps| bps.0.try_into().ok()).unwrap_or(Level::WHOLE_BPS);
+        let fraction_bps = self.fraction_bps();
         let mut legs = Vec::new();
         for (leg, _, price) in self.prices() {
             let mut level = price.map(|price| Level { price, fraction_bps, trail: None });

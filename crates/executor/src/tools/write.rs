@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::session::Session;
 use crate::engine::{self, Books, Error, Executor, Likely, Planner};
+use crate::hyperliquid;
 use crate::model::{Lane, Request};
 use crate::report::{NOTHING_SIGNED, OperationReport};
 
@@ -69,6 +70,10 @@ impl<A: JsonSchema> JsonSchema for Write<A> {
 }
 
 impl<A: DeserializeOwned> Write<A> {
+    pub fn names_no(&self, argument: &str) -> bool {
+        self.0.get(argument).is_none_or(|value| value.is_null() || value == "")
+    }
+
     pub fn open<'a>(self, cx: &'a Context, tool: &str) -> ToolResult<(Submission<'a>, A)> {
         let Session { executor, caller } = Session::of(cx)?;
         let Both(controls, arguments) = args::parse::<Both<Controls, A>>(&self.0).map_err(unsigned)?;
@@ -99,12 +104,26 @@ pub struct Submission<'a> {
 
 impl Submission<'_> {
     pub async fn run(&self, books: Books, likely: Likely, planner: &Planner<'_>) -> ToolResult<OperationReport> {
+        let submission =
+            engine::Submission { request: self.request.clone(), dry_run: self.dry_run, books, likely, planner };
+        self.conclude(self.executor.submit(self.cx, submission).await)
+    }
+
+    /// The `lane` is that of [`hyperliquid::Submission`].
+    pub async fn run_on_hyperliquid(
+        &self,
+        lane: Lane,
+        planner: &hyperliquid::Planner<'_>,
+    ) -> ToolResult<OperationReport> {
+        let submission =
+            hyperliquid::Submission { request: self.request.clone(), dry_run: self.dry_run, lane, planner };
+        self.conclude(hyperliquid::submit(self.executor, self.cx, submission).await)
+    }
+
+    fn conclude(&self, outcome: engine::Result<engine::Outcome>) -> ToolResult<OperationReport> {
         if self.dry_run && self.executor.known(&self.request).is_ok_and(|known| known.is_some()) {
             self.cx.warn("An earlier operation has this requestId, so sending this would need a new one.");
         }
-        let submission =
-            engine::Submission { request: self.request.clone(), dry_run: self.dry_run, books, likely, planner };
-        let outcome = self.executor.submit(self.cx, submission).await;
         if let Ok(Some(problem)) = self.executor.unwatched() {
             self.cx.warn(problem);
         }
@@ -120,7 +139,7 @@ impl Submission<'_> {
         match self.executor.known(&self.request) {
             _ if self.dry_run || is_anothers => unsigned(error),
             Ok(None) => unsigned(error),
-            Ok(Some(known)) if known.transactions.is_empty() => unsigned(error),
+            Ok(Some(known)) if !known.has_signed() => unsigned(error),
             Ok(Some(known)) => {
                 let status = known.status(self.executor.now());
                 error.cause.push_str(&format!(" Transactions were signed and sent under this requestId ({status})."));

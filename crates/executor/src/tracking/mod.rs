@@ -5,6 +5,7 @@
 //! subgraphs, and no exit ever waits for one.
 
 mod audit;
+mod hyperliquid;
 mod inference;
 mod job_fills;
 mod job_receipts;
@@ -17,6 +18,7 @@ mod receipts;
 mod tracker;
 mod triggers;
 
+pub use self::hyperliquid::HyperliquidTracker;
 pub use self::readings::Observation;
 pub use self::tracker::Tracker;
 pub use self::triggers::REORG_HORIZON;

@@ -117,6 +117,7 @@ fn reminder(condition: Condition) -> Duration {
         Debt | GuardUnfunded | GuardUnset | PolicyExpiring | SettlementDue | SettlementWaiting | TriggerIneffective => {
             24 * HOUR
         }
+        Condition::ApiWalletExpiring => 24 * HOUR,
         _ => HOUR,
     }
 }

@@ -6,23 +6,46 @@ use hashpower_mcp::trade::cushion_in_words;
 
 use crate::engine::View;
 use crate::model::utc;
+use crate::policy::Policy;
 
 /// Long enough to roll on a thin book, or to move funds over a weekend.
 const EXPIRY_NOTICE_SECONDS: u64 = 3 * DAY;
 
-/// The alert with its severity, which rises each time a distance halves. `is_raised` says whether it stands already.
+/// How near liquidation an alert is raised, on either venue.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct AlertDistance {
+    least_bps: u64,
+    is_raised: bool,
+}
+
+impl AlertDistance {
+    pub fn of(policy: &Policy, is_raised: bool) -> Self {
+        Self { least_bps: policy.alert_distance_bps(), is_raised }
+    }
+
+    pub fn is_inside(self, distance_bps: u64) -> bool {
+        // A price that hovers at the edge would otherwise begin and end the alert again and again.
+        distance_bps < self.least_bps + if self.is_raised { self.least_bps / 10 } else { 0 }
+    }
+
+    /// It rises each time the distance halves.
+    pub fn severity(self, distance_bps: u64) -> u32 {
+        1 + (self.least_bps / distance_bps.max(1)).checked_ilog2().unwrap_or(0)
+    }
+}
+
+/// The alert with its severity. `is_raised` says whether it stands already.
 pub(super) fn warning(view: &View, is_raised: bool) -> Result<Option<(u32, String)>, Revert> {
     let exchange = view.exchange();
     let wallet = view.wallet();
-    let least = view.policy().alert_distance_bps();
-    // A price that hovers at the edge would otherwise begin and end the alert again and again.
-    let edge = if is_raised { least + least / 10 } else { least };
-    let severity = |distance: u64| 1 + (least / distance.max(1)).checked_ilog2().unwrap_or(0);
+    let alert = AlertDistance::of(view.policy(), is_raised);
+    let severity = |distance| alert.severity(distance);
 
     let holds_any = exchange.account(wallet).holdings().next().is_some();
-    let now = liquidation_distance_bps(exchange, wallet)?.filter(|distance| *distance < edge && holds_any);
+    let now = liquidation_distance_bps(exchange, wallet)?.filter(|distance| alert.is_inside(*distance) && holds_any);
     let notice_until = Timestamp::new(view.time().get().saturating_add(EXPIRY_NOTICE_SECONDS));
-    let later = nearest_after_expiry(exchange, wallet, notice_until)?.filter(|later| later.distance_bps < edge);
+    let later =
+        nearest_after_expiry(exchange, wallet, notice_until)?.filter(|later| alert.is_inside(later.distance_bps));
     let dangers = [
         now.map(|distance| (severity(distance), format!("Liquidation {}.", how_near(view, exchange, distance)))),
         later.map(|later| (severity(later.distance_bps), after_expiry(view, &later))),

@@ -12,6 +12,7 @@ mod duty;
 mod gas_watch;
 mod guard;
 mod heartbeat;
+mod hyperliquid;
 mod job_turns;
 mod margin_alert;
 mod options;

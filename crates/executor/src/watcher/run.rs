@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures_util::future::{Either, join, join4, select};
+use futures_util::future::{Either, join3, join4, select};
 use tokio::time::{sleep, sleep_until};
 
 use super::alerts::Alerts;
@@ -13,6 +13,7 @@ use super::conditions::Conditions;
 use super::delivery::{keep_logging, keep_posting};
 use super::gas_watch::GasWatch;
 use super::heartbeat::Heartbeat;
+use super::hyperliquid;
 use super::job_turns::JobTurns;
 use super::options::WatchOptions;
 use super::pace::Pace;
@@ -45,6 +46,7 @@ pub async fn watch(executor: Arc<Executor>, options: WatchOptions) -> std::resul
     let logged = executor.journal.newest_event().map_err(|error| WatchError::Engine(error.into()))?;
     let alerts = Arc::new(Alerts::new(Arc::clone(&executor)));
     let pace = Pace::new(executor.network(), options.interval, Instant::now());
+    let on_hyperliquid = hyperliquid::keep_watching(&executor, &alerts, pace.interval());
     let watcher = Watcher {
         schedule: Schedule::new(Arc::clone(&executor), Arc::clone(&alerts), pace.interval()),
         jobs: JobTurns::new(Arc::clone(&executor), Arc::clone(&alerts), pace.interval(), pace.job_ration()),
@@ -72,7 +74,7 @@ pub async fn watch(executor: Arc<Executor>, options: WatchOptions) -> std::resul
             sleep(HEARTBEAT).await;
         }
     };
-    let beating = join(beating, keep_probing(&executor, &alerts));
+    let beating = join3(beating, keep_probing(&executor, &alerts), on_hyperliquid);
     let (never, ..) = join4(
         watcher.run(),
         beating,

@@ -179,7 +179,7 @@ impl Schedule {
                 (true, true) => Duty::SettlementAfterLosers(expiry),
             }
         }));
-        due.extend(tidying::expected_callers(&self.executor, view)?.into_iter().map(Duty::HeartbeatCancel));
+        due.extend(tidying::expected_callers(&self.executor, view.policy())?.into_iter().map(Duty::HeartbeatCancel));
         Ok(due)
     }
 

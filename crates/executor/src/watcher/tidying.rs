@@ -7,6 +7,7 @@ use hashpower_core::{Action, Usdc, plan};
 
 use crate::engine::{Executor, Result, View};
 use crate::model::{Caller, Plan};
+use crate::policy::Policy;
 
 /// Shrinks the reduce-only orders that have outgrown their position.
 pub(super) fn trim(executor: &Executor, view: &View) -> Result<Plan> {
@@ -31,19 +32,27 @@ pub(super) fn cancel_at_loss_limit(executor: &Executor, view: &View) -> Result<P
 }
 
 /// Those who have a heartbeat.
-pub(super) fn expected_callers(executor: &Executor, view: &View) -> Result<Vec<Caller>> {
+pub(super) fn expected_callers(executor: &Executor, policy: &Policy) -> Result<Vec<Caller>> {
     let agents = executor.journal.agents()?.into_iter().filter(|agent| agent.scope.heartbeat_seconds > 0);
-    let client = (view.policy().heartbeat_seconds > 0).then_some(Caller::Client);
+    let client = (policy.heartbeat_seconds > 0).then_some(Caller::Client);
     Ok(agents.map(|agent| Caller::Agent(agent.name)).chain(client).collect())
 }
 
 /// Cancels the orders of a client or agent that is no longer there to manage them.
 pub(super) fn cancel_for_quiet(executor: &Executor, view: &View, caller: &Caller) -> Result<Plan> {
+    let Some(note) = why_gone(executor, view.policy(), caller)? else { return Ok(Plan::default()) };
+    // The watcher manages a job's orders, whoever asked for the job.
+    let orders = executor.without_jobs(view, executor.orders_of(view, Some(caller))?)?;
+    Ok(Plan { note, ..Plan::of(plan::cancel(&orders)) })
+}
+
+/// A sentence, if `caller` has missed its heartbeat or its token has ended.
+pub(super) fn why_gone(executor: &Executor, policy: &Policy, caller: &Caller) -> Result<Option<String>> {
     let now = executor.now();
     let agent = executor.agent(caller)?;
     let seconds = match &agent {
         Some(agent) => agent.scope.heartbeat_seconds,
-        None => view.policy().heartbeat_seconds,
+        None => policy.heartbeat_seconds,
     };
     let is_quiet = executor
         .journal
@@ -52,9 +61,7 @@ pub(super) fn cancel_for_quiet(executor: &Executor, view: &View, caller: &Caller
     let why = match agent.and_then(|agent| agent.lapse(now)) {
         Some(lapse) => lapse.to_string(),
         None if is_quiet && seconds > 0 => format!("has been quiet for over {seconds} s"),
-        None => return Ok(Plan::default()),
+        None => return Ok(None),
     };
-    // The watcher manages a job's orders, whoever asked for the job.
-    let orders = executor.without_jobs(view, executor.orders_of(view, Some(caller))?)?;
-    Ok(Plan { note: format!("The {caller} {why}."), ..Plan::of(plan::cancel(&orders)) })
+    Ok(Some(format!("The {caller} {why}.")))
 }

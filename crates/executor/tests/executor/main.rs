@@ -19,6 +19,7 @@ mod formats;
 mod free_plans;
 mod gas;
 mod hedge;
+mod hyperliquid;
 mod jobs;
 mod kept;
 mod keyless;

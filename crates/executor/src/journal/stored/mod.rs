@@ -4,6 +4,7 @@
 
 mod account;
 mod hedge;
+mod hyperliquid;
 mod job;
 mod plan;
 mod records;
@@ -16,6 +17,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::account::{StoredEndedTrigger, StoredMarket, StoredSnapshot, StoredTrigger};
 pub use self::hedge::StoredHedgeLook;
+pub use self::hyperliquid::{StoredApproval, StoredEffect, StoredHyperliquidSnapshot, StoredHyperliquidStep};
 pub use self::job::{StoredExpectedPositions, StoredTerms, StoredTrade, StoredTrail};
 pub use self::plan::StoredPlan;
 pub use self::records::{StoredReceipt, StoredRefusal, StoredReserved, StoredScope, StoredShrunkOrder, StoredWatcher};

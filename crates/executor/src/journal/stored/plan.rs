@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::account::{StoredLevel, StoredMarket, StoredOrder};
 use super::convert;
+use super::hyperliquid::StoredHyperliquidStep;
 use super::job::StoredJobChange;
 use crate::model::{Call, HedgeTerms, Plan, Replacement, Step, TriggerChange, TriggerKind};
 
@@ -42,6 +43,7 @@ enum StoredStep {
     Triggers { market: StoredMarket, side: Side, legs: Vec<(TriggerKind, Option<StoredLevel>)> },
     Job(Box<StoredJobChange>),
     Sweep { to: Address, data: Bytes, value: U256 },
+    Hyperliquid(StoredHyperliquidStep),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -130,6 +132,7 @@ impl TryFrom<Step> for StoredStep {
                 Self::Triggers { market: market.into(), side, legs }
             }
             Step::Job(change) => Self::Job(Box::new((*change).into())),
+            Step::Hyperliquid(step) => Self::Hyperliquid(step.into()),
             Step::Transfer(Call { to, data, value }) => Self::Sweep { to, data, value },
         })
     }
@@ -145,6 +148,7 @@ impl From<StoredStep> for Step {
                 Self::Triggers(TriggerChange { market: market.into(), side, legs })
             }
             StoredStep::Job(change) => Self::Job(Box::new((*change).into())),
+            StoredStep::Hyperliquid(step) => Self::Hyperliquid(step.into()),
             StoredStep::Sweep { to, data, value } => Self::Transfer(Call { to, data, value }),
         }
     }
