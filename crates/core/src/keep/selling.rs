@@ -16,13 +16,14 @@ const CLOSE_ENOUGH_BPS: u32 = 25;
 const SCHEDULE_SECONDS: u64 = 8 * DAY;
 
 impl Hedge<'_> {
-    /// All that is missing, by the market in which it belongs. The wallet's other shorts come off the last days.
+    /// All that is missing, by the market in which it belongs. Shorts that hedge no leg come off the last days.
     pub(super) fn missing(&self) -> Result<Sales, Revert> {
         let mut sales = Sales::new();
         if self.exchange.now >= self.terms.period.end() {
             return Ok(sales);
         }
-        let mut elsewhere = self.sold_by_others()?.checked_add(self.layout.lapsed)?;
+        let excess: Wide = self.layout.excess.values().copied().map(Wide::of).sum();
+        let mut elsewhere: HashDays = (excess + self.sold_by_others()? + self.layout.lapsed).get()?;
         for leg in self.layout.legs.iter().rev() {
             let covered = elsewhere.min(leg.missing);
             elsewhere = elsewhere.checked_sub(covered)?;

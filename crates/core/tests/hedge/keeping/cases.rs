@@ -235,7 +235,7 @@ fn a_small_budget_sells_only_what_it_backs() {
     run.quote(1_000);
     run.work();
     assert!((40..60).contains(&run.sold_and_offered().floor()), "{}", run.sold_and_offered());
-    assert!(run.exchange.at_index(price("90")).unwrap().is_healthy(MINER).unwrap());
+    assert!(run.exchange.at_index(run.standing().collateral.risen_index).unwrap().is_healthy(MINER).unwrap());
 }
 
 #[test]

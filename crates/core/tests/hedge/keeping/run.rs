@@ -29,6 +29,8 @@ impl Run {
     pub fn new(extension: Extension) -> Self {
         let mut exchange = empty_exchange();
         exchange.account_mut(MINER).balance = Usdc::ZERO;
+        // The first date there ever was stays listed for a second longer than the others.
+        exchange.schedule = Schedule::Grid { first: Expiry::new(NOW.get() - 15 * DAY), count: 3 };
         let terms = Terms {
             since: NOW,
             period: request("1 PH/s", 180).period,
