@@ -200,8 +200,8 @@ impl MarketSlots {
         let settlement_price: Option<Price> = self.settlement_price.map(|slot| reply.number(slot)).transpose()?;
         if !position.quantity.is_zero() {
             holdings.positions.insert(market, position);
-            holdings.settlement_prices.extend(market.expiry().zip(settlement_price.filter(|price| !price.is_zero())));
         }
+        holdings.settlement_prices.extend(market.expiry().zip(settlement_price.filter(|price| !price.is_zero())));
         self.orders.read(reply)
     }
 }

@@ -1,4 +1,4 @@
-//! On books that the test makes. The expiries are 10, 40 and 70 days away, and the mark is $40.
+//! On books that the test makes. The expiries are 10, 40, 70 and 100 days away, and the mark is $40.
 
 use hashpower_core::{Action, Market, plan};
 use hashpower_sandbox::{Options, Sandbox, Version};
@@ -150,7 +150,7 @@ fn a_long_in_its_markets_is_refused_and_a_short_is_taken_over() {
 #[test]
 fn the_locked_price_holds_through_settlements_and_rolls_whoever_settles() {
     let mut miner = Miner::new();
-    miner.keep(fleet(120));
+    miner.keep(fleet(150));
     let locked = miner.cents("lockedPriceUsd");
     let front = miner.desk.future(0).expiry().unwrap();
 
@@ -164,8 +164,8 @@ fn the_locked_price_holds_through_settlements_and_rolls_whoever_settles() {
     miner.open_books(5_500, 500);
 
     let hedge = miner.job()["hedge"].clone();
-    assert_eq!(miner.shorts()[..2], [30, 30], "{hedge}");
-    assert_eq!(millionths(&hedge["delivered"]) / 1_000_000 + miner.total_short(), 120);
+    assert_eq!(miner.shorts()[..3], [30, 30, 30], "{hedge}");
+    assert_eq!(millionths(&hedge["delivered"]) / 1_000_000 + miner.total_short(), 150);
     assert!((locked - 6..=locked).contains(&miner.cents("lockedPriceUsd")) && hedge["exact"] == true, "{hedge}");
     let deposited = millionths(&miner.job()["deposited"]) / 1_000_000;
     assert_eq!(millionths(&hedge["realizedUsd"]), miner.desk.collateral().get() - deposited);
@@ -174,16 +174,16 @@ fn the_locked_price_holds_through_settlements_and_rolls_whoever_settles() {
 #[test]
 fn it_rolls_in_slices_and_warns_of_what_is_left_before_expiry() {
     let mut miner = Miner::new();
-    miner.keep(fleet(150));
-    let stack = miner.desk.future(2);
+    miner.keep(fleet(180));
+    let stack = miner.desk.future(3);
     let stacked = -miner.desk.position(stack);
     miner.pass(10, 4_000);
     miner.open_books(4_000, 9);
-    assert_eq!(miner.shorts()[1..3], [stacked - 9, 9]);
+    assert_eq!(miner.shorts()[2..4], [stacked - 9, 9]);
     assert!(says(&miner.job()["reason"], "waits to roll"));
     assert_eq!(miner.desk.events("hedge_due_to_roll"), [""; 0]);
 
-    for (days, notices) in [(54, 1), (1, 1), (3, 2), (1, 3)] {
+    for (days, notices) in [(84, 1), (1, 1), (3, 2), (1, 3)] {
         miner.pass(days, 4_000);
         assert_eq!(miner.desk.events("hedge_due_to_roll").len(), notices);
     }
@@ -193,7 +193,7 @@ fn it_rolls_in_slices_and_warns_of_what_is_left_before_expiry() {
 #[test]
 fn it_rolls_neither_in_a_halt_nor_into_a_gain_that_would_be_lost() {
     let mut miner = Miner::new();
-    miner.keep(fleet(120));
+    miner.keep(fleet(150));
     miner.pass(10, 4_000);
     let before = miner.shorts();
     miner.watcher = None;
@@ -203,18 +203,19 @@ fn it_rolls_neither_in_a_halt_nor_into_a_gain_that_would_be_lost() {
     assert!(miner.shorts() == before && says(&miner.job()["reason"], "halted"));
     miner.desk.sandbox.halt(false).unwrap();
     miner.desk.let_watcher_act();
-    assert!(miner.shorts()[2] > 0 && miner.desk.reverts_from(0) == 0);
+    assert!(miner.shorts()[3] > 0 && miner.desk.reverts_from(0) == 0);
 
     let mut miner = Miner::on(exchange_with(Options { version: Version::V6_5, ..Options::default() }));
-    miner.keep(fleet(120));
+    miner.keep(fleet(150));
     miner.pass(10, 4_000);
     miner.desk.sandbox.set_insurance_fund(usdc(5)).unwrap();
     miner.pass(1, 3_000);
     miner.open_books(3_000, 500);
-    assert!(miner.shorts() == before && says(&miner.job()["reason"], "insurance fund holds $5.00"));
+    assert_eq!(miner.shorts(), before);
+    assert!(says(&miner.job()["reason"], "insurance fund holds $5.00"), "{}", miner.job());
     miner.desk.sandbox.set_insurance_fund(usdc(100)).unwrap();
     miner.open_books(3_000, 500);
-    assert_eq!(miner.shorts()[1], 30);
+    assert_eq!(miner.shorts()[2], 30);
 }
 
 #[test]
@@ -241,7 +242,7 @@ fn a_close_that_it_did_not_make_pauses_it_until_the_owner_confirms_again() {
     assert_eq!((miner.total_short(), &job["state"], &job["hedge"]["toSell"]), (30, &json!("paused"), &json!("30")));
 
     miner.keep(with(fleet(60), "jobId", id));
-    assert_eq!(miner.total_short(), 60);
+    assert_eq!(miner.total_short(), 60, "{}", miner.job());
 }
 
 #[test]
@@ -249,7 +250,7 @@ fn it_offers_what_has_no_bids_and_stopping_cancels_that_and_leaves_the_rest() {
     let mut miner = Miner::new();
     miner.quote(4_000, 3);
     let id = miner.keep(fleet(60))["jobId"].clone();
-    assert_eq!(miner.shorts(), [3, 3, 3, 0]);
+    assert_eq!(miner.shorts(), [3, 3, 3, 0, 0]);
     assert!(says(&miner.job()["reason"], "waits for buyers"));
     miner.desk.other_trades(miner.desk.future(1), 5, 4_000);
     miner.desk.let_watcher_act();
@@ -296,15 +297,15 @@ fn a_rolling_horizon_sells_each_new_day_for_a_year() {
 #[test]
 fn the_perpetual_is_bought_back_as_it_is_mined_and_then_the_job_ends() {
     let mut miner = Miner::new();
-    miner.keep(with(fleet(120), "extend", "perp"));
+    miner.keep(with(fleet(150), "extend", "perp"));
     assert!(miner.desk.position(Market::Perps) < -30);
-    for (days, left) in [(100, 19), (10, 9), (10, 0)] {
+    for (days, left) in [(130, 19), (10, 9), (10, 0)] {
         miner.pass(days, 4_000);
         miner.open_books(4_000, 500);
-        assert_eq!(miner.shorts(), [0, 0, 0, left]);
+        assert_eq!(miner.shorts(), [0, 0, 0, 0, left]);
     }
     let job = miner.job();
-    assert_eq!([&job["state"], &job["hedge"]["delivered"]], ["finished", "120"]);
+    assert_eq!([&job["state"], &job["hedge"]["delivered"]], ["finished", "150"]);
 }
 
 #[test]
@@ -316,7 +317,7 @@ fn an_agents_hedge_keeps_to_that_agents_leave_and_budget() {
     let trader = office.hire("trader", &[]);
     let treasurer = office.hire("treasurer", &["--actions", "keep_hedge", "--max-daily-usdc", "410"]);
     let arguments = with(fleet(30), "risePercent", 30);
-    assert_eq!(office.outcome(&trader, "keep_hedge", "1", arguments.clone()), "policy_refused");
+    assert_eq!(office.outcome(&trader, "keep_hedge", "1", arguments.clone()), "out_of_scope");
     desk.set("expires", &utc(now() + 90 * DAY));
     assert_eq!(office.outcome(&treasurer, "keep_hedge", "1", arguments), "confirmed");
     desk.let_watcher_act();

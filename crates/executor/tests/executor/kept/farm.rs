@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hashpower_core::hedge::{HashDays, Hashrate};
 use hashpower_core::{Exchange, Price, Usdc, decimal};
@@ -125,6 +125,7 @@ impl Farm {
             if day < 7 || day.is_multiple_of(5) { Trouble::of_day(day, &mut self.random) } else { Vec::new() };
         troubles.iter().for_each(|trouble| self.count(&format!("days with {trouble:?}")));
         troubles.push(Trouble::TenBlockLogs);
+        let started = Instant::now();
         let hedge = self.job()["hedge"].clone();
         let is_busy = hedge["toSell"] != "0" || says(&hedge["next"], "to roll from");
         let steps = if is_busy { 3 } else { 1 };
@@ -133,6 +134,7 @@ impl Farm {
             self.step(24 / steps * HOUR, if step == 0 { &troubles } else { &[Trouble::TenBlockLogs] });
             self.audit.catch_up(&self.desk, promise);
         }
+        println!("day {day} took {:.1?} with {troubles:?}; {} sold", started.elapsed(), self.audit.sold);
         self.audit.check_agrees_with(&self.exchange(), self.desk.wallet);
         if !(promise.uses_perpetual && troubles.iter().any(|it| matches!(it, Trouble::EmptyBooks | Trouble::GasSpike)))
         {

@@ -51,9 +51,6 @@ fn run(title: &str, mut farm: Farm, more: &Value) {
         let job = farm.job();
         assert!(job["state"] == "running" || day + 1 >= HEDGED_DAYS, "{job}{}", farm.desk.latest_events());
         nearly_hedged_on = nearly_hedged_on.or((farm.audit.sold.get() * 100 >= target().get() * 95).then_some(day));
-        if day % 10 == 0 {
-            println!("{title}, day {day} at {:.0?}: {} sold. {}", started.elapsed(), farm.audit.sold, job["reason"]);
-        }
     }
 
     let job = farm.job();

@@ -46,7 +46,7 @@ impl Path {
             text += &format!("{},{hashprice},{bitcoin}\n", jiff::civil::date(2025, 1, 1) + day.days());
             let trend_bps = match self {
                 Self::Rally => 55,
-                Self::Crash if day == 25 => -2_000,
+                Self::Crash if day == 21 => -2_000,
                 Self::Crash => -30,
             };
             bitcoin_cents += bitcoin_cents * (trend_bps + random.i64(-300..=300)) / 10_000;
