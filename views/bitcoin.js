@@ -1,5 +1,5 @@
 import { box, card, element, foldout, table } from "./dom.js";
-import { amount, dollars, dollarsToPay, monthOf, percent, wholeDollars } from "./format.js";
+import { amount, dollars, dollarsToPay, monthOf, percent, wholeAmount, wholeDollars } from "./format.js";
 
 // The part of a plan that sells bitcoin for what Hashpower cannot take. It is never shown as locked or hedged.
 
@@ -18,7 +18,7 @@ export function bitcoinCard({ bitcoinAlternative: rest, bitcoinLeg: leg }) {
     table(title, ["Figure", "Value"], rows),
     box(
       "notes",
-      element("p", {}, [rest?.staysOpen, leg && unsigned].filter(Boolean).join(" ")),
+      element("p", {}, [rest && `Still open: ${rest.staysOpen}`, leg && unsigned].filter(Boolean).join(" ")),
       schedule && foldout("When to buy it back", table("When to buy it back", ["Month", "BTC"], schedule)),
     ),
   );
@@ -28,7 +28,7 @@ export function bitcoinCard({ bitcoinAlternative: rest, bitcoinLeg: leg }) {
 function alternativeRows({ sellBtc, valueUsd, standsFor, history }) {
   return [
     ["Bitcoin to sell", `${amount(sellBtc)} BTC, worth ${wholeDollars(valueUsd)}`],
-    ["Production that it stands for", `${amount(standsFor)} PH/s-days`],
+    ["Production that it stands for", `${wholeAmount(standsFor)} PH/s-days`],
     ["Variance removed, in history", percent(history.varianceRemovedPercent)],
   ];
 }

@@ -25,6 +25,7 @@ export const unsignedDollars = formatter({ ...USD, maximumFractionDigits: 0, sig
 export const dollarsToPay = formatter({ ...USD, maximumFractionDigits: 0, roundingMode: "ceil" });
 export const shortDollars = formatter({ ...USD, notation: "compact", maximumSignificantDigits: 4 });
 export const amount = formatter({ maximumFractionDigits: 6 });
+export const wholeAmount = formatter({ maximumFractionDigits: 0 });
 export const percent = formatter({ maximumFractionDigits: 1 }, "%");
 export const finePercent = formatter({ minimumFractionDigits: 3, maximumFractionDigits: 3, signDisplay: "never" }, "%");
 export const change = formatter({ maximumFractionDigits: 2, signDisplay: "exceptZero" }, "%");

@@ -31,7 +31,7 @@ async function practiceAccount() {
 
 /** @type {import("./wallet.js").Announced} */
 const practiceWallet = {
-  info: { uuid: crypto.randomUUID(), name: "the practice wallet", icon: "", rdns: "localhost.practice" },
+  info: { uuid: "practice", name: "Practice Wallet", icon: "", rdns: "localhost.practice" },
   provider: {
     request: async ({ method, params = [] }) =>
       ["eth_accounts", "eth_requestAccounts"].includes(method) ? [await practiceAccount()] : askSandbox(method, params),

@@ -104,6 +104,9 @@ export interface Statement extends Envelope {
     Partial<Record<"venue" | "expirationAt" | "quantity" | "price" | "amount" | "balance", Maybe>>)[];
   nextCursor?: string;
   csvPath: string;
+  /** Absent unless it was asked for, and null if it could not be read. */
+  hyperliquid?: Pick<Statement, "complete" | "opening" | "closing" | "transfers" | "netPnl"> | null;
+  total?: Record<"openingEquity" | "transfers" | "netPnl" | "closingEquity", Maybe>;
 }
 
 export interface Outlook extends Envelope {

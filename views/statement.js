@@ -12,6 +12,9 @@ const STATEMENT_WORDS = {
   makerFill: "Resting order filled",
 };
 
+/** @param {import("./format.js").Figure} units */
+const usdcIfKnown = (units) => (units == null ? "unknown" : usdc(units));
+
 /** @param {string} name such as "unpaidGains" */
 function statementWord(name) {
   const spaced = name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
@@ -26,7 +29,7 @@ export function renderStatement(statement) {
   const { opening, closing, parts, ledger, missing = [] } = statement;
   const gaps = missing.map(({ reason }) => reason);
   const known = Object.entries({ ...parts, unexplained: statement.gap }).filter(([, units]) => units !== "0");
-  const partRows = known.map(([name, units]) => [statementWord(name), units === null ? "unknown" : usdc(units)]);
+  const partRows = known.map(([name, units]) => [statementWord(name), usdcIfKnown(units)]);
   const more = statement.nextCursor ? "The first entries. The CSV has them all" : "";
   return box(
     "view",
@@ -38,6 +41,7 @@ export function renderStatement(statement) {
     ),
     !statement.complete && element("div", { class: "notice danger" }, "This statement is not complete.", bullets(gaps)),
     warningList(statement.warnings),
+    statement.hyperliquid !== undefined && totalCard(statement),
     card(
       "Where it came from",
       more,
@@ -46,6 +50,20 @@ export function renderStatement(statement) {
       box("row", element("a", { href: statement.csvPath, download: "" }, "Download the CSV")),
     ),
   );
+}
+
+/** @param {Statement} statement */
+function totalCard(statement) {
+  const { hyperliquid, total } = statement;
+  /** @param {Statement["hyperliquid"]} it */
+  const figuresOf = (it) => [it?.opening.equity, it?.transfers, it?.netPnl, it?.closing.equity].map(usdcIfKnown);
+  const rows = [
+    ["Hashpower", ...figuresOf(statement)],
+    [hyperliquid?.complete ? "Hyperliquid" : "Hyperliquid, incomplete", ...figuresOf(hyperliquid)],
+    ["Total", ...[total?.openingEquity, total?.transfers, total?.netPnl, total?.closingEquity].map(usdcIfKnown)],
+  ];
+  const headings = ["Account", "Opening", "Net deposits", "Profit or loss", "Closing"];
+  return card("Both accounts", "The other figures here are Hashpower's alone", table("Both accounts", headings, rows));
 }
 
 /** @param {Statement["ledger"]} ledger */

@@ -64,6 +64,51 @@ test("the calculator can rest orders and forecast difficulty, and shows the swit
   await page.getByRole("row", { name: "Switch-off hashprice $27.72" }).waitFor();
 });
 
+test("sites are entered, refused at their own field, kept in the address and removed", async (t) => {
+  const page = await visit(t);
+  const site = (index, name) => page.locator(`[name="sites[${index}].${name}"]`);
+  for (const _ of [1, 2]) await page.getByRole("button", { name: "Add a site" }).click();
+  await site(0, "name").fill("<b>North</b>");
+  await site(1, "hashrate").fill("1 PH/s");
+  await site(1, "powerPrice").fill("cheap");
+  await submit(page);
+  assert.match(await refusalAt(page, '"sites[1].powerPrice"'), /^Power price of site 2 /);
+
+  await site(1, "powerPrice").fill("4 cents");
+  await page.getByText("More about this site").last().click();
+  await site(1, "uptimeByMonth").fill(Array(12).fill("50.0").join(", "));
+  await site(1, "monthlyCostsUsd").fill("300");
+  await page.reload();
+  await planFor(page, 261).waitFor();
+  const rows = page.getByRole("group", { name: "Sites" }).locator("tbody th");
+  assert.deepEqual(await rows.allTextContents(), ["<b>North</b>", "site 2"]);
+
+  await page.getByRole("button", { name: "Remove this site" }).first().click();
+  await submit(page);
+  await planFor(page, 45).waitFor();
+  await page.getByRole("button", { name: "Remove this site" }).click();
+  await submit(page);
+  await planFor(page, 216).waitFor();
+});
+
+test("monthly costs count, and the plan shows what history would have done to it", async (t) => {
+  const page = await visit(t, { path: "/?monthlyCostsUsd=400" });
+  const args = await page.locator("#fleet").evaluate((form) => Object.fromEntries(new FormData(form)));
+  const { collateral, economics } = await call(client, "plan_hedge", args);
+  assert.ok(economics.breakEvenUsd > economics.switchOffUsd);
+  await page.getByText(`break-even ${dollars(economics.breakEvenUsd)}`).waitFor();
+  const row = page.getByRole("row", { name: "Past start days" }).getByRole("cell");
+  assert.equal(await row.textContent(), `${collateral.liquidatedInHistoryPercent}%`);
+});
+
+test("a plan that is out of date cannot be signed", async (t) => {
+  const page = await visit(t);
+  const link = page.getByRole("link", { name: "Review and sign" });
+  await link.waitFor();
+  await field(page, "days").fill("40");
+  await link.waitFor({ state: "hidden" });
+});
+
 test("the plan begins with its answer, which a phone scrolls to", async (t) => {
   const page = await visit(t, { viewport: PHONE });
   await field(page, "days").fill("40");

@@ -87,7 +87,7 @@ test("a market that moves after the deposit stops the hedge, which can be planne
 });
 
 for (const [atomic, prompt, expected] of [
-  [undefined, 3, /reverted and changed nothing/],
+  [undefined, 3, /moved past your worst price, so nothing traded/],
   ["supported", 1, /none of its steps happened/],
 ]) {
   test(`a market that moves at the prompt fails ${atomic ? "the batch" : "the order"} whole`, async (t) => {
@@ -107,11 +107,7 @@ for (const [atomic, prompt, expected] of [
 
 test("steps that have changed since they were shown are shown again before they are sent", async (t) => {
   const { page, wallet } = await atHedge(t);
-  await page.route("**/sign/review", async (route) => {
-    await page.unroute("**/sign/review");
-    await steer("shock", 200);
-    await route.fallback().catch(() => {});
-  });
+  await page.route("**/sign/review", (route) => steer("shock", 200).then(() => route.continue()), { times: 1 });
   await signButton(page).click();
   await notice(page, "The steps have changed");
   assert.equal(wallet.prompts.length, 0);
@@ -196,6 +192,18 @@ test("a wallet that sends and then reports an error is not asked twice", async (
   };
   await signToEnd(page);
   await assertHedgedOnce(wallet);
+});
+
+test("a request whose fate cannot be told is never offered again", async (t) => {
+  const { page, wallet } = await atHedge(t);
+  const prompt = holdPrompt(wallet, 1);
+  await signButton(page).click();
+  await prompt.opened;
+  await wallet.send({ to: wallet.address, gas: 21_000 });
+  await page.reload();
+  await progress(page, "cannot tell whether this went through");
+  assert.equal(await page.locator("#sign").isVisible(), false);
+  await page.getByRole("link", { name: "See your account" }).waitFor();
 });
 
 test("a second tab cannot sign the same link, and sees it done", async (t) => {

@@ -33,7 +33,7 @@ test("the practice wallet does it with no extension, and the server broadcasts n
   const own = await startHttpServer({ ...sandbox.variables, HASHPOWER_RPC_URL: `${sandbox.url}/nodes/server` });
   t.after(own.stop);
   const page = await rig.openPage(t, { origin: own.url, alsoReaches: sandbox.url });
-  await roundTrip(page, own.url, () => page.getByRole("button", { name: "Use the practice wallet" }).click());
+  await roundTrip(page, own.url, () => page.getByRole("button", { name: "Use Practice Wallet" }).click());
   const traffic = JSON.stringify(await steer("traffic", "server"));
   assert.match(traffic, /eth_call/);
   assert.doesNotMatch(traffic, /eth_send|eth_sign/);

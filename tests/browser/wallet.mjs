@@ -28,7 +28,8 @@ function announce() {
 }
 
 export class TestWallet {
-  signer = privateKeyToAccount(generatePrivateKey());
+  key = generatePrivateKey();
+  signer = privateKeyToAccount(this.key);
   /** Every request to send, in order. */
   prompts = [];
   /** Stands for the owner at each prompt, counted from 1: it may wait, change the market, or throw a refusal. */

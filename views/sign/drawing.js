@@ -86,7 +86,8 @@ export function renderSteps({ ended, pending }, toCome, progress) {
  * @param {string} [hash]
  */
 function stepItem(steps, status, text, hash) {
-  const titles = steps.flatMap(({ description }) => description.split("; ")).map((it) => element("p", {}, it));
+  const clauses = steps.flatMap(({ description }) => description.split("; "));
+  const titles = clauses.map((clause) => element("p", {}, clause.replace(/ (FOK|IOC|GTC)$/, " or better")));
   const explorer = { href: `${settings.explorer}/tx/${hash}`, target: "_blank" };
   const receipt = hash && element(settings.explorer ? "a" : "span", settings.explorer ? explorer : {}, hash);
   const detail = [text && element("small", {}, text), receipt && element("code", {}, receipt)];

@@ -1,7 +1,7 @@
 import { walletError } from "../wallet.js";
 import { askServer } from "./api.js";
 import { note } from "./history.js";
-import { CHAIN_NAME, isOnChain } from "./sending.js";
+import { CHAIN_NAME, hex, isOnChain } from "./sending.js";
 
 // What became of an attempt. Only a receipt, or the wallet's word on a batch, ends one: silence never does.
 
@@ -14,6 +14,17 @@ const UNKNOWN_BATCH = 5730;
 const SPREAD_MS = 30_000;
 const NO_TRACE =
   "There is no trace of this request yet. Look in your wallet: confirm it there, or if it is gone, ask again.";
+const CANNOT_TELL =
+  "This page cannot tell whether this went through, so it will not send it again. Check your account, and if it is " +
+  "not there, start from a new link.";
+/** No code, or the mark of a key's own account that has delegated (EIP-7702). */
+const HAS_OWN_NONCE = /^0x($|ef0100)/;
+
+/**
+ * The last search of the chain, which holds until the account sends more.
+ * @type {{askedAt: number, sent: number, mined: Mined[]} | undefined}
+ */
+let searched;
 
 /**
  * @param {string} text
@@ -36,9 +47,7 @@ export async function follow(attempt, account, wallet) {
     if (!(await isOnChain(wallet))) return receipt ?? waiting(`Switch the wallet to ${CHAIN_NAME} to follow this.`);
     return attempt.batchId ? await followBatch(attempt, wallet) : await followNonce(attempt, wallet, receipt);
   } catch (error) {
-    const { code, message } = walletError(error);
-    if (code === UNKNOWN_BATCH) return waiting(NO_TRACE, { batchId: attempt.batchId });
-    return receipt ?? waiting(`The wallet cannot say what became of this, so check your account. It says: ${message}`);
+    return receipt ?? waiting(`The wallet cannot say what became of this just now: ${walletError(error).message}`);
   }
 }
 
@@ -51,11 +60,19 @@ async function receiptOf(hash, account) {
   const report = await askServer("/api/v1/get_transaction", { hash, wallet: account });
   if (report.error) return waiting(`Sent, but its receipt cannot be read just now. ${report.error.cause}`);
   if (!["succeeded", "reverted"].includes(report.status)) return waiting("Sent, and waiting to be mined…");
+  const text = [receiptInWords(report), ...(report.warnings ?? [])].join(" ");
+  return { status: report.status === "succeeded" ? "done" : "failed", text, hash, block: Number(report.blockNumber) };
+}
+
+/** @param {Record<string, any>} report from `get_transaction` */
+function receiptInWords({ summary, status, revert, orders, changes, settlements, deposited, withdrawn }) {
+  if (revert === "TimeInForceNotFilled") return "The market had moved past your worst price, so nothing traded.";
+  if (status !== "succeeded") return summary;
+  // An approval moves nothing, and its step says all there is.
+  if (orders.length + changes.length + settlements.length === 0 && deposited === "0" && withdrawn === "0") return "";
   /** @param {Order} order */
   const isShort = (order) => BigInt(order.filledQuantity) + BigInt(order.restingQuantity) !== BigInt(order.quantity);
-  const shortfall = report.orders?.some(isShort) ? ["Part of it did not trade."] : [];
-  const text = [report.summary, ...shortfall, ...(report.warnings ?? [])].join(" ");
-  return { status: report.status === "succeeded" ? "done" : "failed", text, hash, block: Number(report.blockNumber) };
+  return orders.some(isShort) ? `${summary} Part of it did not trade.` : summary;
 }
 
 /**
@@ -63,8 +80,16 @@ async function receiptOf(hash, account) {
  * @param {Wallet} wallet
  * @returns {Promise<Outcome | Waiting>}
  */
-async function followBatch({ batchId }, wallet) {
-  const { status, receipts } = await wallet.call("wallet_getCallsStatus", batchId);
+async function followBatch({ batchId, isAccepted, sent }, wallet) {
+  const { status, receipts } = await wallet.call("wallet_getCallsStatus", batchId).catch((error) => {
+    if (walletError(error).code !== UNKNOWN_BATCH) throw error;
+    return {};
+  });
+  // A wallet forgets old batches, and may have sent this one under an id of its own.
+  if (!status) {
+    const mayBeSent = isAccepted || (await sentBy(wallet, "pending")) > sent;
+    return mayBeSent ? waiting(CANNOT_TELL) : waiting(NO_TRACE, { batchId });
+  }
   const kind = Math.floor(status / 100);
   if (kind === 4) return { status: "failed", text: "The wallet gave up, and nothing reached the chain." };
   if (kind === 6) return { status: "partial", text: "The wallet ran only some of these steps. Check your account." };
@@ -94,7 +119,10 @@ async function followNonce(attempt, wallet, unmined) {
 
   const head = Number(await wallet.call("eth_blockNumber"));
   const sent = await sentBy(wallet, head);
-  const mined = await minedBetween(wallet, { block: attempt.block, sent: attempt.sent }, { block: head, sent });
+  if (searched?.askedAt !== attempt.askedAt || searched.sent !== sent) {
+    searched = { askedAt: attempt.askedAt, sent, mined: await minedBetween(wallet, attempt, { block: head, sent }) };
+  }
+  const { mined } = searched;
   const [{ to, data }] = attempt.steps;
   const same = mined.find((it) => it.to?.toLowerCase() === to.toLowerCase() && it.input === data);
   if (same) {
@@ -112,6 +140,9 @@ async function followNonce(attempt, wallet, unmined) {
   }
   if (unmined && (shown || Date.now() - attempt.askedAt < SPREAD_MS)) return unmined;
   if ((await sentBy(wallet, "pending")) > sent) return waiting("The wallet has a transaction waiting to be mined…");
+  // Only an unused nonce proves that nothing went through. A Safe has none, and its signers may take days.
+  const hasOwnNonce = HAS_OWN_NONCE.test(await wallet.call("eth_getCode", wallet.account, "latest"));
+  if (!hasOwnNonce || (attempt.nonce === undefined && mined.length > 0)) return waiting(CANNOT_TELL);
   return waiting(NO_TRACE, { nonce: attempt.nonce ?? Math.max(sent, attempt.sent) });
 }
 
@@ -120,7 +151,7 @@ async function followNonce(attempt, wallet, unmined) {
  * @param {number | "pending"} block
  */
 async function sentBy(wallet, block) {
-  const tag = block === "pending" ? block : `0x${block.toString(16)}`;
+  const tag = block === "pending" ? block : hex(block);
   return Number(await wallet.call("eth_getTransactionCount", wallet.account, tag));
 }
 
@@ -134,7 +165,7 @@ async function sentBy(wallet, block) {
 async function minedBetween(wallet, from, to) {
   if (to.block <= from.block || to.sent <= from.sent) return [];
   if (to.block === from.block + 1) {
-    const { transactions } = await wallet.call("eth_getBlockByNumber", `0x${to.block.toString(16)}`, true);
+    const { transactions } = await wallet.call("eth_getBlockByNumber", hex(to.block), true);
     return transactions.filter((/** @type {Mined} */ it) => it.from.toLowerCase() === wallet.account);
   }
   const block = Math.floor((from.block + to.block) / 2);

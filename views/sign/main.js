@@ -11,6 +11,7 @@ import { FOLLOW_MS, Signing } from "./signing.js";
 /** @import { History } from "./types.js" */
 
 const REVIEW_MS = 15_000;
+const RETRY_MS = 3_000;
 
 const signButton = /** @type {HTMLButtonElement} */ (byId("sign"));
 const signerField = /** @type {HTMLInputElement} */ (byId("signer"));
@@ -43,7 +44,11 @@ function draw() {
   byId("title").textContent = review?.title ?? history.title ?? "Review and sign";
   fill("state", isOver(history) ? endNotice(history) : isOpen && stopNotice(history), exportNotice(history));
   fill("review", review && renderReview(review), renderSteps(history, toCome, signing.waiting?.text ?? "Under way…"));
-  fill("notice", signing.notice && element("p", { class: "notice", role: "alert" }, signing.notice));
+  fill(
+    "notice",
+    signing.notice && element("p", { class: "notice", role: "alert" }, signing.notice),
+    pending && waysOn(),
+  );
 
   byId("here").hidden = isOver(history);
   signButton.hidden = !wallets.connected || Boolean(signing.otherSigner) || !(isReady || signing.isBusy);
@@ -54,6 +59,7 @@ function draw() {
   byId("exports").hidden = !(isReady && review.safeFile);
   if (review?.safeFile) {
     byId("exported-for").textContent = review.wallet;
+    byId("too-large").hidden = review.fitsOneTransaction || review.steps.length === 1;
     byId("cast").textContent = castCommands(review);
   }
 }
@@ -83,7 +89,8 @@ function stopNotice(history) {
   const reasons = problem ? [problem.cause, problem.fix] : (review?.stops ?? []);
   if (reasons.length === 0) return null;
   const heading = problem?.retryable ? "This cannot be checked just now" : "Stopped";
-  const sent = history.ended.length > 0 || history.pending ? "Nothing more will be sent." : "Nothing was sent.";
+  const sent =
+    history.ended.length > 0 || history.pending ? "Nothing more will be sent." : "This page has sent nothing.";
   return element(
     "div",
     { class: "notice danger", role: "alert" },
@@ -142,8 +149,9 @@ async function keepUpToDate() {
   let reviewedAt = 0;
   for (;;) {
     const history = linkHistory();
-    const isUnsettled = isOver(history) ? !accountNow : history.pending || signing.problem?.retryable;
-    if (!reviewedAt || (!document.hidden && (isUnsettled || Date.now() - reviewedAt > REVIEW_MS))) {
+    const isUnsettled = isOver(history) ? !accountNow : history.pending && !signing.waiting?.retry;
+    const patience = history.pending || signing.problem?.retryable ? RETRY_MS : REVIEW_MS;
+    if (!reviewedAt || (!document.hidden && (isUnsettled || Date.now() - reviewedAt > patience))) {
       if (isOver(history) && !accountNow) await readAccount(history);
       await signing.refresh();
       reviewedAt = Date.now();
@@ -183,9 +191,10 @@ addEventListener("hashchange", () => location.reload());
 
 byId("network").textContent = settings.network;
 signerField.value = linkFields.get("wallet") ?? "";
-if (isSecureContext) {
+// Without a lock between tabs and a place for its history, a link could be sent twice.
+if (isSecureContext && navigator.cookieEnabled) {
   draw();
   keepUpToDate();
 } else {
-  fill("state", emptyState("Signing needs HTTPS. Open this server's https:// address."));
+  fill("state", emptyState("Signing needs an https:// address, and a browser that lets this site store data."));
 }

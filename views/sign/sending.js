@@ -7,7 +7,7 @@ import { linkHistory, note } from "./history.js";
 /** @import { Attempt, Review, Step, Waiting } from "./types.js" */
 
 /** @param {number} number */
-const hex = (number) => `0x${number.toString(16)}`;
+export const hex = (number) => `0x${number.toString(16)}`;
 
 const CHAIN_ID = hex(settings.chainId);
 export const CHAIN_NAME = { base: "Base", "base-sepolia": "Base Sepolia" }[settings.network] ?? "Hashpower sandbox";
@@ -79,7 +79,7 @@ export async function send(wallet, review, retry, onAsked) {
   try {
     if (asOne) attempt.batchId = await sendCalls(wallet, attempt);
     else attempt.hash = await sendTransaction(wallet, review.steps[0], retry?.nonce);
-    note({ pending: attempt });
+    note({ pending: { ...attempt, isAccepted: true } });
     return "";
   } catch (error) {
     const { code = 0, message } = walletError(error);

@@ -47,6 +47,8 @@ export interface Attempt {
   sent: number;
   /** Only for steps sent as one. */
   batchId?: string;
+  /** Whether the wallet has said that it took the request. */
+  isAccepted?: boolean;
   hash?: string;
   /** Once a node has shown the transaction. */
   nonce?: number;
