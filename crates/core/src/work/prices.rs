@@ -5,6 +5,8 @@ use alloy_primitives::Address;
 use super::Leg;
 use crate::{BPS, Exchange, Overflow, Price, Revert, Side, Wide};
 
+/// Levels this near the best price are taken with it, since a maker may withdraw them once it has traded.
+const NEAR_BPS: u32 = 25;
 /// From this far along the schedule, a leg that is behind moves its resting order towards its worst price.
 const CONCEDES_FROM_BPS: u64 = 8_000;
 
@@ -31,13 +33,15 @@ impl Prices {
         let furthest = best(side, leg.bounds.worst, opposed.map(|order| one_tick_better(side, order.price)));
         let anchor = best(side, mark, touch);
         let progress = leg.progress_bps(exchange.now)?;
-        let reach = best(side, furthest, [between(side, anchor, furthest, progress)?]);
+        let conceded = between(side, anchor, furthest, progress)?;
+        let near = anchor.slipped(side, NEAR_BPS)?;
+        let reach = best(side, furthest, [best(side.opposite(), conceded, [near])]);
 
-        // A future can trade well away from the mark, so it joins others who offer more, as far as it would take.
+        // A future can trade well away from the mark, so it joins others who offer more, as far as time has brought it.
         let is_anothers = |id| exchange.order(leg.market.venue(), id).is_some_and(|order| order.owner != wallet);
         let rival = book.levels(side).find(|(_, level)| level.queue.iter().copied().any(is_anothers));
         let beside_mark = one_tick_better(side, anchor);
-        let mut rest = best(side.opposite(), beside_mark, rival.map(|(price, _)| best(side, reach, [price])));
+        let mut rest = best(side.opposite(), beside_mark, rival.map(|(price, _)| best(side, conceded, [price])));
         if progress > CONCEDES_FROM_BPS && leg.behind(exchange.now)?.get() > 0 {
             let share = (Wide::of(progress - CONCEDES_FROM_BPS) * BPS / (Wide::of(BPS) - CONCEDES_FROM_BPS)).get()?;
             rest = between(side, rest, furthest, share)?;

@@ -33,6 +33,14 @@ impl Executor {
         Ok(others)
     }
 
+    /// Brings the jobs' fills up to a reading, if one of them has an order resting.
+    pub(super) fn follow_any_jobs(&self, view: &View) -> JournalResult<()> {
+        if self.journal.open_job_orders(view.ledger)?.is_empty() {
+            return Ok(());
+        }
+        self.tracker(view.ledger).follow_jobs(view.exchange(), view.block()).map(drop)
+    }
+
     /// What must hold both when the owner is asked and when they have answered.
     pub(super) fn check_job_change(&self, view: &View, caller: &Caller, change: &JobChange) -> Result<()> {
         let refuse = |code, cause: String, fix: &str| Err(ToolError::new(code, cause, fix).into());

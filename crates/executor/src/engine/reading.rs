@@ -47,6 +47,10 @@ impl Executor {
             let last_mined = self.journal.last_mined(ledger)?;
             let is_uncounted = last_mined.is_some_and(|mined| mined.nonce >= wallet_state.mined);
             if let Some(view) = self.line_up(lane, ledger, books, portfolio, is_uncounted).await? {
+                if lane == Lane::Ordinary {
+                    // It may be about to cancel a job's order, after which a fill is harder to tell from another trade.
+                    let _ = self.follow_any_jobs(&view);
+                }
                 return Ok(View { wallet_state: Some(wallet_state), guessed, ..view });
             }
             sleep(REREAD_PAUSE * reading).await;

@@ -101,6 +101,16 @@ pub fn plan_start(executor: &Executor, view: &View, caller: &Caller, proposed: P
     Ok(plan)
 }
 
+/// The policy as it will be once the owner has added the lines that any job needs.
+pub(super) fn policy_to_be(policy: &Policy) -> Policy {
+    Policy {
+        min_liquidation_distance_bps: policy.min_liquidation_distance_bps.or(Some(USUAL_DISTANCE_BPS)),
+        max_slippage_bps: policy.max_slippage_bps.or(Some(USUAL_SLIPPAGE_BPS)),
+        max_futures_basis_bps: policy.max_futures_basis_bps.or(Some(USUAL_BASIS_BPS)),
+        ..policy.clone()
+    }
+}
+
 impl Needs {
     fn lines(&self, policy: &Policy, last_use: Timestamp) -> Result<Vec<Line>> {
         // New risk ends a day before the policy does. The line names the first midnight that is late enough.

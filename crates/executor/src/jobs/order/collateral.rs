@@ -4,6 +4,7 @@ use hashpower_core::exposure::{deposit_for_distance, gross_position, is_nearer, 
 use hashpower_core::{Action, Intent, Usdc, Wide};
 
 use crate::engine::{Result, View};
+use crate::jobs::needs::policy_to_be;
 
 /// It deposits for this much of the least distance to liquidation, so that a small move does not call for another.
 const COMFORT_PERCENT: u64 = 150;
@@ -12,7 +13,7 @@ const DISTANCE_LEEWAY_BPS: u64 = 10;
 
 /// New risk must keep the policy's distance from liquidation, and stay out of the guard's, which would cancel it.
 fn least_distance_bps(view: &View) -> u64 {
-    let policy = view.policy();
+    let policy = policy_to_be(view.policy());
     policy.min_liquidation_distance_bps.map_or(0, u64::from).max(policy.guard_distance_bps().unwrap_or(0))
 }
 

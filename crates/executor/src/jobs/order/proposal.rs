@@ -8,7 +8,7 @@ use hashpower_mcp::{ToolError, wording};
 use super::collateral::{comfortable_deposit, least_deposit};
 use crate::engine::{Executor, Result, View};
 use crate::jobs::gas;
-use crate::jobs::needs::{Needs, Proposed};
+use crate::jobs::needs::{Needs, Proposed, policy_to_be};
 use crate::model::{Caller, JobId, JobRecord, JobTerms, OrderTask, Task, utc};
 
 /// Its gas is enough for this many transactions, this many more a day, and two for each time its display fills.
@@ -50,7 +50,7 @@ pub fn propose_order(executor: &Executor, view: &View, caller: &Caller, asked: O
         asked.display.map_or_else(|| usual_display(view, &whole, mark), |display| Ok(display.abs()))?.min(left);
 
     // Where it would trade now, for what it needs.
-    let bound = mark.slipped(side, view.policy().price_bound_bps(market, false, view.time()))?;
+    let bound = mark.slipped(side, policy_to_be(view.policy()).price_bound_bps(market, false, view.time()))?;
     let price = if side.accepts(bound, worst) { worst } else { bound };
     let rest = Intent { price, quantity: left.on(side), ..whole };
     let most_collateral = match asked.most_collateral {

@@ -24,7 +24,7 @@ pub fn next(standing: &Standing, task: &OrderTask) -> Result<Next> {
         return Ok(Next::Finish("All of it has traded.".to_owned()));
     }
     if task.market.expiry().is_some_and(|expiry| expiry.has_passed(view.time())) {
-        return Ok(Next::Finish("Its future has expired.".to_owned()));
+        return Ok(Next::Wait("Its future has expired.".to_owned()));
     }
     let leg = Leg {
         market: task.market,

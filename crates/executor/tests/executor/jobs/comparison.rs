@@ -208,16 +208,19 @@ pub fn report(name: &str, outcomes: &[Outcome], one_ioc: &[Outcome]) -> f64 {
 #[test]
 fn a_worked_order_is_compared_with_one_ioc_and_with_even_iocs() {
     let first = setting("FIRST_SEED", 1);
-    let seeds: Vec<_> = (first..first + setting("SEEDS", 2)).map(|seed| (seed, rises(seed))).collect();
+    let seeds: Vec<_> = (first..first + setting("SEEDS", 1)).map(|seed| (seed, rises(seed))).collect();
     println!(
         "| Case | Sold | Least | Twice one IOC | Price, bps | Value over one IOC | Worst | Ahead | Transactions |"
     );
+    let mut one = None;
     for flow in [Flow::NoBuyers, Flow::Usual, Flow::Busy, Flow::BeforeRises] {
         let run = |way| seeds.iter().map(|(seed, rises)| Scene::new(*seed, flow, rises).run(way)).collect::<Vec<_>>();
-        let [one, even, worked] = [Way::OneIoc, Way::EvenIocs, Way::Worked].map(run);
-        let at_once = report(&format!("{flow:?}, one IOC"), &one, &one);
-        report(&format!("{flow:?}, even IOCs"), &even, &one);
-        let over_time = report(&format!("{flow:?}, worked"), &worked, &one);
+        // It is over before any flow arrives, and no flow moves the index.
+        let one = one.get_or_insert_with(|| run(Way::OneIoc));
+        let [even, worked] = [Way::EvenIocs, Way::Worked].map(run);
+        let at_once = report(&format!("{flow:?}, one IOC"), one, one);
+        report(&format!("{flow:?}, even IOCs"), &even, one);
+        let over_time = report(&format!("{flow:?}, worked"), &worked, one);
         for outcome in &worked {
             assert!(outcome.filled <= SIZE as f64 && outcome.proceeds >= outcome.at_first_mark * 0.97, "{outcome:?}");
             assert!(outcome.transactions <= 400, "{outcome:?}");

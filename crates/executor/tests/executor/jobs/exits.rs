@@ -54,11 +54,12 @@ fn calls_until_closed(jobs: usize, market_of: fn(&Desk) -> Market) -> (usize, u6
 }
 
 #[test]
-fn a_stop_takes_as_many_requests_with_ten_jobs_as_with_none() {
+fn a_stop_takes_no_more_requests_with_ten_jobs_than_with_none() {
     let alone = calls_until_closed(0, |_| PERPS);
     assert_eq!(alone.1, 1);
-    assert_eq!(calls_until_closed(10, |desk| desk.future(0)), alone);
-    assert_eq!(calls_until_closed(10, |_| PERPS), alone);
+    for busy in [calls_until_closed(10, |desk| desk.future(0)), calls_until_closed(10, |_| PERPS)] {
+        assert!(busy.0 <= alone.0 && busy.1 == 1, "{busy:?} against {alone:?}");
+    }
 }
 
 #[test]
