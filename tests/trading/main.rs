@@ -17,6 +17,7 @@ mod older_contracts;
 mod preview;
 mod properties;
 mod rounds;
+mod statements;
 #[path = "../support/mod.rs"]
 mod support;
 mod thin_books;

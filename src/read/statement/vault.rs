@@ -1,7 +1,7 @@
 //! The balance and debt from which a statement counts back, and whether the vault's history leads up to them.
 
-use hashpower_core::Venue;
-use hashpower_core::statement::{Cash, Place};
+use hashpower_core::statement::{Cash, PastPrices, Place};
+use hashpower_core::{Usdc, Venue};
 
 use super::missing::{Holes, Reason, Source};
 use super::outlines::Outlines;
@@ -52,6 +52,14 @@ pub(super) async fn latest_cash(
         summed != cash.balance || traded_since.any(|since| first_row.is_some_and(|first| since < first));
     if was_here_before && first_row.is_none_or(|first| layout.terms.start <= first) {
         holes.note_late_start(Source::Vault, first_row.is_some_and(|first| first < layout.terms.end.time));
+        return Ok(Some(cash));
+    }
+
+    // No venue vouches for a deposit, so a wrong one shows only in an opening that cannot be true.
+    let opening = scan.books.opening(layout.terms.start, Some(cash), &PastPrices::default())?.cash.unwrap_or_default();
+    let was_empty = !was_here_before && outline.wallet_since().is_none_or(|since| layout.terms.start <= since);
+    if opening.balance.min(opening.debt) < Usdc::ZERO || (was_empty && opening != Cash::default()) {
+        holes.note(Source::Vault, Reason::Incomplete);
     }
     Ok(Some(cash))
 }

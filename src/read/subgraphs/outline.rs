@@ -154,6 +154,7 @@ pub(crate) struct VaultOutline {
     root: Option<Dated>,
     first_user: Vec<Dated>,
     account: Vec<VaultAccount>,
+    wallet_since: Vec<Dated>,
     first_deposit: Vec<FirstDeposit>,
     minted: Option<Declared>,
     debts: Option<Declared>,
@@ -176,6 +177,7 @@ impl VaultOutline {
         let users = Entity("VaultUser", "vaultUsers");
         query.select(format_args!("root: vault(id: \"0\") {{ time: initializedAt }}"));
         oldest(&mut query, "firstUser", users, "createdAt", Filter::default());
+        oldest(&mut query, "walletSince", users, "createdAt", Filter::default().with("id", wallet));
         query.list("account", users, Sort::Ascending("id"), 1, Filter::default().with("id", wallet), "amount: balance");
         let deposits = Entity("VaultDeposit", "vaultDeposits");
         let own = Filter::default().with("user", wallet);
@@ -220,6 +222,10 @@ impl VaultOutline {
     /// When anyone's balance first changed.
     pub(crate) fn first_row(&self) -> Option<Timestamp> {
         time_of(&self.first_user)
+    }
+
+    pub(crate) fn wallet_since(&self) -> Option<Timestamp> {
+        time_of(&self.wallet_since)
     }
 
     pub(crate) fn first_deposit_block(&self) -> Option<u64> {
