@@ -68,7 +68,7 @@ impl Hedge<'_> {
         Ok(agenda)
     }
 
-    /// What is missing, as far as prices and the balance allow, and what to deposit so that the balance allows more.
+    /// What can be sold or offered now, as far as the balance allows, and what to deposit so that the balance allows more.
     fn sales_and_top_up(&self, agenda: &mut Agenda, allowance: &Allowance) -> Result<(Sales, Usdc), Revert> {
         let mut sales = Sales::new();
         for (market, size) in self.missing()? {
@@ -82,6 +82,9 @@ impl Hedge<'_> {
         let is_incomplete = self.layout.legs.iter().any(|leg| leg.missing.floor() > 0);
         agenda.waits.extend((others > HashDays::ZERO && is_incomplete).then_some(Wait::OtherShorts(others)));
 
+        self.overflow_to_perpetual(&mut sales, allowance)?;
+        sales = self.within_reach(&sales, allowance)?;
+        sales.retain(|_, size| !size.is_zero());
         let advised = self.collateral(&sales, allowance)?.advised;
         let is_at_stake = !sales.is_empty() || self.record.positions.values().any(|held| !held.quantity.is_zero());
         let top_up = if is_at_stake { self.top_up(advised, allowance)? } else { Usdc::ZERO };
@@ -92,7 +95,6 @@ impl Hedge<'_> {
         if is_short {
             sales = self.affordable(&sales, allowance)?;
         }
-        self.overflow_to_perpetual(&mut sales, allowance)?;
         Ok((sales, top_up))
     }
 
@@ -128,11 +130,13 @@ impl Hedge<'_> {
     }
 
     fn add_sales(&self, agenda: &mut Agenda, sales: &Sales, allowance: &Allowance) -> Result<(), Revert> {
+        let missing = self.missing()?;
         for (&market, &size) in sales.iter().filter(|(_, size)| !size.is_zero()) {
+            let left = missing.get(&market).copied().unwrap_or(size);
             match self.sell(market, size, allowance)? {
                 work::Move::Send(action) => agenda.steps.push(Step::Sell(action)),
                 work::Move::Wait(work::Wait::NoRoom) => agenda.waits.push(Wait::Limits(market)),
-                work::Move::Wait(_) => agenda.waits.push(Wait::Buyers(market, size)),
+                work::Move::Wait(_) => agenda.waits.push(Wait::Buyers(market, left)),
                 work::Move::Done => {}
             }
         }

@@ -1,15 +1,17 @@
 //! Selling what is missing.
 
+use std::ops::RangeInclusive;
+
 use super::backing::Sales;
 use super::hedge::{Allowance, Hedge, quantity_of};
 use crate::hedge::{Extension, HashDays};
 use crate::work::{self, Bounds};
 use crate::{DAY, Market, Order, Price, Quantity, Revert, Side, Timestamp, Wide};
 
-/// One part in this many of a sale rests, since what rests is sold at a stale price when the oracle jumps.
-const DISPLAY_PARTS: i128 = 10;
-/// A hedge should not miss a buyer for want of showing a few contracts.
-const LEAST_DISPLAY_CONTRACTS: i128 = 8;
+/// An offer shows one part in this many of the target, since what rests is sold at a stale price when the oracle jumps.
+const DISPLAY_PARTS: i128 = 50;
+/// Enough not to miss a usual buyer, and no more than a thin book takes in a day.
+const DISPLAY_CONTRACTS: RangeInclusive<i128> = 8..=50;
 /// An ask that the reference has passed by no more than this is not worth the gas to move.
 const CLOSE_ENOUGH_BPS: u32 = 25;
 /// A leg spreads its minor moves over its schedule. With this one they are about an hour apart.
@@ -62,12 +64,24 @@ impl Hedge<'_> {
         Ok(())
     }
 
+    /// Cuts each sale to what the bids take and one offer shows. Only that much needs collateral yet.
+    pub(super) fn within_reach(&self, sales: &Sales, allowance: &Allowance) -> Result<Sales, Revert> {
+        let share = self.terms.target_by(self.exchange.now)? / DISPLAY_PARTS;
+        let display = HashDays::of_contracts(share.clamp(*DISPLAY_CONTRACTS.start(), *DISPLAY_CONTRACTS.end()))?;
+        let cut = |(&market, &size): (&Market, &Quantity)| {
+            let reach = self.bids(market, size, allowance)?.checked_add(quantity_of(market, display)?)?;
+            Ok((market, size.min(reach)))
+        };
+        sales.iter().map(cut).collect()
+    }
+
     /// Takes the bids within the slippage at once, since every day unhedged is a risk. The rest is offered at the mid.
     pub(super) fn sell(&self, market: Market, size: Quantity, allowance: &Allowance) -> Result<work::Move, Revert> {
         let own = self.orders_in(market);
         let lowest = self.lowest(market, allowance)?;
         let one = market.venue().one_contract();
-        let worst = if self.bids(market, size, allowance)? >= one {
+        let bids = self.bids(market, size, allowance)?;
+        let worst = if bids >= one {
             lowest
         } else {
             let reference = self.quote(market, Side::Sell, allowance)?.reference.tick_above();
@@ -75,12 +89,11 @@ impl Hedge<'_> {
             let kept = own.iter().map(|order| order.price).filter(|price| *price >= close_enough);
             kept.fold(reference, Price::min).max(lowest)
         };
-        let least_display = quantity_of(market, HashDays::of_contracts(LEAST_DISPLAY_CONTRACTS)?)?;
         let leg = work::Leg {
             market,
             size: size.negated(),
             filled: Quantity::ZERO,
-            display: Quantity::new(size.get() / DISPLAY_PARTS).max(least_display),
+            display: size.checked_sub(bids)?.max(one),
             starts: Timestamp::new(self.exchange.now.get().saturating_sub(SCHEDULE_SECONDS)),
             ends: self.exchange.now,
             last_sent: allowance.last_sent,

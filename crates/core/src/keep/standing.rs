@@ -24,6 +24,8 @@ pub struct Standing {
     pub realized: Usdc,
     /// What the open shorts have gained or lost at the mark.
     pub unrealized: Usdc,
+    /// What the account should hold for its present shorts and offers.
+    pub advised: Usdc,
     /// What the account should hold once all that is missing is sold.
     pub collateral: Collateral,
     /// By expiry.
@@ -43,6 +45,7 @@ impl Hedge<'_> {
             let mark = self.exchange.position_mark(market, position.quantity.side())?;
             unrealized = unrealized + position.pnl_at(market.venue(), mark)?;
         }
+        let offered = self.orders.iter().map(|order| (order.market, order.quantity.abs())).collect();
         let to_sell = missing.iter().map(|(market, size)| HashDays::of_quantity(market.venue(), *size));
         let mut locked = self.record.locked()?;
         let funding = self.funding_owed()?;
@@ -56,6 +59,7 @@ impl Hedge<'_> {
             locked_price: locked.price(),
             realized: self.record.realized,
             unrealized: (unrealized - funding).get()?,
+            advised: self.collateral(&offered, allowance)?.advised,
             collateral: self.collateral(&missing, allowance)?,
             legs: self.layout.legs.clone(),
             moves: self.layout.moves.clone(),

@@ -19,7 +19,7 @@ pub enum Wait {
     Limits(Market),
     /// The balance is under the advised level, and no more can be deposited now.
     Collateral {
-        /// For the whole target.
+        /// For what it holds, and would sell or offer now.
         advised: Usdc,
         /// What the vault holds.
         balance: Usdc,

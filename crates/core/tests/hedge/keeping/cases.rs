@@ -277,3 +277,13 @@ fn a_target_in_dollars_is_met_even_at_the_lowest_price() {
     run.terms.stages = vec![Stage::of(&floor, price("35")).unwrap()];
     assert_eq!(run.standing().target, contracts(86));
 }
+
+#[test]
+fn a_large_fleet_deposits_only_for_what_a_thin_market_can_take() {
+    let mut run = Run::new(Extension::Stack);
+    run.terms.stages = vec![stage("40 PH/s")];
+    run.quote(20);
+    run.work();
+    assert_eq!(run.sold_and_offered(), contracts(3 * (20 + 50)));
+    assert!(run.deposited < usd("15000") && run.standing().collateral.advised > usd("300000"), "{}", run.deposited);
+}

@@ -61,7 +61,7 @@ impl HedgeProgress {
         let hedged: HashDays = (Wide::of(delivered) + open - excess).get()?;
         let hedged_percent = Ratio::between(hedged, target).unwrap_or_default().short_percent_text();
         let balance = view.portfolio.balance();
-        let advised = stands.collateral.advised;
+        let advised = stands.advised;
         let liquidation = view.exchange().liquidation_prices(view.wallet())?.above;
         let next = what_comes_next(view, task, stands);
 

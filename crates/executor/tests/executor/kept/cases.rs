@@ -62,7 +62,7 @@ impl Miner {
     fn pass(&self, days: u64, cents: u64) {
         self.clear_books();
         self.desk.set_mark(cents);
-        self.desk.pass(days * DAY);
+        self.desk.pass(days * DAY + 1);
         self.desk.let_watcher_act();
     }
 
@@ -157,7 +157,7 @@ fn the_locked_price_holds_through_settlements_and_rolls_whoever_settles() {
     miner.watcher = None;
     miner.clear_books();
     miner.desk.set_mark(5_000);
-    miner.desk.pass(10 * DAY);
+    miner.desk.pass(10 * DAY + 1);
     miner.desk.sandbox.act(OTHER, &Action::Settle { positions: vec![(miner.desk.wallet, front)] }).unwrap();
     miner.desk.set_mark(5_500);
     miner.watcher = Some(miner.desk.watch());
