@@ -31,6 +31,14 @@ impl Context {
         self.post_to_hyperliquid(&self.config().hyperliquid.exchange, body, weight, SIDE_READ_MS).await
     }
 
+    /// Hashpower's figures stand without the second account, so a failure to read it is a warning and a null.
+    pub(crate) fn hyperliquid_or_warn<T>(&self, read: ToolResult<T>) -> Option<T> {
+        let warn = |error: &ToolError| {
+            self.warn(format!("The Hyperliquid account is left out. {} {}", error.cause, error.fix))
+        };
+        read.inspect_err(warn).ok()
+    }
+
     async fn post_to_hyperliquid(
         &self,
         url: &SecretUrl,

@@ -10,7 +10,7 @@ use super::*;
 const BITCOIN_PRICE: CoinPrice = CoinPrice::new(80_000_000_000);
 
 /// A strip on Hashpower with its advised deposit, and a short of one bitcoin against $30,000.
-async fn hedged() -> Rig {
+pub async fn hedged() -> Rig {
     let rig = thin_market();
     let venue = rig.sandbox.hyperliquid();
     venue.set_bitcoin_price(BITCOIN_PRICE).unwrap();
@@ -21,11 +21,11 @@ async fn hedged() -> Rig {
     rig
 }
 
-fn units(value: &Value) -> i128 {
+pub fn units(value: &Value) -> i128 {
     value.as_str().unwrap_or_else(|| panic!("{value} is not a string")).parse().unwrap()
 }
 
-fn both() -> Value {
+pub fn both() -> Value {
     json!({"wallet": MINER, "hyperliquidAccount": ACCOUNT})
 }
 

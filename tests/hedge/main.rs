@@ -6,6 +6,7 @@ mod advice;
 mod arguments;
 mod bitcoin;
 mod both_accounts;
+mod both_statements;
 mod perpetual;
 mod plans;
 mod real_market;

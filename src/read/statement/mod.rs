@@ -10,6 +10,7 @@ mod ledger;
 mod missing;
 mod outlines;
 mod scan;
+mod second_account;
 mod vault;
 
 use alloy_primitives::Address;
@@ -25,11 +26,14 @@ use self::ledger::LedgerPage;
 pub use self::missing::{Missing, Reason, Source};
 use self::outlines::Outlines;
 use self::scan::{Progress, Scan};
+pub use self::second_account::SecondAccount;
 use crate::{Context, ToolResult};
 
 #[derive(Clone, Debug)]
 pub struct StatementRequest {
     pub wallet: Address,
+    /// An account on Hyperliquid to add.
+    pub hyperliquid: Option<Address>,
     /// `None` is this month, by the chain's clock.
     pub period: Option<Period>,
     /// The most entries of the ledger to return.
@@ -45,6 +49,8 @@ pub struct StatementPage {
     /// The period's last second, or now if that is earlier.
     pub last_second: Timestamp,
     pub stage: Stage,
+    /// On the page with the totals, if one was asked for.
+    pub hyperliquid: Option<SecondAccount>,
     /// Oldest first.
     pub entries: Vec<Entry>,
     /// The opening balance less the debt, if the entries explain every change to it.
@@ -73,6 +79,7 @@ impl StatementPage {
             start: layout.terms.start,
             last_second,
             stage: Stage::Ledger,
+            hyperliquid: None,
             entries: Vec::new(),
             opening_cash: None,
             next: None,
@@ -119,7 +126,11 @@ impl StatementRequest {
             return Ok(StatementPage { stage: Stage::Reading(from.time), next, ..page });
         }
 
-        let totals = Closing { outlines: &outlines, scan: &scan, funding }.totals(cx, holes).await?;
+        let closing = Closing { outlines: &outlines, scan: &scan, funding };
+        let (totals, second_account) =
+            join(closing.totals(cx, holes), SecondAccount::read(cx, self.hyperliquid, period)).await;
+        let totals = totals?;
+        page.hyperliquid = second_account;
         let opening = totals.statement.opening;
         let cash = opening.balance.zip(opening.debt).filter(|_| totals.statement.transfers.is_some());
         page.opening_cash = cash.map(|(balance, debt)| balance.checked_sub(debt)).transpose()?;

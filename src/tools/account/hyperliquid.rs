@@ -7,11 +7,11 @@ use hashpower_hyperliquid::{Account, CoinPrice, Cross, Market, funding_received,
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::Context;
 use crate::args::Wallet;
 use crate::read::hyperliquid;
 use crate::upstream::Sharing;
 use crate::wording::counted;
-use crate::{Context, ToolResult};
 
 const HOUR: u64 = 3_600;
 const UNREAD: &str = " The Hyperliquid account could not be read.";
@@ -74,19 +74,15 @@ pub(super) struct Stressable {
     cross: Cross,
 }
 
-/// Hashpower's figures stand without the second account, so a failure is a warning and a null.
-fn or_warn<T>(cx: &Context, read: ToolResult<T>) -> Option<T> {
-    read.inspect_err(|error| cx.warn(format!("The Hyperliquid account is left out. {} {}", error.cause, error.fix)))
-        .ok()
-}
-
 fn in_usdc(price: CoinPrice) -> Usdc {
     Usdc::new(price.get())
 }
 
 impl HyperliquidAccount {
     pub(super) async fn read(cx: &Context, address: Address) -> Option<Self> {
-        or_warn(cx, hyperliquid::account(cx, address).await.and_then(|account| Ok(Self::new(address, &account)?)))
+        cx.hyperliquid_or_warn(
+            hyperliquid::account(cx, address).await.and_then(|account| Ok(Self::new(address, &account)?)),
+        )
     }
 
     fn new(address: Address, account: &Account) -> Result<Self, Overflow> {
@@ -141,7 +137,9 @@ impl Stressable {
     pub(super) async fn read(cx: &Context, address: Address) -> Option<Self> {
         let market = info::market();
         let read = try_join(cx.ask_hyperliquid(&market, Sharing::Fresh), hyperliquid::account(cx, address)).await;
-        or_warn(cx, read.and_then(|(market, account)| Ok(Self { cross: account.cross(&market.tiers)?, market })))
+        cx.hyperliquid_or_warn(
+            read.and_then(|(market, account)| Ok(Self { cross: account.cross(&market.tiers)?, market })),
+        )
     }
 
     /// A price move is taken to be bitcoin's own. A step in difficulty does not touch this account.

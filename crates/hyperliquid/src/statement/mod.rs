@@ -32,13 +32,13 @@ pub struct Edge {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Shortcoming {
     /// The venue no longer has some records, or there are too many to read, or the fills do not lead to the position.
-    #[error("Hyperliquid's history is cut short")]
+    #[error("Hyperliquid's history is cut short, so what depends on it is unknown, not zero. Start the period later.")]
     CutShort,
     /// Spot trades in a unified account, or a kind of ledger entry that is newer than this code.
-    #[error("the Hyperliquid account has entries whose effect on its balance is not known")]
+    #[error("The Hyperliquid account has spot trades or other entries whose effect on its balance is unknown.")]
     UnknownEntries,
     /// A position at one end is in another coin, or the venue has no price for that day.
-    #[error("a position on Hyperliquid has no price at one end of the period")]
+    #[error("A position on Hyperliquid has no price at one end of the period, so its equity there is unknown.")]
     NoPrice,
 }
 

@@ -1,5 +1,6 @@
 //! `get_statement`: what an account earned over a period, and why.
 
+mod both_accounts;
 mod report;
 mod sheet;
 
@@ -8,13 +9,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use self::report::CSV_PATH;
+pub use self::both_accounts::BothStatements;
+use self::report::{CSV_PATH, csv_path};
 pub use self::report::{Figures, Format, PART_NAMES, StatementReport};
 pub use self::sheet::{csv_header, csv_rows};
 use crate::args::{self, Both, Count, DaysArg, zero_as_absent};
 use crate::read::statement::{Stage, StatementRequest};
 use crate::tools::{Download, Tool};
-use crate::trade::WalletArg;
+use crate::trade::{HyperliquidArg, WalletArg};
 use crate::{Context, ToolResult};
 
 /// What the tool and the download share.
@@ -38,16 +40,17 @@ struct LedgerArgs {
     format: Format,
 }
 
-type Subject = Both<WalletArg, Dates>;
+type Subject = Both<Both<WalletArg, HyperliquidArg>, Dates>;
 
 pub(super) fn tool() -> Tool {
     let description = "A period's opening and closing equity, transfers, PnL by cause and market, and ledger.";
     Tool::new("get_statement", "Account statement", description, get_statement).download(CSV_PATH, download)
 }
 
-fn request(cx: &Context, Both(wallet, dates): Subject, limit: usize) -> ToolResult<StatementRequest> {
+fn request(cx: &Context, Both(Both(wallet, second), dates): Subject, limit: usize) -> ToolResult<StatementRequest> {
     let period = args::period(dates.from.map(|from| from.0), dates.to.map(|to| to.0))?;
-    Ok(StatementRequest { wallet: wallet.address(cx)?, period, limit, cursor: dates.cursor })
+    let wallet = wallet.address(cx)?;
+    Ok(StatementRequest { wallet, hyperliquid: second.address(cx, wallet), period, limit, cursor: dates.cursor })
 }
 
 async fn get_statement(cx: &Context, Both(subject, ledger): Both<Subject, LedgerArgs>) -> ToolResult<StatementReport> {
@@ -62,7 +65,8 @@ fn download(cx: &Context, arguments: Value) -> BoxFuture<'_, ToolResult<Download
         let request = request(cx, args::parse(&arguments)?, usize::MAX)?;
         let page = request.read(cx).await?;
         let wallet = request.wallet;
-        let next = page.next.as_ref().map(|cursor| format!("{CSV_PATH}?wallet={wallet:#x}&cursor={cursor}"));
+        let next =
+            page.next.as_ref().map(|cursor| format!("{}&cursor={cursor}", csv_path(wallet, request.hyperliquid)));
         if let (Stage::Reading(_), Some(next)) = (&page.stage, &next) {
             return Ok(Download::GoOnAt(next.clone()));
         }

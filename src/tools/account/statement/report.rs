@@ -2,11 +2,12 @@
 
 use alloy_primitives::Address;
 use hashpower_core::preview::MarketName;
-use hashpower_core::statement::{Entry, EntryKind, Statement};
+use hashpower_core::statement::{Entry, EntryKind, Parts, Statement};
 use hashpower_core::{Price, Quantity, Timestamp, Usdc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::both_accounts::{BothStatements, HyperliquidStatement};
 use super::sheet::{csv_header, csv_rows};
 use crate::ToolResult;
 use crate::args::Wallet;
@@ -55,6 +56,8 @@ pub struct Figures {
     #[serde(flatten)]
     pub statement: Statement,
     pub missing: Vec<Missing>,
+    #[serde(flatten)]
+    pub both: Option<BothStatements>,
     /// Where an HTTP server offers the whole ledger.
     pub csv_path: String,
 }
@@ -78,6 +81,12 @@ pub struct LedgerLine {
     pub balance: Option<Usdc>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub transaction_hash: Option<String>,
+}
+
+/// The download for these accounts, to which dates or a cursor can be added.
+pub(super) fn csv_path(wallet: Address, hyperliquid: Option<Address>) -> String {
+    let second = hyperliquid.map(|account| format!("&hyperliquidAccount={account:#x}"));
+    format!("{CSV_PATH}?wallet={wallet:#x}{}", second.unwrap_or_default())
 }
 
 impl LedgerLine {
@@ -120,10 +129,12 @@ impl StatementReport {
             }
         }
         if let Stage::Totals(totals) = page.stage {
-            let csv_path = format!("{CSV_PATH}?wallet={wallet:#x}&from={from}&to={to}");
+            let second = page.hyperliquid.as_ref();
+            let csv_path = format!("{}&from={from}&to={to}", csv_path(wallet, second.map(|second| second.address)));
             let statement = totals.statement;
+            let both = second.map(|second| BothStatements::new(&statement, second)).transpose()?;
             report.figures =
-                Some(Figures { complete: totals.is_complete, statement, missing: totals.missing, csv_path });
+                Some(Figures { complete: totals.is_complete, statement, missing: totals.missing, both, csv_path });
         }
         Ok(report)
     }
@@ -146,20 +157,51 @@ impl Report for StatementReport {
 
 impl Figures {
     fn in_words(&self) -> String {
-        let Statement { opening, closing, transfers, net_pnl, parts, gap, .. } = &self.statement;
-        let money = |amount: &Option<Usdc>| amount.map_or_else(|| "unknown".to_owned(), Usdc::dollars);
+        let Statement { opening, closing, transfers, net_pnl, parts, gap, .. } = self.statement;
+        let equities = [opening.equity, closing.equity];
+        let own = Outcome { complete: self.complete, net_pnl, parts, gap, transfers, equities }.in_words();
+        let Some(BothStatements { hyperliquid, total }) = &self.both else { return own };
+        let Some(second) = hyperliquid else { return format!("{own}. The Hyperliquid account could not be read") };
+        let HyperliquidStatement { complete, net_pnl, parts, gap, transfers, .. } = *second;
+        let equities = [second.opening.equity, second.closing.equity];
+        format!(
+            "{own}. On Hyperliquid, {}. Together, net PnL was {}",
+            Outcome { complete, net_pnl, parts, gap, transfers, equities }.in_words(),
+            money(total.net_pnl),
+        )
+    }
+}
+
+/// What the summary says of one account.
+struct Outcome {
+    complete: bool,
+    net_pnl: Option<Usdc>,
+    parts: Parts,
+    gap: Option<Usdc>,
+    transfers: Option<Usdc>,
+    /// At the start and at the end.
+    equities: [Option<Usdc>; 2],
+}
+
+fn money(amount: Option<Usdc>) -> String {
+    amount.map_or_else(|| "unknown".to_owned(), Usdc::dollars)
+}
+
+impl Outcome {
+    fn in_words(self) -> String {
+        let Self { complete, net_pnl, parts, gap, transfers, equities: [opening, closing] } = self;
         let named = PART_NAMES.into_iter().zip(parts.list()).chain(gap.map(|gap| ("unexplained", Some(gap))));
         let causes: Vec<_> = (named.filter(|(_, amount)| *amount != Some(Usdc::ZERO)))
-            .map(|(name, amount)| format!("{name} {}", money(&amount)))
+            .map(|(name, amount)| format!("{name} {}", money(amount)))
             .collect();
         let causes = if causes.is_empty() { String::new() } else { format!(" ({})", causes.join(", ")) };
         format!(
             "{}net PnL was {}{causes}, transfers were {}, and equity went from {} to {}",
-            if self.complete { "" } else { "on incomplete records, " },
+            if complete { "" } else { "on incomplete records, " },
             money(net_pnl),
             money(transfers),
-            money(&opening.equity),
-            money(&closing.equity),
+            money(opening),
+            money(closing),
         )
     }
 }

@@ -5,7 +5,7 @@ use hashpower_core::statement::{Edge, Entry};
 use hashpower_core::{Market, Timestamp, Usdc};
 
 use crate::ToolResult;
-use crate::read::statement::{Stage, StatementPage, Totals};
+use crate::read::statement::{SecondAccount, Stage, StatementPage, Totals};
 use crate::spreadsheet::{dollars, lines};
 
 const HEADER: [&str; 12] = [
@@ -48,6 +48,7 @@ pub fn csv_rows(page: &StatementPage) -> ToolResult<String> {
         Stage::Totals(totals) => summary(totals, page.last_second)?,
         _ => Vec::new(),
     };
+    rows.extend(page.hyperliquid.iter().flat_map(|second| second_account(second, page)));
     for entry in &page.entries {
         rows.push(Row { balance: or_unknown(page.cash_after(entry)?), ..Row::of(entry) });
     }
@@ -86,11 +87,40 @@ fn summary(Totals { statement, missing, .. }: &Totals, end: Timestamp) -> ToolRe
     rows.extend(accrual("pendingFundingChange", Market::Perps, pending));
     rows.push(edge("closing", end, &statement.closing)?);
     rows.extend(missing.iter().map(|missing| Row { note: missing.to_string(), ..Row::new("missing", end) }));
-    if let Some(gap) = statement.gap.filter(|gap| !gap.is_zero()) {
-        let note = format!("The records do not explain {} of the net PnL.", gap.exact_dollars());
-        rows.push(Row { note, ..Row::new("gap", end) });
-    }
+    rows.extend(gap_row("gap", statement.gap, end));
     Ok(rows)
+}
+
+fn gap_row(kind: &str, gap: Option<Usdc>, time: Timestamp) -> Option<Row> {
+    let gap = gap.filter(|gap| !gap.is_zero())?;
+    let note = format!("The records do not explain {} of the net PnL.", gap.exact_dollars());
+    Some(Row { note, ..Row::new(kind, time) })
+}
+
+/// The Hyperliquid account's two ends, and one row for each cause of the change.
+fn second_account(second: &SecondAccount, page: &StatementPage) -> Vec<Row> {
+    let end = page.last_second;
+    let missing = |note: String| Row { note, ..Row::new("hyperliquidMissing", end) };
+    let Some(statement) = &second.statement else { return vec![missing("The account could not be read.".into())] };
+    let edge = |kind, time, equity| Row {
+        equity: or_unknown(equity),
+        note: second.address.to_string(),
+        ..Row::new(kind, time)
+    };
+    let causes = [
+        ("hyperliquidTransfers", statement.transfers),
+        ("hyperliquidRealized", statement.parts.realized),
+        ("hyperliquidUnrealizedChange", statement.parts.unrealized),
+        ("hyperliquidFees", statement.parts.fees),
+        ("hyperliquidFunding", statement.parts.funding),
+        ("hyperliquidLiquidations", statement.parts.liquidations),
+    ];
+    let mut rows = vec![edge("hyperliquidOpening", page.start, statement.opening.equity)];
+    rows.extend(causes.map(|(kind, amount)| Row { amount: or_unknown(amount), ..Row::new(kind, end) }));
+    rows.push(edge("hyperliquidClosing", end, statement.closing.equity));
+    rows.extend(statement.shortcomings.iter().map(|shortcoming| missing(shortcoming.to_string())));
+    rows.extend(gap_row("hyperliquidGap", statement.gap, end));
+    rows
 }
 
 impl Row {
