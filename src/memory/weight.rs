@@ -42,6 +42,11 @@ impl Weight {
         }
     }
 
+    /// Books what a reply has already cost.
+    pub(crate) fn note_spent(&mut self, weight: u32, now_ms: u64) {
+        self.spent.extend((weight > 0).then_some((now_ms, weight)));
+    }
+
     pub(crate) fn note_refusal(&mut self, now_ms: u64) {
         self.refused_at_ms = Some(now_ms);
     }
@@ -59,6 +64,13 @@ mod tests {
         assert_eq!(weight.spend(300, Lane::Urgent, 45_000), Ok(()));
         assert_eq!(weight.spend(2, Lane::Urgent, 45_000), Err(15_000));
         assert_eq!(weight.spend(20, Lane::Urgent, 60_000), Ok(()));
+    }
+
+    #[test]
+    fn long_replies_count_against_later_requests() {
+        let mut weight = Weight::default();
+        weight.note_spent(890, 0);
+        assert_eq!(weight.spend(20, Lane::Ordinary, 1_000), Err(59_000));
     }
 
     #[test]

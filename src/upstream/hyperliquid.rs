@@ -18,7 +18,12 @@ impl Context {
         let decode = |reply: &[u8]| query.read(reply).map_err(|error| unreadable(url, &error.to_string()));
         let ask = |timeout_ms| self.post_to_hyperliquid(url, &body, query.weight(), timeout_ms);
         let fetch = self.with_one_retry(ask, |reply| match reply {
-            Ok(Fetched { status: 200, body, .. }) => decode(&body).map(|value| Accepted::undated(value, body)),
+            Ok(Fetched { status: 200, body, .. }) => decode(&body).map(|value| {
+                if self.config().network.keeps_real_time() {
+                    lock(&self.app().hyperliquid_weight).note_spent(query.extra_weight(&value), self.host().now_ms());
+                }
+                Accepted::undated(value, body)
+            }),
             Ok(Fetched { status: TOO_MANY_REQUESTS, .. }) => Err(rationed(None)),
             Ok(Fetched { status, .. }) => Err(unavailable(format!("Hyperliquid answered HTTP {status}."))),
             Err(error) => Err(unavailable(format!("Hyperliquid is unavailable: {error}."))),

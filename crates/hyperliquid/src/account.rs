@@ -1,7 +1,7 @@
 //! An account's balance and positions, wherever its mode keeps them, and who may sign for it.
 
 use alloy_primitives::Address;
-use hashpower_core::{Overflow, Usdc, Wide};
+use hashpower_core::{BPS, Overflow, Usdc, Wide};
 use serde::Deserialize;
 
 use crate::margin::{Cross, MarginTiers};
@@ -74,7 +74,7 @@ pub struct Position {
     /// Its initial margin, or all that backs it if it is isolated.
     #[serde(rename = "marginUsed", deserialize_with = "dollars")]
     pub margin: Usdc,
-    /// The venue's figure. There is none when no price is bad enough.
+    /// There is none when no price is bad enough.
     #[serde(rename = "liquidationPx")]
     pub liquidation_price: Option<CoinPrice>,
     /// Its margin mode and leverage.
@@ -203,14 +203,36 @@ impl Account {
         let usdc = spot.balances.iter().find(|balance| balance.token == Some(USDC_TOKEN));
         let equity = usdc.map_or(Usdc::ZERO, |balance| balance.total.0);
         let held = usdc.map_or(Usdc::ZERO, |balance| balance.hold.0);
-        let isolated = self.position.iter().chain(&self.other_positions).filter(|position| !position.leverage.is_cross);
+        let isolated = self.positions().filter(|position| !position.leverage.is_cross);
         let mut cross_equity: Usdc = isolated.fold(Wide::of(equity), |rest, position| rest - position.margin).get()?;
         // Other exchanges on the venue draw on the same balance, and only this figure counts their positions.
         let mut available = spot.token_to_available_after_maintenance.iter().flatten();
         if let Some((_, Dollars(cushion))) = available.find(|(token, _)| *token == USDC_TOKEN) {
             cross_equity = cross_equity.min(cushion.checked_add(self.maintenance)?);
         }
-        Ok(Self { equity, cross_equity, withdrawable: (Wide::of(equity) - held).positive_part().get()?, ..self })
+        let withdrawable = (Wide::of(equity) - held).positive_part().get()?;
+        let mut account = Self { equity, cross_equity, withdrawable, ..self };
+        // The venue does not vouch for its own figure in this mode.
+        let tiers = MarginTiers::bitcoin();
+        let liquidation_price = account.cross(&tiers)?.liquidation_price(&tiers)?;
+        account.position.iter_mut().for_each(|position| position.liquidation_price = liquidation_price);
+        Ok(account)
+    }
+
+    /// Every open position.
+    pub fn positions(&self) -> impl Iterator<Item = &Position> {
+        self.position.iter().chain(&self.other_positions)
+    }
+
+    /// The equity if every coin were worthless. Only trades, funding and transfers change it.
+    pub fn cash(&self) -> Result<Usdc, Overflow> {
+        self.positions().fold(Wide::of(self.equity), |cash, position| cash - position.signed_value()).get()
+    }
+
+    /// How far off [`Self::cash`] may be in a unified account, whose balance and positions come in two replies: a basis
+    /// point of the positions, for a price that moves between them.
+    pub fn cash_noise(&self) -> Result<Usdc, Overflow> {
+        (self.positions().map(|position| Wide::of(position.value)).sum::<Wide>() / BPS).get()
     }
 
     /// The bitcoin position's size, or zero.

@@ -29,7 +29,7 @@ fn about_coin(kind: &str) -> String {
 }
 
 fn query<T>(fields: &str, weight: u32, read: fn(&[u8]) -> Result<T, Unreadable>) -> Query<T> {
-    Query { body: format!("{{{fields}}}"), weight, read }
+    Query { body: format!("{{{fields}}}"), weight, rows: |_| 0, read }
 }
 
 fn whole<T: DeserializeOwned>(body: &[u8]) -> Result<T, Unreadable> {

@@ -29,6 +29,8 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Result<T, Unreada
 pub struct Query<T> {
     pub(crate) body: String,
     pub(crate) weight: u32,
+    /// How many rows of history an answer has.
+    pub(crate) rows: fn(&T) -> usize,
     pub(crate) read: fn(&[u8]) -> Result<T, Unreadable>,
 }
 
@@ -38,9 +40,14 @@ impl<T> Query<T> {
         self.body.clone()
     }
 
-    /// What it counts towards [`WEIGHT_PER_MINUTE`]. A page of history counts one more for every 20 items in the reply.
+    /// What it counts towards [`WEIGHT_PER_MINUTE`].
     pub fn weight(&self) -> u32 {
         self.weight
+    }
+
+    /// What it turned out to count on top of that: one for every 20 rows of history.
+    pub fn extra_weight(&self, answer: &T) -> u32 {
+        u32::try_from((self.rows)(answer) / 20).unwrap_or(u32::MAX)
     }
 
     /// Reads the body of an HTTP 200. Fields that are not known are passed over, and one that is missing is an error.
@@ -79,7 +86,7 @@ impl<T: for<'de> Deserialize<'de>> Pages<T> {
     /// The request for the next page, until the history is whole.
     pub fn next_query(&self) -> Option<Query<Vec<T>>> {
         let body = format!(r#"{{{},"startTime":{},"endTime":{}}}"#, self.source.fields, self.next?.0, self.to.0);
-        Some(Query { body, weight: self.source.weight, read: |body| parse(body) })
+        Some(Query { body, weight: self.source.weight, rows: Vec::len, read: |body| parse(body) })
     }
 
     /// The time from which nothing has been read yet, until the history is whole.

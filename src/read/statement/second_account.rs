@@ -1,7 +1,7 @@
 //! The statement of an account on Hyperliquid. It takes one round for the account, and then one for most histories.
 
 use alloy_primitives::Address;
-use futures_util::future::{try_join, try_join4};
+use futures_util::future::{FutureExt, try_join, try_join4};
 use hashpower_core::statement::Period;
 use hashpower_hyperliquid::statement::{History, Records, Statement};
 use hashpower_hyperliquid::{Millis, Pages, info};
@@ -43,9 +43,9 @@ impl SecondAccount {
 async fn statement(cx: &Context, address: Address, period: Period) -> ToolResult<Statement> {
     let start = Millis::from(period.start);
     let end = period.end.map(Millis::from);
-    let mode = info::account_mode(address);
-    let (mode, account) =
-        try_join(cx.ask_hyperliquid(&mode, Sharing::Fresh), hyperliquid::account(cx, address)).await?;
+    let query = info::account_mode(address);
+    let mode = cx.ask_hyperliquid(&query, Sharing::Fresh).shared();
+    let (account, mode) = try_join(hyperliquid::account_in_mode(cx, address, mode.clone()), mode).await?;
     let now = account.time;
     let (fills, funding, ledger, days) = try_join4(
         history(cx, start, now, |from, to| info::fills(address, from, to)),

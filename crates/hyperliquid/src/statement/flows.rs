@@ -25,9 +25,8 @@ pub(super) struct Holdings {
 
 impl Holdings {
     pub(super) fn of(account: &Account) -> Result<Self, Overflow> {
-        let positions = || account.position.iter().chain(&account.other_positions);
-        let cash = positions().fold(Wide::of(account.equity), |cash, position| cash - position.signed_value()).get()?;
-        Ok(Self { cash, sizes: positions().map(|position| (position.coin.clone(), position.size)).collect() })
+        let sizes = account.positions().map(|position| (position.coin.clone(), position.size)).collect();
+        Ok(Self { cash: account.cash()?, sizes })
     }
 
     pub(super) fn size_of(&self, coin: &str) -> Size {

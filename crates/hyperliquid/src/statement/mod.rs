@@ -12,7 +12,7 @@ use hashpower_core::{Overflow, Usdc, Wide};
 
 use self::flows::{Flows, Holdings};
 pub use self::records::{History, Records};
-use crate::account::Account;
+use crate::account::{Account, AccountMode};
 use crate::market::COIN;
 use crate::units::{CoinPrice, Millis, Size};
 
@@ -70,6 +70,17 @@ fn less(amount: Option<Usdc>) -> Option<Usdc> {
     amount.map(Usdc::negated)
 }
 
+/// The account as it was read. If it is unified and the whole history comes to nearly that, the history is the more exact.
+fn present_holdings(records: &Records, added_up: Option<Holdings>) -> Result<Holdings, Overflow> {
+    let mut read = Holdings::of(&records.account)?;
+    if let Some(added_up) = added_up.filter(|_| records.mode == AccountMode::Unified)
+        && added_up.cash.checked_sub(read.cash)?.abs() <= records.account.cash_noise()?
+    {
+        read.cash = added_up.cash;
+    }
+    Ok(read)
+}
+
 impl Statement {
     /// From the midnight `start` to the midnight `end`, or to the present if there is none.
     pub fn new(records: &Records, start: Millis, end: Option<Millis>) -> Result<Self, Overflow> {
@@ -81,13 +92,15 @@ impl Statement {
         let after = Flows::of(records, end.unwrap_or(horizon)..horizon)?;
 
         let from_first_day = before.applied_to(Some(&Holdings::default()))?;
-        let from_now = after.taken_from(Some(&Holdings::of(&records.account)?))?;
+        let added_up = after.applied_to(within.applied_to(from_first_day.as_ref())?.as_ref())?;
+        let present = present_holdings(records, added_up)?;
+        let from_now = after.taken_from(Some(&present))?;
         let at_start = from_first_day.or(within.taken_from(from_now.as_ref())?);
         let at_end = from_now.or(within.applied_to(at_start.as_ref())?);
         let opening = Edge::past(at_start.as_ref(), records.close_before(start))?;
         let closing = match end {
             Some(end) => Edge::past(at_end.as_ref(), records.close_before(end))?,
-            None => Edge::now(&records.account)?,
+            None => Edge::now(&records.account, present.cash)?,
         };
 
         let parts = within.parts(total([closing.positions_value, less(opening.positions_value)])?)?;
@@ -114,12 +127,13 @@ impl Statement {
 }
 
 impl Edge {
-    fn now(account: &Account) -> Result<Self, Overflow> {
+    fn now(account: &Account, cash: Usdc) -> Result<Self, Overflow> {
+        let positions_value = Some(account.equity.checked_sub(account.cash()?)?);
         Ok(Self {
             size: Some(account.size()),
             price: account.position.as_ref().map(|position| position.mark()).transpose()?,
-            equity: Some(account.equity),
-            positions_value: Some(account.equity.checked_sub(Holdings::of(account)?.cash)?),
+            equity: total([Some(cash), positions_value])?,
+            positions_value,
         })
     }
 

@@ -106,6 +106,8 @@ fn the_balance_is_read_from_where_the_accounts_mode_keeps_it() {
 
     let unified = account("unifiedAccount", &spot).unwrap();
     assert_eq!([unified.equity, unified.cross_equity, unified.withdrawable], ["50000", "49500", "48500"].map(usd));
+    // The venue gave none. The cash less the other position's margin, $139,400, is 101.25% of this price.
+    assert_eq!(unified.position.unwrap().liquidation_price, Some(of("137679.012346")));
     spot["tokenToAvailableAfterMaintenance"] = json!([[0, "40000.0"]]);
     assert_eq!(account("unifiedAccount", &spot).unwrap().cross_equity, usd("41225"));
 
@@ -180,7 +182,9 @@ fn page_through(times: &[u64]) -> (Vec<i128>, bool) {
         let from = serde_json::from_str::<Value>(&query.body()).unwrap()["startTime"].as_u64().unwrap();
         let rows = times.iter().zip(0..).filter(|(time, _)| **time >= from).take(500);
         let page = rows.map(|(time, place)| json!({ "time": time, "fundingRate": Rate::new(place) })).collect();
-        pages.add(read(query, &page).unwrap());
+        let page = query.read(Value::to_string(&page).as_bytes()).unwrap();
+        assert_eq!(query.extra_weight(&page) as usize, page.len() / 20);
+        pages.add(page);
     }
     (pages.items.iter().map(|hour| hour.rate.get()).collect(), pages.is_cut_short)
 }

@@ -130,6 +130,24 @@ fn money_that_no_record_explains_is_a_gap() {
 }
 
 #[test]
+fn a_price_that_moves_between_a_unified_accounts_two_replies_changes_no_figure() {
+    let gap_when_read_as = |mode, equity| {
+        let mut records = records();
+        records.fills.items.pop();
+        records.mode = mode;
+        records.account.equity = usd(equity);
+        records.account.position = Some(parse(json!({
+            "coin": "BTC", "szi": "-1", "entryPx": "100000", "positionValue": "80000", "unrealizedPnl": "20000",
+            "marginUsed": "1", "leverage": { "type": "cross", "value": 2 },
+        })));
+        statement(&records).gap.unwrap()
+    };
+    assert_eq!(gap_when_read_as(AccountMode::Unified, "81018"), usd("0"));
+    assert_eq!(gap_when_read_as(AccountMode::Unified, "81019"), usd("9"));
+    assert_eq!(gap_when_read_as(AccountMode::Standard, "81011"), usd("1"));
+}
+
+#[test]
 fn another_coin_counts_if_it_is_closed_within_the_period_and_has_no_price_if_not() {
     let trading_ether = |closing_day| {
         let mut records = records();
