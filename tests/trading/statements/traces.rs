@@ -33,7 +33,9 @@ async fn check_trace(name: &str, version: Version) {
     for wallet in BTreeSet::from_iter(trace.steps.iter().map(|step| step.from)) {
         for (at, start) in edges.iter().enumerate() {
             let period = Some(Period { start: *start, end: edges.get(at + 1).copied() });
-            let page = StatementRequest { wallet, period, limit: usize::MAX, cursor: None }.read(&rig.context()).await;
+            let page = StatementRequest { wallet, hyperliquid: None, period, limit: usize::MAX, cursor: None }
+                .read(&rig.context())
+                .await;
             let statement = serde_json::json!(StatementReport::new(wallet, page.unwrap(), Format::Json).unwrap());
             truth.check(&rig, wallet, &statement);
             entries += list(&statement["ledger"]).len();
