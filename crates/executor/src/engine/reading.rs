@@ -62,7 +62,11 @@ impl Executor {
 
     /// The watcher's reading: one request, while the chain goes on from `last_block` and holds no surprise.
     pub async fn glance(&self, books: &Books, last_block: Option<u64>) -> Result<View> {
-        let lane = Lane::Exit;
+        self.glance_in(Lane::Exit, books, last_block).await
+    }
+
+    /// As [`Self::glance`], for what need not go first.
+    pub async fn glance_in(&self, lane: Lane, books: &Books, last_block: Option<u64>) -> Result<View> {
         if let Some((last_block, ledger)) = last_block.zip(self.journal.current_ledger()?) {
             let portfolio = self.load_portfolio(lane, books).await;
             // The transport goes back only on proof of a reorg or of a restarted sandbox.

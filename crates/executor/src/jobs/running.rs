@@ -39,8 +39,12 @@ enum Attempt {
     Refused(String),
 }
 
-/// Gives each open job one turn. They share one reading, and only one that has something to send takes another.
-pub async fn pass(executor: &Executor, ledger: Ledger, trading: Trading) -> Result<Pass> {
+/// Gives each open job one turn, while there are `spare_requests`. With none it only cancels.
+///
+/// They share one reading, and only one that has something to send takes another.
+pub async fn pass(executor: &Executor, ledger: Ledger, last_block: u64, spare_requests: u64) -> Result<Pass> {
+    let trading = if spare_requests == 0 { Trading::Rationed } else { Trading::Allowed };
+    let requests_before = executor.node.app().rpc_calls();
     let mut turns = Vec::new();
     for job in executor.journal.open_jobs(ledger)? {
         let last = executor.journal.last_child(job.id)?;
@@ -53,7 +57,11 @@ pub async fn pass(executor: &Executor, ledger: Ledger, trading: Trading) -> Resu
     // The job that has waited longest has the first claim on what is left of a budget.
     turns.sort_by_key(|(last, _)| *last);
     let jobs: Vec<Job> = turns.into_iter().map(|(_, job)| job).collect();
-    let view = executor.view(books_of(&jobs)).await?;
+    let mut view = executor.glance_in(Lane::Ordinary, &books_of(&jobs), Some(last_block)).await?;
+    // Only a full reading, which costs several requests, can tell a fill from a reorg of the wallet's own transaction.
+    if executor.tracker(view.ledger).has_news_for_jobs(view.exchange())? {
+        view = executor.view(books_of(&jobs)).await?;
+    }
     if view.ledger != ledger {
         return Ok(Pass { is_unfinished: true, ..Pass::default() });
     }
@@ -66,6 +74,11 @@ pub async fn pass(executor: &Executor, ledger: Ledger, trading: Trading) -> Resu
         yield_now().await;
     }
     for (job, direction) in jobs.iter().zip(directions) {
+        let spent = executor.node.app().rpc_calls().saturating_sub(requests_before);
+        if trading == Trading::Allowed && spent >= spare_requests {
+            pass.is_unfinished = true;
+            break;
+        }
         let turn = async { take_turn(executor, job, direction?, trading, &mut pass).await }.await;
         if let Err(error) = turn.and(kinds::work_elsewhere(executor, &view, job).await) {
             note_reason(executor, job.id, &error.cause())?;

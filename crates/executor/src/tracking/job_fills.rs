@@ -44,6 +44,19 @@ impl Tracker<'_> {
         })
     }
 
+    /// Whether a reading shows a position or a job's order otherwise than the wallet's own transactions left it.
+    pub fn has_news_for_jobs(&self, exchange: &Exchange) -> JournalResult<bool> {
+        let Some(expected) = self.journal.expected_positions(self.ledger)? else { return Ok(true) };
+        let account = exchange.account(self.owner.wallet);
+        let mut markets = expected.held.keys().copied().chain(account.positions().map(|(market, _)| market));
+        let has_changed = |placed: &JobOrder| {
+            let left = exchange.order(placed.order.market.venue(), placed.order.id).map(|order| order.quantity.abs());
+            if placed.is_touched { left.is_some() } else { left != Some(placed.left) }
+        };
+        Ok(markets.any(|market| account.position(market).quantity != expected.of(market))
+            || self.job_orders_in(exchange)?.iter().any(has_changed))
+    }
+
     /// The jobs' orders that rest now, or did when they were last seen.
     fn job_orders_in(&self, exchange: &Exchange) -> JournalResult<Vec<JobOrder>> {
         let mut orders = self.journal.open_job_orders(self.ledger)?;

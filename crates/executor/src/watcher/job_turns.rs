@@ -83,7 +83,8 @@ impl JobTurns {
 
     /// Starts a pass if one is due and `is_clear` of exits. Returns whether the jobs have had their say on this reading.
     pub fn consider(&mut self, view: &View, is_clear: bool) -> Result<bool> {
-        let trading = if self.ration.has_room(Instant::now()) { Trading::Allowed } else { Trading::Rationed };
+        let spare_requests = self.ration.spare(Instant::now());
+        let trading = if spare_requests == 0 { Trading::Rationed } else { Trading::Allowed };
         let situation = self.situation(view, trading)?;
         self.is_any_running = situation.iter().flat_map(|it| &it.jobs).any(|(_, state, _)| *state == JobState::Running);
         let Some(situation) = situation else { return Ok(self.is_idle()) };
@@ -98,9 +99,10 @@ impl JobTurns {
         self.seen = Some((situation, index));
         let executor = Arc::clone(&self.executor);
         let ledger = view.ledger;
+        let block = view.block();
         self.running.spawn(async move {
             let before = executor.node.app().rpc_calls();
-            let pass = jobs::pass(&executor, ledger, trading).await;
+            let pass = jobs::pass(&executor, ledger, block, spare_requests).await;
             (pass, executor.node.app().rpc_calls().saturating_sub(before))
         });
         Ok(false)

@@ -20,10 +20,10 @@ const BURST: u32 = 500;
 const SLOWEST_FACTOR: u32 = 3;
 /// The jobs' share of what the readings leave: 1,800 requests a day.
 const TIME_PER_JOB_REQUEST: Duration = Duration::from_secs(48);
-/// Less than [`BURST`] by what one pass may take, so that jobs stop before they slow the readings.
-const JOB_BURST: u32 = 300;
+/// Less than [`BURST`] by what cancelling all their orders takes, so that jobs stop before they slow the readings.
+const JOB_BURST: u64 = 250;
 /// Jobs that have used up their share wait until this many requests have been earned.
-const JOB_REFILL: u32 = 60;
+const JOB_REFILL: u64 = 60;
 
 #[derive(Debug)]
 pub(super) struct Pace {
@@ -88,10 +88,13 @@ impl JobRation {
         self.earned_at = self.earned_at.map(|earned_at| earned_at.max(now) + TIME_PER_JOB_REQUEST * requests);
     }
 
-    pub fn has_room(&mut self, now: Instant) -> bool {
-        let most_ahead = if self.is_spent { JOB_BURST - JOB_REFILL } else { JOB_BURST };
-        self.is_spent = self.earned_at.is_some_and(|earned_at| earned_at > now + TIME_PER_JOB_REQUEST * most_ahead);
-        !self.is_spent
+    /// How many requests the jobs may make now.
+    pub fn spare(&mut self, now: Instant) -> u64 {
+        let Some(earned_at) = self.earned_at else { return u64::MAX };
+        let ahead = earned_at.saturating_duration_since(now).as_secs() / TIME_PER_JOB_REQUEST.as_secs();
+        let spare = JOB_BURST.saturating_sub(ahead);
+        self.is_spent = spare == 0 || (self.is_spent && spare < JOB_REFILL);
+        if self.is_spent { 0 } else { spare }
     }
 }
 
@@ -121,7 +124,7 @@ mod tests {
             let mut requests = 0;
             while now - start < Duration::from_secs(86_400) {
                 requests += 1;
-                if ration.has_room(now) {
+                if ration.spare(now) > 0 {
                     ration.spend(per_pass, now);
                     requests += per_pass;
                 }

@@ -119,3 +119,37 @@ fn status_counts_the_days_requests_of_every_process() {
     // `init` made a few through another URL.
     assert!(counted <= served() + desk.proxy.seen().len() as u64, "{counted} of {}", served());
 }
+
+#[test]
+fn jobs_that_use_up_their_share_of_requests_leave_the_book_and_the_readings_keep_their_pace() {
+    let (testnet, wallet) = Testnet::new();
+    testnet.sandbox.deposit(wallet, usdc(5_000)).unwrap();
+    let policy = testnet.home.path().join("policy.toml");
+    let text = std::fs::read_to_string(&policy).unwrap().replace("\nconfirm = \"ask\"", "\nconfirm = \"never\"");
+    let keys = ["max_orders_per_minute", "max_order_usdc", "max_daily_usdc", "max_position_usdc"];
+    let kept = text.lines().filter(|line| !keys.iter().any(|key| line.starts_with(key))).map(str::to_owned);
+    std::fs::write(policy, kept.chain(keys.map(|key| format!("{key} = 5000"))).collect::<Vec<_>>().join("\n")).unwrap();
+    let _watcher = testnet.watch();
+    let mut client = Client::start(testnet.command());
+    let sale = json!({ "venue": "perps", "quantity": "-2000000", "price": "39000000", "overSeconds": DAY });
+    for _ in 0..10 {
+        client.ok("work_order", sale.clone());
+    }
+    let resting = || testnet.sandbox.exchange().unwrap().orders_of(wallet).count();
+    eventually("all ten rest", || resting() == 10);
+
+    // Each step of the mark leaves all ten stale.
+    let start = Instant::now();
+    eventually("they have used their share", || {
+        testnet.sandbox.set_price(price(4_000 + start.elapsed().as_secs() * 20)).unwrap();
+        std::thread::sleep(Duration::from_secs(1));
+        let jobs = client.ok("get_jobs", json!({}))["jobs"].clone();
+        jobs.as_array().unwrap().iter().all(|job| says(&job["reason"], "share of the day's requests"))
+    });
+    eventually("their orders are gone", || resting() == 0);
+    println!("ten jobs: {} requests until they stood back", testnet.requests());
+    testnet.expect_at_most(30_000, "rationed");
+    // A watcher that had run too far ahead would read a third as often.
+    let before = testnet.requests();
+    assert!(holds_within(Duration::from_secs(18), || testnet.requests() >= before + 4));
+}

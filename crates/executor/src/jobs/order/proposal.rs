@@ -18,6 +18,9 @@ const MOST_REFILLS: u64 = 1_000;
 /// A day's gas must pay for at least this many transactions at today's price.
 const LEAST_DAILY_TRANSACTIONS: u64 = 20;
 
+/// Enough to take, rest and refill in one minute.
+const LEAST_ORDERS_PER_MINUTE: u32 = 5;
+
 /// The arguments of `work_order`.
 #[derive(Debug, Clone, Copy)]
 pub struct OrderTerms {
@@ -126,7 +129,7 @@ fn trading_needs(view: &View, rest: &Intent, display: Quantity, days: u64, so_fa
         daily: venue.value(price, Wide::of(rest.quantity.abs()).div_ceil(days).get::<Quantity>()?.max(display))?,
         position: gross_position(exchange, wallet, &[], &[*rest])?,
         daily_loss: cost_against_mark(exchange, &shown)?.max(Usdc::DOLLAR),
-        orders_per_minute: 2,
+        orders_per_minute: LEAST_ORDERS_PER_MINUTE,
         ..Needs::default()
     })
 }

@@ -173,3 +173,15 @@ fn two_jobs_in_one_market_each_count_their_own_fills() {
     worker.expect(&second, "finished", "all of it");
     assert!(worker.desk.is_flat(PERPS));
 }
+
+#[test]
+fn a_look_that_finds_nothing_to_do_only_reads_the_books() {
+    let mut worker = Worker::new();
+    worker.start(work(PERPS, -20, 3_950));
+    let seen = worker.desk.proxy.seen().len();
+    worker.pass(HOUR);
+    worker.pass(HOUR);
+    let requests = worker.desk.proxy.seen().split_off(seen);
+    let readings = ["eth_call", "eth_gasPrice"];
+    assert!(requests.iter().all(|it| readings.iter().any(|method| it["method"] == *method)), "{requests:?}");
+}
