@@ -73,8 +73,8 @@ pub const HEDGE_MY_FLEET: Prompt = Prompt {
            halving imply, the contracts per expiry, what stays uncovered and why, and every default it assumed. \
            Before anything is signed, state the collateral to deposit and the hashprice at which I would be \
            liquidated: a rise in hashprice drains the margin account at once, while the extra mining income arrives \
-           slowly and elsewhere. Go on only when I agree, with execute_hedge if it is available, or else by giving me \
-           the plan's signUrl, or without one its unsigned steps in order.",
+           slowly and elsewhere. Go on only when I agree, with keep_hedge and my lowest price if it is available, or \
+           else by giving me the plan's signUrl, or without one its unsigned steps in order.",
 };
 
 /// Each in Unix seconds, and then each as a day.

@@ -63,8 +63,11 @@ impl Hedge<'_> {
         self.add_sales(&mut agenda, &sales, allowance)?;
         self.add_rolls(&mut agenda, &later, allowance)?;
 
-        let is_flat = self.record.positions.values().all(|position| position.quantity.is_zero());
-        agenda.is_done = is_flat && self.exchange.now >= self.terms.period.end();
+        let held = || self.record.positions.iter().filter(|(_, position)| !position.quantity.is_zero());
+        let matured =
+            held().filter_map(|(market, _)| market.expiry()).filter(|date| date.has_passed(self.exchange.now));
+        agenda.waits.extend(matured.map(Wait::Settlement));
+        agenda.is_done = held().next().is_none() && self.exchange.now >= self.terms.period.end();
         Ok(agenda)
     }
 

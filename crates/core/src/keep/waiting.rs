@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::layout::Move;
 use crate::hedge::HashDays;
-use crate::{Market, Price, Quantity, Revert, Usdc};
+use crate::{Expiry, Market, Price, Quantity, Revert, Usdc};
 
 /// Something that should be done, and cannot be yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,6 +26,8 @@ pub enum Wait {
     },
     /// The wallet has sold or offered this much outside the hedge, which sells that much less.
     OtherShorts(HashDays),
+    /// A leg has expired, and has yet to be paid.
+    Settlement(Expiry),
     /// A roll is due.
     Roll(Move, Obstacle),
     /// A short has no production behind it.
@@ -76,6 +78,7 @@ impl fmt::Display for Wait {
             Self::OtherShorts(size) => {
                 write!(formatter, "The wallet has sold or offered {size} besides, so it sells that much less.")
             }
+            Self::Settlement(expiry) => write!(formatter, "It waits for the leg of {} to be settled.", expiry.date()),
             Self::Roll(Move { from, to, contracts }, obstacle) => {
                 write!(formatter, "It waits to roll {contracts} from {} to {}: {obstacle}.", from.date(), to.date())
             }

@@ -1,6 +1,6 @@
 //! Turning the arguments of `keep_hedge` into an envelope.
 
-use hashpower_core::hedge::{self, Carried, Extension, PositionChange, Request};
+use hashpower_core::hedge::{self, Carried, Extension, Halving, PositionChange, Request};
 use hashpower_core::keep::{Hedge, Stage, Standing, Terms, adoptable};
 use hashpower_core::{DAY, Market, Price, Quantity, TimeInForce, Timestamp, Usdc, Wide};
 use hashpower_mcp::tools::hedge::PlanHedgeArgs;
@@ -153,10 +153,15 @@ fn opening(
         slippage_bps: 0,
         extension: Some(terms.extension),
         carried,
+        halving: next_halving(view),
         ..request.clone()
     };
     let planned_price = hedge::plan(&exchange, wallet, &whole).ok().and_then(|plan| plan.locked_price());
     Ok(Opening { adopted, others, balance: view.portfolio.balance(), planned_price })
+}
+
+fn next_halving(view: &View) -> Option<Halving> {
+    view.portfolio.conditions.bitcoin.as_ref()?.as_ref().ok()?.next_halving().ok()
 }
 
 /// What has been put in so far, and enough besides to bring the balance to a multiple of what is advised.
@@ -188,7 +193,7 @@ fn envelope(terms: &Terms) -> Result<String> {
 fn outlook(view: &View, task: &HedgeTask, stands: &Standing, may_deposit: Usdc) -> Result<Vec<String>> {
     let collateral = &stands.collateral;
     let mut notes = vec![format!(
-        "Today it should have {} of collateral, which survives a rise to {}. A rally raises that, and the account can be \
+        "All of it calls for {} of collateral today, which survives a rise to {}. A rally raises that, and the account can be \
          liquidated once no more may be deposited.",
         collateral.advised.dollars(),
         collateral.risen_index.dollars()
@@ -203,6 +208,13 @@ fn outlook(view: &View, task: &HedgeTask, stands: &Standing, may_deposit: Usdc) 
     let index = view.portfolio.at_last_price().index()?;
     if index < task.terms.lowest_price {
         notes.push(format!("Hashprice is {}, so it sells nothing until that rises.", index.dollars()));
+    }
+    if let Some(halving) = next_halving(view).filter(|halving| halving.at < task.terms.period.end()) {
+        notes.push(format!(
+            "No hedge keeps today's price past the halving of about {}. Later days may not reach the lowest price, \
+             and a roll across it may need a larger maxRollCostBps.",
+            halving.at.date()
+        ));
     }
     if stands.excess.get() > 0 {
         notes.push(format!("It first buys back {} that these terms leave no production for.", stands.excess));

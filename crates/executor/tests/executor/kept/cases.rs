@@ -219,6 +219,26 @@ fn it_rolls_neither_in_a_halt_nor_into_a_gain_that_would_be_lost() {
 }
 
 #[test]
+fn a_roll_that_costs_too_much_waits_until_the_owner_allows_it() {
+    let mut miner = Miner::new();
+    let id = miner.keep(fleet(150))["jobId"].clone();
+    miner.pass(10, 4_000);
+    let [from, to] = [2, 3].map(|number| miner.desk.future(number));
+    for (market, cents) in [(from, 4_000), (to, 3_800)] {
+        miner.desk.other_trades(market, 500, cents);
+        miner.desk.other_trades(market, -500, cents + 1);
+    }
+    miner.desk.pass(1_000);
+    miner.desk.let_watcher_act();
+    assert!(miner.desk.is_flat(to) && says(&miner.job()["reason"], "cost $2.01 a contract, and it may pay $1.20"));
+
+    miner.keep(with(with(fleet(150), "jobId", id), "maxRollCostBps", 600));
+    assert_eq!(miner.desk.position(from), -30);
+    let rolled = -miner.desk.position(to);
+    assert!((miner.cents("lockedPriceUsd") - (3_996 - rolled * 209 / 150)).abs() <= 2, "{}", miner.job());
+}
+
+#[test]
 fn a_changed_fleet_adjusts_the_hedge_and_keeps_its_period() {
     let mut miner = Miner::new();
     let id = miner.keep(fleet(60))["jobId"].clone();
@@ -237,12 +257,13 @@ fn a_close_that_it_did_not_make_pauses_it_until_the_owner_confirms_again() {
     let second = miner.desk.future(1);
     miner.client.ok("close_position", json!({ "venue": "futures", "expirationAt": second.expiry() }));
     miner.desk.reported("job_paused");
+    miner.pass(1, 4_000);
     miner.open_books(4_000, 500);
     let job = miner.job();
     assert_eq!((miner.total_short(), &job["state"], &job["hedge"]["toSell"]), (30, &json!("paused"), &json!("30")));
 
     miner.keep(with(fleet(60), "jobId", id));
-    assert_eq!(miner.total_short(), 60, "{}", miner.job());
+    assert_eq!(miner.total_short(), 60);
 }
 
 #[test]

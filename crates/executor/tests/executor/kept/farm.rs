@@ -171,6 +171,10 @@ impl Farm {
             self.count("reorgs of its transactions");
             self.desk.let_watcher_act();
         }
+        // It would go on at the rate that it has learnt for minutes of the real clock.
+        if troubles.contains(&Trouble::FiveRequestsASecond) {
+            self.restart_watcher();
+        }
     }
 
     pub fn note_month_end(&mut self) {

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use hashpower_core::Venue;
 use hashpower_core::hedge::HashDays;
 use hashpower_sandbox::Version;
 use serde_json::{Value, json};
@@ -47,6 +48,9 @@ fn run(title: &str, mut farm: Farm, more: &Value) {
     let is_whole = days >= HEDGED_DAYS;
     let mut nearly_hedged_on = None;
     for day in 0..if is_whole { HEDGED_DAYS + DAYS_TO_SETTLE } else { days } {
+        if day == HEDGED_DAYS + DAYS_TO_SETTLE - 1 {
+            refill_fund_if_a_gain_waits(&mut farm);
+        }
         farm.pass_day(day, &promise);
         let job = farm.job();
         assert!(job["state"] == "running" || day + 1 >= HEDGED_DAYS, "{job}{}", farm.desk.latest_events());
@@ -84,6 +88,19 @@ fn run(title: &str, mut farm: Farm, more: &Value) {
 
     farm.note_month_end();
     statements::check(&farm.desk, &farm.month_ends, farm.audit.deposited());
+}
+
+/// Where a gain would be lost, the last leg rightly waits for as long as nobody pays into the fund.
+fn refill_fund_if_a_gain_waits(farm: &mut Farm) {
+    let exchange = farm.exchange();
+    if exchange.account(farm.desk.wallet).positions().next().is_none() {
+        return;
+    }
+    let gain = exchange.unrealized_pnl(farm.desk.wallet, Venue::Futures).unwrap();
+    println!("A gain of {} waits on a fund of {}.", gain.dollars(), exchange.insurance_fund().dollars());
+    assert!(!exchange.payout_of(gain).unwrap().lost.is_zero());
+    assert!(says(&farm.job()["reason"], "to be settled") && !farm.desk.events("settlement_waiting").is_empty());
+    farm.desk.sandbox.set_insurance_fund(usdc(10_000)).unwrap();
 }
 
 fn check_whole_run(farm: &Farm, promise: &Promise, job: &Value) {
