@@ -69,7 +69,7 @@ pub async fn standing(executor: &Executor, ledger: Ledger, link: Link, now: Mill
 /// Refuses unless the wallet may sign. The venue is asked only when the journal cannot say yes.
 pub(super) async fn check(executor: &Executor, reading: &Reading, adds_risk: bool) -> Result<()> {
     let now = reading.account.time;
-    let is_good = |known: Approval| !known.has_ended && known.valid_until.is_none_or(|until| until > now);
+    let is_good = |known: Approval| known.is_good_at(now);
     if executor.journal.approval(reading.own_ledger, reading.link.api_wallet)?.is_some_and(is_good) {
         return Ok(());
     }

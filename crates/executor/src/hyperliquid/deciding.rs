@@ -44,7 +44,9 @@ pub(super) async fn decide(
             check_order(executor, reading, agent.as_ref(), order).await?;
         }
     }
-    let Some((index, step)) = remaining.into_iter().next() else { return Ok(None) };
+    let Some((index, step)) = remaining.into_iter().next() else {
+        return if plan.closes { check_nothing_to_close(reading).map(|()| None) } else { Ok(None) };
+    };
     let adds_risk = adds_risk(plan);
     api_wallet::check(executor, reading, adds_risk).await?;
     Ok(Some(NextStep { index, step, adds_risk }))
@@ -73,6 +75,12 @@ fn adapted(reading: &Reading, plan: &Plan, step: &HyperliquidStep) -> Option<Hyp
         }
         HyperliquidStep::Order(_) | HyperliquidStep::Leverage(_) => Some(step.clone()),
     }
+}
+
+/// A close must not be called done while an order that could leave a position is out of sight.
+fn check_nothing_to_close(reading: &Reading) -> Result<()> {
+    reading.require_history()?;
+    if reading.in_flight(None).next().is_some() { Err(Error::OrderInFlight) } else { Ok(()) }
 }
 
 /// An agent needs leave for the venue, and may cancel, cross or replace only its own orders.

@@ -8,7 +8,7 @@ use hashpower_mcp::wording::counted;
 use super::errors::refused;
 use super::reading::{OpenOrder, Reading};
 use super::signing::order_request;
-use crate::engine::{Error, Result};
+use crate::engine::Result;
 use crate::model::{BitcoinOrder, BitcoinOrderKind, HyperliquidStep, Plan, Step, TriggerKind, as_price};
 
 const USUAL_SLIPPAGE_BPS: u32 = 50;
@@ -75,17 +75,14 @@ pub fn plan_order(reading: &Reading, terms: OrderTerms) -> Result<Plan> {
 /// Closes a share of the position, no further from the mark than `slippage_bps` or the policy's exit limit.
 pub fn plan_close(reading: &Reading, fraction_bps: u16, slippage_bps: u32) -> Result<Plan> {
     if reading.held().is_zero() {
-        // A close must not be called done while an order that could leave a position is out of sight.
-        reading.require_history()?;
-        if reading.in_flight(None).next().is_some() {
-            return Err(Error::OrderInFlight);
-        }
-        return Ok(Plan { note: "There is no position on Hyperliquid.".to_owned(), ..Plan::default() });
+        return Ok(Plan { closes: true, note: "There is no position on Hyperliquid.".to_owned(), ..Plan::default() });
     }
     let size = share_of_position(reading, fraction_bps)?.on(reading.held().side().opposite());
     let slippage_bps = Some(slippage_bps.min(reading.policy().slippage_bps(true)));
     let terms = OrderTerms { slippage_bps, reduce_only: true, ..OrderTerms::ioc(size) };
     let mut plan = Plan { closes: true, ..plan_order(reading, terms)? };
+    let doubt = "Hyperliquid's answers may be behind, so check with get_limits what is left.";
+    plan.add_notes(reading.is_behind.then(|| doubt.to_owned()));
     let adding = reading.plain_orders(None).filter(|open| !open.order.reduce_only).count();
     plan.add_notes((adding > 0).then(|| format!("This does not cancel {} there.", counted(adding, "resting order"))));
     Ok(plan)
@@ -161,7 +158,10 @@ fn checked_scale(reading: &Reading, field: &str, price: CoinPrice) -> Result<Coi
 
 /// Holds an order to the venue's tick, lot and minimum. Nothing that the caller gave is rounded.
 fn checked(reading: &Reading, order: BitcoinOrder) -> Result<BitcoinOrder> {
-    match reading.market.check(&order_request(&reading.market, &order, None)) {
+    let mut request = order_request(&reading.market, &order, None);
+    // Only what closes the whole position is spared the minimum.
+    request.reduce_only &= order.size.is_zero() || order.size >= reading.reducible(order.side);
+    match reading.market.check(&request) {
         Ok(()) => Ok(order),
         Err(fault) => Err(refused(
             ToolError::INVALID_ARGUMENT,

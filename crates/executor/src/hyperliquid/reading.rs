@@ -39,6 +39,8 @@ pub struct Reading {
     pub in_force: PolicyInForce,
     /// This account's part of the day's loss, or why its fills and transfers are not known up to this reading.
     pub(super) loss: std::result::Result<Usdc, String>,
+    /// Whether it trails what the venue has already said of the account.
+    pub(super) is_behind: bool,
     pub(super) loss_on_hashpower: OnceCell<Usdc>,
     /// The journal's newest dispatch when `pending` was listed. If another follows, this reading is out of date.
     pub(super) last_dispatch: DispatchId,
@@ -108,7 +110,7 @@ pub async fn read(executor: &Executor, lane: Lane) -> Result<Reading> {
     let link = executor.home.link()?.ok_or_else(not_linked)?;
     let ledger = executor.ledger().await?;
     let journal = &executor.journal;
-    let tracker = executor.tracker(ledger).hyperliquid(link.account)?;
+    let tracker = executor.tracker(ledger).hyperliquid(link.account)?.to_the_cent();
     // What cannot be settled stays pending, and must not stand in the way of a cancel.
     let _ = within_patience(lane, follow(executor, ledger, lane)).await;
 
@@ -125,6 +127,7 @@ pub async fn read(executor: &Executor, lane: Lane) -> Result<Reading> {
     let (needed, book) = join(try_join(market, own), book).await;
     let (market, (orders, (account, taken, loss))) = needed?;
 
+    let time = account.time;
     let with_owner = |order: Order| {
         let placed = journal.dispatch_of_order(ledger, order.oid, order.cloid)?;
         Ok(OpenOrder { order, owner: placed.map_or(Caller::Terminal, |placed| placed.caller) })
@@ -139,6 +142,7 @@ pub async fn read(executor: &Executor, lane: Lane) -> Result<Reading> {
         orders: orders.into_iter().map(with_owner).collect::<Result<_>>()?,
         pending,
         in_force: executor.policy()?,
+        is_behind: loss.is_err() && tracker.lacks_own_fills(time)?,
         loss,
         loss_on_hashpower: OnceCell::new(),
         last_dispatch,

@@ -146,7 +146,12 @@ async fn sign_next(executor: &Executor, cx: &Context, reading: &mut Reading, ope
         return Err(Refusal::ChainChanged.into());
     }
     let Some(next) = decide(executor, reading, request, plan, *next_step).await? else {
-        executor.journal.set_next_step(*id, plan.steps.len())?;
+        let mut plan = plan.clone();
+        plan.add_notes(operation.dispatches.is_empty().then(|| "By then, nothing was left for it to do.".to_owned()));
+        executor.journal.atomically(|| {
+            executor.journal.replace_plan(*id, &plan)?;
+            executor.journal.set_next_step(*id, plan.steps.len())
+        })?;
         return Ok(false);
     };
     // A new stop beside the old one is worse than either alone, so once an order has gone the rest follows.

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use hashpower_hyperliquid::{
-    Action, Answer, Leverage, Millis, Oid, OrderRecord, OrderRef, OrderState, Reason, Refusal, Request, Status, Tif,
-    info,
+    Action, Answer, Leverage, Millis, Oid, OrderRecord, OrderRef, OrderState, Reason, Refusal, Request, SignedRequest,
+    Status, Tif, info,
 };
 
 use super::errors::venue_refusal;
@@ -25,8 +25,6 @@ use crate::model::{
 const RESEND_AFTER: Duration = Duration::from_secs(2);
 /// How far the server that tells of orders may trail the one that tells the time.
 pub(super) const SERVER_LAG: Duration = Duration::from_secs(5);
-/// What an action of up to 39 orders counts towards the venue's rate limit.
-const ACTION_WEIGHT: u32 = 1;
 
 /// Tries once to settle each pending dispatch that nobody is waiting on.
 pub async fn follow(executor: &Executor, ledger: Ledger, lane: Lane) -> Result<()> {
@@ -162,8 +160,10 @@ impl<'a> Courier<'a> {
                 return Ok(());
             }
         }
-        let effect =
-            DispatchEffect { oid: Some(order.oid), rests: state == OrderState::Open, ..DispatchEffect::default() };
+        // A status that is new may be a live order's, and the watcher follows every stop to its end.
+        let is_stop = dispatch.order().is_some_and(|order| order.stop().is_some());
+        let rests = is_stop || matches!(state, OrderState::Open | OrderState::Unknown(_));
+        let effect = DispatchEffect { oid: Some(order.oid), rests, ..DispatchEffect::default() };
         journal.settle_dispatch(dispatch.id, DispatchState::Accepted, effect)?;
         Ok(())
     }
@@ -183,8 +183,12 @@ impl<'a> Courier<'a> {
         }
         if refusal.reason == Reason::UnknownSigner {
             let SignedStep { account, api_wallet, .. } = dispatch.signed;
-            let ended = Approval { api_wallet, valid_until: None, has_ended: true };
-            journal.set_approval(journal.hyperliquid_ledger(self.ledger, account)?, ended)?;
+            let ledger = journal.hyperliquid_ledger(self.ledger, account)?;
+            // A signature for the other network gets the same answer, so this only has the next use ask again.
+            let doubted = |known| Approval { valid_until: Some(Millis(0)), ..known };
+            journal
+                .approval(ledger, api_wallet)?
+                .map_or(Ok(()), |known| journal.set_approval(ledger, doubted(known)))?;
         }
         Ok(())
     }
@@ -199,7 +203,8 @@ impl<'a> Courier<'a> {
 
     /// The error says why there is no answer.
     async fn post(&self, payload: &str) -> std::result::Result<Answer, String> {
-        match self.node.context().hyperliquid_exchange(payload, ACTION_WEIGHT).await {
+        let weight = serde_json::from_str(payload).map_or(1, |sent: SignedRequest| sent.request.action.weight());
+        match self.node.context().hyperliquid_exchange(payload, weight).await {
             Ok(Ok(reply)) => Ok(Answer::read(reply.status, &reply.body)),
             Ok(Err(failure)) => Err(format!("Hyperliquid gave no answer: {failure}.")),
             Err(error) => Err(error.cause),

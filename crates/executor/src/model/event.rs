@@ -34,6 +34,7 @@ pub enum Condition {
     HyperliquidUnreachable,
     HyperliquidMarginLow,
     HyperliquidStopUnfinished,
+    HyperliquidStopSpent,
     ApiWalletExpiring,
     ApiWalletUnusable,
 }

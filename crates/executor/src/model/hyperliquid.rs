@@ -169,7 +169,7 @@ pub struct DispatchEffect {
     /// Without a sign. The venue's answer tells this before its history has the fills.
     pub filled: Size,
     pub filled_value: Usdc,
-    /// Whether the order went on the book, or waits for its trigger.
+    /// Whether the order went on the book, or waits for its trigger. For a stop, it is cleared when that ends.
     pub rests: bool,
     pub cancelled: Vec<Oid>,
 }
@@ -230,4 +230,11 @@ pub struct Approval {
     pub valid_until: Option<Millis>,
     /// Once the venue has dropped it, its nonces are forgotten, and its address must not be used again.
     pub has_ended: bool,
+}
+
+impl Approval {
+    /// Whether it may sign at `now` on the venue's clock, as far as is known.
+    pub fn is_good_at(self, now: Millis) -> bool {
+        !self.has_ended && self.valid_until.is_none_or(|until| until > now)
+    }
 }

@@ -61,7 +61,9 @@ impl Policy {
             let distance = bitcoin_distance_bps(price, market.mark)?;
             findings.distance(self.min_liquidation_distance_bps, distance, "on Hyperliquid");
         }
-        findings.breaches.extend(self.judge_bitcoin_price(market, order)?);
+        if let Some(Breach { limit, reason, .. }) = self.judge_bitcoin_price(market, order)? {
+            findings.breach(limit, reason);
+        }
         Ok(findings.breaches)
     }
 

@@ -104,7 +104,7 @@ impl TpslArgs {
             let is_set = price.is_some() || self.trailing_bps(leg).is_some();
             if is_set && self.remove.contains(&leg) {
                 return Err(ToolError::argument(field, "is both set and removed.", "Do one or the other."));
-            } else if price.is_some_and(|price| !price.is_valid()) {
+            } else if self.venue.on_hashpower().is_some() && price.is_some_and(|price| !price.is_valid()) {
                 let fix = "Use a multiple of 10000, in base units: $37.68 is \"37680000\".";
                 return Err(ToolError::argument(field, "is not a price that the mark can have.", fix));
             }

@@ -33,6 +33,7 @@ pub struct HyperliquidTracker<'a> {
     /// The wallet's, which holds the operations.
     pub operations: Ledger,
     pub account: Address,
+    is_to_the_cent: bool,
 }
 
 /// What has changed an account's balance, up to a reading of it.
@@ -40,18 +41,24 @@ pub struct HyperliquidTracker<'a> {
 pub struct History {
     fills: Vec<Fill>,
     transfers: Vec<Transfer>,
-    /// When the venue's backstop took the account over, which leaves no fill.
+    /// When the venue's backstop took the account over, which may leave no fill.
     last_takeover: Option<Millis>,
 }
 
 impl<'a> Tracker<'a> {
     pub fn hyperliquid(self, account: Address) -> JournalResult<HyperliquidTracker<'a>> {
         let own = Self { ledger: self.journal.hyperliquid_ledger(self.ledger, account)?, ..self };
-        Ok(HyperliquidTracker { own, operations: self.ledger, account })
+        Ok(HyperliquidTracker { own, operations: self.ledger, account, is_to_the_cent: false })
     }
 }
 
 impl HyperliquidTracker<'_> {
+    /// For a reading to sign on, which must not miss even a small trade for the sake of fewer requests.
+    #[must_use]
+    pub fn to_the_cent(self) -> Self {
+        Self { is_to_the_cent: true, ..self }
+    }
+
     pub fn ledger(&self) -> Ledger {
         self.own.ledger
     }
@@ -63,8 +70,9 @@ impl HyperliquidTracker<'_> {
     /// History costs ten times what the account does, so it is read only when the account shows a reason.
     pub fn needs_history(&self, account: &Account) -> JournalResult<bool> {
         let Some(last) = self.snapshot()? else { return Ok(true) };
+        let noise = if self.is_to_the_cent { Usdc::ZERO } else { account.cash_noise()? };
         Ok(last.size != account.size()
-            || cash(account)?.checked_sub(last.cash)?.abs() >= Usdc::CENT
+            || account.cash()?.checked_sub(last.cash)?.abs() >= noise.max(Usdc::CENT)
             || account.time >= last.history_until.plus(HISTORY_EVERY_MS)
             || self.lacks_own_fills(account.time)?)
     }
@@ -136,7 +144,7 @@ impl HyperliquidTracker<'_> {
         };
         if history.is_some() {
             snapshot.history_until = account.time;
-            snapshot.cash = cash(account)?;
+            snapshot.cash = account.cash()?;
         }
         journal.set_hyperliquid_snapshot(self.ledger(), snapshot)?;
         Ok(snapshot)
@@ -168,7 +176,8 @@ impl HyperliquidTracker<'_> {
                 journal.add_event(&notice, self.own.now)?;
             }
         }
-        if history.last_takeover > Some(last.history_until) {
+        let is_told = history.fills.iter().any(|fill| fill.liquidated(self.account) && fill.time > last.history_until);
+        if !is_told && history.last_takeover > Some(last.history_until) {
             let message = "The Hyperliquid account was liquidated: the venue took over its positions and margin.";
             journal.add_event(&Notice::new(EventKind::Liquidated, message), self.own.now)?;
         }
@@ -206,9 +215,4 @@ impl HyperliquidTracker<'_> {
         };
         Ok(Some(notice.for_caller(&dispatch.caller)))
     }
-}
-
-fn cash(account: &Account) -> Result<Usdc, Overflow> {
-    let positions = account.position.iter().chain(&account.other_positions);
-    positions.fold(Wide::of(account.equity), |rest, position| rest - position.signed_value()).get()
 }

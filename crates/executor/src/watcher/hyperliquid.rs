@@ -1,6 +1,6 @@
 //! Watching the Hyperliquid account, in a loop of its own that nothing on Hashpower waits for.
 //!
-//! It alerts, and it cancels orders. It never moves funds, reduces a position or removes a stop.
+//! It alerts, cancels orders and finishes what a stop began. It never moves funds or removes a stop.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -8,22 +8,19 @@ use std::time::{Duration, Instant};
 use futures_util::future::join;
 use hashpower_core::DAY;
 use hashpower_hyperliquid::{Account, Millis};
-use hashpower_mcp::tools::Report;
 use tokio::time::sleep;
 
 use super::alerts::Alerts;
+use super::hyperliquid_duty::perform;
 use super::margin_alert::AlertDistance;
-use super::tidying;
+use super::{hyperliquid_stops, tidying};
 use crate::engine::{Executor, Result};
 use crate::home::Link;
-use crate::hyperliquid::{
-    OpenOrder, RENEW, Reading, Standing, Submission, finish_stop, follow, open_key, plan_cancel, standing, submit,
-};
-use crate::model::{Caller, Condition, DispatchId, DutyKind, EventKind, Lane, Ledger, Plan, Request, utc};
+use crate::hyperliquid::{OpenOrder, RENEW, Reading, Standing, finish_stop, follow, open_key, plan_cancel, standing};
+use crate::model::{Caller, Condition, DispatchId, DutyKind, EventKind, Lane, Ledger, Plan, utc};
 use crate::policy::{Policy, bitcoin_distance_bps};
-use crate::report::OperationReport;
 
-/// A look weighs 4 of the venue's 1,200 a minute, so this pace takes 80.
+/// A look weighs 4 of the venue's 1,200 a minute, and 2 more for each stop, so this pace takes 80 to 160.
 const LEAST_LIVE_INTERVAL: Duration = Duration::from_secs(3);
 /// After a look that read history or orders, or failed, the next waits this many intervals.
 const SLOW_FACTOR: u32 = 5;
@@ -83,7 +80,7 @@ pub(super) async fn keep_watching(executor: &Executor, alerts: &Alerts, interval
 }
 
 impl Watch<'_> {
-    /// Returns whether it took only the account's two light requests.
+    /// Returns whether it took only light requests.
     async fn look(&mut self) -> Result<bool> {
         let executor = self.executor;
         let policy = executor.policy()?.policy;
@@ -93,6 +90,10 @@ impl Watch<'_> {
         let tracker = executor.tracker(ledger).hyperliquid(link.account)?;
         let account = executor.node.in_lane(Lane::Exit).hyperliquid_account(link.account).await?;
         let distance = self.check_margin(&account, &policy)?;
+        let stops = hyperliquid_stops::follow(executor, self.alerts, tracker).await;
+        if let Ok(stops) = &stops {
+            self.alerts.set(Condition::HyperliquidStopSpent, stops.problem.clone());
+        }
         let has_history = tracker.needs_history(&account)?;
         let tracked = executor.track_hyperliquid(tracker, &account, Lane::Ordinary).await;
         let has_pending = !executor.journal.pending_dispatches(ledger)?.is_empty();
@@ -110,7 +111,7 @@ impl Watch<'_> {
         let has_tidied = self.tidy(ledger, due).await?;
         let has_checked = self.check_wallet(tracker.ledger(), link, account.time).await?;
         tracked.and(followed)?;
-        Ok(!(has_history || has_pending || has_stopped || has_tidied || has_checked))
+        Ok(!(stops?.has_read || has_history || has_pending || has_stopped || has_tidied || has_checked))
     }
 
     /// Returns the distance to liquidation, by the venue's own figure.
@@ -157,7 +158,7 @@ impl Watch<'_> {
         }
         let is_settled = self.executor.journal.pending_dispatches(ledger)?.is_empty();
         for reason in &due {
-            match cancel(self.executor, reason).await {
+            match perform(self.executor, reason.kind(), &|reading| Ok(reason.plan(reading))).await {
                 Ok(summary) => {
                     self.blocked.remove(reason);
                     summary.inspect(|summary| self.alerts.report(EventKind::Done(reason.kind()), summary));
@@ -177,7 +178,7 @@ impl Watch<'_> {
     async fn check_wallet(&mut self, ledger: Ledger, link: Link, now: Millis) -> Result<bool> {
         let executor = self.executor;
         // Using the wallet shows sooner than the next check that it has been approved, or has ended.
-        let is_usable = executor.journal.approval(ledger, link.api_wallet)?.is_some_and(|known| !known.has_ended);
+        let is_usable = executor.journal.approval(ledger, link.api_wallet)?.is_some_and(|known| known.is_good_at(now));
         let is_as_reported = is_usable != self.alerts.is_active(Condition::ApiWalletUnusable);
         let is_checked = self.wallet_checked.is_some_and(|(checked, time, at)| {
             checked == link && now < time.plus(WALLET_CHECK_MS) && at.elapsed() < self.interval * WALLET_CHECK
@@ -197,15 +198,6 @@ impl Watch<'_> {
         self.alerts.set(Condition::ApiWalletExpiring, ending);
         Ok(true)
     }
-}
-
-/// The summary of what was sent, if anything was, or else the cause of the failure.
-async fn cancel(executor: &Executor, reason: &Tidying) -> std::result::Result<Option<String>, String> {
-    let request = Request::internal(Caller::Watcher, &reason.kind().to_string(), Lane::Exit);
-    let planner = |reading: &Reading| Ok(reason.plan(reading));
-    let outcome = submit(executor, &executor.node.context(), Submission::new(request, Lane::Exit, &planner)).await;
-    let report = OperationReport::of_outcome(executor, &outcome.map_err(|error| error.cause())?);
-    report.map(|report| report.into_result().map(|report| report.summary())).transpose().map_err(|error| error.cause)
 }
 
 impl Tidying {

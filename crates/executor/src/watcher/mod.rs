@@ -13,6 +13,8 @@ mod gas_watch;
 mod guard;
 mod heartbeat;
 mod hyperliquid;
+mod hyperliquid_duty;
+mod hyperliquid_stops;
 mod job_turns;
 mod margin_alert;
 mod options;

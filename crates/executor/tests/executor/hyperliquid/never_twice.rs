@@ -132,7 +132,10 @@ fn an_unknown_outcome_holds_its_budget_until_the_venue_can_be_asked() {
 fn a_request_that_arrives_after_its_expiry_does_nothing() {
     let (desk, mut client) = short();
     desk.venue_faults(HyperliquidFaults { late_requests: 100, delay_seconds: 600, ..Default::default() });
-    let error = client.error("place_order", with(take("-0.02"), "validForSeconds", 5));
+    client.begin("place_order", take("-0.02"));
+    desk.until("it has been sent", || desk.venue_asked("order") > 1);
+    desk.pass(40);
+    let error = client.finish().unwrap_err();
     assert_eq!(error["code"], "expired", "{error}");
     desk.pass(700);
     assert_eq!(desk.bitcoin(), "-0.01");

@@ -133,7 +133,7 @@ fn stop_all_clears_both_venues_and_leaves_the_stops_standing() {
 
 #[test]
 fn a_stop_that_cannot_reach_hyperliquid_says_so_and_the_watcher_finishes_it() {
-    let desk = trading();
+    let desk = trading().through(&["direct"]);
     let mut client = desk.client();
     client.ok("place_order", rest("-0.01", 104_000));
     client.ok("place_order", order(PERPS, 1, 2_000, "GTC"));

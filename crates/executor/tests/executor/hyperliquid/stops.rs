@@ -57,6 +57,7 @@ fn a_stop_that_could_not_work_is_refused() {
         (stop_at(99_000), "already at or past"),
         (with(there(), "stopLoss", "110000"), "base units"),
         (with(there(), "stopLoss", "110000500000"), "110000 and 110001"),
+        (with(stop_at(110_000), "fractionBps", 5), "minimum is $10"),
         (with(there(), "trailingBps", 500), "fixed level"),
     ];
     for (arguments, words) in cases {
@@ -64,4 +65,51 @@ fn a_stop_that_could_not_work_is_refused() {
         assert!(says(&error, words) && error["details"]["signed"] == false, "{error}");
     }
     assert!(says(&client.ok("set_tpsl", stop_at(300_000))["summary"], "would come before"));
+}
+
+#[test]
+fn the_watcher_closes_what_a_stop_left_after_a_gap_and_keeps_trying_on_an_empty_book() {
+    let desk = trading();
+    let mut client = desk.client();
+    client.ok("place_order", take("-0.05"));
+    client.ok("set_tpsl", stop_at(103_000));
+    client.ok("set_tpsl", stop_at(104_000));
+    desk.pass(60);
+    desk.venue_faults(HyperliquidFaults { depth_percent: Some(0), ..Default::default() });
+    desk.set_bitcoin(120_000);
+    assert_eq!((desk.bitcoin(), desk.venue_stops().len()), ("-0.05".to_owned(), 0));
+
+    let _watcher = desk.watch();
+    assert!(desk.reported("hyperliquid_stop_spent").contains("left -0.05 BTC open"));
+    desk.venue_faults(HyperliquidFaults::default());
+    assert!(desk.reported("trigger").contains("bought 0.05 BTC"));
+    desk.reported("hyperliquid_stop_spent_cleared");
+    assert_eq!(desk.bitcoin(), "0");
+    assert!(desk.events("trigger_ended").is_empty(), "the stop that was moved is no news");
+}
+
+#[test]
+fn a_spent_stop_closes_neither_a_later_position_nor_one_that_the_price_has_left() {
+    let desk = trading();
+    desk.set("max_daily_loss_usdc", "100000");
+    let mut client = desk.client();
+    client.ok("place_order", take("-0.02"));
+    client.ok("set_tpsl", stop_at(104_000));
+    desk.pass(60);
+    desk.set_bitcoin(105_000);
+    desk.pass(60);
+    client.ok("place_order", take("-0.03"));
+    client.ok("set_tpsl", stop_at(106_000));
+    let watcher = desk.watch();
+    let asked = desk.venue_asked("orderStatus");
+    desk.until("both stops have been followed", || desk.venue_asked("orderStatus") > asked + 4);
+    assert_eq!(desk.bitcoin(), "-0.03");
+    drop(watcher);
+
+    desk.pass(60);
+    desk.set_bitcoin(125_000);
+    desk.set_bitcoin(101_000);
+    let _watcher = desk.watch();
+    assert!(desk.reported("trigger_ended").contains("-0.03 BTC is open without it"));
+    assert_eq!(desk.bitcoin(), "-0.03");
 }

@@ -19,6 +19,7 @@ CREATE TABLE dispatches (
 CREATE INDEX dispatches_by_operation ON dispatches (operation, id);
 CREATE INDEX dispatches_by_oid ON dispatches (oid) WHERE oid IS NOT NULL;
 CREATE INDEX dispatches_pending ON dispatches (id) WHERE state = 'pending';
+CREATE INDEX dispatches_standing ON dispatches (id) WHERE step ->> 'Stop' IS NOT NULL AND effect ->> 'rests';
 
 -- Every fill of the account's bitcoin perpetual. `ledger` is the Hyperliquid account's own, which also has rows in
 -- `usage`, `equity` and `transfers`, with the venue's milliseconds for blocks.
