@@ -4,6 +4,7 @@ use alloy_primitives::Address;
 use hashpower_core::*;
 use hashpower_mcp::http::{self, Exposure, Request};
 use hashpower_mcp::trade::WriteTools;
+use hashpower_sandbox::Version;
 use serde_json::{Value, json};
 
 use crate::support::Rig;
@@ -107,6 +108,31 @@ async fn a_hedge_is_one_batch_that_does_what_its_review_says_and_only_once() {
     send_steps(&rig, BOB, &reviewed);
     assert_eq!(standing(&reviewed["after"]), real_standing(&rig, BOB));
     assert_eq!(review(&rig, fragment(&plan), BOB).await["error"]["code"], "account_changed");
+}
+
+#[tokio::test]
+async fn a_hedge_with_a_perpetual_leg_or_a_roll_is_signed_whole_on_old_contracts_too() {
+    for (version, extend) in [(Version::V6_5, "perp"), (Version::V6_7, "stack"), (Version::V6_19, "stack")] {
+        let rig = seeded(version, 1);
+        rig.sandbox.fund(BOB, dollars(100_000)).unwrap();
+        let mut fleet = json!({ "hashrate": "1 PH/s", "days": 190, "extend": extend, "wallet": BOB });
+        for round in 0..2 {
+            let plan = hosted(&rig, "plan_hedge", fleet.clone()).await;
+            let reviewed = review(&rig, fragment(&plan), BOB).await;
+            assert_eq!(reviewed["deposited"], plan["collateral"]["deposit"], "{reviewed}");
+            assert_eq!(fragment(&plan).contains("&roll="), round == 1);
+            send_steps(&rig, BOB, &reviewed);
+            assert_eq!(hosted(&rig, "plan_hedge", fleet.clone()).await.get("signUrl"), None);
+            assert_eq!(review(&rig, fragment(&plan), BOB).await["error"]["code"], "account_changed");
+            if extend == "perp" {
+                break;
+            }
+            let front = rig.sandbox.exchange().unwrap().expiries()[0];
+            rig.sandbox.mine_at(Timestamp::new(front.get() + 60)).unwrap();
+            rig.sandbox.advance(600).unwrap();
+            fleet = with(fleet, json!({ "days": null, "endDate": plan["period"]["endDate"] }));
+        }
+    }
 }
 
 #[tokio::test]

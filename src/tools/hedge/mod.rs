@@ -58,6 +58,7 @@ const UNITS: &str = "exposure, target, alreadyHedged and uncovered are PH/s-days
 const TO_SIGN: &str =
     "Give the user signUrl; or sign collateral.depositSteps, roll.tx, futuresTx and then a perps leg's tx.";
 const TO_EXECUTE: &str = "Give execute_hedge roll.legs if there are any, and then legs, each with risePercent.";
+const TOLD_IN_WARNINGS: &str = "The chosen one is explained among the warnings.";
 
 /// How every plan is made, whatever its arguments.
 const METHOD: [&str; 3] = [
@@ -84,7 +85,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
     let request = &question.request;
     let index = exchange.index()?;
     let backing = Backing::new(exchange, plan, portfolio.balance())?;
-    let alternatives = Alternative::offer(exchange, portfolio.wallet, request, plan)?;
+    let mut alternatives = Alternative::offer(exchange, portfolio.wallet, request, plan)?;
     let perpetual = Perpetual::of(request, &planned)?;
     let bitcoin = expected::bitcoin(cx, &portfolio.conditions);
     let forecast = Forecast::new(exchange.now, index, bitcoin, question.difficulty_growth.unwrap_or_default())?;
@@ -99,7 +100,8 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
     };
     let headline = summary::of(&question, &planned, &backing, perpetual.as_ref(), WriteTools::of(cx))?;
 
-    let chosen = alternatives.iter().filter(|alternative| alternative.chosen).map(|chosen| chosen.summary.clone());
+    let chosen = alternatives.iter_mut().find(|alternative| alternative.chosen);
+    let chosen = chosen.map(|chosen| std::mem::replace(&mut chosen.summary, TOLD_IN_WARNINGS.to_owned()));
     warnings::all(&question, &planned, &backing, &forecast)?
         .into_iter()
         .chain(chosen)
