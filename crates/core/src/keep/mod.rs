@@ -5,6 +5,7 @@
 
 mod agenda;
 mod backing;
+mod bitcoin;
 mod calendar;
 mod hedge;
 mod layout;
@@ -16,6 +17,7 @@ mod terms;
 mod waiting;
 
 pub use self::agenda::{Agenda, Step};
+pub use self::bitcoin::{BitcoinShort, BitcoinTrade, Sizing};
 pub use self::hedge::{Allowance, Hedge, adoptable};
 pub use self::layout::{Leg, Move};
 pub use self::record::Trade;

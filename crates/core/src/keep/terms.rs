@@ -84,9 +84,13 @@ impl Terms {
         Ok(self.contracts_from(days.start, now)? - self.contracts_from(days.end(), now)?)
     }
 
+    /// The midnight up to which a rolling hedge reaches at `now`.
+    pub(super) fn horizon_end(&self, now: Timestamp) -> Option<Timestamp> {
+        self.horizon_days.map(|days| Timestamp::new(now.get() - now.get() % DAY + u64::from(days) * DAY))
+    }
+
     fn contracts_from(&self, start: Timestamp, now: Timestamp) -> Result<i128, Overflow> {
-        let horizon = self.horizon_days.map(|days| now.get() - now.get() % DAY + u64::from(days) * DAY);
-        let beyond = self.period.after(horizon.map_or(self.period.end(), Timestamp::new));
+        let beyond = self.period.after(self.horizon_end(now).unwrap_or(self.period.end()));
         Ok((self.target(self.period.after(start))?.floor() - self.target(beyond)?.ceil()).max(0))
     }
 

@@ -20,7 +20,7 @@ pub(super) fn passing(code: &'static str, cause: impl Into<String>, fix: impl In
     Error::Chain(ToolError::new(code, cause, fix).retryable().into())
 }
 
-pub(super) fn not_linked() -> Error {
+pub fn not_linked() -> Error {
     let fix =
         "The owner must run `hashpower-executor hyperliquid init`, and add \"hyperliquid\" to `venues` in policy.toml.";
     refused("setup_needed", "This executor is not set up for Hyperliquid.", fix)

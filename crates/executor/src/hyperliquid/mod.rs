@@ -17,6 +17,7 @@ mod stopping;
 
 pub use self::api_wallet::{Standing, standing};
 pub use self::errors::RENEW;
+pub use self::errors::not_linked;
 pub use self::planning::{Amount, OrderTerms, plan_cancel, plan_close, plan_order, plan_stops};
 pub use self::reading::{OpenOrder, Reading, read};
 pub use self::running::{Planner, Submission, carry_on, submit};

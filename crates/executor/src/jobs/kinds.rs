@@ -5,7 +5,7 @@ use hashpower_mcp::read::Sweep;
 use super::standing::{Next, Standing, sweeps};
 use super::{hedge, order};
 use crate::engine::{Executor, Result, View};
-use crate::model::{Job, JobRecord, Task};
+use crate::model::{Job, JobRecord, Request, Task};
 
 /// What it needs read beside the account.
 pub(super) fn books(job: &Job) -> Vec<Sweep> {
@@ -43,13 +43,27 @@ pub(super) fn next(standing: &Standing) -> Result<Next> {
 pub(super) fn outcome(executor: &Executor, job: &Job, record: &JobRecord) -> Result<String> {
     match &job.terms.task {
         Task::Order(task) => Ok(order::OrderProgress::of(task, record)?.in_words(task)),
-        Task::Hedge(_) => hedge::outcome(executor, job),
+        Task::Hedge(task) => {
+            let leg = task.bitcoin.map(|envelope| hedge::BitcoinProgress::of(executor, job, &envelope)).transpose()?;
+            Ok([hedge::outcome(executor, job)?]
+                .into_iter()
+                .chain(leg.map(|leg| leg.words))
+                .collect::<Vec<_>>()
+                .join(" "))
+        }
     }
 }
 
-/// Whatever a job has to do on another venue, in any state. It is called once in each pass.
-pub(super) async fn work_elsewhere(_executor: &Executor, _view: &View, job: &Job) -> Result<()> {
+/// Whatever a job has to do on another venue, in any state. It is called once in each pass, with the pass's reading
+/// unless something has been sent since. Returns whether the job has more to send there.
+pub(super) async fn work_elsewhere(
+    executor: &Executor,
+    view: Option<&View>,
+    job: &Job,
+    request: &(dyn Fn() -> Result<Request> + Sync),
+) -> Result<bool> {
     match &job.terms.task {
-        Task::Order(_) | Task::Hedge(_) => Ok(()),
+        Task::Hedge(task) if task.bitcoin.is_some() => hedge::work_bitcoin_leg(executor, view, job.id, request).await,
+        Task::Order(_) | Task::Hedge(_) => Ok(false),
     }
 }

@@ -17,7 +17,7 @@ mod status;
 
 pub use self::directing::Trading;
 pub use self::exits::{close_at_once, lost_race};
-pub use self::hedge::{HedgeArguments, propose_hedge, sweeps as hedge_sweeps};
+pub use self::hedge::{BitcoinArguments, HedgeArguments, propose_hedge, sweeps as hedge_sweeps};
 pub use self::needs::{Needs, Proposed, plan_start};
 pub use self::order::{OrderTerms, propose_order};
 pub use self::running::{Pass, begin_stop, child_request, pass, stop};

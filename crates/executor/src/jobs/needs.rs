@@ -15,6 +15,7 @@ const ASKED_PERCENT: i128 = 125;
 const USUAL_DISTANCE_BPS: u32 = 2_000;
 const USUAL_SLIPPAGE_BPS: u32 = 100;
 const USUAL_BASIS_BPS: u32 = 1_000;
+const USUAL_LEVERAGE: u32 = 2;
 const USUAL_GAS_PRICE: Wei = Wei::from_gwei(5);
 
 /// A job as a tool would have it.
@@ -44,6 +45,15 @@ pub struct Needs {
     pub slippage_bps: u32,
     pub basis_bps: u32,
     pub daily_gas: Wei,
+    pub bitcoin: Option<BitcoinNeeds>,
+}
+
+/// The same on Hyperliquid, whose limits on size are its own.
+#[derive(Debug, Clone, Copy)]
+pub struct BitcoinNeeds {
+    pub order: Usdc,
+    pub daily: Usdc,
+    pub position: Usdc,
 }
 
 /// One line of `policy.toml`.
@@ -63,6 +73,9 @@ pub fn plan_start(executor: &Executor, view: &View, caller: &Caller, proposed: P
     let scope = executor.agent(&runs_as)?.map(|agent| agent.scope);
     if let Some(venue) = needs.venues.iter().find(|venue| scope.as_ref().is_some_and(|it| !it.venues.contains(venue))) {
         return Err(Refusal::VenueNotAllowed(*venue).into());
+    }
+    if needs.bitcoin.is_some() && scope.as_ref().is_some_and(|scope| !scope.on_hyperliquid) {
+        return Err(Refusal::HyperliquidNotAllowed.into());
     }
     // The policy's expiry is held against whichever clock is ahead.
     let lead = executor.later_time(view).seconds_since(view.time());
@@ -120,6 +133,7 @@ impl Needs {
         if !self.venues.is_empty() {
             lines.extend(self.trading_lines(policy)?);
         }
+        lines.extend(self.bitcoin.map(|needs| needs.lines(policy)).transpose()?.into_iter().flatten());
         if !self.daily_deposit.is_zero() {
             let parts = if policy.margin_guard { DEPOSIT_PARTS } else { 1 };
             let least = (Wide::of(self.daily_deposit) * parts).get()?;
@@ -135,11 +149,13 @@ impl Needs {
         // The line replaces the policy's own, so it keeps what that allows.
         let is_named = |venue: &Venue| self.venues.contains(venue) || policy.venues.contains(venue);
         let venues: Vec<Venue> = Venue::ALL.into_iter().filter(is_named).collect();
-        let venues = AnyVenue::names(&venues, policy.hyperliquid.is_allowed);
+        let venues = AnyVenue::names(&venues, policy.hyperliquid.is_allowed || self.bitcoin.is_some());
+        let are_allowed = self.venues.iter().all(|it| policy.venues.contains(it))
+            && (policy.hyperliquid.is_allowed || self.bitcoin.is_none());
         let least_order = policy.min_order.filter(|least| *least <= self.order);
         let distance = policy.min_liquidation_distance_bps;
         let mut lines = vec![
-            line(Limit::Venues, format!("{venues:?}"), self.venues.iter().all(|it| policy.venues.contains(it))),
+            line(Limit::Venues, format!("{venues:?}"), are_allowed),
             amount(Limit::MaxOrderUsdc, self.order, policy.caps.order)?,
             line(Limit::MinOrderUsdc, plain(least_order.unwrap_or(Usdc::DOLLAR)), least_order.is_some()),
             amount(Limit::MaxDailyUsdc, self.daily, policy.caps.daily)?,
@@ -153,6 +169,18 @@ impl Needs {
             lines.push(count(Limit::MaxFuturesBasisBps, self.basis_bps, USUAL_BASIS_BPS, policy.max_futures_basis_bps));
         }
         Ok(lines)
+    }
+}
+
+impl BitcoinNeeds {
+    fn lines(self, policy: &Policy) -> Result<[Line; 4]> {
+        let set = policy.hyperliquid;
+        Ok([
+            amount(Limit::HyperliquidMaxOrderUsdc, self.order, set.max_order)?,
+            amount(Limit::HyperliquidMaxDailyUsdc, self.daily, set.max_daily)?,
+            amount(Limit::HyperliquidMaxPositionUsdc, self.position, set.max_position)?,
+            count(Limit::HyperliquidMaxLeverage, 0, USUAL_LEVERAGE, set.max_leverage.filter(|most| *most > 0)),
+        ])
     }
 }
 

@@ -80,7 +80,10 @@ pub async fn pass(executor: &Executor, ledger: Ledger, last_block: u64, spare_re
             break;
         }
         let turn = async { take_turn(executor, job, direction?, trading, &mut pass).await }.await;
-        if let Err(error) = turn.and(kinds::work_elsewhere(executor, &view, job).await) {
+        let current = (!pass.has_sent && turn.is_ok()).then_some(&view);
+        let elsewhere = kinds::work_elsewhere(executor, current, job, &|| child_request(executor, job)).await;
+        pass.has_sent |= matches!(elsewhere, Ok(true));
+        if let Err(error) = turn.and(elsewhere) {
             note_reason(executor, job.id, &error.cause())?;
             pass.is_unfinished = true;
         }

@@ -4,7 +4,7 @@ use hashpower_core::Usdc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::hedge::{self, HedgeProgress};
+use super::hedge::{self, BitcoinProgress, HedgeProgress};
 use super::kinds;
 use super::order::OrderProgress;
 use crate::engine::{Executor, Result};
@@ -29,6 +29,8 @@ pub struct JobStatus {
     pub order: Option<OrderProgress>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hedge: Option<HedgeProgress>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bitcoin_leg: Option<BitcoinProgress>,
     /// What it has done, in sentences.
     #[serde(skip)]
     pub outcome: String,
@@ -52,11 +54,15 @@ impl JobStatus {
             max_gas_eth: job.terms.most_gas.eth(),
             order: None,
             hedge: None,
+            bitcoin_leg: None,
             outcome: kinds::outcome(executor, job, &record)?,
         };
         match &job.terms.task {
             Task::Order(task) => status.order = Some(OrderProgress::of(task, &record)?),
-            Task::Hedge(_) => status.hedge = hedge::progress(executor, job)?,
+            Task::Hedge(task) => {
+                status.hedge = hedge::progress(executor, job)?;
+                status.bitcoin_leg = task.bitcoin.map(|leg| BitcoinProgress::of(executor, job, &leg)).transpose()?;
+            }
         }
         Ok(status)
     }

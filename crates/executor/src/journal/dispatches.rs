@@ -9,7 +9,9 @@ use rusqlite::{Row, params};
 
 use super::stored::{Json, StoredEffect, StoredHyperliquidStep, load};
 use super::{Journal, JournalResult};
-use crate::model::{Dispatch, DispatchEffect, DispatchId, DispatchState, Ledger, OperationId, SignedStep, WallTime};
+use crate::model::{
+    Dispatch, DispatchEffect, DispatchId, DispatchState, JobId, Ledger, OperationId, SignedStep, WallTime,
+};
 
 const SELECT: &str =
     "SELECT own.*, caller, deadline_ms FROM dispatches own JOIN operations ON operations.id = operation";
@@ -81,6 +83,10 @@ impl Journal {
     pub fn dispatch_of_order(&self, ledger: Ledger, oid: Oid, cloid: Option<Cloid>) -> JournalResult<Option<Dispatch>> {
         let cloid = cloid.map(|cloid| cloid.to_string());
         Ok(self.dispatches_where("(oid = ? OR cloid = ?) AND +ledger = ?", params![oid.0, cloid, ledger])?.pop())
+    }
+
+    pub fn dispatches_of_job(&self, job: JobId) -> JournalResult<Vec<Dispatch>> {
+        self.dispatches_where("job = ? ORDER BY own.id", params![job])
     }
 
     pub(super) fn dispatches_of(&self, operation: OperationId) -> JournalResult<Vec<Dispatch>> {

@@ -9,13 +9,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::stored::{
-    Json, StoredEndedTrigger, StoredExpectedPositions, StoredHedgeLook, StoredSnapshot, StoredTrigger, StoredWatcher,
-    caller_column, caller_from,
+    Json, StoredBitcoinLook, StoredEndedTrigger, StoredExpectedPositions, StoredHedgeLook, StoredSnapshot,
+    StoredTrigger, StoredWatcher, caller_column, caller_from,
 };
 use super::{Journal, JournalResult};
 use crate::model::{
-    AccountSnapshot, BlockSpan, Caller, EndedTrigger, ExpectedPositions, HedgeLook, Job, Ledger, Trigger, WallTime,
-    WatcherRecord,
+    AccountSnapshot, BitcoinLook, BlockSpan, Caller, EndedTrigger, ExpectedPositions, HedgeLook, Job, Ledger, Trigger,
+    WallTime, WatcherRecord,
 };
 
 #[derive(Clone, Copy)]
@@ -40,6 +40,7 @@ pub(super) enum Fact<'a> {
     Approval(Ledger, Address),
     ExpectedPositions(Ledger),
     HedgeLook(&'a Job),
+    BitcoinLook(&'a Job),
 }
 
 impl Fact<'_> {
@@ -67,6 +68,7 @@ impl Fact<'_> {
             Self::HyperliquidSnapshot(ledger) => (ledger.row(), "hyperliquid_snapshot".into()),
             Self::Approval(ledger, api_wallet) => (ledger.row(), format!("approval:{api_wallet}")),
             Self::ExpectedPositions(ledger) => (ledger.row(), "expected_positions".into()),
+            Self::BitcoinLook(job) => (job.ledger.row(), format!("bitcoin_leg:{}", job.id)),
             Self::HedgeLook(job) => (job.ledger.row(), format!("hedge:{}", job.id)),
         }
     }
@@ -252,6 +254,14 @@ impl Journal {
     }
 
     /// The default until the watcher has looked at it.
+    pub fn bitcoin_look(&self, job: &Job) -> JournalResult<BitcoinLook> {
+        Ok(self.get::<StoredBitcoinLook>(Fact::BitcoinLook(job))?.map(Into::into).unwrap_or_default())
+    }
+
+    pub fn set_bitcoin_look(&self, job: &Job, look: BitcoinLook) -> JournalResult<()> {
+        self.set(Fact::BitcoinLook(job), StoredBitcoinLook::from(look))
+    }
+
     pub fn hedge_look(&self, job: &Job) -> JournalResult<HedgeLook> {
         Ok(self.get::<StoredHedgeLook>(Fact::HedgeLook(job))?.map(Into::into).unwrap_or_default())
     }

@@ -4,12 +4,16 @@ use hashpower_core::keep::{Terms, Trade};
 use hashpower_core::{Market, Price, Quantity, Timestamp, Usdc};
 use serde_json::Value;
 
+use super::BitcoinTerms;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct HedgeTask {
     pub terms: Terms,
     pub opening: Opening,
     /// Whether it has held the perpetual, or may. If not, what the wallet does there never pauses it.
     pub uses_perpetual: bool,
+    /// Only if what Hashpower does not take is sold in bitcoin, or was.
+    pub bitcoin: Option<BitcoinTerms>,
 }
 
 /// The account when a hedge was first proposed. A change of terms keeps it.

@@ -1,6 +1,7 @@
 //! The executor's nouns. Nothing here reads a file or the chain, and only a [`Clock`] reads the time.
 
 mod agent;
+mod bitcoin_leg;
 mod caller;
 mod event;
 mod hedge;
@@ -21,6 +22,7 @@ mod venue;
 mod wei;
 
 pub use self::agent::{ACTIONS, Agent, AgentScope, Caps, Hours, Lapse, new_token, token_hash};
+pub use self::bitcoin_leg::{BitcoinLook, BitcoinTerms};
 pub use self::caller::Caller;
 pub use self::event::{Condition, DutyKind, EventKind, Notice, RecordedNotice, WatcherRecord};
 pub use self::hedge::{HedgeLook, HedgeTask, Opening};

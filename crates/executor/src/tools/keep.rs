@@ -3,7 +3,7 @@
 use hashpower_core::Price;
 use hashpower_core::hedge::parse_dollars;
 use hashpower_mcp::args::{self, Both, Count, Text};
-use hashpower_mcp::tools::hedge::{PlanHedgeArgs, Remainder, history};
+use hashpower_mcp::tools::hedge::{PlanHedgeArgs, history};
 use hashpower_mcp::{Context, ToolError, ToolResult};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::jobs::{JobIdArg, JobStarted, start};
 use super::write::{Submission, Write, unsigned};
 use crate::engine::{Books, View};
-use crate::jobs::{self, HedgeArguments};
+use crate::jobs::{self, BitcoinArguments, HedgeArguments};
 use crate::model::Task;
 
 /// A rolling hedge that names no end lasts this long.
@@ -42,6 +42,9 @@ pub async fn keep_hedge(cx: &Context, write: Write<Both<PlanHedgeArgs, KeepArgs>
         // Without them, the shorts that it takes over count at their entry prices, and it says so.
         asked.past = history(cx, Some(executor.wallet())).await;
     }
+    let old_leg = asked.replaces.as_ref().and_then(|(_, task)| task.bitcoin);
+    let bitcoin = BitcoinArguments::read(executor, cx, &asked.plan, old_leg).await;
+    asked.bitcoin = bitcoin.map_err(|error| unsigned(error.into()))?;
     let books = Books::Orders(jobs::hedge_sweeps(asked.plan.slippage_bps.map_or(0, |bps| bps.0)));
     let propose = |view: &View| jobs::propose_hedge(executor, view, &submission.request.caller, &asked);
     start(&submission, books, &propose).await
@@ -51,9 +54,6 @@ fn read(submission: &Submission, mut plan: PlanHedgeArgs, own: &KeepArgs) -> Too
     let Submission { executor, request, .. } = submission;
     if plan.wallet.is_some_and(|wallet| wallet.0 != executor.wallet()) {
         return Err(ToolError::argument("wallet", "is not this executor's.", "Leave it out."));
-    }
-    if plan.remainder == Some(Remainder::Bitcoin) {
-        return Err(ToolError::argument("remainder", "cannot be kept in bitcoin.", "Leave it out."));
     }
     let job = own.job_id.map(|id| executor.job_of(&request.caller, id.0.into())).transpose()?;
     let replaces = match job.as_ref().map(|job| &job.terms.task) {
@@ -78,6 +78,7 @@ fn read(submission: &Submission, mut plan: PlanHedgeArgs, own: &KeepArgs) -> Too
         horizon_days: own.horizon_days.and_then(|days| days.0.try_into().ok()),
         roll_cost_bps: own.max_roll_cost_bps.map_or(USUAL_ROLL_COST_BPS, |bps| bps.0),
         past: Vec::new(),
+        bitcoin: None,
     })
 }
 

@@ -1,5 +1,6 @@
 //! A kept hedge, run for months on an exchange in memory.
 
+mod bitcoin;
 mod cases;
 mod properties;
 mod run;

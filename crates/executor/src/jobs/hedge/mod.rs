@@ -1,5 +1,6 @@
 //! The job of `keep_hedge`. What to trade is the core's to say: this gives it the job's past and the policy's room.
 
+mod bitcoin;
 mod history;
 mod looking;
 mod progress;
@@ -7,6 +8,8 @@ mod proposal;
 mod sizing;
 mod turn;
 
+pub(super) use self::bitcoin::work as work_bitcoin_leg;
+pub use self::bitcoin::{BitcoinArguments, BitcoinProgress};
 pub(super) use self::looking::{look, outcome, progress};
 pub use self::progress::HedgeProgress;
 pub use self::proposal::{HedgeArguments, propose_hedge};

@@ -6,6 +6,7 @@ use hashpower_core::{DAY, Market, Price, Quantity, TimeInForce, Timestamp, Usdc,
 use hashpower_mcp::tools::hedge::PlanHedgeArgs;
 use hashpower_mcp::{ToolError, wording};
 
+use super::bitcoin::{self, BitcoinArguments};
 use super::history::History;
 use super::progress::last_day;
 use super::sizing::{Peak, end_of};
@@ -32,6 +33,7 @@ pub struct HedgeArguments {
     pub roll_cost_bps: u32,
     /// The wallet's futures trades, for the rolls behind the shorts that a new hedge takes over.
     pub past: Vec<PositionChange>,
+    pub bitcoin: Option<BitcoinArguments>,
 }
 
 pub fn propose_hedge(executor: &Executor, view: &View, caller: &Caller, asked: &HedgeArguments) -> Result<Proposed> {
@@ -48,7 +50,7 @@ pub fn propose_hedge(executor: &Executor, view: &View, caller: &Caller, asked: &
     let uses_perpetual = terms.extension == Extension::Perp
         || opening.adopted.iter().any(|trade| trade.market == Market::Perps)
         || old.is_some_and(|(_, task)| task.uses_perpetual);
-    let mut task = HedgeTask { terms, opening, uses_perpetual };
+    let mut task = HedgeTask { terms, opening, uses_perpetual, bitcoin: None };
 
     let so_far = replaces.map(|id| executor.journal.job_record(id)).transpose()?.unwrap_or_default();
     let trades = History::of(executor, view, &task, replaces)?.trades;
@@ -70,7 +72,13 @@ pub fn propose_hedge(executor: &Executor, view: &View, caller: &Caller, asked: &
     needs.daily_gas = gas::needed_today(view, BUSIEST_DAY_TRANSACTIONS);
     let most_gas = gas::allowed_for(view, days * DAILY_TRANSACTIONS, so_far.gas);
     notes.extend(outlook(view, &task, &stands, may_deposit)?);
-    let words = envelope(&task.terms)?;
+    let mut words = envelope(&task.terms)?;
+    if let Some(asked) = &asked.bitcoin {
+        let leg = bitcoin::propose(view, &task.terms, asked, &mut needs)?;
+        task.bitcoin = Some(leg.envelope);
+        words = format!("{words}; and {}", leg.words);
+        notes.extend(leg.notes);
+    }
     let terms = JobTerms { task: Task::Hedge(Box::new(task)), ends, most_collateral, most_gas };
     Ok(Proposed { replaces, terms, words, notes, needs })
 }

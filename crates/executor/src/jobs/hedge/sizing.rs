@@ -14,7 +14,7 @@ const REACH_DAYS: u16 = Schedule::INTERVAL_DAYS as u16 / 2;
 /// For a settlement that waits on the insurance fund.
 const SETTLING_DAYS: u64 = 3;
 /// Hashprice rose more than this in a day on one day in twenty.
-const DAILY_RISE: Ratio = Ratio::percent(7);
+pub(super) const DAILY_RISE: Ratio = Ratio::percent(7);
 /// Up to four markets, each with a take, an offer and a roll.
 const ORDERS_PER_MINUTE: u32 = 12;
 

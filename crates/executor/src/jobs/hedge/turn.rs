@@ -6,6 +6,7 @@ use hashpower_core::plan::Scope;
 use hashpower_core::{BPS, Market, Price, Side};
 use hashpower_mcp::read::{Markets, Sweep, SweepLimit};
 
+use super::bitcoin::still_short;
 use super::history::History;
 use crate::engine::{Result, View};
 use crate::jobs::standing::{Next, Standing};
@@ -29,6 +30,9 @@ pub fn next(standing: &Standing, task: &HedgeTask) -> Result<Next> {
     let history = History::of(executor, view, task, Some(job.id))?;
     let hedge = Hedge::new(view.exchange(), view.wallet(), &task.terms, &history.trades, orders)?;
     let agenda = hedge.agenda(&allowance(standing)?)?;
+    if agenda.is_done && !still_short(executor, job)?.is_zero() {
+        return Ok(Next::Wait("It has yet to buy back its short on Hyperliquid.".to_owned()));
+    }
     if agenda.is_done {
         return Ok(Next::Finish("Its period is over, and every leg has closed.".to_owned()));
     }

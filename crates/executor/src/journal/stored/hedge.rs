@@ -7,15 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::account::StoredMarket;
-use super::convert;
+use super::bitcoin_leg::StoredBitcoinTerms;
+use super::{Millionths, convert, narrow};
 use crate::model::{HedgeLook, HedgeTask, Opening};
-
-/// Millionths are plain numbers, which the limits on a fleet keep far inside 64 bits.
-type Millionths = i64;
-
-fn narrow(millionths: i128) -> Millionths {
-    millionths.try_into().unwrap_or(Millionths::MAX)
-}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct StoredHedge {
@@ -37,10 +31,12 @@ pub struct StoredHedge {
     opening_balance: Usdc,
     planned_price: Option<Price>,
     uses_perpetual: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    bitcoin: Option<StoredBitcoinTerms>,
 }
 
 impl From<HedgeTask> for StoredHedge {
-    fn from(HedgeTask { terms, opening, uses_perpetual }: HedgeTask) -> Self {
+    fn from(HedgeTask { terms, opening, uses_perpetual, bitcoin }: HedgeTask) -> Self {
         Self {
             since: terms.since,
             start: terms.period.start,
@@ -59,6 +55,7 @@ impl From<HedgeTask> for StoredHedge {
             opening_balance: opening.balance,
             planned_price: opening.planned_price,
             uses_perpetual,
+            bitcoin: bitcoin.map(Into::into),
         }
     }
 }
@@ -93,7 +90,7 @@ impl From<StoredHedge> for HedgeTask {
             balance: stored.opening_balance,
             planned_price: stored.planned_price,
         };
-        Self { terms, opening, uses_perpetual: stored.uses_perpetual }
+        Self { terms, opening, uses_perpetual: stored.uses_perpetual, bitcoin: stored.bitcoin.map(Into::into) }
     }
 }
 

@@ -3,6 +3,7 @@
 //! Of the core's types only those appear whose JSON is also the tools' documented JSON, such as amounts and venues.
 
 mod account;
+mod bitcoin_leg;
 mod hedge;
 mod hyperliquid;
 mod job;
@@ -16,6 +17,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::account::{StoredEndedTrigger, StoredMarket, StoredSnapshot, StoredTrigger};
+pub use self::bitcoin_leg::StoredBitcoinLook;
 pub use self::hedge::StoredHedgeLook;
 pub use self::hyperliquid::{StoredApproval, StoredEffect, StoredHyperliquidSnapshot, StoredHyperliquidStep};
 pub use self::job::{StoredExpectedPositions, StoredTerms, StoredTrade, StoredTrail};
@@ -122,4 +124,11 @@ impl FromSql for WallTime {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         value.as_i64().map(Self::from_unix_ms)
     }
+}
+
+/// Millionths are plain numbers, which the limits on a fleet keep far inside 64 bits.
+type Millionths = i64;
+
+fn narrow(millionths: i128) -> Millionths {
+    millionths.try_into().unwrap_or(Millionths::MAX)
 }

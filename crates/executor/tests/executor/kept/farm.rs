@@ -24,6 +24,8 @@ pub struct Farm {
     pub client: Client,
     pub audit: Audit,
     pub month_ends: MonthEnds,
+    /// The equity of the account on Hyperliquid at the same moments.
+    pub hyperliquid_month_ends: MonthEnds,
     /// What the run has met, by name.
     pub tally: BTreeMap<String, usize>,
     watcher: Option<Process>,
@@ -65,6 +67,7 @@ impl Farm {
             audit: Audit::starting_at(desk.head()),
             desk,
             month_ends: MonthEnds::new(),
+            hyperliquid_month_ends: MonthEnds::new(),
             tally: BTreeMap::new(),
             watcher: None,
             random: fastrand::Rng::with_seed(seed),
@@ -179,9 +182,11 @@ impl Farm {
 
     pub fn note_month_end(&mut self) {
         self.month_ends.insert(month_of(self.now()), self.desk.collateral());
+        let there = self.desk.sandbox.hyperliquid().account(self.desk.wallet).unwrap();
+        self.hyperliquid_month_ends.insert(month_of(self.now()), there.equity);
     }
 
-    fn restart_watcher(&mut self) {
+    pub fn restart_watcher(&mut self) {
         self.watcher = None;
         self.watcher = Some(self.desk.spawn_watcher_every(READING_MS));
     }

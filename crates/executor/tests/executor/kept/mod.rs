@@ -4,6 +4,7 @@
 //! made-up paths, from the dates `RALLY_FROM` and `CRASH_FROM`.
 
 mod audit;
+mod bitcoin;
 mod cases;
 mod farm;
 mod long_runs;

@@ -38,6 +38,6 @@ pub fn check(desk: &Desk, month_ends: &MonthEnds, deposited: Usdc) {
 }
 
 #[track_caller]
-fn amount(text: &Value) -> i128 {
+pub fn amount(text: &Value) -> i128 {
     text.as_str().unwrap().parse().unwrap()
 }

@@ -1,0 +1,13 @@
+//! A kept hedge's short in bitcoin, on Hyperliquid. Its size is the core's to say.
+
+mod deciding;
+mod progress;
+mod proposal;
+mod sizing;
+mod working;
+
+pub use self::progress::BitcoinProgress;
+pub use self::proposal::BitcoinArguments;
+pub(super) use self::proposal::propose;
+pub(super) use self::working::still_short;
+pub use self::working::work;

@@ -1,0 +1,168 @@
+//! Sending the orders of the short in bitcoin, and recording how it stands.
+
+use hashpower_core::{DAY, Timestamp};
+use hashpower_hyperliquid::Size;
+use hashpower_mcp::ToolError;
+
+use super::deciding::{Decision, Turn};
+use super::sizing::Wanted;
+use crate::engine::{Books, Error, Executor, Outcome, Result, View};
+use crate::hyperliquid::{self, Reading, Submission, plan_order};
+use crate::jobs::hedge::turn::LOOK_SECONDS;
+use crate::model::{
+    BitcoinLook, BitcoinTerms, EventKind, HedgeTask, Job, JobId, JobState, Lane, Notice, Plan, Request, Task,
+};
+use crate::report::OperationReport;
+
+/// More than this in a row waits for the next pass, so that the other jobs have their turn.
+const MAX_ORDERS: usize = 4;
+/// Trouble that passes sooner than this is no news.
+const PATIENCE_SECONDS: u64 = 600;
+
+/// Does what the leg is due, if the job has one. Returns whether it has more to send.
+///
+/// `view` is `None` if something has been sent to Hashpower since it was read. `request` gives the job's next one.
+pub async fn work(
+    executor: &Executor,
+    view: Option<&View>,
+    id: JobId,
+    request: &(dyn Fn() -> Result<Request> + Sync),
+) -> Result<bool> {
+    // Its turn on Hashpower may have paused or ended it.
+    let Some(job) = &executor.journal.job(id)? else { return Ok(false) };
+    let Task::Hedge(task) = &job.terms.task else { return Ok(false) };
+    let Some(envelope) = &task.bitcoin else { return Ok(false) };
+    let leg = Leg { executor, job, task, envelope };
+    if job.state == JobState::Paused {
+        // Whatever is left when the owner confirms again is taken over anew.
+        return leg.save(BitcoinLook { adopted: None, ..leg.last_look()? }).map(|()| false);
+    }
+    if job.state != JobState::Running || executor.is_stopped(&job.caller)? {
+        return Ok(false);
+    }
+    let fresh;
+    let view = match view {
+        Some(view) => view,
+        None => {
+            fresh = executor.view(Books::None).await?;
+            &fresh
+        }
+    };
+    let problem = match leg.work(view, request).await {
+        Err(error) => ToolError::from(error),
+        worked => return worked,
+    };
+    let mut look = leg.last_look()?;
+    leg.note_trouble(&mut look, &problem.cause, PATIENCE_SECONDS, view.time())?;
+    // The next pass reads the account again, however soon it comes.
+    leg.save(BitcoinLook { read_at: Timestamp::ZERO, ..look })?;
+    Err(problem.into())
+}
+
+struct Leg<'a> {
+    executor: &'a Executor,
+    job: &'a Job,
+    task: &'a HedgeTask,
+    envelope: &'a BitcoinTerms,
+}
+
+impl Leg<'_> {
+    async fn work(&self, view: &View, request: &(dyn Fn() -> Result<Request> + Sync)) -> Result<bool> {
+        let executor = self.executor;
+        let wanted = Wanted::of(view, &self.task.terms, self.envelope)?;
+        if !self.is_worth_reading(view, &wanted)? {
+            return Ok(false);
+        }
+        let planner = |reading: &Reading| self.plan(reading, &wanted, view.time());
+        for _ in 0..MAX_ORDERS {
+            let submission = Submission::new(request()?, Lane::Ordinary, &planner);
+            let outcome = hyperliquid::submit(executor, &executor.node.context(), submission).await?;
+            if matches!(outcome, Outcome::NothingToDo) {
+                return Ok(false);
+            }
+            let report = OperationReport::of_outcome(executor, &outcome).map(OperationReport::into_result);
+            report.transpose().map_err(|error| Error::Chain(error.into()))?;
+        }
+        Ok(true)
+    }
+
+    /// A reading is heavy, and the watcher looks after the account's margin by itself.
+    fn is_worth_reading(&self, view: &View, wanted: &Wanted) -> Result<bool> {
+        let look = self.last_look()?;
+        let held = look.short.checked_add(look.others)?.negated();
+        let seen = self.executor.last_on_hyperliquid(view.ledger, view.policy())?;
+        Ok(look.revision != self.job.revision
+            || wanted.size < look.short
+            || seen.is_some_and(|seen| seen.size != held)
+            || view.time().seconds_since(look.read_at) >= LOOK_SECONDS)
+    }
+
+    fn plan(&self, reading: &Reading, wanted: &Wanted, now: Timestamp) -> Result<Plan> {
+        let Self { executor, job, task, envelope } = *self;
+        if reading.link.account != envelope.account {
+            let cause =
+                format!("Its short is in the Hyperliquid account {}, which is no longer linked.", envelope.account);
+            return Err(ToolError::new("setup_needed", cause, "Link that account again, or stop the job.").into());
+        }
+        // Until every fill is known, the job's own could pass for another's, or be sent twice.
+        reading.require_history()?;
+        if reading.in_flight(None).next().is_some() {
+            return Err(Error::OrderInFlight);
+        }
+        let mut look = BitcoinLook { read_at: now, revision: job.revision, ..self.last_look()? };
+        if self.last_look()?.revision != job.revision {
+            look.sized = None;
+        }
+        let mut plan = Plan::default();
+        match (Turn { executor, job, terms: &task.terms, envelope, wanted, reading }).decide(&mut look)? {
+            Decision::Send(order) => {
+                plan = plan_order(reading, order)?;
+                // After a kill it looks again at once.
+                look.read_at = Timestamp::ZERO;
+            }
+            Decision::Nothing => look.trouble.clear(),
+            Decision::Wait(why) => self.note_trouble(&mut look, &why, PATIENCE_SECONDS, now)?,
+            Decision::NeedsCollateral(why) => self.note_trouble(&mut look, &why, 0, now)?,
+            Decision::Pause(why) => {
+                // In this order, a kill between the two cannot lose the pause.
+                executor.tracker(job.ledger).pause_job(job.id, &why)?;
+                look.adopted = None;
+                look.read_at = Timestamp::ZERO;
+            }
+        }
+        self.save(look)?;
+        Ok(plan)
+    }
+
+    /// The owner is told once it has lasted `patience_seconds`, and then once a day.
+    fn note_trouble(&self, look: &mut BitcoinLook, why: &str, patience_seconds: u64, now: Timestamp) -> Result<()> {
+        if look.trouble.is_empty() {
+            look.troubled_since = now;
+        }
+        why.clone_into(&mut look.trouble);
+        let may_remind = look.alerted.is_none_or(|last| now.seconds_since(last) >= DAY);
+        if may_remind && now.seconds_since(look.troubled_since) >= patience_seconds {
+            look.alerted = Some(now);
+            let message = format!("The bitcoin leg of job {} needs attention. {why}", self.job.id);
+            let notice = Notice::new(EventKind::JobBlocked, message).for_caller(&self.job.caller);
+            self.executor.journal.add_event(&notice, self.executor.now())?;
+        }
+        Ok(())
+    }
+
+    fn last_look(&self) -> Result<BitcoinLook> {
+        Ok(self.executor.journal.bitcoin_look(self.job)?)
+    }
+
+    fn save(&self, look: BitcoinLook) -> Result<()> {
+        if look != self.last_look()? {
+            self.executor.journal.set_bitcoin_look(self.job, look)?;
+        }
+        Ok(())
+    }
+}
+
+/// What the job still has to buy back, by its last look.
+pub fn still_short(executor: &Executor, job: &Job) -> Result<Size> {
+    Ok(executor.journal.bitcoin_look(job)?.short)
+}
