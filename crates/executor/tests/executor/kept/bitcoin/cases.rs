@@ -78,7 +78,7 @@ fn it_sells_what_hashpower_leaves_and_buys_a_day_back_each_day() {
     farm.desk.sandbox.empty_books(true).unwrap();
     farm.wait_hours(24);
     assert!(farm.short() <= uncovered_at_todays_rate(&farm, &promise) && first - farm.short() < 3 * a_day);
-    assert!(first - farm.short() > a_day * 9 / 10);
+    assert!(first - farm.short() > a_day * 9 / 10, "{job}\n{}", farm.job());
     check_orders(&mut farm, &promise);
 }
 
@@ -167,7 +167,7 @@ fn a_short_that_is_there_already_is_taken_over_up_to_the_target_and_the_rest_is_
 
 #[test]
 fn below_its_lowest_price_it_sells_nothing() {
-    let mut farm = linked(0);
+    let mut farm = linked(1);
     farm.keep("40 PH/s", 60, &in_bitcoin());
     move_bitcoin(&farm, -55);
     farm.add_collateral(AMPLE_DOLLARS);
@@ -177,7 +177,7 @@ fn below_its_lowest_price_it_sells_nothing() {
 
 #[test]
 fn a_narrow_limit_on_one_order_slices_the_sale() {
-    let mut farm = linked(0);
+    let mut farm = linked(1);
     let mut promise = farm.keep("40 PH/s", 60, &in_bitcoin());
     farm.desk.set("hyperliquid_max_order_usdc", "15000");
     promise.limits.insert("hyperliquid_max_order_usdc".to_owned(), usdc(15_000));
@@ -191,7 +191,7 @@ fn a_narrow_limit_on_one_order_slices_the_sale() {
 
 #[test]
 fn killed_with_its_sale_unanswered_it_does_not_sell_twice() {
-    let mut farm = linked(0);
+    let mut farm = linked(1);
     let promise = farm.keep("40 PH/s", 60, &in_bitcoin());
     farm.add_collateral(AMPLE_DOLLARS);
     // The first action sets the leverage.
