@@ -9,6 +9,7 @@ import { startBareWorker, startStdio } from "./hosts.mjs";
 import { loadTest } from "./load.mjs";
 import { SCALES, startMarket } from "./market.mjs";
 import { figure, isMet, printChecks, printTable, progress } from "./report.mjs";
+import { statementChecks } from "./statement.mjs";
 import { mainCalls, workerChecks } from "./targets.mjs";
 import { DELAY_MS, measureCase, measureFloors, toolRow } from "./tools.mjs";
 
@@ -31,6 +32,11 @@ const PARTS = {
   tools: measureTools,
   footprint: footprintChecks,
   executor: (market) => executorChecks(market, effort),
+  statement: (market) =>
+    statementChecks(
+      market,
+      hosts.filter((host) => host !== "executor").map((host) => [host, () => HOSTS[host].start(market)]),
+    ),
   load: (market) => loadTest(market, { seed, ...effort }),
 };
 

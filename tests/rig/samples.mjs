@@ -47,6 +47,7 @@ export async function sampleArguments(client) {
     get_transaction: [{ hash: perps.trades.value.trades[0].transactionHash }],
     preview_order: [{ ...sale, wallet }, { ...purchase, wallet }, sale],
     stress_account: [{ wallet }],
+    get_statement: [{ wallet, from: "2020-01-01" }, { wallet }, { wallet, format: "csv" }],
     plan_hedge: [
       { hashrate: "2.4 PH/s", days: 90 },
       { hashrate: "2.4 PH/s", days: 360, wallet },

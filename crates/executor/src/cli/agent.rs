@@ -1,10 +1,12 @@
 //! `agent add`, `set`, `list` and `revoke`.
 
 use hashpower_core::{DAY, Timestamp, Usdc, Venue};
+use hashpower_mcp::spreadsheet::dollars;
 use hashpower_mcp::{ToolError, ToolResult};
+use serde_json::{Value, json};
 
 use super::errors;
-use super::terminal::{note, say, table};
+use super::terminal::{answer, note, say, table, wants_json};
 use crate::engine::Executor;
 use crate::model::{ACTIONS, Agent, AgentScope, AnyVenue, Caps, Hours, WallTime, new_token, token_hash, utc};
 use crate::policy::{parse_amount, parse_time};
@@ -106,22 +108,24 @@ pub fn run(executor: &Executor, command: Command) -> ToolResult<()> {
             if !journal.add_agent(&name, token_hash(&token), limits.over(default_scope(now)))? {
                 return Err(errors::setup(format!("There is or was an agent named {name}."), "Choose another name."));
             }
-            say(token);
+            answer(json!({ "name": name, "token": token }), |_| say(&token))?;
             note("This token is shown only now. The agent sends it as `Authorization: Bearer TOKEN`.");
         }
         Command::Set { name, limits } => {
             let agent = named(&name)?;
             let agent = Agent { scope: limits.over(agent.scope), ..agent };
             journal.save_agent(&agent)?;
-            list([agent], now);
+            list(vec![agent], now)?;
         }
-        Command::List => list(journal.agents()?, now),
+        Command::List => list(journal.agents()?, now)?,
         Command::Revoke { name } => {
             let agent = Agent { revoked: true, ..named(&name)? };
             journal.save_agent(&agent)?;
             let orders =
                 if agent.scope.heartbeat_seconds > 0 { "The watcher cancels its orders" } else { "Its orders stay" };
-            say(format_args!("{name} is revoked. {orders}, and its positions and triggers stay."));
+            answer(as_json(&agent, now), |_| {
+                say(format_args!("{name} is revoked. {orders}, and its positions and triggers stay."));
+            })?;
         }
     }
     if let Some(name) = subject
@@ -139,7 +143,29 @@ fn default_scope(now: WallTime) -> AgentScope {
     AgentScope { venues: Venue::ALL.into(), actions, expires, ..AgentScope::default() }
 }
 
-fn list(agents: impl IntoIterator<Item = Agent>, now: WallTime) {
+/// Its caps are in plain USDC, as its options and `get_limits` give them.
+fn as_json(agent: &Agent, now: WallTime) -> Value {
+    let AgentScope { caps, hours, .. } = &agent.scope;
+    json!({
+        "name": agent.name,
+        "lapsed": agent.lapse(now).map(|lapse| lapse.to_string()),
+        "expires": utc(agent.scope.expires),
+        "venues": AnyVenue::names(&agent.scope.venues, agent.scope.on_hyperliquid),
+        "actions": agent.scope.actions,
+        "hoursUtc": hours.map(|hours| hours.to_string()),
+        "heartbeatSeconds": agent.scope.heartbeat_seconds,
+        "maxOrderUsdc": caps.order.map(dollars),
+        "maxDailyUsdc": caps.daily.map(dollars),
+        "maxPositionUsdc": caps.position.map(dollars),
+        "maxDailyDepositUsdc": caps.daily_deposit.map(dollars),
+        "maxOrdersPerMinute": caps.orders_per_minute,
+    })
+}
+
+fn list(agents: Vec<Agent>, now: WallTime) -> ToolResult<()> {
+    if wants_json() {
+        return agents.iter().try_for_each(|agent| answer(as_json(agent, now), drop));
+    }
     let or_dash = |value: Option<String>| value.unwrap_or_else(|| "-".to_owned());
     let row = |agent: Agent| {
         let state =
@@ -176,4 +202,5 @@ fn list(agents: impl IntoIterator<Item = Agent>, now: WallTime) {
         "actions",
     ];
     table(header, agents.into_iter().map(row));
+    Ok(())
 }

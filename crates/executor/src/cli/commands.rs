@@ -9,8 +9,8 @@ use hashpower_mcp::{ToolError, ToolResult};
 
 use super::opening::{open_to_look, open_to_sign};
 use super::setup::Wallet;
-use super::terminal::{note, say};
-use super::{agent, control, events, history, hyperliquid, jobs, serve, setup, status, sweep, watch};
+use super::terminal::{self, note, wants_json};
+use super::{agent, control, events, history, hyperliquid, jobs, serve, setup, statement, status, sweep, watch};
 use crate::home::{Home, keys};
 use crate::model::JobId;
 
@@ -29,6 +29,9 @@ struct Cli {
     /// The folder with the key, policy and journal [default: ~/.hashpower]
     #[arg(long, global = true, env = "HASHPOWER_HOME", value_name = "DIR")]
     home: Option<PathBuf>,
+    /// Print one JSON object a line, a failure included, and any words to standard error
+    #[arg(long, global = true)]
+    json: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -73,18 +76,21 @@ enum Command {
     ResumeJob { job: JobId },
     /// List operations, newest first
     History(history::Options),
+    /// Show what the account earned over a period, or write its ledger
+    Statement(statement::Options),
     /// Manage the tokens of agents that connect over HTTP
     #[command(subcommand)]
     Agent(Box<agent::Command>),
     /// Set up trading of the bitcoin perpetual on Hyperliquid
     #[command(subcommand)]
     Hyperliquid(hyperliquid::Command),
-    /// Send all collateral, USDC and ETH to another address
+    /// Send all collateral, USDC and ETH, or an amount of USDC, to another address
     Sweep(sweep::Options),
 }
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    terminal::set_json(cli.json);
     let _logging = start_logging();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(|error| ToolError::internal(error.to_string())).and_then(|runtime| {
@@ -95,10 +101,13 @@ pub fn main() -> ExitCode {
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     note(format_args!("hashpower-executor: {} {}", error.cause, error.fix));
+    if wants_json() {
+        let _ = terminal::write(&format!("{}\n", error.to_json()));
+    }
     ExitCode::FAILURE
 }
 
-async fn run(Cli { home, command }: Cli) -> ToolResult<()> {
+async fn run(Cli { home, command, .. }: Cli) -> ToolResult<()> {
     let is_named = home.is_some();
     let home = Home::locate(home)?;
     match command {
@@ -115,12 +124,13 @@ async fn run(Cli { home, command }: Cli) -> ToolResult<()> {
         Command::Check { file } => status::check_policy(&file.unwrap_or_else(|| home.policy())),
         Command::Approve(approval) => control::approve(&home, &approval).await,
         Command::Stop => control::stop(&home).await,
-        Command::Resume => Ok(open_to_look(&home)?.resume().map(|()| say("Trading may go on, within the policy."))?),
+        Command::Resume => control::resume(&open_to_look(&home)?),
         Command::Close(closing) => control::close(&open_to_sign(&home)?, &closing).await,
         Command::Jobs(listing) => jobs::show(&open_to_look(&home)?, &listing),
         Command::StopJob { job } => jobs::stop(&home, job).await,
         Command::ResumeJob { job } => jobs::resume(&open_to_look(&home)?, job),
         Command::History(options) => history::show(&open_to_look(&home)?, &options).await,
+        Command::Statement(options) => statement::show(&home, &options).await,
         Command::Agent(command) => agent::run(&open_to_look(&home)?, *command),
         Command::Hyperliquid(command) => hyperliquid::run(&home, &command).await,
         Command::Sweep(options) => sweep::run(&open_to_sign(&home)?, &options).await,

@@ -1,19 +1,19 @@
-//! `approve`, `stop` and `close`.
+//! `approve`, `stop`, `resume` and `close`.
 
 use std::io::IsTerminal;
 
 use hashpower_core::plan::{CloseRequest, Scope};
 use hashpower_core::{Expiry, Market, Venue};
-use hashpower_mcp::tools::Report;
 use hashpower_mcp::{ToolError, ToolResult};
+use serde_json::json;
 
 use super::errors::{self, conclude};
 use super::opening::{open_to_look, open_to_sign};
-use super::terminal::{ask, note, say};
+use super::terminal::{answer, ask, note, report, say};
 use crate::engine::{Books, CloseTerms, Executor, Outcome, PriceLimit, Submission, View};
 use crate::home::Home;
 use crate::hyperliquid::{self, Reading};
-use crate::model::{AnyVenue, Caller, Lane, Operation, Request};
+use crate::model::{AnyVenue, Caller, Lane, Operation, Request, Status};
 use crate::tools::Stopped;
 
 #[derive(Debug, clap::Args)]
@@ -78,6 +78,8 @@ pub async fn approve(home: &Home, approval: &Approval) -> ToolResult<()> {
     for operation in waiting {
         say(question(&operation));
         let id = operation.id;
+        let request_id = operation.request.id.clone();
+        let left_as = |status, words| answer(json!({ "requestId": request_id, "status": status }), |_| say(words));
         let challenge = operation.challenge.unwrap_or_default();
         match if is_decided { Some(!approval.decline) } else { ask("Sign and send this?") } {
             Some(true) => {
@@ -85,15 +87,20 @@ pub async fn approve(home: &Home, approval: &Approval) -> ToolResult<()> {
                 let operation = hyperliquid::carry_on(&executor, &executor.node.context(), id).await?;
                 // At once, since the next answer may depend on it.
                 match conclude(&executor, &Outcome::Journaled(Box::new(operation))) {
-                    Ok(report) => say(report.summary()),
+                    Ok(operation) => report(&operation)?,
                     Err(error) => {
-                        note(format_args!("{} {}", error.cause, error.fix));
+                        answer(json!({ "requestId": request_id, "error": error }), |_| {
+                            note(format_args!("{} {}", error.cause, error.fix));
+                        })?;
                         failures += 1;
                     }
                 }
             }
-            Some(false) => executor.journal.decline_operation(id, &challenge).map(|()| say("Declined."))?,
-            None => say("Left waiting."),
+            Some(false) => {
+                executor.journal.decline_operation(id, &challenge)?;
+                left_as(Status::Declined, "Declined.")?;
+            }
+            None => left_as(Status::AwaitingApproval, "Left waiting.")?,
         }
     }
     if failures == 0 {
@@ -108,8 +115,12 @@ pub async fn stop(home: &Home) -> ToolResult<()> {
     open_to_look(home)?.block_signing(&Caller::Terminal)?;
     say("Signing is blocked until you run `hashpower-executor resume`.");
     let executor = open_to_sign(home)?;
-    say(Stopped::finish(&executor, &executor.node.context(), &Caller::Terminal).await?.summary());
-    Ok(())
+    report(&Stopped::finish(&executor, &executor.node.context(), &Caller::Terminal).await?)
+}
+
+pub fn resume(executor: &Executor) -> ToolResult<()> {
+    executor.resume()?;
+    answer(json!({ "stopped": false }), |_| say("Trading may go on, within the policy."))
 }
 
 pub async fn close(executor: &Executor, closing: &Closing) -> ToolResult<()> {
@@ -137,8 +148,7 @@ pub async fn close(executor: &Executor, closing: &Closing) -> ToolResult<()> {
         Submission::new(Request::internal(Caller::Terminal, "close", Lane::Exit), Books::Closing(scope), &planner);
     let outcome =
         executor.submit(&executor.node.context(), Submission { dry_run: closing.dry_run, ..submission }).await?;
-    say(conclude(executor, &outcome)?.summary());
-    Ok(())
+    report(&conclude(executor, &outcome)?)
 }
 
 async fn close_on_hyperliquid(executor: &Executor, closing: &Closing) -> ToolResult<()> {
@@ -147,8 +157,7 @@ async fn close_on_hyperliquid(executor: &Executor, closing: &Closing) -> ToolRes
     let request = Request::internal(Caller::Terminal, "close", Lane::Exit);
     let submission = hyperliquid::Submission { request, dry_run: closing.dry_run, lane: Lane::Exit, planner: &planner };
     let outcome = hyperliquid::submit(executor, &executor.node.context(), submission).await?;
-    say(conclude(executor, &outcome)?.summary());
-    Ok(())
+    report(&conclude(executor, &outcome)?)
 }
 
 /// The expiry that `text` names. A day is looked up among those that the wallet holds, which may have matured.

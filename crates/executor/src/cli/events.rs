@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use hashpower_mcp::ToolResult;
 
-use super::terminal::note;
+use super::terminal::{note, wants_json};
 use crate::engine::{EventQuery, Executor};
 use crate::model::{Caller, RecordedNotice};
 use crate::tools::Event;
@@ -27,9 +27,6 @@ pub struct Options {
     /// Go on printing events as they come
     #[arg(long)]
     follow: bool,
-    /// Print one JSON object a line
-    #[arg(long)]
-    json: bool,
 }
 
 pub async fn show(executor: &Executor, options: &Options) -> ToolResult<()> {
@@ -43,7 +40,7 @@ pub async fn show(executor: &Executor, options: &Options) -> ToolResult<()> {
         warnings.iter().filter(|warning| !warned.contains(*warning)).for_each(note);
         warned = warnings;
         // A reader that has gone, such as `head`, is no error, but is the end of following.
-        if page.events.into_iter().try_for_each(|event| print(event, options.json)).is_err() {
+        if page.events.into_iter().try_for_each(|event| print(event, wants_json())).is_err() {
             return Ok(());
         }
         if !options.follow {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::errors;
 use super::opening::open;
 use super::setup::PAPER_USDC;
-use super::terminal::{note, say};
+use super::terminal::{answer, note, say};
 use crate::engine::Executor;
 use crate::home::keys::{self, KeyStore};
 use crate::home::{API_KEY_VARIABLE, Home, Link, Settings};
@@ -67,7 +67,9 @@ pub async fn run(home: &Home, Command::Init(init): &Command) -> ToolResult<()> {
     }
     let executor = open(home, &settings, None)?;
     let link = home.set_link(account, &key, key_store)?;
-    say(link.api_wallet);
+    answer(json!({ "apiWallet": link.api_wallet.to_string(), "account": account.to_string() }), |_| {
+        say(link.api_wallet)
+    })?;
     if is_sandbox {
         approve_on_sandbox(&executor, link, earlier.is_none()).await;
     } else {

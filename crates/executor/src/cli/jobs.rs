@@ -2,11 +2,10 @@
 
 use std::io::IsTerminal;
 
-use hashpower_mcp::tools::Report;
 use hashpower_mcp::{ToolError, ToolResult};
 
 use super::opening::{open_to_look, open_to_sign};
-use super::terminal::{ask, note, say};
+use super::terminal::{answer, ask, note, report, say};
 use crate::engine::Executor;
 use crate::home::Home;
 use crate::jobs::{self, JobStatus};
@@ -17,18 +16,13 @@ use crate::tools::Jobs;
 pub struct Listing {
     /// One job's number [default: all that are open, and the last that ended]
     job: Option<JobId>,
-    /// Print JSON, as get_jobs gives it
-    #[arg(long)]
-    json: bool,
 }
 
 pub fn show(executor: &Executor, listing: &Listing) -> ToolResult<()> {
     if let Some(problem) = executor.unwatched()? {
         note(problem);
     }
-    let jobs = Jobs::of(executor, &Caller::Terminal, listing.job)?;
-    say(if listing.json { serde_json::json!(jobs).to_string() } else { jobs.summary() });
-    Ok(())
+    report(&Jobs::of(executor, &Caller::Terminal, listing.job)?)
 }
 
 pub async fn stop(home: &Home, id: JobId) -> ToolResult<()> {
@@ -36,8 +30,7 @@ pub async fn stop(home: &Home, id: JobId) -> ToolResult<()> {
     jobs::begin_stop(&open_to_look(home)?, &Caller::Terminal, id)?;
     let executor = open_to_sign(home)?;
     let job = jobs::stop(&executor, &executor.node.context(), &Caller::Terminal, id).await?;
-    say(JobStatus::of(&executor, &job)?.summary());
-    Ok(())
+    report(&JobStatus::of(&executor, &job)?)
 }
 
 /// The owner's confirmation that a paused job may go on under the same terms.
@@ -62,6 +55,5 @@ pub fn resume(executor: &Executor, id: JobId) -> ToolResult<()> {
         let notice = Notice::new(EventKind::JobStarted, format!("Job {id} was resumed in the terminal."));
         executor.journal.add_event(&notice.for_caller(&job.caller), executor.now())?;
     }
-    say(format_args!("Job {id} is {}.", job.state));
-    Ok(())
+    answer(JobStatus::of(executor, &job)?, |_| say(format_args!("Job {id} is {}.", job.state)))
 }

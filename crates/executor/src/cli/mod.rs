@@ -12,6 +12,7 @@ mod opening;
 mod remote;
 mod serve;
 mod setup;
+mod statement;
 mod status;
 mod sweep;
 mod terminal;

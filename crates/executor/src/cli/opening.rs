@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use alloy_primitives::Address;
+use hashpower_mcp::args::{self, Wallet};
 use hashpower_mcp::entry::NativeHost;
-use hashpower_mcp::{App, Config, ToolResult};
+use hashpower_mcp::{App, Config, Network, ToolResult};
 
 use super::{errors, remote};
 use crate::engine::Executor;
@@ -49,4 +51,24 @@ pub fn signer(home: &Home, settings: &Settings) -> ToolResult<Option<Signer>> {
         None if settings.key_store == KeyStore::Remote => Some(Signer::Remote(remote::signer()?)),
         key => key.map(Signer::from),
     })
+}
+
+/// For looking at a wallet that is not the home's, which needs no home.
+pub fn settings_of_another(home: &Home, wallet: Address, named: Option<Network>) -> ToolResult<Settings> {
+    let own = home.settings()?;
+    let from_variable = std::env::var("HASHPOWER_ENV").ok().and_then(|name| name.parse().ok());
+    // On the wrong network the wallet would only look empty.
+    let network = named.or(from_variable).or(own.as_ref().map(|own| own.network)).ok_or_else(|| {
+        errors::setup("The wallet's network is not known.", "Add --network mainnet, testnet or sandbox.")
+    })?;
+    Ok(Settings::new(network, wallet, KeyStore::Env, own.and_then(|own| own.sandbox_url)))
+}
+
+/// It is read as the tools read one, which never repeat what may be a key.
+pub fn address(text: &str) -> ToolResult<Address> {
+    #[derive(serde::Deserialize)]
+    struct Named {
+        wallet: Wallet,
+    }
+    Ok(args::parse::<Named>(&serde_json::json!({ "wallet": text }))?.wallet.0)
 }

@@ -10,7 +10,7 @@ use hashpower_mcp::{Network, ToolResult};
 use serde_json::{Value, json};
 
 use super::opening::open;
-use super::terminal::{note, say};
+use super::terminal::{answer, note, say};
 use super::{errors, remote};
 use crate::home::keys::{self, KEY_VARIABLE, KeyError, KeyStore, PASSWORD_VARIABLE};
 use crate::home::{Home, Settings, write_new};
@@ -110,8 +110,10 @@ pub fn install(home: &Home, options: &Options, wallet: impl FnOnce() -> ToolResu
         }
         None => create(home, options, wallet)?,
     };
-    say(settings.address);
-    say(format_args!("{:#}", client_configuration(home, &settings)));
+    let configuration = client_configuration(home, &settings);
+    let installed =
+        json!({ "wallet": settings.address.to_string(), "network": settings.network, "client": configuration });
+    answer(installed, |_| say(format_args!("{}\n{configuration:#}", settings.address)))?;
     Ok(settings)
 }
 

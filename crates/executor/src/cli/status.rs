@@ -1,29 +1,41 @@
 //! `status` and `check`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use hashpower_core::preview::MarketName;
 use hashpower_mcp::{ToolError, ToolResult};
+use serde_json::{Value, json};
 
 use super::control::question;
 use super::errors;
-use super::terminal::{say, table};
+use super::terminal::{answer, say, table, wants_json};
 use crate::engine::{Books, Executor, View};
 use crate::home::read_text;
-use crate::model::{Caller, EventKind};
+use crate::model::{Caller, EventKind, RecordedNotice};
 use crate::policy::Policy;
-use crate::tools::Limits;
+use crate::report::OperationReport;
+use crate::tools::{Event, Limits};
 
 const RECENT_EVENTS: u32 = 10;
 
 /// It fails if the chain cannot be read, or if something depends on a watcher that is not running.
 pub async fn show(executor: &Executor) -> ToolResult<()> {
-    say(format_args!("Wallet {} on {}.", executor.wallet(), executor.network()));
+    if !wants_json() {
+        say(format_args!("Wallet {} on {}.", executor.wallet(), executor.network()));
+    }
     // First, so that what the reading finds is among the events. What the journal knows is shown even if it fails.
     let view = executor.view(Books::None).await;
-    show_journal(executor)?;
-    let view = view?;
-    show_account(&view)?;
-    show_limits(executor, &view).await?;
+    executor.count_requests();
+    if wants_json() {
+        answer(as_json(executor, view.as_ref().ok()).await?, drop)?;
+        view?;
+    } else {
+        show_journal(executor)?;
+        let view = view?;
+        show_account(&view)?;
+        show_limits(executor, &view).await?;
+    }
     match executor.unwatched()? {
         Some(problem) => {
             Err(ToolError::new("no_watcher", problem, "Start `hashpower-executor watch`, and leave it running."))
@@ -38,14 +50,61 @@ fn show_journal(executor: &Executor) -> ToolResult<()> {
         say("Trading is stopped. `hashpower-executor resume` lifts that.");
     }
     say(executor.watcher_status()?.problem().unwrap_or_else(|| "The watcher is running.".to_owned()));
-    executor.count_requests();
     say(format_args!("RPC requests today: {} (since midnight UTC).", journal.rpc_requests_today(executor.now())?));
     journal.awaiting_approval(executor.now())?.iter().map(question).for_each(say);
-    let recent = journal.latest_events(RECENT_EVENTS)?;
-    let oldest_shown = recent.last().and_then(|event| event.id);
-    journal.last_event_of(EventKind::Liquidated)?.filter(|event| event.id < oldest_shown).into_iter().for_each(say);
-    recent.iter().rev().for_each(say);
+    recent_events(executor)?.iter().for_each(say);
     Ok(())
+}
+
+/// Oldest first, after the last liquidation however old that is.
+fn recent_events(executor: &Executor) -> ToolResult<Vec<RecordedNotice>> {
+    let recent = executor.journal.latest_events(RECENT_EVENTS)?;
+    let oldest_shown = recent.last().and_then(|event| event.id);
+    let liquidation = executor.journal.last_event_of(EventKind::Liquidated)?.filter(|event| event.id < oldest_shown);
+    Ok(liquidation.into_iter().chain(recent.into_iter().rev()).collect())
+}
+
+/// Without a `view`, `account` and `limits` are null.
+async fn as_json(executor: &Executor, view: Option<&View>) -> ToolResult<Value> {
+    let (limits, warnings) = match view {
+        Some(view) => Some(limits(executor, view).await?),
+        None => None,
+    }
+    .unzip();
+    let waiting = executor.journal.awaiting_approval(executor.now())?;
+    Ok(json!({
+        "wallet": executor.wallet().to_string(),
+        "network": executor.network(),
+        "stopped": executor.is_stopped(&Caller::Client)?,
+        "watcherProblem": executor.watcher_status()?.problem(),
+        "rpcRequestsToday": executor.journal.rpc_requests_today(executor.now())?,
+        "awaitingApproval": Vec::from_iter(waiting.iter().map(|operation| OperationReport::of(executor, operation))),
+        "events": Vec::from_iter(recent_events(executor)?.into_iter().map(Event::from)),
+        "account": view.map(account_as_json).transpose()?,
+        "limits": limits,
+        "warnings": warnings.unwrap_or_default(),
+    }))
+}
+
+fn account_as_json(view: &View) -> ToolResult<Value> {
+    let exchange = view.exchange();
+    let account = exchange.account(view.wallet());
+    let mut positions = Vec::new();
+    for (market, position) in account.positions() {
+        let MarketName { venue, expiration_at } = market.into();
+        let entry = position.entry_price(venue)?;
+        positions.push(json!({ "venue": venue, "expirationAt": expiration_at, "quantity": position.quantity, "entryPrice": entry }));
+    }
+    let prices = exchange.liquidation_prices(view.wallet()).ok().filter(|_| account.holdings().next().is_some());
+    Ok(json!({
+        "eth": view.wallet_eth().eth(),
+        "walletUsdc": view.wallet_usdc(),
+        "balance": account.balance,
+        "debt": account.debt,
+        "restingOrders": exchange.orders_of(view.wallet()).count(),
+        "positions": positions,
+        "liquidationPrices": prices.map(|prices| json!({ "below": prices.below, "above": prices.above })),
+    }))
 }
 
 fn show_account(view: &View) -> ToolResult<()> {
@@ -76,9 +135,16 @@ fn show_account(view: &View) -> ToolResult<()> {
     Ok(())
 }
 
-async fn show_limits(executor: &Executor, view: &View) -> ToolResult<()> {
+/// With every warning.
+async fn limits(executor: &Executor, view: &View) -> ToolResult<(Limits, Vec<String>)> {
     let cx = executor.node.context();
     let limits = Limits::of(executor, &cx, view, &Caller::Terminal).await?;
+    let problems = executor.trigger_problems(view, view.exchange())?.into_iter().map(|problem| problem.to_string());
+    Ok((limits, cx.take_warnings().into_iter().chain(problems).collect()))
+}
+
+async fn show_limits(executor: &Executor, view: &View) -> ToolResult<()> {
+    let (limits, warnings) = limits(executor, view).await?;
     limits.hyperliquid.iter().for_each(say);
     limits.triggers.iter().for_each(|trigger| say(format_args!("Trigger: {trigger}.")));
     say(format_args!("The policy expires at {}.\n", limits.expires.as_deref().unwrap_or("no time that is set")));
@@ -88,8 +154,7 @@ async fn show_limits(executor: &Executor, view: &View) -> ToolResult<()> {
         .into_iter()
         .map(|(name, budget)| [name.to_owned(), or_unset(budget.limit), budget.used, budget.left]);
     table(["budget", "limit", "used", "left"], rows);
-    let problems = executor.trigger_problems(view, view.exchange())?.into_iter().map(|problem| problem.to_string());
-    cx.take_warnings().into_iter().chain(problems).for_each(|warning| say(format_args!("Warning: {warning}")));
+    warnings.iter().for_each(|warning| say(format_args!("Warning: {warning}")));
     Ok(())
 }
 
@@ -97,12 +162,9 @@ pub fn check_policy(file: &Path) -> ToolResult<()> {
     let policy = read_text(file)?.parse::<Policy>();
     let policy =
         policy.map_err(|error| errors::setup(format!("{error}."), "Until it is corrected, no new risk passes."))?;
-    table(
-        ["key", "value"],
-        policy
-            .entries_in_use()
-            .into_iter()
-            .map(|(key, value)| [key.to_owned(), value.unwrap_or_else(|| "not set".to_owned())]),
-    );
-    Ok(())
+    answer(BTreeMap::from_iter(policy.entries_in_use()), |_| {
+        let row =
+            |(key, value): (&str, Option<String>)| [key.to_owned(), value.unwrap_or_else(|| "not set".to_owned())];
+        table(["key", "value"], policy.entries_in_use().into_iter().map(row));
+    })
 }

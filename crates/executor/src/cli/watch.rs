@@ -4,16 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use alloy_primitives::Address;
-use hashpower_mcp::args::{self, Wallet};
 use hashpower_mcp::config::SecretUrl;
 use hashpower_mcp::{Network, ToolResult};
 
 use super::errors;
-use super::opening::{app, open_to_sign};
+use super::opening::{address, app, open_to_sign, settings_of_another};
 use super::terminal::note;
 use crate::engine::Executor;
-use crate::home::keys::KeyStore;
-use crate::home::{Home, Settings, write_new};
+use crate::home::{Home, write_new};
 use crate::watcher::{self, WatchOptions};
 
 /// What a watched wallet's folder has for a policy. It sets no limit, so it allows nothing.
@@ -58,13 +56,8 @@ pub async fn run(home: &Home, options: &Options) -> ToolResult<()> {
 
 /// Each watched wallet has a folder in the home, so that a restart finds what happened meanwhile.
 fn open_watched(home: &Home, wallet: Address, named: Option<Network>) -> ToolResult<Executor> {
-    let own = home.settings()?;
-    let from_variable = std::env::var("HASHPOWER_ENV").ok().and_then(|name| name.parse().ok());
-    // On the wrong network the wallet would look empty, and no alert would ever come.
-    let network = named.or(from_variable).or(own.as_ref().map(|own| own.network)).ok_or_else(|| {
-        errors::setup("The wallet's network is not known.", "Add --network mainnet, testnet or sandbox.")
-    })?;
-    let settings = Settings::new(network, wallet, KeyStore::Env, own.and_then(|own| own.sandbox_url));
+    let settings = settings_of_another(home, wallet, named)?;
+    let network = settings.network;
     let app = app(Some(&settings))?;
     let folder = Home::locate(Some(home.path().join("watched").join(format!("{network}-{wallet:#x}"))))?;
     folder.create()?;
@@ -73,15 +66,6 @@ fn open_watched(home: &Home, wallet: Address, named: Option<Network>) -> ToolRes
     }
     note(format_args!("Alerts only, on {network}: nothing is signed, so no stop, top-up or settlement is sent."));
     Ok(Executor::open(folder, app, wallet, None)?)
-}
-
-/// It is read as the tools read one, which never repeat what may be a key.
-fn address(text: &str) -> ToolResult<Address> {
-    #[derive(serde::Deserialize)]
-    struct Named {
-        wallet: Wallet,
-    }
-    Ok(args::parse::<Named>(&serde_json::json!({ "wallet": text }))?.wallet.0)
 }
 
 /// The error does not quote it, as one from the parser of the command line would.

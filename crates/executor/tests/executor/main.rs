@@ -33,6 +33,7 @@ mod outcomes;
 mod policy_file;
 mod rationed_nodes;
 mod remote_signer;
+mod reports;
 mod rig;
 mod setbacks;
 mod setup;
