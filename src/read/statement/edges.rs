@@ -1,11 +1,11 @@
 //! Valuing the account at the period's two ends, once everything is posted, and judging what each source knew.
 
-use alloy_primitives::I256;
 use hashpower_core::statement::{Coverage, PastPrices, Place, Standing, Statement};
 use hashpower_core::{Market, Timestamp, Usdc, Venue};
 
 use super::missing::{Holes, Missing, Reason, Source};
-use super::outlines::{AtEdges, LastIndex, Outlines};
+use super::outlines::Outlines;
+use super::prices::{Prices, PricesAt};
 use super::scan::Scan;
 use super::vault::latest_cash;
 use crate::read::subgraphs::Indexed;
@@ -26,12 +26,12 @@ pub struct Totals {
 pub(super) struct Closing<'a> {
     pub outlines: &'a Outlines,
     pub scan: &'a Scan,
-    pub funding: AtEdges<ToolResult<I256>>,
+    pub prices: Prices,
 }
 
 impl Closing<'_> {
     pub(super) async fn totals(&self, cx: &Context, mut holes: Holes) -> ToolResult<Totals> {
-        let Self { outlines, scan, funding } = self;
+        let Self { outlines, scan, prices } = self;
         let terms = scan.layout.terms;
         for source in scan.lagging_at(terms.end) {
             let Some(head) = scan.heads.get(&source).copied() else { continue };
@@ -50,18 +50,16 @@ impl Closing<'_> {
         };
 
         let known = holes.clone();
-        let prices = self.prices(terms.start, &outlines.index.opening, &funding.opening);
-        let mut opening =
-            scan.books.opening(terms.start, cash.filter(|_| known.has_opening(Source::Vault)), &prices)?;
+        let opening_cash = cash.filter(|_| known.has_opening(Source::Vault));
+        let mut opening = scan.books.opening(terms.start, opening_cash, &self.past_prices(&prices.opening))?;
         opening.forget(|venue| !known.has_opening(venue.into()));
-        self.note_unpriced(cx, &opening, &outlines.index.opening, &funding.opening, &mut holes);
-        let closing = match outlines.index.closing.as_ref().zip(funding.closing.as_ref()) {
-            Some((index, funding)) => {
-                let prices = self.prices(terms.end.time, index, funding);
+        self.note_unpriced(cx, &opening, &prices.opening, &mut holes)?;
+        let closing = match &prices.closing {
+            Some(prices) => {
                 let cash = cash.filter(|_| known.has_closing(Source::Vault));
-                let mut closing = scan.books.closing(terms.end.time, cash, &prices)?;
+                let mut closing = scan.books.closing(prices.time, cash, &self.past_prices(prices))?;
                 closing.forget(|venue| !known.has_closing(venue.into()));
-                self.note_unpriced(cx, &closing, index, funding, &mut holes);
+                self.note_unpriced(cx, &closing, prices, &mut holes)?;
                 closing
             }
             None => self.now(cx)?,
@@ -129,37 +127,30 @@ impl Closing<'_> {
         }
     }
 
-    fn prices(&self, time: Timestamp, index: &ToolResult<LastIndex>, funding: &ToolResult<I256>) -> PastPrices {
-        let index = index.as_ref().ok().filter(|index| self.scan.layout.reaches(index.indexed, Place::start_of(time)));
+    fn past_prices(&self, PricesAt { time, index, funding }: &PricesAt) -> PastPrices {
+        let index = index.as_ref().ok().filter(|index| self.scan.layout.reaches(index.indexed, Place::start_of(*time)));
         PastPrices {
             index: index.filter(|index| !index.indexed.has_errors).and_then(|index| index.price),
-            settled: self.outlines.venue(Venue::Futures).map(|it| it.settled_before(time)).unwrap_or_default(),
+            settled: self.outlines.venue(Venue::Futures).map(|it| it.settled_before(*time)).unwrap_or_default(),
             funding_accrued: funding.as_ref().ok().copied(),
         }
     }
 
     /// Says why a position has no value. A price that no position needs is not missed.
-    fn note_unpriced(
-        &self,
-        cx: &Context,
-        standing: &Standing,
-        index: &ToolResult<LastIndex>,
-        funding: &ToolResult<I256>,
-        holes: &mut Holes,
-    ) {
-        if let Some(error) = funding.as_ref().err().filter(|_| standing.positions.contains_key(&Market::Perps)) {
-            cx.warn(&error.cause);
-            holes.note(Source::Perps, Reason::Unavailable);
+    fn note_unpriced(&self, cx: &Context, standing: &Standing, prices: &PricesAt, holes: &mut Holes) -> ToolResult<()> {
+        if let Some(error) = prices.funding.as_ref().err().filter(|_| standing.positions.contains_key(&Market::Perps)) {
+            holes.note_failure(cx, Source::Perps, error)?;
         }
         if standing.positions.values().all(|position| position.unrealized.is_some()) {
-            return;
+            return Ok(());
         }
-        let reason = match index.as_ref().inspect_err(|error| cx.warn(&error.cause)) {
+        let reason = match &prices.index {
+            Err(error) => return holes.note_failure(cx, Source::Oracles, error),
             Ok(index) if index.indexed.has_errors => Reason::Unavailable,
-            Ok(index) if self.scan.layout.reaches(index.indexed, Place::start_of(standing.time)) => Reason::StartsLate,
+            Ok(index) if self.scan.layout.reaches(index.indexed, Place::start_of(prices.time)) => Reason::StartsLate,
             Ok(_) => Reason::Lagging,
-            Err(_) => Reason::Unavailable,
         };
         holes.note(Source::Oracles, reason);
+        Ok(())
     }
 }

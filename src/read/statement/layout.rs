@@ -24,6 +24,7 @@ pub(super) struct Layout {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct PerpsSchema {
     pub has_drift: bool,
+    pub counts_funding_as_received: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -80,7 +81,7 @@ impl Layout {
             lists.extend(of_a_venue.map(|list| (Source::Futures, list)));
         }
         if let Some(schema) = self.perps {
-            let funding = if self.terms.may_reverse_funding { FundingPaid } else { FundingReceived };
+            let funding = if schema.counts_funding_as_received { FundingReceived } else { FundingPaid };
             let all = of_a_venue.into_iter().chain([funding]).chain(schema.has_drift.then_some(Drift));
             lists.extend(all.map(|list| (Source::Perps, list)));
         }

@@ -7,7 +7,7 @@ use hashpower_core::Venue;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Subgraph;
+use crate::{Context, Subgraph, ToolError, ToolResult, UpstreamFailure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -79,6 +79,16 @@ impl Holes {
     /// The source knows neither end of the period.
     pub(super) fn note(&mut self, source: Source, reason: Reason) {
         self.widen(source, Hole { reason, has_opening: false, has_closing: false });
+    }
+
+    /// Throttling passes in seconds, so it fails the call and spoils no statement.
+    pub(super) fn note_failure(&mut self, cx: &Context, source: Source, error: &ToolError) -> ToolResult<()> {
+        if matches!(error.upstream(), Some(UpstreamFailure::Busy { .. } | UpstreamFailure::TooManyReads)) {
+            return Err(error.clone());
+        }
+        cx.warn(&error.cause);
+        self.note(source, Reason::Unavailable);
+        Ok(())
     }
 
     pub(super) fn note_lag(&mut self, source: Source, has_opening: bool) {

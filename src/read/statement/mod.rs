@@ -9,12 +9,13 @@ mod layout;
 mod ledger;
 mod missing;
 mod outlines;
+mod prices;
 mod scan;
 mod second_account;
 mod vault;
 
 use alloy_primitives::Address;
-use futures_util::future::join;
+use futures_util::future::{OptionFuture, join};
 use hashpower_core::statement::{Books, Entry, Period, Place};
 use hashpower_core::{Timestamp, Usdc};
 
@@ -25,9 +26,13 @@ use self::layout::Layout;
 use self::ledger::LedgerPage;
 pub use self::missing::{Missing, Reason, Source};
 use self::outlines::Outlines;
+use self::prices::Prices;
 use self::scan::{Progress, Scan};
 pub use self::second_account::SecondAccount;
 use crate::{Context, ToolResult};
+
+/// What an account on Hyperliquid usually takes.
+const SECOND_ACCOUNT_REQUESTS: u32 = 12;
 
 #[derive(Clone, Debug)]
 pub struct StatementRequest {
@@ -116,7 +121,11 @@ impl StatementRequest {
         let ledger = LedgerPage::new(self.limit, 0);
         let mut scan = Scan::new(cx, self.wallet, outlines.layout(&holes), books, ledger);
         scan.cover_totals(&outlines, from);
-        let (progress, funding) = join(scan.run(cx, (!is_resumed).then_some(&mut holes)), outlines.funding(cx)).await;
+        // Only the last call needs the prices. The first is usually that, so it asks beside the rows.
+        let early_prices = OptionFuture::from((!is_resumed).then(|| Prices::read(cx, &outlines)));
+        scan.requests_reserved =
+            u32::from(is_resumed) * Prices::MOST_REQUESTS + self.hyperliquid.map_or(0, |_| SECOND_ACCOUNT_REQUESTS);
+        let (progress, early_prices) = join(scan.run(cx, (!is_resumed).then_some(&mut holes)), early_prices).await;
         let mut page = StatementPage::empty(&scan.layout);
         if let Progress::Paused(from) = progress? {
             scan.lagging_at(from).for_each(|source| holes.note_lag(source, false));
@@ -126,7 +135,11 @@ impl StatementRequest {
             return Ok(StatementPage { stage: Stage::Reading(from.time), next, ..page });
         }
 
-        let closing = Closing { outlines: &outlines, scan: &scan, funding };
+        let prices = match early_prices {
+            Some(prices) => prices,
+            None => Prices::read(cx, &outlines).await,
+        };
+        let closing = Closing { outlines: &outlines, scan: &scan, prices };
         let (totals, second_account) =
             join(closing.totals(cx, holes), SecondAccount::read(cx, self.hyperliquid, period)).await;
         let totals = totals?;

@@ -9,7 +9,7 @@ use hashpower_core::statement::{Books, Cash, Place, Record};
 
 use super::layout::Layout;
 use super::ledger::LedgerPage;
-use super::missing::{Holes, Reason, Source};
+use super::missing::{Holes, Source};
 use super::outlines::Outlines;
 use crate::read::subgraphs::Indexed;
 use crate::read::subgraphs::records::{Ask, LARGEST_PAGE, List, pages};
@@ -35,6 +35,8 @@ pub(super) struct Scan {
     outline_block: Option<u64>,
     /// What turns that balance into the one after the last record posted.
     pub since_outline: Cash,
+    /// For what the call reads afterwards.
+    pub requests_reserved: u32,
     rows_left: usize,
     page_rows: usize,
 }
@@ -67,6 +69,7 @@ impl Scan {
             heads: BTreeMap::new(),
             outline_block: None,
             since_outline: Cash::default(),
+            requests_reserved: 0,
             rows_left,
             // A trader's fills come with up to three other long lists.
             page_rows: (rows_left / 4).clamp(SMALLEST_PAGE, LARGEST_PAGE),
@@ -112,8 +115,7 @@ impl Scan {
                     // The call that goes on from here will say so if it fails again.
                     (_, Some(place)) if error.retryable => return Ok(Progress::Paused(place)),
                     (Some(holes), None) => {
-                        cx.warn(&error.cause);
-                        holes.note(source, Reason::Unavailable);
+                        holes.note_failure(cx, source, &error)?;
                         self.layout.leave_out(source);
                         self.lists.retain(|list| list.source != source);
                     }
@@ -133,7 +135,7 @@ impl Scan {
             // Rows past the chain's block were not posted, so a later call must not start among them.
             posted_to = (has_posted || posted_to.is_some()).then_some(unread.min(self.layout.after_head()));
             let is_spent = self.rows_left == 0
-                || cx.subrequests() > LAST_ROUND_AFTER_REQUESTS
+                || cx.subrequests() + self.requests_reserved > LAST_ROUND_AFTER_REQUESTS
                 || cx.remaining_ms() < TIME_FOR_A_ROUND_MS;
             if let Some(place) = posted_to.filter(|_| is_spent) {
                 return Ok(Progress::Paused(place));

@@ -98,6 +98,16 @@ async fn a_subgraph_that_fails_after_its_outline_is_done_without_too() {
 }
 
 #[tokio::test]
+async fn a_subgraph_that_throttles_is_an_error_to_retry_and_spoils_no_statement() {
+    let rig = hedger();
+    for subgraph in ["vault", "futures", "oracles"] {
+        rig.host.intercept(move |request| (request.subgraph()? == subgraph).then_some(Fault::RetryAfter(10)));
+        let error = rig.call_err("get_statement", with(alice(), json!({ "from": "2027-01" }))).await;
+        assert_eq!((&*error.code, error.retryable), ("rate_limited", true));
+    }
+}
+
+#[tokio::test]
 async fn a_lagging_subgraph_spoils_only_a_period_that_it_has_not_passed() {
     for (subgraph, lost, kept) in [("futures", "realized", "transfers"), ("vault", "transfers", "realized")] {
         // A few seconds behind, and then days.

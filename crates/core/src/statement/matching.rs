@@ -35,9 +35,7 @@ impl Transaction {
     /// there a payment that fell short of its due is the only record.
     pub(super) fn reconcile(&mut self, terms: &Terms, expects_reward: bool) -> Result<Usdc, Overflow> {
         let Some(time) = self.entries.first().map(|entry| entry.time) else { return Ok(self.moved) };
-        if terms.may_reverse_funding {
-            self.take_funding_sign_from_vault()?;
-        }
+        self.take_funding_sign_from_vault()?;
         let logs_shortfalls = terms.logs_shortfalls_from.is_some_and(|from| from <= time);
         let excess = self.excess()?;
         let written_off = match logs_shortfalls {
@@ -64,6 +62,7 @@ impl Transaction {
         (Wide::of(self.moved) - due).get()
     }
 
+    /// The indexer has counted funding both ways. It is reversed only where that makes the transaction match exactly.
     fn take_funding_sign_from_vault(&mut self) -> Result<(), Overflow> {
         let is_funding = |entry: &Entry| entry.kind == EntryKind::Funding;
         let funding: Wide =

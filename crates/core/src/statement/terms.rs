@@ -18,8 +18,6 @@ pub struct Terms {
     pub vault_through: u64,
     /// Since when the vault has paid every gain and logged every shortfall, if it does.
     pub logs_shortfalls_from: Option<Timestamp>,
-    /// Whether funding may come with the wrong sign, which the vault's payment then corrects.
-    pub may_reverse_funding: bool,
 }
 
 impl Terms {

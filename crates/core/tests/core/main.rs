@@ -9,6 +9,7 @@ mod generations;
 mod invariants;
 mod net_price;
 mod planning;
+mod statement;
 mod units;
 mod work;
 mod world;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use alloy_primitives::Address;
 use hashpower_core::statement::{Days, Edge, Statement};
 use hashpower_core::{Market, Usdc};
-use hashpower_mcp::read::statement::{Stage, StatementPage, StatementRequest};
+use hashpower_mcp::read::statement::{SecondAccount, Stage, StatementPage, StatementRequest};
 use hashpower_mcp::tools::statement::{Format, PART_NAMES, StatementReport, csv_header, csv_rows};
 use hashpower_mcp::{Context, Network, ToolError, ToolResult, args};
 
@@ -43,12 +43,16 @@ pub async fn show(home: &Home, options: &Options) -> ToolResult<()> {
         None => home.require_settings()?,
     };
     let wallet = settings.address;
+    let link = if options.wallet.is_none() { home.link()? } else { None };
+    let hyperliquid = link.map(|link| link.account);
     let cx = Context::new(&app(Some(&settings))?);
     let period = args::period(options.from, options.to)?;
     terminal::refuse_json_with(options.csv)?;
     let has_ledger = options.csv || wants_json();
-    let page = read(&cx, StatementRequest { wallet, period, limit: usize::MAX, cursor: None }, has_ledger).await?;
+    let page = read(&cx, StatementRequest { wallet, hyperliquid, period, limit: usize::MAX, cursor: None }, has_ledger)
+        .await?;
     let Stage::Totals(totals) = page.stage.clone() else { return Err(ToolError::internal("There are no figures.")) };
+    let second = page.hyperliquid.clone();
 
     if options.csv {
         terminal::write(&(csv_header() + &csv_rows(&page)?))?;
@@ -56,10 +60,10 @@ pub async fn show(home: &Home, options: &Options) -> ToolResult<()> {
         report(&StatementReport::new(wallet, page, Format::Json)?)?;
     }
     if !has_ledger {
-        show_tables(wallet, &totals.statement);
+        show_tables(wallet, &totals.statement, second.as_ref());
     }
     cx.take_warnings().into_iter().for_each(|warning| note(format_args!("Warning: {warning}")));
-    if totals.is_complete {
+    if totals.is_complete && second.as_ref().is_none_or(SecondAccount::is_complete) {
         return Ok(());
     }
     Err(ToolError::new("incomplete_statement", "The statement is incomplete.", "Its warnings say what it lacks."))
@@ -94,7 +98,7 @@ async fn read_page(cx: &Context, request: &StatementRequest) -> ToolResult<State
     }
 }
 
-fn show_tables(wallet: Address, statement: &Statement) {
+fn show_tables(wallet: Address, statement: &Statement, second: Option<&SecondAccount>) {
     let money = |amount: Option<Usdc>| amount.map_or_else(|| "unknown".to_owned(), Usdc::dollars);
     let edge = |name: &str, edge: &Edge| {
         let figures = [edge.balance, edge.debt, edge.unrealized_pnl, edge.pending_funding, edge.equity].map(money);
@@ -108,7 +112,9 @@ fn show_tables(wallet: Address, statement: &Statement) {
     );
 
     let markets = statement.markets.iter().map(|it| (Market::from(it.market).to_string(), it.parts, it.net_pnl));
-    let rows = markets.chain([("total".to_owned(), statement.parts, statement.net_pnl)]).map(|(name, parts, net)| {
+    let total = ("Hashpower in all".to_owned(), statement.parts, statement.net_pnl);
+    let second = second.and_then(|it| it.statement.as_ref()).map(|it| ("Hyperliquid".to_owned(), it.parts, it.net_pnl));
+    let rows = markets.chain([total]).chain(second).map(|(name, parts, net)| {
         let mut cells = [name].into_iter().chain(parts.list().map(money)).chain([money(net)]);
         std::array::from_fn(|_| cells.next().unwrap_or_default())
     });
