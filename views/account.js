@@ -1,7 +1,7 @@
 import { lineChart, liquidationMarkers, series } from "./charts.js";
 import { box, bullets, card, element, emptyState, errorState, foldout, keyFigures, table, warningList } from "./dom.js";
-import { amount, dollars, marketName, percent, scaled, shortDollars, usdc } from "./format.js";
-import { orderTable, sizeOf } from "./orders.js";
+import { dollars, marketName, percent, scaled, shortDollars, usdc } from "./format.js";
+import { bitcoinSize, orderTable, sizeOf } from "./orders.js";
 
 /** @import { Figure } from "./format.js" */
 /** @import { Account, MarginAt } from "./results.js" */
@@ -122,7 +122,7 @@ function bothAccountsCard({ hyperliquid: other, equity, maintenanceMargin, withd
     ["Hyperliquid", ...[other.equity, other.maintenanceMargin, other.withdrawable].map(usdc)],
     ["Total", usdc(totalEquity), "not shared", "not shared"],
   ];
-  const size = `${other.quantityBtc.startsWith("-") ? "Short" : "Long"} ${amount(other.quantityBtc.replace("-", ""))} BTC`;
+  const size = bitcoinSize(other.quantityBtc, "Long", "Short");
   const position = [
     size,
     ...[other.entryPrice, other.markPrice, other.unrealizedPnl, other.liquidationPrice].map(usdc),

@@ -1,5 +1,6 @@
 import { box, card, element, foldout, table } from "./dom.js";
-import { amount, dollars, dollarsToPay, monthOf, percent, wholeAmount, wholeDollars } from "./format.js";
+import { amount, carry, dollars, dollarsToPay, monthOf, percent, wholeAmount, wholeDollars } from "./format.js";
+import { bitcoinSize } from "./orders.js";
 
 // The part of a plan that sells bitcoin for what Hashpower cannot take. It is never shown as locked or hedged.
 
@@ -11,7 +12,8 @@ export function bitcoinCard({ bitcoinAlternative: rest, bitcoinLeg: leg }) {
   const title = leg ? "The rest, in bitcoin on Hyperliquid" : "The rest could be hedged in bitcoin";
   const rows = [...(rest ? alternativeRows(rest) : []), ...(leg ? legRows(leg) : [])];
   const schedule = rest?.buyBack.map(({ month, btc }) => [monthOf(month), amount(btc)]);
-  const unsigned = "It has its own collateral, and is not signed here: place it on Hyperliquid, or with the executor.";
+  const unsigned =
+    "The short has its own collateral, and is not signed here: place it on Hyperliquid, or with the executor.";
   return card(
     title,
     "Not locked, and not counted as hedged above: this fixes only the price of bitcoin",
@@ -38,10 +40,10 @@ function legRows(leg) {
   return [
     [
       "Order on Hyperliquid",
-      leg.order ? `${amount(leg.order.quantityBtc)} BTC at ${dollars(leg.averagePriceUsd)}` : "none",
+      leg.order ? `${bitcoinSize(leg.order.quantityBtc, "Buy", "Sell")} at ${dollars(leg.averagePriceUsd)}` : "none",
     ],
     ["Fees", dollars(leg.feesUsd)],
-    [`Funding, at ${percent(leg.fundingPercentPerYear)} a year`, wholeDollars(leg.fundingUsd)],
+    [`Funding, at ${percent(leg.fundingPercentPerYear)} a year`, carry(leg.fundingUsd)],
     [`Deposit there, to survive a ${percent(leg.risePercent)} rise`, dollarsToPay(leg.depositUsd)],
     ["Liquidated with bitcoin at", wholeDollars(leg.liquidationPriceUsd)],
   ];

@@ -21,7 +21,7 @@ const USD = { style: "currency", currency: "USD", signDisplay: "negative" };
 export const dollars = formatter(USD);
 export const wholeDollars = formatter({ ...USD, maximumFractionDigits: 0 });
 export const exactDollars = formatter({ ...USD, maximumFractionDigits: 6, trailingZeroDisplay: "stripIfInteger" });
-export const unsignedDollars = formatter({ ...USD, maximumFractionDigits: 0, signDisplay: "never" });
+const unsignedDollars = formatter({ ...USD, maximumFractionDigits: 0, signDisplay: "never" });
 export const dollarsToPay = formatter({ ...USD, maximumFractionDigits: 0, roundingMode: "ceil" });
 export const shortDollars = formatter({ ...USD, notation: "compact", maximumSignificantDigits: 4 });
 export const amount = formatter({ maximumFractionDigits: 6 });
@@ -38,6 +38,13 @@ export const change = formatter({ maximumFractionDigits: 2, signDisplay: "except
  */
 export function scaled(units, decimals = 6) {
   return units == null ? null : `${units}e-${decimals}`;
+}
+
+/** @param {Figure} usd received, or paid if negative */
+export function carry(usd) {
+  if (usd == null) return "unknown";
+  if (Number(usd) === 0) return "none";
+  return `${usd.startsWith("-") ? "pay" : "receive"} ${unsignedDollars(usd)}`;
 }
 
 /** @param {Figure} units of USDC */

@@ -14,6 +14,7 @@ import {
 } from "./dom.js";
 import {
   amount,
+  carry,
   change,
   dateOf,
   dayOf,
@@ -24,7 +25,6 @@ import {
   monthOf,
   percent,
   shortDollars,
-  unsignedDollars,
   usdc,
   wholeDollars,
 } from "./format.js";
@@ -248,13 +248,6 @@ function alternativesCard(alternatives) {
     table(title, headings, rows),
     box("notes", foldout("How each works", bullets(alternatives.map(({ summary }) => summary)))),
   );
-}
-
-/** @param {Figure} usd received, or paid if negative */
-function carry(usd) {
-  if (usd == null) return "unknown";
-  if (Number(usd) === 0) return "none";
-  return `${usd.startsWith("-") ? "pay" : "receive"} ${unsignedDollars(usd)}`;
 }
 
 /** @param {Plan} plan */

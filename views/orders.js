@@ -18,6 +18,15 @@ export function sizeOf(holding, positive, negative) {
 }
 
 /**
+ * @param {string} bitcoin a signed decimal
+ * @param {string} positive
+ * @param {string} negative
+ */
+export function bitcoinSize(bitcoin, positive, negative) {
+  return `${bitcoin.startsWith("-") ? negative : positive} ${amount(bitcoin.replace("-", ""))} BTC`;
+}
+
+/**
  * @template {Holding & {price: string}} Order
  * @param {string} label
  * @param {Order[]} orders

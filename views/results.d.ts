@@ -101,7 +101,7 @@ export interface Statement extends Envelope {
   gap: Maybe;
   missing?: { reason: string }[];
   ledger: (Record<"timestamp" | "type", string> &
-    Partial<Record<"venue" | "expirationAt" | "quantity" | "price" | "amount" | "balance", Maybe>>)[];
+    Partial<Record<"venue" | "expirationAt" | "quantity" | "price" | "amount" | "fee" | "balance", Maybe>>)[];
   nextCursor?: string;
   csvPath: string;
   /** Absent unless it was asked for, and null if it could not be read. */

@@ -68,12 +68,12 @@ function totalCard(statement) {
 
 /** @param {Statement["ledger"]} ledger */
 function ledgerTable(ledger) {
-  const rows = ledger.map(({ timestamp, type, venue, expirationAt, quantity, price, amount, balance }) => [
+  const rows = ledger.map(({ timestamp, type, venue, expirationAt, quantity, price, amount, fee, balance }) => [
     `${dateOf(timestamp)}, ${timeOf(timestamp)}`,
     statementWord(type),
     venue ? marketName(expirationAt) : MISSING,
     quantity ? sizeOf({ quantity, expirationAt }, "Buy", "Sell") : MISSING,
-    ...[price, amount, balance].map(usdc),
+    ...[price, amount, fee, balance].map(usdc),
   ]);
-  return table("Entries", ["Time, UTC", "Entry", "Market", "Contracts", "Price", "Amount", "Balance"], rows);
+  return table("Entries", ["Time, UTC", "Entry", "Market", "Contracts", "Price", "Amount", "Fee", "Balance"], rows);
 }

@@ -206,6 +206,17 @@ test("a request whose fate cannot be told is never offered again", async (t) => 
   await page.getByRole("link", { name: "See your account" }).waitFor();
 });
 
+test("a step that a Safe has only queued is not offered again, however long it waits", async (t) => {
+  const { page, wallet } = await atHedge(t);
+  wallet.isSafe = true;
+  await signButton(page).click();
+  await progress(page, "waiting to be mined");
+  await page.clock.setSystemTime(Date.now() + 3_600_000);
+  await page.reload();
+  await progress(page, "cannot tell whether this went through");
+  assert.equal(await page.locator("#sign").isVisible(), false);
+});
+
 test("a second tab cannot sign the same link, and sees it done", async (t) => {
   const { page, wallet, plan } = await atHedge(t);
   const second = await page.context().newPage();

@@ -219,6 +219,21 @@ test("a view has its host open the signing page or the account, and else shows t
   }
 });
 
+test("the account view shows a bitcoin short with its own danger, and no total without Hyperliquid", async (t) => {
+  const { view, show } = await mount(t, "get_account");
+  const { structuredContent: account } = await resultOf("get_account", {
+    wallet: demoWallet,
+    hyperliquidAccount: demoWallet,
+  });
+  const short = { quantityBtc: "-1.5", entryPrice: "78000000000", liquidationPrice: "90000000000", liquidatable: true };
+  await show({ structuredContent: { ...account, hyperliquid: { ...account.hyperliquid, ...short } } });
+  await view.getByRole("row", { name: /^Short 1.5 BTC \$78,000.00 .* \$90,000.00$/ }).waitFor();
+  await view.getByRole("alert").getByText("The Hyperliquid account can be liquidated now").waitFor();
+
+  await show({ structuredContent: { ...account, hyperliquid: null, totalEquity: null } });
+  await view.getByRole("alert").getByText("there is no total").waitFor();
+});
+
 test("a gain that may go unpaid is marked in the payoff's figures", async (t) => {
   const { view, show } = await mount(t, "plan_hedge");
   const result = await resultOf("plan_hedge");

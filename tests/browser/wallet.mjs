@@ -37,6 +37,8 @@ export class TestWallet {
   /** The last transaction signed. */
   last = null;
   addedChain = null;
+  staysOnItsChain = false;
+  isSafe = false;
   #isConnected = false;
   #batches = new Map();
 
@@ -116,7 +118,10 @@ export class TestWallet {
         return { [SANDBOX_CHAIN]: { atomic: { status: this.atomic } } };
       case "eth_sendTransaction":
         await this.#prompt(method, first);
-        return this.send(first);
+        // A Safe only queues it, under a hash that no node knows.
+        return this.isSafe ? `0x${"5a".repeat(32)}` : this.send(first);
+      case "eth_getCode":
+        return this.isSafe ? "0x6080" : "0x";
       case "wallet_sendCalls":
         await this.#prompt(method, first);
         return this.#sendCalls(first);

@@ -80,6 +80,14 @@ export function renderSteps({ ended, pending }, toCome, progress) {
 }
 
 /**
+ * The table of orders says each one's kind, and nobody reads all of an order's id.
+ * @param {string} clause
+ */
+function inReadersWords(clause) {
+  return clause.replace(/ (FOK|IOC|GTC)$/, " or better").replace(/0x\w{58}/, "…");
+}
+
+/**
  * @param {Step[]} steps
  * @param {string} status
  * @param {string} text
@@ -87,7 +95,7 @@ export function renderSteps({ ended, pending }, toCome, progress) {
  */
 function stepItem(steps, status, text, hash) {
   const clauses = steps.flatMap(({ description }) => description.split("; "));
-  const titles = clauses.map((clause) => element("p", {}, clause.replace(/ (FOK|IOC|GTC)$/, " or better")));
+  const titles = clauses.map((clause) => element("p", {}, inReadersWords(clause)));
   const explorer = { href: `${settings.explorer}/tx/${hash}`, target: "_blank" };
   const receipt = hash && element(settings.explorer ? "a" : "span", settings.explorer ? explorer : {}, hash);
   const detail = [text && element("small", {}, text), receipt && element("code", {}, receipt)];
