@@ -1,8 +1,8 @@
 //! Working a large order over time on a thin book.
 //!
-//! A [`Leg`] rests a small order beside the mark, and when that leaves it behind an even schedule, takes what is offered
-//! at a limit that moves from the mark to its worst price as time runs on. [`next`] gives the one thing to do now. It
-//! keeps no state, so it can be asked again after any interruption.
+//! A [`Leg`] rests a small order beside the mark, and takes what is offered at a limit that moves from the mark to
+//! its worst price as time runs on: from a deep book only what an even schedule lacks. [`next`] gives the one thing to
+//! do now. It keeps no state, so it can be asked again after any interruption.
 
 mod leg;
 mod moves;

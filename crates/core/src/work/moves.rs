@@ -76,7 +76,7 @@ impl fmt::Display for Wait {
 /// The exchange must hold what the other side offers up to the worst price, and the best order of anyone else on the
 /// leg's own side. An order may fill just before its cancel lands, so a new one never counts on what it replaces.
 pub fn next(exchange: &Exchange, wallet: Address, leg: &Leg, own: &[Order]) -> Result<Move, Revert> {
-    decide(exchange, wallet, leg, own, leg.behind(exchange.now)? >= leg.display.min(leg.left()?))
+    decide(exchange, wallet, leg, own, true)
 }
 
 /// As [`next`], for a leg that may not take just now.
@@ -84,7 +84,7 @@ pub fn next_resting(exchange: &Exchange, wallet: Address, leg: &Leg, own: &[Orde
     decide(exchange, wallet, leg, own, false)
 }
 
-fn decide(exchange: &Exchange, wallet: Address, leg: &Leg, own: &[Order], is_behind: bool) -> Result<Move, Revert> {
+fn decide(exchange: &Exchange, wallet: Address, leg: &Leg, own: &[Order], may_take: bool) -> Result<Move, Revert> {
     let prices = Prices::of(exchange, wallet, leg)?;
     let left = leg.left()?;
     let resting: Quantity = own.iter().map(|order| Wide::of(order.quantity.abs())).sum::<Wide>().get()?;
@@ -100,7 +100,8 @@ fn decide(exchange: &Exchange, wallet: Address, leg: &Leg, own: &[Order], is_beh
         time_in_force,
     };
 
-    let wanted = if is_behind { worth_taking(exchange, leg, &prices)? } else { Quantity::ZERO };
+    let is_behind = may_take && leg.behind(exchange.now)? >= leg.display.min(left);
+    let wanted = if may_take { worth_taking(exchange, leg, &prices, is_behind)? } else { Quantity::ZERO };
     let least = leg.least_size(prices.reach)?;
     if wanted.min(room) >= least {
         return Ok(Move::Send(Action::Place(order(prices.reach, wanted.min(room), TimeInForce::Ioc))));
@@ -132,11 +133,12 @@ fn decide(exchange: &Exchange, wallet: Address, leg: &Leg, own: &[Order], is_beh
     Ok(Move::Send(Action::Update { venue: leg.market.venue(), cancels, reductions: Vec::new(), intents: vec![intent] }))
 }
 
-/// What the schedule lacks, or where the book could not fill the rest anyway, all that is offered.
-fn worth_taking(exchange: &Exchange, leg: &Leg, prices: &Prices) -> Result<Quantity, Overflow> {
+/// What the schedule lacks. Where the book could not fill the rest anyway, waiting saves nothing, so all that is offered.
+fn worth_taking(exchange: &Exchange, leg: &Leg, prices: &Prices, is_behind: bool) -> Result<Quantity, Overflow> {
     let left = leg.left()?;
     let is_scarce = offered(exchange, leg, prices.furthest)? < left;
-    let wanted = if is_scarce { left } else { leg.behind(exchange.now)? };
+    let lacking = if is_behind { leg.behind(exchange.now)? } else { Quantity::ZERO };
+    let wanted = if is_scarce { left } else { lacking };
     // A sale counts at what it would fetch, and a purchase at its limit.
     let affordable = leg.size_worth(leg.bounds.most, prices.anchor.max(prices.reach))?;
     Ok(wanted.min(offered(exchange, leg, prices.reach)?).min(affordable))

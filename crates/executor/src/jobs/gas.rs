@@ -1,5 +1,7 @@
 //! How much gas a job asks for.
 
+use hashpower_core::gas;
+
 use crate::engine::View;
 use crate::model::Wei;
 
@@ -12,8 +14,10 @@ pub(super) fn allowed_for(view: &View, transactions: u64, spent: Wei) -> Wei {
     rounded_up(spent.saturating_add(cost_of(view, transactions).times(GAS_PRICE_FACTOR)))
 }
 
+/// The day's budget must also hold the most that the next order could cost: all the gas there is, at twice the price.
 pub(super) fn needed_today(view: &View, transactions: u64) -> Wei {
-    rounded_up(cost_of(view, transactions))
+    let reserve = view.gas_price().unwrap_or_default().times(2 * gas::TRANSACTION_CAP);
+    rounded_up(cost_of(view, transactions).saturating_add(reserve))
 }
 
 fn cost_of(view: &View, transactions: u64) -> Wei {

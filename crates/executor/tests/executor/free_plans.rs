@@ -132,13 +132,16 @@ fn jobs_that_use_up_their_share_of_requests_leave_the_book_and_the_readings_keep
     let _watcher = testnet.watch();
     let mut client = Client::start(testnet.command());
     let sale = json!({ "venue": "perps", "quantity": "-2000000", "price": "39000000", "overSeconds": DAY });
-    for _ in 0..10 {
+    let before = testnet.requests();
+    for _ in 0..5 {
         client.ok("work_order", sale.clone());
     }
     let resting = || testnet.sandbox.exchange().unwrap().orders_of(wallet).count();
-    eventually("all ten rest", || resting() == 10);
+    eventually("all five rest", || resting() == 5);
+    println!("five jobs: {} requests to start and rest", testnet.requests() - before);
 
-    // Each step of the mark leaves all ten stale.
+    // Each step of the mark leaves all five stale.
+    let before = testnet.requests();
     let start = Instant::now();
     eventually("they have used their share", || {
         testnet.sandbox.set_price(price(4_000 + start.elapsed().as_secs() * 20)).unwrap();
@@ -147,7 +150,8 @@ fn jobs_that_use_up_their_share_of_requests_leave_the_book_and_the_readings_keep
         jobs.as_array().unwrap().iter().all(|job| says(&job["reason"], "share of the day's requests"))
     });
     eventually("their orders are gone", || resting() == 0);
-    println!("ten jobs: {} requests until they stood back", testnet.requests());
+    let sent = testnet.proxy.seen().iter().filter(|request| request["method"] == "eth_sendRawTransaction").count();
+    println!("{} more until they stood back, with {sent} transactions in all", testnet.requests() - before);
     testnet.expect_at_most(30_000, "rationed");
     // A watcher that had run too far ahead would read a third as often.
     let before = testnet.requests();

@@ -15,8 +15,6 @@ use crate::model::{Caller, JobId, JobRecord, JobTerms, OrderTask, Task, utc};
 const FIRST_TRANSACTIONS: u64 = 250;
 const DAILY_TRANSACTIONS: u64 = 100;
 const MOST_REFILLS: u64 = 1_000;
-/// A day's gas must pay for at least this many transactions at today's price.
-const LEAST_DAILY_TRANSACTIONS: u64 = 20;
 
 /// Enough to take, rest and refill in one minute.
 const LEAST_ORDERS_PER_MINUTE: u32 = 5;
@@ -71,7 +69,7 @@ pub fn propose_order(executor: &Executor, view: &View, caller: &Caller, asked: O
     let mut needs = trading_needs(view, &rest, display, days, &so_far)?;
     needs.daily_deposit =
         Wide::of(most_collateral.checked_sub(so_far.deposited)?).positive_part().div_ceil(days).get()?;
-    needs.daily_gas = gas::needed_today(view, LEAST_DAILY_TRANSACTIONS);
+    needs.daily_gas = gas::needed_today(view, DAILY_TRANSACTIONS);
     let mut words = format!(
         "{side} {} of {market} over {} at {} or better, showing {} at a time",
         wording::size(venue, quantity),

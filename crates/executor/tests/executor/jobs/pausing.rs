@@ -105,7 +105,7 @@ fn an_increase_a_reduction_elsewhere_and_a_cancel_by_the_owner_do_not_pause_it()
     let future = desk.future(0);
     desk.hold(future, -3, 4_000);
     let (mut worker, id) = half_sold(desk);
-    worker.desk.hold(PERPS, -2, 3_990);
+    worker.desk.hold(PERPS, -2, 3_900);
     worker.desk.hold(future, 3, 4_000);
     worker.client.ok("cancel_orders", json!({}));
     assert_eq!(worker.expect(&id, "running", "on schedule")["order"]["filledQuantity"], "-10000000");

@@ -52,17 +52,15 @@ fn it_follows_the_mark_both_ways_but_never_past_its_worst_price() {
 }
 
 #[test]
-fn it_takes_on_schedule_reaches_further_as_time_runs_on_and_ends_with_what_it_got() {
+fn on_a_thin_book_it_takes_what_is_near_reaches_further_as_time_runs_on_and_ends_with_what_it_got() {
     let mut worker = Worker::new();
     let market = worker.desk.future(0);
     for (count, cents) in [(10, 3_999), (10, 3_930), (50, 3_899)] {
         worker.desk.other_trades(market, count, cents);
     }
     let id = worker.start(work(market, -30, 3_900));
-    assert_eq!(worker.desk.position(market), 0);
-    worker.pass(2 * HOUR);
     assert_eq!(worker.desk.position(market), -10);
-    worker.pass(3 * HOUR);
+    worker.pass(5 * HOUR);
     worker.expect(&id, "running", "waits for buyers at $39.4");
     worker.pass(2 * HOUR);
     assert_eq!(worker.desk.position(market), -20);
