@@ -42,5 +42,5 @@ pub(super) fn venue_refusal(refusal: &VenueRefusal) -> ToolError {
         Reason::NoMatch => "Nothing was offered at that price. Price it anew, under a new requestId.".to_owned(),
         _ => "Read get_limits again, and if it is still wanted, send it under a new requestId.".to_owned(),
     };
-    ToolError::new("hyperliquid_refused", format!("Hyperliquid refused it: {refusal}"), fix)
+    ToolError::new("hyperliquid_refused", format!("Hyperliquid refused it, saying \"{refusal}\"."), fix)
 }

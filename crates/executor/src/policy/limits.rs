@@ -175,6 +175,11 @@ impl Policy {
         self.guard_distance_bps().filter(|distance| *distance > 0).unwrap_or(USUAL_ALERT_DISTANCE_BPS)
     }
 
+    /// Nothing tops up the Hyperliquid account, so its alert is never later than one with no guard.
+    pub fn hyperliquid_alert_distance_bps(&self) -> u64 {
+        self.alert_distance_bps().max(USUAL_ALERT_DISTANCE_BPS)
+    }
+
     pub fn slippage_bps(&self, is_exit: bool) -> u32 {
         if is_exit { self.max_exit_slippage_bps } else { self.max_slippage_bps }.unwrap_or(0)
     }

@@ -3,6 +3,7 @@
 use futures_util::future::join;
 use hashpower_core::Quantity;
 use hashpower_core::preview::MarketName;
+use hashpower_hyperliquid::Size;
 use hashpower_mcp::tools::Report;
 use hashpower_mcp::{Context, ToolError, ToolResult};
 use schemars::JsonSchema;
@@ -39,7 +40,8 @@ pub struct Stopped {
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct LeftOnHyperliquid {
-    position_btc: String,
+    #[schemars(with = "String")]
+    position_btc: Size,
     stops_standing: usize,
 }
 
@@ -71,7 +73,7 @@ impl Stopped {
         let mut stopped = Self::of(executor, &report?);
         if let Some(hyperliquid::StopReport { cancelled_orders, position, stops_standing }) = elsewhere? {
             stopped.cancelled_orders += cancelled_orders;
-            stopped.hyperliquid = Some(LeftOnHyperliquid { position_btc: position.to_string(), stops_standing });
+            stopped.hyperliquid = Some(LeftOnHyperliquid { position_btc: position, stops_standing });
         }
         Ok(stopped)
     }
@@ -95,11 +97,11 @@ impl Stopped {
 
 impl Report for Stopped {
     fn summary(&self) -> String {
-        let open: Vec<_> = self.positions.iter().map(|position| position.words.as_str()).collect();
+        let mut open: Vec<_> = self.positions.iter().map(|position| position.words.clone()).collect();
+        let held = self.hyperliquid.as_ref().filter(|left| !left.position_btc.is_zero());
+        open.extend(held.map(|left| format!("{} BTC on Hyperliquid", left.position_btc)));
         let open = if open.is_empty() { "none".to_owned() } else { open.join(", ") };
-        let elsewhere = self.hyperliquid.as_ref().map(|LeftOnHyperliquid { position_btc, stops_standing }| {
-            format!(" On Hyperliquid the position is {position_btc} BTC; stops left standing: {stops_standing}.")
-        });
+        let elsewhere = held.map(|left| format!(" Stops left standing there: {}.", left.stops_standing));
         format!(
             "Stopped until the owner resumes; orders cancelled: {}; positions left open: {open}.{}",
             self.cancelled_orders,

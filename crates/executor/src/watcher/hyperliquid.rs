@@ -116,7 +116,10 @@ impl Watch<'_> {
 
     /// Returns the distance to liquidation, by the venue's own figure.
     fn check_margin(&self, account: &Account, policy: &Policy) -> Result<Option<u64>> {
-        let alert = AlertDistance::of(policy, self.alerts.is_active(Condition::HyperliquidMarginLow));
+        let alert = AlertDistance::new(
+            policy.hyperliquid_alert_distance_bps(),
+            self.alerts.is_active(Condition::HyperliquidMarginLow),
+        );
         let mut distance = None;
         let mut warning = None;
         if let Some(held) = &account.position

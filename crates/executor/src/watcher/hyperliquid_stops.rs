@@ -63,8 +63,10 @@ async fn deal_with(
     let closed: Size = traded_since.iter().map(|size| Wide::of(size.abs())).sum::<Wide>().get()?;
     // A position that has been added to since is no longer the one that the stop was for.
     let is_same_position = traded_since.iter().all(|size| size.side() == order.side);
+    let is_replaced = reading.orders.iter().any(|open| open.stop().is_some_and(|(other, _)| other == leg));
     let is_whole = order.size.is_zero();
-    if reading.reducible(order.side).is_zero() || !is_same_position || (!is_whole && closed >= order.size) {
+    let is_done = reading.reducible(order.side).is_zero() || (!is_whole && closed >= order.size);
+    if is_done || is_replaced || !is_same_position {
         return Ok(None);
     }
 

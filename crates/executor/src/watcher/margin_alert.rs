@@ -6,7 +6,6 @@ use hashpower_mcp::trade::cushion_in_words;
 
 use crate::engine::View;
 use crate::model::utc;
-use crate::policy::Policy;
 
 /// Long enough to roll on a thin book, or to move funds over a weekend.
 const EXPIRY_NOTICE_SECONDS: u64 = 3 * DAY;
@@ -19,8 +18,8 @@ pub(super) struct AlertDistance {
 }
 
 impl AlertDistance {
-    pub fn of(policy: &Policy, is_raised: bool) -> Self {
-        Self { least_bps: policy.alert_distance_bps(), is_raised }
+    pub fn new(least_bps: u64, is_raised: bool) -> Self {
+        Self { least_bps, is_raised }
     }
 
     pub fn is_inside(self, distance_bps: u64) -> bool {
@@ -38,7 +37,7 @@ impl AlertDistance {
 pub(super) fn warning(view: &View, is_raised: bool) -> Result<Option<(u32, String)>, Revert> {
     let exchange = view.exchange();
     let wallet = view.wallet();
-    let alert = AlertDistance::of(view.policy(), is_raised);
+    let alert = AlertDistance::new(view.policy().alert_distance_bps(), is_raised);
     let severity = |distance| alert.severity(distance);
 
     let holds_any = exchange.account(wallet).holdings().next().is_some();

@@ -1,5 +1,6 @@
 //! Trading the sandbox's Hyperliquid through the real program.
 
+mod formats;
 mod limits;
 mod never_twice;
 mod orders;

@@ -116,6 +116,7 @@ fn stop_all_clears_both_venues_and_leaves_the_stops_standing() {
 
     let stopped = client.ok("stop_all", json!({}));
     assert_eq!(stopped["cancelledOrders"], 3);
+    assert!(says(&stopped["summary"], "left open: -0.05 BTC on Hyperliquid"), "{stopped}");
     assert_eq!(stopped["hyperliquid"], json!({ "positionBtc": "-0.05", "stopsStanding": 2 }));
     assert_eq!((desk.venue_resting(), desk.orders().len(), desk.venue_stops().len()), (0, 0, 2));
     for (tool, arguments) in
@@ -161,4 +162,25 @@ fn a_stop_voids_an_order_that_is_still_on_its_way() {
     let held_up = desk.proxy.seen().into_iter().rfind(is_order).unwrap();
     let (_, answer) = post(&format!("{}/exchange", desk.venue().url()), &[], &held_up).unwrap();
     assert_eq!((&answer["status"], desk.bitcoin()), (&json!("err"), "-0.01".to_owned()));
+}
+
+#[test]
+fn a_damaged_policy_blocks_new_risk_there_and_a_damaged_link_blocks_no_exit_on_hashpower() {
+    let desk = trading();
+    desk.set_mark(4_000);
+    desk.hold(PERPS, 2, 4_000);
+    let mut client = desk.client();
+    client.ok("place_order", take("-0.02"));
+    desk.set("hyperliquid_max_leverage", "2.5");
+    assert_eq!(client.error("place_order", take("-0.01"))["code"], "policy_unreadable");
+    client.ok("close_position", there());
+
+    desk.set("hyperliquid_max_leverage", "2");
+    std::fs::write(desk.home().join("hyperliquid.toml"), "account = ").unwrap();
+    assert!(says(&client.error("place_order", take("-0.01")), "hyperliquid.toml"));
+    desk.other_trades(PERPS, 2, 4_000);
+    client.ok("close_position", json!({}));
+    assert!(desk.is_flat(PERPS));
+    desk.run(&["hyperliquid", "init", "--renew"]).unwrap();
+    client.ok("place_order", take("-0.01"));
 }

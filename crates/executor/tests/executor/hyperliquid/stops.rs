@@ -113,3 +113,18 @@ fn a_spent_stop_closes_neither_a_later_position_nor_one_that_the_price_has_left(
     assert!(desk.reported("trigger_ended").contains("-0.03 BTC is open without it"));
     assert_eq!(desk.bitcoin(), "-0.03");
 }
+
+#[test]
+fn a_stop_that_is_set_anew_after_a_gap_is_the_one_that_counts() {
+    let desk = trading();
+    let mut client = desk.client();
+    client.ok("place_order", take("-0.02"));
+    client.ok("set_tpsl", stop_at(104_000));
+    desk.pass(60);
+    desk.set_bitcoin(120_000);
+    client.ok("set_tpsl", stop_at(130_000));
+    let _watcher = desk.watch();
+    let asked = desk.venue_asked("orderStatus");
+    desk.until("both stops have been followed", || desk.venue_asked("orderStatus") > asked + 4);
+    assert_eq!((desk.bitcoin(), desk.venue_stops()), ("-0.02".to_owned(), vec!["130000".to_owned()]));
+}
