@@ -25,6 +25,9 @@ pub trait Host: Debug + Send + Sync {
     /// Writes one line to the operator's log.
     fn log(&self, line: &str);
 
+    /// Takes note of a finished tool call, with its error's code if it failed. Only a host with metrics does.
+    fn count_call(&self, _tool: &'static str, _code: Option<&str>, _ms: u64) {}
+
     /// For jitter and labels, never for secrets.
     fn random(&self) -> u64 {
         getrandom::u64().unwrap_or_else(|_| self.now_ms())

@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use clap::{Parser, Subcommand, ValueEnum};
 use hashpower_mcp::config::ConfigError;
-use hashpower_mcp::entry::{NativeHost, listen, start_logging};
+use hashpower_mcp::entry::{MeasuredHost, NativeHost, listen, start_logging};
 use hashpower_mcp::mcp::{Server, stdio};
-use hashpower_mcp::{App, Config, Context, http};
+use hashpower_mcp::{App, Config, Context};
 use tokio::net::TcpListener;
 
 const DEFAULT_PORT: u16 = 8080;
@@ -27,6 +27,7 @@ Environment:
   HASHPOWER_HYPERLIQUID_URL  Hyperliquid's API (default: its network of the same name)
   HASHPOWER_ALLOWED_ORIGINS  Web origins that may call over HTTP, separated by commas
   HASHPOWER_SHARE_MS         How long market reads are shared (default 1000)
+  HASHPOWER_STATEMENT_ROWS   Rows of history that one get_statement call reads (default 50000)
   HASHPOWER_ORACLES_SUBGRAPH_URL, HASHPOWER_PERPS_SUBGRAPH_URL, HASHPOWER_FUTURES_SUBGRAPH_URL,
   HASHPOWER_VAULT_SUBGRAPH_URL, HASHPOWER_POINTS_SUBGRAPH_URL";
 
@@ -73,7 +74,6 @@ async fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
     }
     let config = Config::from_vars(|name| std::env::var(name).ok())?;
     let server = Arc::new(Server::keyless(config.network));
-    let app = App::new(config, Arc::new(NativeHost::default()));
 
     let read_transport = |text: &str| Transport::from_str(text, true).ok();
     match setting(cli.transport, &["HASHPOWER_TRANSPORT"], "stdio or http", read_transport)? {
@@ -81,6 +81,7 @@ async fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
             if std::io::stdin().is_terminal() {
                 eprintln!("{} is waiting for an MCP client on standard input. See --help.", server.name());
             }
+            let app = App::new(config, Arc::new(NativeHost::default()));
             stdio::serve(&server, || Context::new(&app)).await?;
         }
         Some(Transport::Http) => {
@@ -92,10 +93,13 @@ async fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
                 .await
                 .map_err(|error| format!("cannot listen on {host} port {port}: {error}. Choose another with --port"))?;
             eprintln!("{} is listening on http://{}", server.name(), listener.local_addr()?);
+            let measured = Arc::new(MeasuredHost::new(&config, &server));
+            let app = App::new(config, measured.clone());
             listen(listener, move |request| {
+                let measured = Arc::clone(&measured);
                 let server = Arc::clone(&server);
                 let cx = Context::new(&app);
-                async move { http::respond(&server, &cx, request).await }
+                async move { measured.respond(&server, &cx, request).await }
             })
             .await?;
         }

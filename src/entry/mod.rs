@@ -6,4 +6,4 @@ mod native;
 mod worker;
 
 #[cfg(not(target_arch = "wasm32"))]
-pub use native::{Logging, NativeHost, listen, start_logging};
+pub use native::{Logging, MeasuredHost, NativeHost, listen, start_logging};

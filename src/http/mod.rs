@@ -7,6 +7,8 @@ mod health;
 mod openapi;
 mod origin;
 mod pages;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod scrape;
 
 use http::header::{self, HeaderName, HeaderValue};
 use http::{Method, StatusCode};

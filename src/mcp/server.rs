@@ -143,13 +143,15 @@ impl Server {
         let code = result.as_ref().err().filter(|_| !cx.awaits_confirmation()).map(|error| &*error.code);
         counts.calls.fetch_add(1, Ordering::Relaxed);
         counts.errors.fetch_add(code.is_some().into(), Ordering::Relaxed);
+        let ms = cx.host().now_ms().saturating_sub(started_ms);
+        cx.host().count_call(tool.name, code, ms);
         cx.host().log(&to_json(&CallRecord {
             event: "tool_call",
             id: format!("{:016x}", cx.host().random()),
             tool: tool.name,
             ok: code.is_none(),
             code,
-            ms: cx.host().now_ms().saturating_sub(started_ms),
+            ms,
             subrequests: cx.subrequests(),
         }));
         result

@@ -2,6 +2,7 @@
 
 mod listener;
 mod log;
+mod measured;
 
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
@@ -11,6 +12,7 @@ use futures_util::stream;
 use http::header::{CONTENT_TYPE, RETRY_AFTER};
 pub use listener::listen;
 pub use log::{Logging, start_logging};
+pub use measured::MeasuredHost;
 
 use crate::config::SecretUrl;
 use crate::host::{Fetch, FetchError, Fetched, Host, MAX_REPLY_BYTES, USER_AGENT, read_capped};

@@ -1,11 +1,13 @@
 //! `watch`, for the home's own wallet or, with no key, for any other.
 
+use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use alloy_primitives::Address;
 use hashpower_mcp::config::SecretUrl;
 use hashpower_mcp::{Network, ToolResult};
+use tokio::net::TcpListener;
 
 use super::errors;
 use super::opening::{address, app, open_to_sign, settings_of_another};
@@ -38,6 +40,12 @@ pub struct Options {
     /// Call this about once a minute while healthy, so that a monitor notices a dead host
     #[arg(long, value_name = "URL", env = "HASHPOWER_HEARTBEAT_URL", hide_env_values = true)]
     heartbeat_url: Option<String>,
+    /// Serve Prometheus metrics at /metrics on this port
+    #[arg(long, value_name = "PORT")]
+    metrics_port: Option<u16>,
+    /// The address for metrics to listen on. They need no token
+    #[arg(long, value_name = "IP", requires = "metrics_port", default_value_t = Ipv4Addr::LOCALHOST.into())]
+    metrics_host: IpAddr,
 }
 
 pub async fn run(home: &Home, options: &Options) -> ToolResult<()> {
@@ -46,12 +54,24 @@ pub async fn run(home: &Home, options: &Options) -> ToolResult<()> {
         only_alerts: options.wallet.is_some(),
         webhook: secret_url("--webhook-url or HASHPOWER_WEBHOOK_URL", options.webhook_url.as_deref())?,
         heartbeat: secret_url("--heartbeat-url or HASHPOWER_HEARTBEAT_URL", options.heartbeat_url.as_deref())?,
+        metrics: metrics_listener(options).await?,
     };
     let executor = match &options.wallet {
         Some(wallet) => open_watched(home, address(wallet)?, options.network)?,
         None => open_to_sign(home)?,
     };
-    match watcher::watch(Arc::new(executor), watch_options).await? {}
+    Ok(watcher::watch(Arc::new(executor), watch_options).await?)
+}
+
+async fn metrics_listener(options: &Options) -> ToolResult<Option<TcpListener>> {
+    let Some(port) = options.metrics_port else { return Ok(None) };
+    let host = options.metrics_host;
+    let cannot_listen = |error| {
+        errors::setup(format!("Cannot listen on {host} port {port}: {error}."), "Choose another --metrics-port.")
+    };
+    let listener = TcpListener::bind((host, port)).await.map_err(cannot_listen)?;
+    note(format_args!("Serving metrics on http://{}/metrics", listener.local_addr().map_err(cannot_listen)?));
+    Ok(Some(listener))
 }
 
 /// Each watched wallet has a folder in the home, so that a restart finds what happened meanwhile.

@@ -7,7 +7,7 @@ use hashpower_core::Market;
 use super::{Caller, WallTime};
 
 /// Something wrong that lasts. It is reported when it begins, at intervals, and when it ends.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Condition {
     Halted,

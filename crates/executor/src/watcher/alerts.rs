@@ -81,6 +81,11 @@ impl Alerts {
         self.active.lock().contains_key(&(condition, None))
     }
 
+    /// Whether it holds for the wallet or for any one caller.
+    pub fn is_active_for_anyone(&self, condition: Condition) -> bool {
+        self.active.lock().keys().any(|(active, _)| *active == condition)
+    }
+
     /// Whether the webhook has left its last event untaken, so that alerts are not reaching the owner.
     pub fn is_webhook_failing(&self) -> bool {
         self.is_webhook_failing.load(Ordering::Relaxed)

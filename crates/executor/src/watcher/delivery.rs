@@ -9,6 +9,7 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use super::alerts::Alerts;
+use super::metrics::Metrics;
 use crate::engine::Executor;
 use crate::journal::JournalResult;
 use crate::model::{EventKind, RecordedNotice, WallTime};
@@ -23,11 +24,12 @@ const REFUSALS_OF_ONE_EVENT: [StatusCode; 3] =
     [StatusCode::BAD_REQUEST, StatusCode::PAYLOAD_TOO_LARGE, StatusCode::UNPROCESSABLE_ENTITY];
 
 /// Logs the events that no watcher has delivered, or if that cannot be told, those after the one with id `newest`.
-pub(super) async fn keep_logging(executor: &Executor, newest: i64) -> Infallible {
+pub(super) async fn keep_logging(executor: &Executor, metrics: &Metrics, newest: i64) -> Infallible {
     let mut logged = executor.journal.last_posted_event().unwrap_or(newest);
     loop {
         while let Ok(Some(event)) = executor.journal.event_after(logged) {
             tracing::info!("{event}");
+            metrics.count_event(&event.kind);
             logged = event.id.unwrap_or(i64::MAX);
         }
         sleep(POLL).await;

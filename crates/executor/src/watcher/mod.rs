@@ -17,6 +17,7 @@ mod hyperliquid_duty;
 mod hyperliquid_stops;
 mod job_turns;
 mod margin_alert;
+mod metrics;
 mod options;
 mod pace;
 mod reminders;

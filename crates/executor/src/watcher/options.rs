@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use hashpower_mcp::config::SecretUrl;
+use tokio::net::TcpListener;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub struct WatchOptions {
     /// Without one, it reads as often as the network's free plans allow.
     pub interval: Option<Duration>,
@@ -14,4 +15,6 @@ pub struct WatchOptions {
     pub webhook: Option<SecretUrl>,
     /// Called while the watcher is healthy, so that a monitor notices when it is not.
     pub heartbeat: Option<SecretUrl>,
+    /// Where to serve `/metrics`. Without it, the watcher listens nowhere.
+    pub metrics: Option<TcpListener>,
 }

@@ -15,6 +15,7 @@ use super::gas_watch::GasWatch;
 use super::heartbeat::Heartbeat;
 use super::hyperliquid;
 use super::job_turns::JobTurns;
+use super::metrics::Metrics;
 use super::options::WatchOptions;
 use super::pace::Pace;
 use super::reminders::Reminders;
@@ -22,7 +23,7 @@ use super::rolls;
 use super::schedule::Schedule;
 use super::signer_watch::keep_probing;
 use crate::engine::{Error, Executor, Result, View};
-use crate::home::Lock;
+use crate::home::{FileError, Lock};
 use crate::model::{Condition, EventKind, JobState, WatcherRecord};
 
 /// Any node fails now and then, so this many failed readings in a row are not yet news.
@@ -39,12 +40,13 @@ pub enum WatchError {
     Engine(Error),
 }
 
-/// Runs until the process ends.
-pub async fn watch(executor: Arc<Executor>, options: WatchOptions) -> std::result::Result<Infallible, WatchError> {
+/// Runs until the process ends, or is asked to.
+pub async fn watch(executor: Arc<Executor>, options: WatchOptions) -> std::result::Result<(), WatchError> {
     let lock = executor.home.locks().take(Lock::Watcher, Duration::from_secs(1)).await;
     let _lock = lock.map_err(|error| WatchError::Engine(error.into()))?.ok_or(WatchError::AlreadyRunning)?;
     let logged = executor.journal.newest_event().map_err(|error| WatchError::Engine(error.into()))?;
     let alerts = Arc::new(Alerts::new(Arc::clone(&executor)));
+    let metrics = Arc::new(Metrics::new(Arc::clone(&executor), Arc::clone(&alerts)));
     let pace = Pace::new(executor.network(), options.interval, Instant::now());
     let on_hyperliquid = hyperliquid::keep_watching(&executor, &alerts, pace.interval());
     let watcher = Watcher {
@@ -52,6 +54,7 @@ pub async fn watch(executor: Arc<Executor>, options: WatchOptions) -> std::resul
         jobs: JobTurns::new(Arc::clone(&executor), Arc::clone(&alerts), pace.interval(), pace.job_ration()),
         executor: Arc::clone(&executor),
         alerts: Arc::clone(&alerts),
+        metrics: Arc::clone(&metrics),
         heartbeat: Heartbeat::new(options.heartbeat, pace.interval()),
         reminders: options.only_alerts.then(Reminders::default),
         pace,
@@ -75,19 +78,26 @@ pub async fn watch(executor: Arc<Executor>, options: WatchOptions) -> std::resul
         }
     };
     let beating = join3(beating, keep_probing(&executor, &alerts), on_hyperliquid);
-    let (never, ..) = join4(
+    let watching = join4(
         watcher.run(),
         beating,
-        keep_logging(&executor, logged),
+        keep_logging(&executor, &metrics, logged),
         keep_posting(&executor, &alerts, options.webhook.as_ref()),
-    )
-    .await;
-    Ok(never)
+    );
+    let Some(listener) = options.metrics else { match watching.await.0 {} };
+    // A listener takes over the signals that would have ended the process, so the watcher ends with it.
+    tokio::select! {
+        (never, ..) = watching => match never {},
+        served = Arc::clone(&metrics).serve(listener) => {
+            served.map_err(|error| WatchError::Engine(FileError::at("the metrics port")(error).into()))
+        }
+    }
 }
 
 struct Watcher {
     executor: Arc<Executor>,
     alerts: Arc<Alerts>,
+    metrics: Arc<Metrics>,
     pace: Pace,
     schedule: Schedule,
     jobs: JobTurns,
@@ -126,7 +136,10 @@ impl Watcher {
         let executor = Arc::clone(&self.executor);
         let was_idle = self.schedule.is_idle() && !self.stopping.is_running();
         let jobs_were_idle = self.jobs.is_idle();
-        let view = Arc::new(executor.glance(&self.schedule.books(), self.last_block).await?);
+        let asked = Instant::now();
+        let reading = executor.glance(&self.schedule.books(), self.last_block).await.map(Arc::new);
+        self.metrics.count_reading(reading.as_ref().ok(), asked.elapsed());
+        let view = reading?;
         self.last_block = Some(view.block());
         let tracker = executor.tracker(view.ledger);
 
