@@ -59,3 +59,5 @@ supervise() {
 
 # shellcheck source=scripts/lib/tools.sh
 . "$ROOT/scripts/lib/tools.sh"
+# shellcheck source=scripts/lib/packing.sh
+. "$ROOT/scripts/lib/packing.sh"

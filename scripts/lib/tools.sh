@@ -4,6 +4,9 @@
 TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/hashpower-mcp
 RUST_TO_INSTALL=1.96.0
 CARGO_DENY_TO_INSTALL=0.19.0
+DIST_TO_INSTALL=0.34.0
+ACTIONLINT_TO_INSTALL=1.7.12
+CODEX_TO_INSTALL=0.177.4
 WASM_TARGET=wasm32-unknown-unknown
 
 # micromamba's installer defines a shell function, which scripts do not inherit, and exports this path.
@@ -85,9 +88,40 @@ need_wasm_bindgen() {
     --bin wasm-bindgen --root "$TOOLS" "wasm-bindgen-cli@$version"
 }
 
-install_node_modules() {
+need_dist() {
+  export PATH=$TOOLS/bin:$PATH
+  [ "$(dist --version 2>/dev/null)" = "cargo-dist $DIST_TO_INSTALL" ] && return
+  need_rust
+  say "Installing dist $DIST_TO_INSTALL in $TOOLS"
+  env -u CARGO_TARGET_DIR CARGO_PROFILE_DEV_DEBUG=0 cargo install --debug --locked --force --root "$TOOLS" \
+    "cargo-dist@$DIST_TO_INSTALL"
+}
+
+need_npm() {
   { have npm && at_least "$(node --version | tr -d v)" 18; } || conda_env node nodejs=22 ||
     die "Node.js is missing or older than 18. Install Node.js or micromamba, and run this again."
+}
+
+need_mcpb() {
+  need_npm
+  once_for packaging/package-lock.json packaging/node_modules/.installed \
+    npm ci --prefix packaging --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error >&2
+  export PATH=$ROOT/packaging/node_modules/.bin:$PATH
+}
+
+# Sets $CODEX. It is 400 MB, so it stays out of package.json, which scripts/dev waits for.
+need_codex() {
+  local prefix=$TOOLS/codex-$CODEX_TO_INSTALL
+  export CODEX=$prefix/node_modules/.bin/codex
+  [ -e "$prefix/.installed" ] && return
+  need_npm
+  say "Installing Codex $CODEX_TO_INSTALL in $prefix"
+  npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund --loglevel=error "@openai/codex@$CODEX_TO_INSTALL"
+  touch "$prefix/.installed"
+}
+
+install_node_modules() {
+  need_npm
   say "Installing wrangler, Node.js 22 and the test clients in node_modules"
   npm ci --include=dev --ignore-scripts=false --no-audit --no-fund --loglevel=error
 }
@@ -113,6 +147,11 @@ need_python() {
 
 need_shellcheck() {
   have shellcheck || conda_env shellcheck shellcheck || die "Install shellcheck or micromamba, and run this again."
+}
+
+need_actionlint() {
+  have actionlint || conda_env actionlint actionlint=$ACTIONLINT_TO_INSTALL ||
+    die "Install actionlint or micromamba, and run this again."
 }
 
 need_cargo_deny() {
