@@ -49,6 +49,9 @@ async function busyWallet({ sandbox, witness, samples }, fills) {
       { price: quotes[size > 0 ? FILLS_A_SWEEP - 1 : 0].price, quantity: size * BigInt(FILLS_A_SWEEP) },
     ]);
   }
+  // Each pair of fills leaves a millionth of a contract, so this counts them.
+  const { positions } = await call(witness, "get_account", { wallet });
+  if (positions[0]?.quantity !== `${fills / 2}`) throw new Error(`The wallet did not make ${fills} fills`);
   return wallet;
 }
 
