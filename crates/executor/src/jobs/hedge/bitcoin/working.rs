@@ -40,6 +40,7 @@ pub async fn work(
     if job.state != JobState::Running || executor.is_stopped(&job.caller)? {
         return Ok(false);
     }
+    let is_hashpower_busy = view.is_none();
     let fresh;
     let view = match view {
         Some(view) => view,
@@ -48,7 +49,7 @@ pub async fn work(
             &fresh
         }
     };
-    let problem = match leg.work(view, request).await {
+    let problem = match leg.work(view, is_hashpower_busy, request).await {
         Err(error) => ToolError::from(error),
         worked => return worked,
     };
@@ -67,10 +68,17 @@ struct Leg<'a> {
 }
 
 impl Leg<'_> {
-    async fn work(&self, view: &View, request: &(dyn Fn() -> Result<Request> + Sync)) -> Result<bool> {
+    async fn work(
+        &self,
+        view: &View,
+        is_hashpower_busy: bool,
+        request: &(dyn Fn() -> Result<Request> + Sync),
+    ) -> Result<bool> {
         let executor = self.executor;
         let wanted = Wanted::of(view, &self.task.terms, self.envelope)?;
-        if !self.is_worth_reading(view, &wanted)? {
+        // A sale waits until Hashpower has taken what it will, which it would otherwise have to buy back.
+        let is_too_large = wanted.size < self.last_look()?.short;
+        if !is_too_large && (is_hashpower_busy || !self.is_look_due(view)?) {
             return Ok(false);
         }
         let planner = |reading: &Reading| self.plan(reading, &wanted, view.time());
@@ -87,12 +95,11 @@ impl Leg<'_> {
     }
 
     /// A reading is heavy, and the watcher looks after the account's margin by itself.
-    fn is_worth_reading(&self, view: &View, wanted: &Wanted) -> Result<bool> {
+    fn is_look_due(&self, view: &View) -> Result<bool> {
         let look = self.last_look()?;
         let held = look.short.checked_add(look.others)?.negated();
         let seen = self.executor.last_on_hyperliquid(view.ledger, view.policy())?;
         Ok(look.revision != self.job.revision
-            || wanted.size < look.short
             || seen.is_some_and(|seen| seen.size != held)
             || view.time().seconds_since(look.read_at) >= LOOK_SECONDS)
     }

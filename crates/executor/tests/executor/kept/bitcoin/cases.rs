@@ -75,10 +75,15 @@ fn it_sells_what_hashpower_leaves_and_buys_a_day_back_each_day() {
     assert!(millionths(&job["hedge"]["hedgedPercent"]) < 10_000_000 && farm.desk.collateral() < usdc(25_000), "{job}");
     assert_eq!(satoshis(&job["bitcoinLeg"]["shortBtc"]), first);
 
+    assert_eq!(job["bitcoinLeg"]["boughtBackBtc"], "0");
+
     farm.desk.sandbox.empty_books(true).unwrap();
-    farm.wait_hours(24);
-    assert!(farm.short() <= uncovered_at_todays_rate(&farm, &promise) && first - farm.short() < 3 * a_day);
-    assert!(first - farm.short() > a_day * 9 / 10, "{job}\n{}", farm.job());
+    for _ in 0..5 {
+        let before = farm.short();
+        farm.wait_hours(24);
+        assert!(farm.short() < before && farm.short() <= uncovered_at_todays_rate(&farm, &promise));
+        assert!((0..2 * a_day).contains(&(planned(&mut farm, &promise) - farm.short())), "{}", farm.leg());
+    }
     check_orders(&mut farm, &promise);
 }
 

@@ -95,6 +95,7 @@ fn run(path: Path) {
     share_of_plan.sort_unstable();
     assert!(share_of_plan[share_of_plan.len() / 2] >= 85, "{share_of_plan:?}");
     if is_whole {
+        assert!(sales > 2, "it should grow again at retargets");
         check_ending(&mut farm, &promise);
     }
 }
