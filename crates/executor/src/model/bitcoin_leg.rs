@@ -26,7 +26,7 @@ pub struct BitcoinLook {
     /// The chain's time, and the job's terms, when the account was last read.
     pub read_at: Timestamp,
     pub revision: OperationId,
-    /// What its short is beyond what it has traded. It is unknown at first, and after a pause.
+    /// What its short is beyond what it has traded. It is unknown until it has first seen the account.
     pub adopted: Option<Size>,
     pub short: Size,
     /// The rest of the account's short.

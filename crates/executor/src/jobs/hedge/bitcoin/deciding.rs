@@ -9,7 +9,7 @@ use super::progress::Totals;
 use super::sizing::{LEAST_SLIPPAGE_BPS, Wanted};
 use crate::engine::{Executor, Result};
 use crate::hyperliquid::{OrderTerms, Reading};
-use crate::model::{BitcoinLook, BitcoinTerms, Caps, Job};
+use crate::model::{BitcoinLook, BitcoinTerms, Caps, Job, JobState};
 
 /// A sale that collateral cuts to less than this share of the gap is not worth sending.
 const LEAST_PART_OF_GAP: Ratio = Ratio::percent(5);
@@ -43,12 +43,10 @@ impl Turn<'_> {
         look.target = reading.market.grid.size_toward_zero(wanted.size);
         look.liquidation_price = reading.account.position.as_ref().and_then(|held| held.liquidation_price);
         if let Some(reduction) = self.follow(look)? {
-            return Ok(Decision::Pause(format!(
-                "The short on Hyperliquid was reduced by {reduction} BTC, and not by this job. While it is paused, the \
-                 rest is not bought back."
-            )));
+            let why = format!("The short on Hyperliquid was reduced by {reduction} BTC, and not by this job.");
+            return Ok(Decision::Pause(why));
         }
-        let whole = backing.held().max(look.target);
+        let whole = if self.job.state == JobState::Paused { backing.held() } else { backing.held().max(look.target) };
         look.deposit = if whole > Size::ZERO { backing.deposit(whole)? } else { Usdc::ZERO };
         if look.others < Size::ZERO {
             return Ok(Decision::Wait("The Hyperliquid account is long, which a sale would only close.".to_owned()));
@@ -59,6 +57,7 @@ impl Turn<'_> {
         let short = BitcoinShort { own: coins(look.short), others: coins(others), sized: look.sized };
         match short.due(coins(look.target), coins(self.least_order(&backing)?), wanted.now)? {
             Some(BitcoinTrade::BuyBack(size)) => self.buy_back(backing.lots_in(size)),
+            Some(BitcoinTrade::Sell(_)) if self.job.state == JobState::Paused => self.check_collateral(&backing, look),
             Some(BitcoinTrade::Sell(gap)) => self.sell(&backing, backing.lots_in(gap), look),
             None => {
                 look.sized = Some(wanted.now);
@@ -71,20 +70,13 @@ impl Turn<'_> {
     fn follow(&self, look: &mut BitcoinLook) -> Result<Option<Size>> {
         let held = self.reading.held().negated();
         let traded = Totals::of(self.executor, self.job)?.net_sold()?;
-        let Some(adopted) = look.adopted else {
-            look.short = held.clamp(Size::ZERO, look.short.max(look.target));
-            look.others = held.checked_sub(look.short)?;
-            // While the account is long there is nothing to take over, and closing that is no reduction.
-            look.adopted = (held >= Size::ZERO).then_some(look.short.checked_sub(traded)?);
-            look.sized = None;
-            return Ok(None);
-        };
-        let own = adopted.checked_add(traded)?;
-        let others = held.checked_sub(own)?;
-        let reduction = look.others.checked_sub(others)?;
-        look.short = own.min(held).max(Size::ZERO);
+        let own = look.adopted.map(|adopted| adopted.checked_add(traded)).transpose()?;
+        let reduction = own.map(|own| (Wide::of(own) + look.others - held).get()).transpose()?;
+        look.short = held.min(own.unwrap_or(look.target)).max(Size::ZERO);
         look.others = held.checked_sub(look.short)?;
-        Ok((reduction > Size::ZERO).then_some(reduction))
+        // While the account is long there is nothing to take over, and closing that is no reduction.
+        look.adopted = (held >= Size::ZERO).then_some(look.short.checked_sub(traded)?);
+        Ok(reduction.filter(|reduction| *reduction > Size::ZERO))
     }
 
     /// Resting sales count as sold, so that the account is not past the target if they fill.
@@ -166,7 +158,8 @@ impl Turn<'_> {
 }
 
 fn advice(backing: &BitcoinBacking, look: &BitcoinLook) -> String {
-    let liquidation = look.liquidation_price.map(|price| format!(" It is now liquidated at {}.", price.dollars()));
+    let liquidation =
+        look.liquidation_price.map(|price| format!(" As it stands, it would be liquidated at {}.", price.dollars()));
     format!(
         "The Hyperliquid account needs {} more to survive a rise of {}% in bitcoin, and only its owner can add that.{}",
         look.deposit.dollars(),

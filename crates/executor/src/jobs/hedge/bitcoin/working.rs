@@ -33,11 +33,7 @@ pub async fn work(
     let Task::Hedge(task) = &job.terms.task else { return Ok(false) };
     let Some(envelope) = &task.bitcoin else { return Ok(false) };
     let leg = Leg { executor, job, task, envelope };
-    if job.state == JobState::Paused {
-        // Whatever is left when the owner confirms again is taken over anew.
-        return leg.save(BitcoinLook { adopted: None, ..leg.last_look()? }).map(|()| false);
-    }
-    if job.state != JobState::Running || executor.is_stopped(&job.caller)? {
+    if !job.state.is_live() || executor.is_stopped(&job.caller)? {
         return Ok(false);
     }
     let is_hashpower_busy = view.is_none();
@@ -100,6 +96,7 @@ impl Leg<'_> {
         let held = look.short.checked_add(look.others)?.negated();
         let seen = self.executor.last_on_hyperliquid(view.ledger, view.policy())?;
         Ok(look.revision != self.job.revision
+            || (look.sized.is_none() && look.trouble.is_empty() && self.job.state == JobState::Running)
             || seen.is_some_and(|seen| seen.size != held)
             || view.time().seconds_since(look.read_at) >= LOOK_SECONDS)
     }
@@ -123,7 +120,7 @@ impl Leg<'_> {
         let mut plan = Plan::default();
         match (Turn { executor, job, terms: &task.terms, envelope, wanted, reading }).decide(&mut look)? {
             Decision::Send(order) => {
-                plan = plan_order(reading, order)?;
+                plan = Plan { reduce_only: order.reduce_only, ..plan_order(reading, order)? };
                 // After a kill it looks again at once.
                 look.read_at = Timestamp::ZERO;
             }
@@ -133,7 +130,7 @@ impl Leg<'_> {
             Decision::Pause(why) => {
                 // In this order, a kill between the two cannot lose the pause.
                 executor.tracker(job.ledger).pause_job(job.id, &why)?;
-                look.adopted = None;
+                look.sized = None;
                 look.read_at = Timestamp::ZERO;
             }
         }

@@ -25,7 +25,7 @@ fn hedged(dollars: i128) -> (Farm, Promise) {
 
 /// Gives the job new terms, or the same ones again.
 fn confirm_again(farm: &mut Farm, more: Value) {
-    let mut terms = json!({ "hashrate": "40 PH/s", "lowestPriceUsd": "$20", "jobId": farm.job()["jobId"] });
+    let mut terms = json!({ "hashrate": "40 PH/s", "lowestPriceUsd": "$10", "jobId": farm.job()["jobId"] });
     terms.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     if let Err(refusal) = farm.client.call("keep_hedge", with(terms.clone(), "dryRun", true)) {
         allow(&farm.desk, &refusal["details"]["policyLines"]);
@@ -124,7 +124,7 @@ fn it_sells_only_what_is_backed_and_says_what_the_account_needs() {
 
 #[test]
 fn a_reduction_by_another_hand_pauses_it_until_the_owner_confirms_again() {
-    let (mut farm, _) = hedged(AMPLE_DOLLARS);
+    let (mut farm, promise) = hedged(AMPLE_DOLLARS);
     let whole = farm.short();
     farm.venue().trade(farm.desk.wallet, Size::new(50_000_000)).unwrap();
     farm.wait_hours(1);
@@ -132,9 +132,17 @@ fn a_reduction_by_another_hand_pauses_it_until_the_owner_confirms_again() {
     farm.wait_hours(25);
     assert_eq!((farm.short(), &farm.job()["state"]), (whole - 50_000_000, &json!("paused")));
 
+    // It still buys back what no production is left for.
+    farm.desk.sandbox.empty_books(true).unwrap();
+    farm.wait_hours(40 * 24);
+    assert!(farm.short() <= uncovered_at_todays_rate(&farm, &promise) && farm.job()["state"] == "paused");
+    let left = farm.short();
+    farm.venue().trade(farm.desk.wallet, Size::new(left / 2_000 * 1_000)).unwrap();
+    farm.wait_hours(1);
+
     // New terms that say nothing of the remainder keep the leg.
     confirm_again(&mut farm, json!({}));
-    assert!(farm.short() > whole * 9 / 10 && farm.job()["state"] == "running", "{}", farm.job());
+    assert!(farm.short() > left * 8 / 10 && farm.job()["state"] == "running", "{}", farm.job());
 }
 
 #[test]
