@@ -7,7 +7,7 @@ use hashpower_core::{DAY, Order, Schedule, Timestamp, Usdc, Venue, Wide};
 
 use super::turn::limits;
 use crate::engine::{Result, View};
-use crate::jobs::needs::Needs;
+use crate::jobs::needs::{Needs, policy_to_be};
 
 /// A leg's days reach this far past its expiry, and the last expiry this far past the period.
 const REACH_DAYS: u16 = Schedule::INTERVAL_DAYS as u16 / 2;
@@ -54,7 +54,7 @@ impl Peak {
         let others = Wide::of(gross_position(&exchange, view.wallet(), &[], &[])?) - open.value(exchange.index()?)?;
         // A roll's two legs share the limit on one order.
         let slice = HashDays::of_contracts((size.ceil() / 4).max(2))?.value(risen)?;
-        let is_narrower = view.policy().max_slippage_bps < Some(terms.slippage_bps);
+        let is_narrower = policy_to_be(view.policy()).max_slippage_bps < Some(terms.slippage_bps);
         Ok(Needs {
             venues: [Venue::Futures].into_iter().chain(uses_perpetual.then_some(Venue::Perps)).collect(),
             order: slice,
