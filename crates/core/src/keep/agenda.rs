@@ -41,7 +41,6 @@ impl Hedge<'_> {
     pub fn agenda(&self, allowance: &Allowance) -> Result<Agenda, Revert> {
         let mut agenda = Agenda::default();
         let (sales, top_up) = self.sales_and_top_up(&mut agenda, allowance)?;
-        let top_up = (top_up > Usdc::ZERO).then_some(Step::TopUp(top_up));
         let unwanted = self.offers_beyond(&sales)?;
         if !unwanted.is_empty() {
             // Nothing else may take their place until they are gone, but a deposit may show that they can stay.
@@ -63,16 +62,33 @@ impl Hedge<'_> {
         self.add_sales(&mut agenda, &sales, allowance)?;
         self.add_rolls(&mut agenda, &later, allowance)?;
 
-        let held = || self.record.positions.iter().filter(|(_, position)| !position.quantity.is_zero());
-        let matured =
-            held().filter_map(|(market, _)| market.expiry()).filter(|date| date.has_passed(self.exchange.now));
+        let held = self.record.positions.iter().filter(|(_, position)| !position.quantity.is_zero());
+        let matured = held.filter_map(|(market, _)| market.expiry()).filter(|date| date.has_passed(self.exchange.now));
         agenda.waits.extend(matured.map(Wait::Settlement));
-        agenda.is_done = held().next().is_none() && self.exchange.now >= self.terms.period.end();
+        agenda.is_done = !self.holds_any() && self.exchange.now >= self.terms.period.end();
         Ok(agenda)
     }
 
+    /// What is due even while it may neither sell nor roll: buy-backs, and collateral for what it holds.
+    pub fn upkeep(&self, allowance: &Allowance) -> Result<Agenda, Revert> {
+        let mut agenda = Agenda::default();
+        if !self.exchange.vault.halted {
+            self.add_buy_backs(&mut agenda, allowance)?;
+        }
+        let advised = self.collateral(&Sales::new(), allowance)?.advised;
+        if self.holds_any() {
+            let top_up = self.step_towards(advised, &mut agenda, allowance)?;
+            agenda.steps.extend(top_up);
+        }
+        Ok(agenda)
+    }
+
+    fn holds_any(&self) -> bool {
+        self.record.positions.values().any(|held| !held.quantity.is_zero())
+    }
+
     /// What can be sold or offered now, as far as the balance allows, and what to deposit so that the balance allows more.
-    fn sales_and_top_up(&self, agenda: &mut Agenda, allowance: &Allowance) -> Result<(Sales, Usdc), Revert> {
+    fn sales_and_top_up(&self, agenda: &mut Agenda, allowance: &Allowance) -> Result<(Sales, Option<Step>), Revert> {
         let mut sales = Sales::new();
         for (market, size) in self.missing()? {
             if self.is_high_enough(market, allowance)? {
@@ -88,17 +104,24 @@ impl Hedge<'_> {
         self.overflow_to_perpetual(&mut sales, allowance)?;
         sales = self.within_reach(&sales, allowance)?;
         sales.retain(|_, size| !size.is_zero());
-        let advised = self.collateral(&sales, allowance)?.advised;
-        let is_at_stake = !sales.is_empty() || self.record.positions.values().any(|held| !held.quantity.is_zero());
-        let top_up = if is_at_stake { self.top_up(advised, allowance)? } else { Usdc::ZERO };
-        let is_short = is_at_stake && self.balance() < advised;
-        if is_short && self.balance().checked_add(top_up)? < advised {
-            agenda.waits.push(Wait::Collateral { advised, balance: self.balance() });
+        if sales.is_empty() && !self.holds_any() {
+            return Ok((sales, None));
         }
-        if is_short {
+        let advised = self.collateral(&sales, allowance)?.advised;
+        let top_up = self.step_towards(advised, agenda, allowance)?;
+        if self.balance() < advised {
             sales = self.affordable(&sales, allowance)?;
         }
         Ok((sales, top_up))
+    }
+
+    /// The deposit that brings the balance towards `advised`. If it cannot get there, that is added to the waits.
+    fn step_towards(&self, advised: Usdc, agenda: &mut Agenda, allowance: &Allowance) -> Result<Option<Step>, Revert> {
+        let top_up = self.top_up(advised, allowance)?;
+        if self.balance().checked_add(top_up)? < advised {
+            agenda.waits.push(Wait::Collateral { advised, balance: self.balance() });
+        }
+        Ok((top_up > Usdc::ZERO).then_some(Step::TopUp(top_up)))
     }
 
     /// The hedge's orders in each market where together they offer more than is to be sold there.

@@ -113,22 +113,30 @@ impl<'a> Hedge<'a> {
 /// A long in the same markets is returned too, as a purchase. Selling would only close it, so no hedge should start.
 pub fn adoptable(exchange: &Exchange, wallet: Address, terms: &Terms) -> Result<Vec<Trade>, Revert> {
     let empty = Hedge::new(exchange, wallet, terms, &[], &[])?;
+    let account = exchange.account(wallet);
     let mut room = HashDays::of_contracts(terms.target_by(exchange.now)?)?;
-    let mut trades = Vec::new();
+    let mut taken = BTreeMap::<Market, Quantity>::new();
+    let mut take = |market: Market, most: Option<HashDays>| {
+        let so_far = taken.entry(market).or_default();
+        let most = quantity_of(market, most.map_or(room, |most| most.min(room)))?;
+        let more = account.position(market).quantity.checked_sub(*so_far)?.max(most.negated());
+        room = room.checked_add(HashDays::of_quantity(market.venue(), more.min(Quantity::ZERO))?)?;
+        so_far.checked_add(more).map(|total| *so_far = total)
+    };
+    // The first expiry may hedge days before the period too. Rolled on, those shorts would outlive their production,
+    // so it gives more than its own share only where the others fall short.
+    let first = empty.layout.legs.first().and_then(|leg| Some((Market::Futures(leg.expiry?), leg.wanted)));
     for market in empty.markets() {
-        let position = exchange.account(wallet).position(market);
-        // The first expiry of a period that has yet to start hedges the days before it too.
-        let first = empty.layout.legs.first().filter(|_| terms.period.start > exchange.now);
-        let shared = first.filter(|leg| leg.expiry.map(Market::Futures) == Some(market));
-        let most = quantity_of(market, shared.map_or(room, |leg| leg.wanted.min(room)))?;
-        let quantity = position.quantity.max(most.negated());
-        room = room.checked_add(HashDays::of_quantity(market.venue(), quantity.min(Quantity::ZERO))?)?;
-        if !quantity.is_zero() {
-            let price = position.entry_price(market.venue())?;
-            trades.push(Trade { time: exchange.now, market, price, quantity, cost: Usdc::ZERO, is_settlement: false });
-        }
+        take(market, first.filter(|(first, _)| *first == market).map(|(_, share)| share))?;
     }
-    Ok(trades)
+    if let Some((market, _)) = first.filter(|_| terms.period.start <= exchange.now) {
+        take(market, None)?;
+    }
+    let trade = |(market, quantity): (Market, Quantity)| {
+        let price = account.position(market).entry_price(market.venue())?;
+        Ok(Trade { time: exchange.now, market, price, quantity, cost: Usdc::ZERO, is_settlement: false })
+    };
+    taken.into_iter().filter(|(_, quantity)| !quantity.is_zero()).map(trade).collect()
 }
 
 /// `size` in a market's own scale, rounded towards zero.

@@ -62,14 +62,18 @@ impl Record {
     ///
     /// A settled leg gained its sale price less the settlement price, and its production earned the settlement price.
     /// So it goes on counting at its sale price, whatever hashprice has done.
-    pub fn locked(&self) -> Result<Short, Overflow> {
-        let mut size = Wide::of(self.all_delivered()?) + self.released.size;
-        let mut proceeds = Wide::of(self.realized) + self.delivered_value + self.released.proceeds;
+    ///
+    /// What was closed early counts only as far as `target` has production for it. The gain or loss on the rest, as
+    /// when the fleet has shrunk, falls on the production that is left.
+    pub fn locked(&self, target: HashDays) -> Result<Short, Overflow> {
+        let mut size = Wide::of(self.all_delivered()?);
+        let mut proceeds = Wide::of(self.realized) + self.delivered_value;
         for (market, position) in &self.positions {
             size = size + self.short_in(*market)?;
             proceeds = proceeds - position.entry_value;
         }
-        Ok(Short { size: size.get()?, proceeds: proceeds.get()?, ..Short::default() })
+        let released = self.released.at_most((Wide::of(target) - size).positive_part().get()?)?;
+        Short { size: size.get()?, proceeds: proceeds.get()?, ..Short::default() }.plus(released)
     }
 
     fn add(&mut self, terms: &Terms, calendar: &Calendar, trade: &Trade) -> Result<(), Overflow> {

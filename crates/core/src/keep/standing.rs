@@ -47,11 +47,12 @@ impl Hedge<'_> {
         }
         let offered = self.orders.iter().map(|order| (order.market, order.quantity.abs())).collect();
         let to_sell = missing.iter().map(|(market, size)| HashDays::of_quantity(market.venue(), *size));
-        let mut locked = self.record.locked()?;
+        let target = HashDays::of_contracts(self.terms.target_by(self.exchange.now)?)?;
+        let mut locked = self.record.locked(target)?;
         let funding = self.funding_owed()?;
         locked.proceeds = (Wide::of(locked.proceeds) + self.terms.carried - funding).get()?;
         Ok(Standing {
-            target: HashDays::of_contracts(self.terms.target_by(self.exchange.now)?)?,
+            target,
             delivered: self.record.all_delivered()?,
             open: open.get()?,
             missing: to_sell.map(|size| size.map(Wide::of)).sum::<Result<Wide, _>>()?.get()?,

@@ -152,6 +152,13 @@ impl Node {
         Ok(Wei::new(self.ask::<U128>("eth_gasPrice", json!([])).await?.to()))
     }
 
+    /// Whether the wallet is a contract, such as a Safe. A key's account that delegates under EIP-7702 is not.
+    pub async fn is_contract(&self) -> ChainResult<bool> {
+        const DELEGATION: [u8; 3] = [0xef, 0x01, 0x00];
+        let code: Bytes = self.ask("eth_getCode", json!([self.wallet, "latest"])).await?;
+        Ok(!code.is_empty() && !code.starts_with(&DELEGATION))
+    }
+
     pub async fn balance(&self) -> ChainResult<Wei> {
         self.ask("eth_getBalance", json!([self.wallet, "latest"])).await.map(Wei::saturating_from)
     }

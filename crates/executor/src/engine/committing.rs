@@ -125,7 +125,7 @@ impl Executor {
         if operation.status(self.now()) != Status::InProgress {
             return Ok(false);
         }
-        let Some(refusal) = self.refusal_of_caller(&operation.request)? else { return Ok(true) };
+        let Some(refusal) = self.refusal_of_caller(&operation.request, Some(&operation.plan))? else { return Ok(true) };
         self.journal.end_operation(operation.id, &Ending::Refused(refusal.into())).map(|()| false)
     }
 

@@ -69,6 +69,10 @@ impl Executor {
         self.node.wallet()
     }
 
+    pub fn has_key(&self) -> bool {
+        self.sender.has_key()
+    }
+
     pub fn remote_signer(&self) -> Option<&RemoteSigner> {
         self.sender.remote_signer()
     }

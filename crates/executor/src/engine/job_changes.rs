@@ -7,7 +7,9 @@ use super::error::{Refusal, Result};
 use super::executor::Executor;
 use super::view::View;
 use crate::journal::JournalResult;
-use crate::model::{Caller, EventKind, Job, JobChange, JobId, JobState, JobTerms, Notice, Operation, Request, Task};
+use crate::model::{
+    Caller, EventKind, Job, JobChange, JobId, JobState, JobTerms, Notice, Operation, Plan, Request, Task,
+};
 
 /// Each job takes its share of the watcher's requests, and of an exit's cancels.
 pub const MAX_OPEN_JOBS: usize = 20;
@@ -33,9 +35,9 @@ impl Executor {
         Ok(others)
     }
 
-    /// Brings the jobs' fills up to a reading, if one of them has an order resting.
+    /// Brings the jobs' fills up to a reading, if there is a job or an order of one.
     pub(super) fn follow_any_jobs(&self, view: &View) -> JournalResult<()> {
-        if self.journal.open_job_orders(view.ledger)?.is_empty() {
+        if self.journal.open_jobs(view.ledger)?.is_empty() && self.journal.open_job_orders(view.ledger)?.is_empty() {
             return Ok(());
         }
         self.tracker(view.ledger).follow_jobs(view.exchange(), view.block()).map(drop)
@@ -107,11 +109,12 @@ impl Executor {
         journal.put_job(&job)
     }
 
-    /// A job that is not running may only cancel.
-    pub(super) fn refusal_of_job(&self, request: &Request) -> JournalResult<Option<Refusal>> {
+    /// A job that has ended may only cancel, and a paused one may add no risk. That is judged once it has a `plan`.
+    pub(super) fn refusal_of_job(&self, request: &Request, plan: Option<&Plan>) -> JournalResult<Option<Refusal>> {
         let Some(id) = request.job.filter(|_| request.is_stoppable()) else { return Ok(None) };
         let state = self.journal.job(id)?.map_or(JobState::Stopped, |job| job.state);
         let refusal = ToolError::new("job_not_running", format!("Job {id} is {state}."), "get_jobs says why.");
-        Ok((state != JobState::Running).then_some(Refusal::Shared(refusal)))
+        let may_send = state == JobState::Running || (state == JobState::Paused && plan.is_none_or(Plan::is_upkeep));
+        Ok((!may_send).then_some(Refusal::Shared(refusal)))
     }
 }

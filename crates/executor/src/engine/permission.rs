@@ -7,7 +7,7 @@ use super::error::{Error, Refusal, Result};
 use super::executor::Executor;
 use super::view::View;
 use crate::journal::JournalResult;
-use crate::model::{Agent, Caller, Lane, Level, Request, Step, Trigger, TriggerChange};
+use crate::model::{Agent, Caller, Lane, Level, Plan, Request, Step, Trigger, TriggerChange};
 use crate::policy::{Breach, Case, Limit, PolicyInForce, judge_scope};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,10 +40,10 @@ impl Executor {
 
     /// What needs no chain to refuse.
     pub fn check_caller(&self, request: &Request) -> Result<()> {
-        self.refusal_of_caller(request)?.map_or(Ok(()), |refusal| Err(refusal.into()))
+        self.refusal_of_caller(request, None)?.map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
-    pub(super) fn refusal_of_caller(&self, request: &Request) -> JournalResult<Option<Refusal>> {
+    pub(super) fn refusal_of_caller(&self, request: &Request, plan: Option<&Plan>) -> JournalResult<Option<Refusal>> {
         if let Caller::Agent(name) = &request.caller {
             let Some(agent) = self.journal.agent(name)? else { return Ok(Some(Refusal::UnknownAgent)) };
             // The watcher finishes an agent's stop even after its token has ended.
@@ -57,7 +57,7 @@ impl Executor {
         if request.is_stoppable() && self.is_stopped(&request.caller)? {
             return Ok(Some(Refusal::Stopped));
         }
-        self.refusal_of_job(request)
+        self.refusal_of_job(request, plan)
     }
 
     /// An agent may cancel, shrink or cross only the orders that it placed. Trims are the executor's own doing.

@@ -48,7 +48,7 @@ impl Executor {
             let is_uncounted = last_mined.is_some_and(|mined| mined.nonce >= wallet_state.mined);
             if let Some(view) = self.line_up(lane, ledger, books, portfolio, is_uncounted).await? {
                 if lane == Lane::Ordinary {
-                    // It may be about to cancel a job's order, after which a fill is harder to tell from another trade.
+                    // After a cancel or a settlement, it is harder to tell what had changed before it.
                     let _ = self.follow_any_jobs(&view);
                 }
                 return Ok(View { wallet_state: Some(wallet_state), guessed, ..view });

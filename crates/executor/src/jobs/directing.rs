@@ -48,14 +48,18 @@ pub(super) fn direct(executor: &Executor, view: &View, id: JobId, trading: Tradi
     if view.time() >= job.terms.ends {
         return standing.expire();
     }
-    if job.state == JobState::Paused {
-        return Ok(standing.withdraw_all());
-    }
-    if let Some(why) = standing.reason_to_pause()? {
+    let is_paused = job.state == JobState::Paused;
+    if !is_paused && let Some(why) = standing.reason_to_pause()? {
         return standing.pause(&why);
     }
     if let Some(why) = standing.reason_to_stand_back(trading)? {
         return standing.wait(why).map(|_| standing.withdraw_all());
+    }
+    if is_paused {
+        return standing.keep_up();
+    }
+    if view.exchange().vault.halted {
+        return standing.wait("The exchange is halted.".to_owned()).and_then(|_| standing.keep_up());
     }
     let forbidden = standing.forbidden_orders()?;
     if !forbidden.is_empty() {
@@ -87,7 +91,7 @@ pub(super) fn note_reason(executor: &Executor, id: JobId, why: &str) -> Result<(
 impl Standing<'_> {
     fn reason_to_pause(&self) -> Result<Option<String>> {
         let terms = &self.job.terms;
-        if self.record.gas >= terms.most_gas {
+        if self.has_spent_its_gas() {
             return Ok(Some(format!("It has spent the {} ETH of gas that it was given.", terms.most_gas.eth())));
         }
         // A stop that finds no buyer has reduced nothing yet, but the job must not add to what it is closing.
@@ -98,7 +102,23 @@ impl Standing<'_> {
         }))
     }
 
-    /// Why it may have no order on the book for now.
+    fn has_spent_its_gas(&self) -> bool {
+        self.record.gas >= self.job.terms.most_gas
+    }
+
+    /// While it may not trade, its orders go, and it sends only what protects the positions that it has.
+    fn keep_up(&self) -> Result<Direction> {
+        if !self.orders.is_empty() || self.has_spent_its_gas() {
+            return Ok(self.withdraw_all());
+        }
+        match kinds::upkeep(self) {
+            Ok(plans) if !plans.is_empty() => self.within_deposit_room(plans),
+            Ok(_) | Err(Error::Refused(_) | Error::ExchangeClosed(_)) => Ok(Direction::Nothing),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Why it may send nothing but cancels for now.
     fn reason_to_stand_back(&self, trading: Trading) -> Result<Option<String>> {
         let caller = &self.job.caller;
         let tool = self.job.terms.task.tool();
@@ -107,8 +127,6 @@ impl Standing<'_> {
             Some("Trading is stopped. It goes on once the owner runs `hashpower-executor resume`.".to_owned())
         } else if self.executor.agent(caller)?.is_some_and(|agent| agent.scope.actions.iter().all(|it| it != tool)) {
             cause(Refusal::ActionNotAllowed(tool.to_owned()))
-        } else if self.view.exchange().vault.halted {
-            Some("The exchange is halted.".to_owned())
         } else if trading == Trading::Rationed {
             Some(
                 "The jobs have used their share of the day's requests to the node, and go on as it refills.".to_owned(),
@@ -172,7 +190,7 @@ impl Standing<'_> {
     /// A job ends only once it has no order left, so that what it reports is final.
     fn end(&self, state: JobState, why: &str) -> Result<Direction> {
         if self.orders.is_empty() {
-            let outcome = kinds::outcome(self.executor, self.job, &self.record)?;
+            let outcome = kinds::outcome(self.executor, &Job { state, ..self.job.clone() }, &self.record)?;
             self.executor.tracker(self.view.ledger).end_job(self.job, state, why, &outcome)?;
         }
         Ok(self.withdraw_all())

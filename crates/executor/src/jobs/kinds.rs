@@ -5,7 +5,7 @@ use hashpower_mcp::read::Sweep;
 use super::standing::{Next, Standing, sweeps};
 use super::{hedge, order};
 use crate::engine::{Executor, Result, View};
-use crate::model::{Job, JobRecord, Request, Task};
+use crate::model::{Job, JobRecord, Plan, Request, Task};
 
 /// What it needs read beside the account.
 pub(super) fn books(job: &Job) -> Vec<Sweep> {
@@ -36,6 +36,14 @@ pub(super) fn next(standing: &Standing) -> Result<Next> {
     match &standing.job.terms.task {
         Task::Order(task) => order::next(standing, task),
         Task::Hedge(task) => hedge::next(standing, task),
+    }
+}
+
+/// What it should send even while it is paused or the exchange is halted, the most urgent first.
+pub(super) fn upkeep(standing: &Standing) -> Result<Vec<Plan>> {
+    match &standing.job.terms.task {
+        Task::Order(_) => Ok(Vec::new()),
+        Task::Hedge(task) => hedge::upkeep(standing, task),
     }
 }
 

@@ -214,14 +214,10 @@ async fn submit(executor: &Executor, submission: Submission<'_>) -> Result<Attem
 }
 
 fn books_of(jobs: &[Job]) -> Books {
-    Books::Orders(jobs.iter().filter(|job| job.state == JobState::Running).flat_map(kinds::books).collect())
+    Books::Orders(jobs.iter().filter(|job| job.is_at_work()).flat_map(kinds::books).collect())
 }
 
 fn next_look(job: &Job, view: &View) -> Option<Timestamp> {
     let soon = Timestamp::new(view.time().get().saturating_add(kinds::look_seconds(job)));
-    match job.state {
-        JobState::Running => Some(soon.min(job.terms.ends)),
-        JobState::Paused => Some(job.terms.ends),
-        _ => None,
-    }
+    job.state.is_live().then(|| if job.is_at_work() { soon.min(job.terms.ends) } else { job.terms.ends })
 }

@@ -40,7 +40,13 @@ pub struct HedgeLook {
     /// As `get_jobs` gives it.
     pub progress: Value,
     pub words: String,
-    /// When the owner was last told of a roll that is running out of time, and of anything else that is stuck.
+    /// In place of `words` once it has ended.
+    pub last_words: String,
+    /// When the owner was last told of a roll that is running out of time, of collateral that it lacks, and of anything
+    /// else that is stuck.
     pub roll_alerted: Option<Timestamp>,
+    pub collateral_alerted: Option<Timestamp>,
     pub stuck_alerted: Option<Timestamp>,
+    /// Since when it has been paused, or has had much left to sell.
+    pub behind_since: Option<Timestamp>,
 }

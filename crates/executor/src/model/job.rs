@@ -23,6 +23,13 @@ pub struct Job {
     pub revision: OperationId,
 }
 
+impl Job {
+    /// Whether it follows the market. A paused hedge does, since it still has collateral and buy-backs to see to.
+    pub fn is_at_work(&self) -> bool {
+        self.state == JobState::Running || (self.state == JobState::Paused && matches!(self.terms.task, Task::Hedge(_)))
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema, strum::Display, strum::EnumString)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

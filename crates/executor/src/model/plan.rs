@@ -139,6 +139,11 @@ impl Plan {
         format!("{words}{full_stop}{}", self.note).trim_end().to_owned()
     }
 
+    /// Whether it only moves collateral, cancels or reduces, which even a paused job may do.
+    pub fn is_upkeep(&self) -> bool {
+        self.reduce_only || self.steps.iter().all(|step| step.action().is_some() && !step.places_orders())
+    }
+
     pub fn is_on_hyperliquid(&self) -> bool {
         matches!(self.steps.first(), Some(Step::Hyperliquid(_)))
     }

@@ -104,7 +104,7 @@ impl Sender {
         if let Some(Signer::Remote(signer)) = &self.signer { Some(signer) } else { None }
     }
 
-    pub(super) fn has_key(&self) -> bool {
+    pub fn has_key(&self) -> bool {
         self.signer.is_some()
     }
 

@@ -76,7 +76,7 @@ impl Tracker<'_> {
     ) -> JournalResult<()> {
         let wallet = self.owner.wallet;
         let held = exchange.account(wallet).position(market).quantity;
-        // Past its date anyone may clear an order or settle the position, and neither is a reduction.
+        // Past its date anyone may clear an order.
         let has_matured = market.expiry().is_some_and(|expiry| expiry.has_passed(exchange.now));
         let left_of = |placed: &JobOrder| {
             let order = exchange.order(market.venue(), placed.order.id).filter(|it| it.owner == wallet && !has_matured);
@@ -98,10 +98,12 @@ impl Tracker<'_> {
             let filled = new.filled.checked_sub(old.filled)?.max(Quantity::ZERO).on(new.side());
             self.pause_for_reduction(market, expected, filled, Some(new.job), &format!("job {}", new.job))?;
         }
-        self.note_outside_trade(exchange, market, unexplained)?;
-        if has_matured {
-            return Ok(());
+        // A settlement closes all of a position, at a price that it records. Anything else came before the expiry.
+        if held.is_zero() && exchange.settlement_price(market).is_some() {
+            let had_orders = changes.iter().any(|change| !change.old.left.is_zero());
+            return self.note_outside_settlement(exchange, market, unexplained, had_orders);
         }
+        self.note_outside_trade(exchange, market, unexplained)?;
         self.pause_for_reduction(market, held.checked_sub(unexplained)?, unexplained, None, OUTSIDER)
     }
 }

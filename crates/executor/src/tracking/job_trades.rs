@@ -65,28 +65,42 @@ impl Tracker<'_> {
         self.note_trade(&new.fills_source(), Some(new.job), trade)
     }
 
-    /// Notes a change that only two readings show: somebody else's settlement, a liquidation or another program's trade.
+    /// Notes a liquidation or another program's trade. Only two readings show it, so its price is not known.
     pub(super) fn note_outside_trade(
         &self,
         exchange: &Exchange,
         market: Market,
         change: Quantity,
     ) -> JournalResult<()> {
-        if change.is_zero() {
+        self.note_outside(exchange, market, change, TradeCause::Another, true)
+    }
+
+    /// Notes a settlement that somebody else sent. If the wallet `had_orders` there, they may have filled first, unseen.
+    pub(super) fn note_outside_settlement(
+        &self,
+        exchange: &Exchange,
+        market: Market,
+        change: Quantity,
+        had_orders: bool,
+    ) -> JournalResult<()> {
+        // Only the logs of a settlement say whether its gain was paid.
+        let is_estimate = had_orders || exchange.rules.shortfall == Shortfall::Lost;
+        self.note_outside(exchange, market, change, TradeCause::Settlement, is_estimate)
+    }
+
+    fn note_outside(
+        &self,
+        exchange: &Exchange,
+        market: Market,
+        quantity: Quantity,
+        cause: TradeCause,
+        is_estimate: bool,
+    ) -> JournalResult<()> {
+        if quantity.is_zero() {
             return Ok(());
         }
-        let has_matured = market.expiry().is_some_and(|expiry| expiry.has_passed(exchange.now));
-        let settled_at = exchange.settlement_price(market);
-        let trade = JobTrade {
-            cause: if has_matured { TradeCause::Settlement } else { TradeCause::Another },
-            time: exchange.now,
-            market,
-            price: settled_at.or(exchange.oracle.last_index().ok()).unwrap_or_default(),
-            quantity: change,
-            cost: Usdc::ZERO,
-            // Only the logs of a settlement say whether its gain was paid.
-            is_estimate: settled_at.is_none() || exchange.rules.shortfall == Shortfall::Lost,
-        };
+        let price = exchange.settlement_price(market).or(exchange.oracle.last_index().ok()).unwrap_or_default();
+        let trade = JobTrade { cause, time: exchange.now, market, price, quantity, cost: Usdc::ZERO, is_estimate };
         self.note_trade("reading", None, trade)
     }
 

@@ -2,7 +2,7 @@
 
 use tokio::task::JoinHandle;
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct Chore {
     task: Option<JoinHandle<()>>,
     runs_in_a_row: u32,

@@ -1,11 +1,13 @@
 //! What is wrong at present. None of these alerts needs a setting.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 
 use hashpower_core::{DAY, Timestamp, Usdc};
 use hashpower_mcp::{Network, wording};
 
 use super::alerts::Alerts;
+use super::chore::Chore;
 use super::guard::top_up_available;
 use super::{margin_alert, stops};
 use crate::engine::{Executor, Result, View};
@@ -15,6 +17,8 @@ use crate::policy::PolicyInForce;
 /// How long past a transaction's deadline its no-op may take to be mined.
 const NO_OP_SECONDS: u64 = 5;
 const EXPIRY_NOTICE_SECONDS: u64 = 3 * DAY;
+/// A node that will not say what the wallet is, is asked once in this many readings.
+const SLOWEST_QUESTION: u32 = 128;
 
 /// What earlier looks found, so that only what is new is reported.
 #[derive(Debug, Default)]
@@ -22,6 +26,8 @@ pub(super) struct Conditions {
     newest_question: OperationId,
     wallet_usdc: Option<Usdc>,
     unrecorded_news: BTreeSet<String>,
+    is_contract: Arc<OnceLock<bool>>,
+    asking_if_contract: Chore,
 }
 
 impl Conditions {
@@ -76,7 +82,7 @@ impl Conditions {
             }
         }
         check_exchange(executor, alerts, view);
-        alerts.set(Condition::LowGas, view.low_gas_warning(gas_price));
+        alerts.set(Condition::LowGas, view.low_gas_warning(gas_price).filter(|_| self.pays_its_own_gas(executor)));
         alerts.set(Condition::ExitGasHigh, gas_price.and_then(|price| exit_gas_warning(executor, view, price)));
         let held = view.wallet_usdc();
         if let Some(before) =
@@ -86,6 +92,19 @@ impl Conditions {
             alerts.report(EventKind::WalletEmptied, message);
         }
         check_protection(executor, alerts, view)
+    }
+
+    /// A watched wallet may be a contract, whose signers pay. This is `false` until the node has said, and never waits.
+    fn pays_its_own_gas(&mut self, executor: &Executor) -> bool {
+        if executor.has_key() {
+            return true;
+        }
+        self.asking_if_contract.run_if(self.is_contract.get().is_none(), SLOWEST_QUESTION, || {
+            let node = executor.node.clone();
+            let known = Arc::clone(&self.is_contract);
+            async move { drop(node.is_contract().await.map(|answer| known.set(answer))) }
+        });
+        self.is_contract.get() == Some(&false)
     }
 }
 

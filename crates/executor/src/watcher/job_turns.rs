@@ -11,7 +11,7 @@ use super::alerts::Alerts;
 use super::pace::JobRation;
 use crate::engine::{Executor, Result, View};
 use crate::jobs::{self, Pass, Trading};
-use crate::model::{Agent, EventKind, JobId, JobState, Notice, OperationId};
+use crate::model::{Agent, EventKind, Job, JobId, JobState, Notice, OperationId};
 use crate::policy::Policy;
 
 /// A smaller move of the index leaves no order stale.
@@ -76,7 +76,7 @@ impl JobTurns {
         self.running.is_empty()
     }
 
-    /// As of the last reading.
+    /// As of the last reading. A paused hedge counts.
     pub fn is_any_running(&self) -> bool {
         self.is_any_running
     }
@@ -85,9 +85,12 @@ impl JobTurns {
     pub fn consider(&mut self, view: &View, is_clear: bool) -> Result<bool> {
         let spare_requests = self.ration.spare(Instant::now());
         let trading = if spare_requests == 0 { Trading::Rationed } else { Trading::Allowed };
-        let situation = self.situation(view, trading)?;
-        self.is_any_running = situation.iter().flat_map(|it| &it.jobs).any(|(_, state, _)| *state == JobState::Running);
-        let Some(situation) = situation else { return Ok(self.is_idle()) };
+        let jobs = self.executor.journal.open_jobs(view.ledger)?;
+        self.is_any_running = jobs.iter().any(Job::is_at_work);
+        if jobs.is_empty() {
+            return Ok(self.is_idle());
+        }
+        let situation = self.situation(view, &jobs, trading)?;
         if !self.is_idle() || !is_clear || !view.pending.is_empty() {
             return Ok(false);
         }
@@ -148,15 +151,10 @@ impl JobTurns {
             || self.next_look.is_some_and(|look| self.chain_time >= look)
     }
 
-    /// `None` if no job is open.
-    fn situation(&self, view: &View, trading: Trading) -> Result<Option<Situation>> {
+    fn situation(&self, view: &View, jobs: &[Job], trading: Trading) -> Result<Situation> {
         let executor = &self.executor;
-        let jobs = executor.journal.open_jobs(view.ledger)?;
-        if jobs.is_empty() {
-            return Ok(None);
-        }
         let mut callers = Vec::new();
-        for job in &jobs {
+        for job in jobs {
             let agent =
                 executor.agent(&job.caller)?.map(|agent| (agent.clone(), agent.lapse(executor.now()).is_some()));
             callers.push((executor.is_stopped(&job.caller)?, agent));
@@ -164,7 +162,7 @@ impl JobTurns {
         let exchange = view.exchange();
         let account = exchange.account(view.wallet());
         let triggers = executor.journal.triggers(view.ledger)?;
-        Ok(Some(Situation {
+        Ok(Situation {
             jobs: jobs.iter().map(|job| (job.id, job.state, job.revision)).collect(),
             callers,
             positions: account.positions().map(|(market, position)| (market, position.quantity)).collect(),
@@ -174,6 +172,6 @@ impl JobTurns {
             is_open: !exchange.vault.halted && exchange.index().is_ok(),
             policy: view.policy().clone(),
             trading,
-        }))
+        })
     }
 }

@@ -169,3 +169,16 @@ fn replace_leaves_the_orders_of_the_callers_jobs() {
     let placed = client.ok("place_order", with(replacing(bid("beside")), "dryRun", true));
     assert!(!says(&placed["description"], "cancel"), "{placed}");
 }
+
+#[test]
+fn behind_a_late_and_rationed_node_each_replacement_finds_the_last() {
+    let desk = Desk::new().through(&["bad"]);
+    let faults = Faults { lag: Some(Lag::Seconds(1)), rate_limit: Some(5), log_range: Some(10), ..Faults::default() };
+    desk.set_faults("bad", faults);
+    let mut clients = [desk.client(), desk.client()];
+    for (turn, cents) in [3_900, 3_910, 3_920].into_iter().enumerate() {
+        let quotes = batch([order(PERPS, 1, cents, "GTC"), order(PERPS, -1, cents + 200, "GTC")]);
+        clients[turn % 2].ok("place_order", replacing(quotes));
+        assert_eq!(desk.resting(), [(-1, cents + 200), (1, cents)]);
+    }
+}

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+use hashpower_sandbox::{Faults, Lag};
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -121,6 +122,59 @@ fn an_agent_sees_its_own_events_and_the_wallets_and_none_once_revoked() {
     office.call(&mine, "get_events", json!({ "waitSeconds": 1 }));
     desk.run(&["agent", "revoke", "mine"]).unwrap();
     assert!(says(&waiting.join().unwrap().1["error"]["cause"], "revoked"));
+}
+
+#[test]
+fn an_agent_hears_nothing_of_anothers_job() {
+    let office = Office::new();
+    let desk = &office.desk;
+    let [mine, theirs] = ["mine", "theirs"].map(|name| office.hire(name, &["--actions", "work_order"]));
+    let _watcher = desk.watch();
+    let sale =
+        json!({ "venue": "perps", "quantity": contracts(PERPS, -20), "price": price(3_950), "overSeconds": DAY });
+    let id = office.call(&theirs, "work_order", with(sale, "requestId", "job")).1["jobId"].clone();
+    desk.let_watcher_act();
+    desk.other_trades(PERPS, 1, 4_001);
+    desk.reported("order_filled");
+    desk.let_watcher_act();
+    desk.set("max_position_usdc", "1");
+    desk.set_mark(4_100);
+    desk.reported("job_blocked");
+    desk.other_trades(PERPS, -1, 4_100);
+    desk.client().ok("close_position", json!({ "venue": "perps" }));
+    desk.reported("job_paused");
+    office.call(&theirs, "stop_job", json!({ "jobId": id }));
+
+    let [my_page, their_page] =
+        [&mine, &theirs].map(|token| office.call(token, "get_events", json!({ "cursor": 0 })).1);
+    assert_eq!(kinds(&my_page), ["watcher_started"]);
+    for kind in ["job_started", "order_filled", "job_blocked", "job_paused", "job_ended"] {
+        assert!(kinds(&their_page).contains(&kind), "{kind}: {their_page}");
+    }
+    assert_eq!(office.call(&mine, "get_jobs", json!({ "jobId": id })).1["error"]["code"], "not_found");
+}
+
+#[test]
+fn behind_a_late_and_rationed_node_each_fill_is_told_once() {
+    for is_watched in [true, false] {
+        let desk = Desk::new().through(&["bad"]);
+        let faults =
+            Faults { lag: Some(Lag::Seconds(1)), rate_limit: Some(5), log_range: Some(10), ..Faults::default() };
+        desk.set_faults("bad", faults);
+        let _watcher = is_watched.then(|| desk.spawn_default_watcher());
+        let mut client = desk.client();
+        client.ok("place_order", order(PERPS, 2, 3_900, "GTC"));
+        let mut cursor = json!(0);
+        for position in ["long 1", "long 2"] {
+            desk.other_trades(PERPS, -1, 3_900);
+            eventually("the fill is told", || {
+                let page = client.ok("get_events", json!({ "cursor": cursor, "waitSeconds": 30 }));
+                cursor = page["nextCursor"].clone();
+                says(&page["events"], position)
+            });
+        }
+        assert_eq!([desk.events("order_filled").len(), desk.events("position_changed").len()], [2, 0]);
+    }
 }
 
 #[test]

@@ -126,6 +126,28 @@ fn at_the_default_pace_on_a_bad_node_it_tells_of_fills_danger_and_a_liquidation(
 }
 
 #[test]
+fn only_a_wallet_that_pays_its_own_gas_is_told_that_it_has_none() {
+    for is_contract in [false, true] {
+        let miner = Miner::new();
+        rpc(miner.sandbox.url(), "anvil_setBalance", json!([MINER, "0x0"]));
+        miner.node.hook(move |call| match is_contract && call.is("eth_getCode") {
+            true => call.answer(json!("0x6080")),
+            false => call.forward(),
+        });
+        let _watcher = miner.watch(|command| command.args(["--interval-ms", "50"]));
+        if is_contract {
+            let requests = miner.node.seen().len();
+            eventually("the watcher has gone on reading", || miner.node.seen().len() > requests + 20);
+            miner.set_mark(4_600);
+            miner.webhook.posted("margin_low");
+            assert!(miner.webhook.seen().iter().all(|event| event["kind"] != "low_gas"));
+        } else {
+            miner.webhook.posted("low_gas");
+        }
+    }
+}
+
+#[test]
 fn it_reminds_of_a_roll_and_a_settlement_and_sends_neither() {
     let miner = Miner::new();
     let _watcher = miner.watch(|command| command.args(["--interval-ms", "100"]));

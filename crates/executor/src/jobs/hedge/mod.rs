@@ -1,5 +1,6 @@
 //! The job of `keep_hedge`. What to trade is the core's to say: this gives it the job's past and the policy's room.
 
+mod alerts;
 mod bitcoin;
 mod history;
 mod looking;
@@ -14,4 +15,4 @@ pub(super) use self::looking::{look, outcome, progress};
 pub use self::progress::HedgeProgress;
 pub use self::proposal::{HedgeArguments, propose_hedge};
 pub use self::turn::sweeps;
-pub(super) use self::turn::{LOOK_SECONDS, next};
+pub(super) use self::turn::{LOOK_SECONDS, next, upkeep};

@@ -36,10 +36,11 @@ pub struct HedgeProgress {
     liquidation_price_usd: Option<String>,
     legs: Vec<LegRow>,
     next: Vec<String>,
+    /// How it stands, without what comes next.
     #[serde(skip)]
     words: String,
     #[serde(skip)]
-    is_backed: bool,
+    has_shorts: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -76,8 +77,7 @@ impl HedgeProgress {
             format!("It has realised {}, and the rest stands at {}.", realized.dollars(), unrealized.dollars()),
         ];
         words.extend((!exact).then(|| "These are estimates; get_statement has the wallet's exact figures.".to_owned()));
-        words.extend(liquidation.map(|price| format!("The account is liquidated at {}.", price.dollars())));
-        words.extend(next.first().cloned());
+        words.extend(liquidation.map(|price| format!("The account would be liquidated at {}.", price.dollars())));
 
         Ok(Self {
             as_of: utc(view.time()),
@@ -101,16 +101,25 @@ impl HedgeProgress {
             legs: stands.legs.iter().map(LegRow::of).collect::<Result<_>>()?,
             next,
             words: words.join(" "),
-            is_backed: balance >= advised,
+            has_shorts: open > HashDays::ZERO,
         })
     }
 
     pub(super) fn in_words(&self) -> String {
-        self.words.clone()
+        self.next.first().map_or_else(|| self.words.clone(), |next| format!("{} {next}", self.words))
     }
 
-    pub(super) fn is_backed(&self) -> bool {
-        self.is_backed
+    /// For a job that ends as it now stands.
+    pub(super) fn in_last_words(&self) -> String {
+        let Self { words, open, has_shorts, .. } = self;
+        match has_shorts {
+            true => format!("{words} Nobody now rolls, buys back or tops up the {open} that are open."),
+            false => words.clone(),
+        }
+    }
+
+    pub(super) fn with_nothing_next(self) -> Self {
+        Self { next: Vec::new(), ..self }
     }
 }
 

@@ -9,6 +9,7 @@ use hashpower_mcp::read::{Markets, Sweep, SweepLimit};
 use super::bitcoin::still_short;
 use super::history::History;
 use crate::engine::{Result, View};
+use crate::jobs::needs::policy_to_be;
 use crate::jobs::standing::{Next, Standing};
 use crate::model::{HedgeTask, Plan};
 
@@ -26,9 +27,8 @@ pub fn sweeps(slippage_bps: u32) -> Vec<Sweep> {
 }
 
 pub fn next(standing: &Standing, task: &HedgeTask) -> Result<Next> {
-    let Standing { executor, view, job, orders, .. } = standing;
-    let history = History::of(executor, view, task, Some(job.id))?;
-    let hedge = Hedge::new(view.exchange(), view.wallet(), &task.terms, &history.trades, orders)?;
+    let Standing { executor, job, .. } = standing;
+    let (hedge, _) = read(standing, task)?;
     let agenda = hedge.agenda(&allowance(standing)?)?;
     if agenda.is_done && !still_short(executor, job)?.is_zero() {
         return Ok(Next::Wait("It has yet to buy back its short on Hyperliquid.".to_owned()));
@@ -39,6 +39,22 @@ pub fn next(standing: &Standing, task: &HedgeTask) -> Result<Next> {
     if agenda.steps.is_empty() {
         return Ok(Next::Wait(in_words(&agenda.waits)));
     }
+    plans(standing, agenda.steps).map(Next::Send)
+}
+
+pub fn upkeep(standing: &Standing, task: &HedgeTask) -> Result<Vec<Plan>> {
+    let (hedge, _) = read(standing, task)?;
+    plans(standing, hedge.upkeep(&allowance(standing)?)?.steps)
+}
+
+/// The hedge on this reading, and the past that it was worked out from.
+pub(super) fn read<'a>(standing: &'a Standing, task: &'a HedgeTask) -> Result<(Hedge<'a>, History)> {
+    let Standing { executor, view, job, orders, .. } = standing;
+    let history = History::of(executor, view, task, Some(job.id))?;
+    Ok((Hedge::new(view.exchange(), view.wallet(), &task.terms, &history.trades, orders)?, history))
+}
+
+fn plans(standing: &Standing, steps: Vec<Step>) -> Result<Vec<Plan>> {
     let plan = |step| match step {
         Step::TopUp(amount) => standing.deposit(amount),
         Step::Cancel(action) => Ok(Plan::of(vec![action])),
@@ -46,12 +62,12 @@ pub fn next(standing: &Standing, task: &HedgeTask) -> Result<Next> {
         Step::BuyBack(action) => Ok(Plan { reduce_only: true, ..standing.plan(action)? }),
         Step::Roll(action) => Ok(Plan { trades_whole: true, ..standing.plan(action)? }),
     };
-    Ok(Next::Send(agenda.steps.into_iter().map(plan).collect::<Result<_>>()?))
+    steps.into_iter().map(plan).collect()
 }
 
 /// What the policy says of prices and collateral. It leaves no room to trade or deposit.
 pub(super) fn limits(view: &View) -> Result<Allowance> {
-    let policy = view.policy();
+    let policy = policy_to_be(view.policy());
     let books = view.exchange().open_markets().into_iter().flat_map(|market| Side::BOTH.map(|side| (market, side)));
     let worst_price = |(market, side)| Some(((market, side), view.price_bound(market, side, false)?));
     let distance = policy.min_liquidation_distance_bps.map(u64::from).max(policy.guard_distance_bps());

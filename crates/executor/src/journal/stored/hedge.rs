@@ -165,18 +165,33 @@ impl From<StoredSite> for Site {
 pub struct StoredHedgeLook {
     progress: Value,
     words: String,
+    #[serde(default)]
+    last_words: String,
     roll_alerted: Option<Timestamp>,
+    collateral_alerted: Option<Timestamp>,
     stuck_alerted: Option<Timestamp>,
+    behind_since: Option<Timestamp>,
 }
 
 impl From<HedgeLook> for StoredHedgeLook {
-    fn from(HedgeLook { progress, words, roll_alerted, stuck_alerted }: HedgeLook) -> Self {
-        Self { progress, words, roll_alerted, stuck_alerted }
+    fn from(look: HedgeLook) -> Self {
+        let HedgeLook { progress, words, last_words, roll_alerted, collateral_alerted, stuck_alerted, behind_since } =
+            look;
+        Self { progress, words, last_words, roll_alerted, collateral_alerted, stuck_alerted, behind_since }
     }
 }
 
 impl From<StoredHedgeLook> for HedgeLook {
-    fn from(StoredHedgeLook { progress, words, roll_alerted, stuck_alerted }: StoredHedgeLook) -> Self {
-        Self { progress, words, roll_alerted, stuck_alerted }
+    fn from(look: StoredHedgeLook) -> Self {
+        let StoredHedgeLook {
+            progress,
+            words,
+            last_words,
+            roll_alerted,
+            collateral_alerted,
+            stuck_alerted,
+            behind_since,
+        } = look;
+        Self { progress, words, last_words, roll_alerted, collateral_alerted, stuck_alerted, behind_since }
     }
 }

@@ -1,95 +1,12 @@
-//! On books that the test makes. The expiries are 10, 40, 70 and 100 days away, and the mark is $40.
+//! One rule at a time.
 
-use hashpower_core::{Action, Market, plan};
-use hashpower_sandbox::{Options, Sandbox, Version};
-use serde_json::{Value, json};
+use hashpower_core::{Action, Market};
+use hashpower_sandbox::{Options, Version};
+use serde_json::json;
 
-use super::farm::{allow, millionths};
+use super::farm::millionths;
+use super::miner::{Miner, fleet};
 use crate::rig::*;
-
-struct Miner {
-    desk: Desk,
-    client: Client,
-    watcher: Option<Process>,
-}
-
-/// 1 PH/s, sold at $35 or better.
-fn fleet(days: u64) -> Value {
-    json!({ "hashrate": "1 PH/s", "days": days, "lowestPriceUsd": "$35" })
-}
-
-impl Miner {
-    fn new() -> Self {
-        Self::on(exchange())
-    }
-
-    fn on(sandbox: Sandbox) -> Self {
-        let desk = Desk::on(sandbox.into());
-        desk.sandbox.fund(desk.wallet, usdc(90_000)).unwrap();
-        let miner = Self { client: desk.client(), watcher: Some(desk.watch()), desk };
-        miner.quote(4_000, 500);
-        miner
-    }
-
-    /// Replaces `OTHER`'s orders with a bid at `cents` and an ask a cent above, in every market.
-    fn quote(&self, cents: u64, size: i128) {
-        self.clear_books();
-        for market in self.desk.sandbox.exchange().unwrap().open_markets() {
-            self.desk.other_trades(market, size, cents);
-            self.desk.other_trades(market, -size, cents + 1);
-        }
-    }
-
-    fn clear_books(&self) {
-        for cancel in plan::cancel(self.desk.sandbox.exchange().unwrap().orders_of(OTHER)) {
-            self.desk.sandbox.act(OTHER, &cancel).unwrap();
-        }
-    }
-
-    /// Gives the job the lines that it asks for, starts it, and lets it work.
-    #[track_caller]
-    fn keep(&mut self, arguments: Value) -> Value {
-        if let Err(refusal) = self.client.call("keep_hedge", with(arguments.clone(), "dryRun", true)) {
-            assert_eq!(refusal["code"], "policy_too_narrow", "{refusal}");
-            allow(&self.desk, &refusal["details"]["policyLines"]);
-        }
-        let started = self.client.ok("keep_hedge", arguments);
-        self.desk.let_watcher_act();
-        started
-    }
-
-    /// Moves the clock and the mark with the books empty.
-    fn pass(&self, days: u64, cents: u64) {
-        self.clear_books();
-        self.desk.set_mark(cents);
-        self.desk.pass(days * DAY + 1);
-        self.desk.let_watcher_act();
-    }
-
-    /// Quotes, and waits for the job's next look.
-    fn open_books(&self, cents: u64, size: i128) {
-        self.quote(cents, size);
-        self.desk.pass(1_000);
-        self.desk.let_watcher_act();
-    }
-
-    fn shorts(&self) -> Vec<i128> {
-        let markets = self.desk.sandbox.exchange().unwrap().open_markets();
-        markets.into_iter().map(|market| -self.desk.position(market)).collect()
-    }
-
-    fn total_short(&self) -> i128 {
-        self.shorts().iter().sum()
-    }
-
-    fn job(&mut self) -> Value {
-        self.client.ok("get_jobs", json!({}))["jobs"][0].clone()
-    }
-
-    fn cents(&mut self, key: &str) -> i128 {
-        (millionths(&self.job()["hedge"][key]) + 5_000).div_euclid(10_000)
-    }
-}
 
 #[test]
 fn it_asks_for_a_policy_that_outlasts_it_and_states_its_whole_envelope() {
@@ -214,6 +131,8 @@ fn it_rolls_neither_in_a_halt_nor_into_a_gain_that_would_be_lost() {
     assert_eq!(miner.shorts(), before);
     assert!(says(&miner.job()["reason"], "insurance fund holds $5.00"), "{}", miner.job());
     miner.desk.sandbox.set_insurance_fund(usdc(100)).unwrap();
+    miner.open_books(3_000, 500);
+    // Its small slices use up a minute of orders.
     miner.open_books(3_000, 500);
     assert_eq!(miner.shorts()[2], 30);
 }

@@ -8,5 +8,7 @@ mod bitcoin;
 mod cases;
 mod farm;
 mod long_runs;
+mod miner;
+mod mishaps;
 mod paths;
 mod statements;
