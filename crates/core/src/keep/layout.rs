@@ -77,7 +77,8 @@ impl Layout {
             let none = HashDays::ZERO;
             layout.legs.push(Leg { expiry, days, wanted, own, stacked: none, in_perpetual: none, missing: none });
         }
-        for expiry in record.positions.keys().filter_map(|market| market.expiry()) {
+        // The latest first, so that no short is rolled into an expiry that has too many, only to be bought back there.
+        for expiry in record.positions.keys().rev().filter_map(|market| market.expiry()) {
             let own = layout.legs.iter().find(|leg| leg.expiry == Some(expiry)).map(|leg| leg.own);
             let surplus = record.short_in(Market::Futures(expiry))?.checked_sub(own.unwrap_or_default())?;
             if expiry.has_passed(now) {
@@ -86,6 +87,7 @@ impl Layout {
                 layout.spread_stack(exchange, expiry, surplus)?;
             }
         }
+        layout.moves.sort_by_key(|due| due.from);
         layout.spread_perpetual(terms, record.short_in(Market::Perps)?, now)?;
         layout.excess.retain(|_, size| *size > HashDays::ZERO);
 

@@ -169,7 +169,9 @@ impl Schedule {
                 )
             });
             due.extend(message.is_some().then_some(Duty::LossCancel));
-            self.alerts.set(Condition::LossLimit, message);
+            if message.is_some() || !tidying::may_hide_a_loss(view)? {
+                self.alerts.set(Condition::LossLimit, message);
+            }
         }
         // One date at a time: one whose price is fixed settles even while a stale oracle blocks another.
         due.extend(settlement::matured(view).into_iter().map(|expiry| {

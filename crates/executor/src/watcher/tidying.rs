@@ -24,6 +24,12 @@ pub(super) fn is_withdrawing(view: &View) -> Result<bool> {
     Ok(view.in_flight()?.iter().any(|action| matches!(action, Action::Withdraw { .. })))
 }
 
+/// Whether this reading has no price, or may hold a deposit whose receipt is not yet known. That would look like a gain.
+pub(super) fn may_hide_a_loss(view: &View) -> Result<bool> {
+    let is_depositing = view.in_flight()?.iter().any(|action| matches!(action, Action::Deposit { .. }));
+    Ok(is_depositing || view.exchange().index().is_err())
+}
+
 pub(super) fn cancel_at_loss_limit(executor: &Executor, view: &View) -> Result<Plan> {
     if is_withdrawing(view)? || loss_at_limit(executor, view)?.is_none() {
         return Ok(Plan::default());

@@ -55,10 +55,7 @@ impl Watch<'_> {
         }
         if may_be_stuck && let Some(why) = self.why_behind(&waits, look.behind_since.is_some_and(is_a_week_ago)) {
             look.stuck_alerted = Some(now);
-            let message = format!(
-                "Job {} is behind its plan, with {} of {} to sell. {why}",
-                job.id, stands.missing, stands.target
-            );
+            let message = format!("Job {} is behind its plan. {why}", job.id);
             notices.push(Notice::new(EventKind::JobBlocked, message));
         }
         Ok(notices)

@@ -140,6 +140,37 @@ fn what_it_cost_to_shrink_a_hedge_comes_off_the_locked_price() {
 }
 
 #[test]
+fn a_smaller_fleet_buys_back_where_it_has_too_much_and_rolls_nothing() {
+    let mut miner = Miner::new();
+    let id = miner.keep(fleet(180))["jobId"].clone();
+    miner.clear_books();
+    miner.keep(json!({ "jobId": id, "hashrate": "500 TH/s", "lowestPriceUsd": "35" }));
+    let hedge = miner.job()["hedge"].clone();
+    assert!(hedge["toBuyBack"] == "90" && !says(&hedge["next"], "to roll from"), "{hedge}");
+}
+
+#[test]
+fn a_rally_past_the_loss_limit_is_told_once_and_not_called_over_by_a_top_up_or_a_stale_oracle() {
+    let mut miner = Miner::new();
+    miner.keep(fleet(180));
+    miner.desk.proxy.hook(|call| {
+        if call.is("eth_getTransactionReceipt") {
+            std::thread::sleep(std::time::Duration::from_millis(500));
+        }
+        call.forward()
+    });
+    miner.pass(0, 5_500);
+    miner.desk.reported("loss_limit");
+    miner.desk.sandbox.advance(3 * 3_600).unwrap();
+    miner.desk.reported("oracle_fault");
+    miner.pass(0, 5_500);
+    let told = ["loss_limit", "loss_limit_cleared"].map(|kind| miner.desk.events(kind).len());
+    assert_eq!(told, [1, 0], "{}", miner.desk.latest_events());
+    miner.pass(2, 5_500);
+    miner.desk.reported("loss_limit_cleared");
+}
+
+#[test]
 fn a_reduction_before_an_expiry_that_the_watcher_missed_is_not_taken_for_the_settlement() {
     let mut miner = Miner::new();
     miner.keep(fleet(60));
