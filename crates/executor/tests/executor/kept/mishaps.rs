@@ -61,10 +61,8 @@ fn it_tops_up_in_a_halt_since_liquidations_go_on() {
     let mut miner = Miner::new();
     miner.keep(fleet(60));
     let opening = miner.desk.collateral();
-    miner.clear_books();
     miner.desk.sandbox.halt(true).unwrap();
-    miner.desk.set_mark(5_000);
-    miner.desk.let_watcher_act();
+    miner.pass(2, 5_000);
     assert!(miner.desk.collateral() > opening && miner.desk.collateral().get() / 10_000 >= miner.cents("advisedUsd"));
 }
 
