@@ -8,12 +8,13 @@ use hashpower_mcp::{ToolError, ToolResult};
 use serde_json::json;
 
 use super::errors::{self, conclude};
+use super::jobs::open_jobs;
 use super::opening::{open_to_look, open_to_sign};
 use super::terminal::{answer, ask, note, report, say};
 use crate::engine::{Books, CloseTerms, Executor, Outcome, PriceLimit, Submission, View};
 use crate::home::Home;
 use crate::hyperliquid::{self, Reading};
-use crate::model::{AnyVenue, Caller, Lane, Operation, Request, Status};
+use crate::model::{AnyVenue, Caller, JobState, Lane, Operation, Request, Status};
 use crate::tools::Stopped;
 
 #[derive(Debug, clap::Args)]
@@ -120,7 +121,15 @@ pub async fn stop(home: &Home) -> ToolResult<()> {
 
 pub fn resume(executor: &Executor) -> ToolResult<()> {
     executor.resume()?;
-    answer(json!({ "stopped": false }), |_| say("Trading may go on, within the policy."))
+    answer(json!({ "stopped": false }), |_| say("Trading may go on, within the policy."))?;
+    let jobs = open_jobs(executor)?;
+    jobs.iter().filter(|job| job.state == JobState::Running).for_each(|job| {
+        note(format_args!(
+            "Job {0} ({1}) goes on too. `hashpower-executor stop-job {0}` ends it.",
+            job.job_id, job.tool
+        ));
+    });
+    Ok(())
 }
 
 pub async fn close(executor: &Executor, closing: &Closing) -> ToolResult<()> {

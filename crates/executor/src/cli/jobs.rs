@@ -25,6 +25,12 @@ pub fn show(executor: &Executor, listing: &Listing) -> ToolResult<()> {
     report(&Jobs::of(executor, &Caller::Terminal, listing.job)?)
 }
 
+/// Those that have not ended, oldest first.
+pub fn open_jobs(executor: &Executor) -> ToolResult<Vec<JobStatus>> {
+    let Some(ledger) = executor.journal.current_ledger()? else { return Ok(Vec::new()) };
+    executor.journal.open_jobs(ledger)?.iter().map(|job| Ok(JobStatus::of(executor, job)?)).collect()
+}
+
 pub async fn stop(home: &Home, id: JobId) -> ToolResult<()> {
     // First, since opening the key may need a password or fail.
     jobs::begin_stop(&open_to_look(home)?, &Caller::Terminal, id)?;

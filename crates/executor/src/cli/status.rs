@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 
 use super::control::question;
 use super::errors;
+use super::jobs::open_jobs;
 use super::terminal::{answer, say, table, wants_json};
 use crate::engine::{Books, Executor, View};
 use crate::home::read_text;
+use crate::jobs::JobStatus;
 use crate::model::{Caller, EventKind, RecordedNotice};
 use crate::policy::Policy;
 use crate::report::OperationReport;
@@ -52,6 +54,7 @@ fn show_journal(executor: &Executor) -> ToolResult<()> {
     say(executor.watcher_status()?.problem().unwrap_or_else(|| "The watcher is running.".to_owned()));
     say(format_args!("RPC requests today: {} (since midnight UTC).", journal.rpc_requests_today(executor.now())?));
     journal.awaiting_approval(executor.now())?.iter().map(question).for_each(say);
+    open_jobs(executor)?.iter().map(JobStatus::in_words).for_each(say);
     recent_events(executor)?.iter().for_each(say);
     Ok(())
 }
@@ -79,6 +82,7 @@ async fn as_json(executor: &Executor, view: Option<&View>) -> ToolResult<Value> 
         "watcherProblem": executor.watcher_status()?.problem(),
         "rpcRequestsToday": executor.journal.rpc_requests_today(executor.now())?,
         "awaitingApproval": Vec::from_iter(waiting.iter().map(|operation| OperationReport::of(executor, operation))),
+        "jobs": open_jobs(executor)?,
         "events": Vec::from_iter(recent_events(executor)?.into_iter().map(Event::from)),
         "account": view.map(account_as_json).transpose()?,
         "limits": limits,

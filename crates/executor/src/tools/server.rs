@@ -23,7 +23,8 @@ keep_hedge and follow it with get_jobs; execute_hedge only sends a plan's legs o
 Every write takes a requestId that you make up, new for each intention. After a timeout, an error marked retryable or \
 an unknown outcome, repeat the call with the SAME requestId and arguments, or use get_operation: it never runs twice. \
 A new requestId is a new order. If an operation awaits approval, tell the user to run `hashpower-executor approve`. \
-Do not split an order to get around a limit. stop_all cancels everything and blocks trading until the owner resumes.";
+For more than the book can fill now, use work_order. Do not split an order to get around a limit. \
+stop_all cancels everything and blocks trading until the owner resumes.";
 
 const HYPERLIQUID: &str = "\n\n\
 With venue \"hyperliquid\", place_order, cancel_orders, close_position and set_tpsl trade its BTC perpetual, in a separate \

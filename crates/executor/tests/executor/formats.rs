@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use hashpower_core::{Market, Quantity, Timestamp, Usdc, Venue};
+use hashpower_core::{Market, Price, Quantity, Timestamp, Usdc, Venue};
 use hashpower_executor::home::Home;
 use hashpower_executor::journal::{Journal, JournalError};
-use hashpower_executor::model::{Caller, Level, Status, WallTime, Wei};
+use hashpower_executor::model::{Caller, JobState, Level, Status, Step, Task, TradeCause, WallTime, Wei};
 use hashpower_executor::policy::Policy;
 use hashpower_mcp::{Network, ToolError};
 use rusqlite::Connection;
@@ -84,6 +84,57 @@ fn a_journal_of_format_2() {
     assert_eq!(moved.replaces[0].new, Some(moved.actions_from(0)[0].intents()[0]));
     let ended = journal.ended_triggers(ledger).unwrap();
     assert_eq!(ended[0].before, Some((Quantity::new(-1), Usdc::new(462_034_820))));
+}
+
+#[test]
+fn a_journal_of_format_3() {
+    let sample = Sample::new(include_str!("../samples/3/journal.sql"));
+    let journal = sample.open().unwrap();
+    let ledger = journal.current_ledger().unwrap().unwrap();
+    let operations = journal.operations(ledger, None, i64::MAX, 100).unwrap();
+    assert!(operations.iter().all(|operation| operation.status(WallTime::END) == Status::Confirmed));
+    let named = |id| operations.iter().find(|operation| operation.request.id == id).unwrap();
+
+    let [worked, hedge] = &journal.open_jobs(ledger).unwrap()[..] else { panic!("not two jobs") };
+    let Task::Order(order) = worked.terms.task else { panic!("{worked:?}") };
+    assert_eq!((worked.id, worked.state), (named("work").id, JobState::Paused));
+    assert_eq!((order.quantity, order.worst), (Quantity::new(-20_000_000), Price::new(39_500_000)));
+    let record = journal.job_record(worked.id).unwrap();
+    assert_eq!((record.traded().unwrap(), record.resting.len()), (Quantity::new(5_000_000), 0));
+    assert!(record.gas > Wei::ZERO);
+    let causes: Vec<_> = journal.job_trades(worked.id).unwrap().iter().map(|trade| trade.cause).collect();
+    assert_eq!(causes, [TradeCause::Own, TradeCause::Another]);
+
+    assert!(matches!(hedge.terms.task, Task::Hedge(_)) && hedge.state == JobState::Running);
+    assert!(matches!(&named("hedge").plan.steps[..], [Step::Job(change)] if !change.policy_lines.is_empty()));
+    let record = journal.job_record(hedge.id).unwrap();
+    assert_eq!(record.traded().unwrap(), Quantity::new(4));
+    assert_eq!(record.resting, journal.snapshot(ledger).unwrap().unwrap().orders);
+    let expected = journal.expected_positions(ledger).unwrap().unwrap();
+    assert_eq!(expected.of(Market::Perps), Quantity::new(-4_000_000));
+
+    let trail = journal.triggers(ledger).unwrap()[0].levels[0].1.trail.unwrap();
+    assert_eq!((trail.distance_bps, trail.best), (500, Price::new(39_800_000)));
+    let sale = &journal.latest_dispatches(ledger, 1).unwrap()[0];
+    assert_eq!((sale.operation, sale.fills.len()), (named("bitcoin").id, 1));
+    assert_eq!(journal.agents().unwrap()[0].scope.actions, ["work_order"]);
+}
+
+#[test]
+fn the_earlier_formats_migrate_to_the_tables_of_the_newest_sample() {
+    let tables = |sql: &str| {
+        let sample = Sample::new(sql);
+        sample.open().unwrap();
+        let connection = sample.connect();
+        let query =
+            "SELECT owner.name || '.' || field.name FROM sqlite_schema owner, pragma_table_info(owner.name) field
+                     UNION SELECT name FROM sqlite_schema ORDER BY 1";
+        let mut statement = connection.prepare(query).unwrap();
+        statement.query_map([], |row| row.get(0)).unwrap().collect::<Result<Vec<String>, _>>().unwrap()
+    };
+    let newest = tables(include_str!("../samples/3/journal.sql"));
+    assert_eq!(tables(include_str!("../samples/1/journal.sql")), newest);
+    assert_eq!(tables(include_str!("../samples/2/journal.sql")), newest);
 }
 
 #[test]

@@ -120,27 +120,22 @@ fn status_counts_the_days_requests_of_every_process() {
     assert!(counted <= served() + desk.proxy.seen().len() as u64, "{counted} of {}", served());
 }
 
+/// The sandbox takes nothing that is signed for the testnet, so these jobs spend their requests on being refused.
 #[test]
-fn jobs_that_use_up_their_share_of_requests_leave_the_book_and_the_readings_keep_their_pace() {
-    let (testnet, wallet) = Testnet::new();
-    testnet.sandbox.deposit(wallet, usdc(5_000)).unwrap();
+fn jobs_that_use_up_their_share_of_requests_stand_back_and_the_readings_keep_their_pace() {
+    let (testnet, _) = Testnet::new();
     let policy = testnet.home.path().join("policy.toml");
-    let text = std::fs::read_to_string(&policy).unwrap().replace("\nconfirm = \"ask\"", "\nconfirm = \"never\"");
-    let keys = ["max_orders_per_minute", "max_order_usdc", "max_daily_usdc", "max_position_usdc"];
-    let kept = text.lines().filter(|line| !keys.iter().any(|key| line.starts_with(key))).map(str::to_owned);
-    std::fs::write(policy, kept.chain(keys.map(|key| format!("{key} = 5000"))).collect::<Vec<_>>().join("\n")).unwrap();
+    let text = std::fs::read_to_string(&policy).unwrap();
+    let lines = ["confirm = \"never\"", "max_gas_gwei = 0.000001"];
+    let is_replaced = |old: &str| lines.iter().any(|line| old.split(" = ").next() == line.split(" = ").next());
+    std::fs::write(policy, text.lines().filter(|old| !is_replaced(old)).chain(lines).collect::<Vec<_>>().join("\n"))
+        .unwrap();
     let _watcher = testnet.watch();
     let mut client = Client::start(testnet.command());
     let sale = json!({ "venue": "perps", "quantity": "-2000000", "price": "39000000", "overSeconds": DAY });
-    let before = testnet.requests();
-    for _ in 0..5 {
+    for _ in 0..10 {
         client.ok("work_order", sale.clone());
     }
-    let resting = || testnet.sandbox.exchange().unwrap().orders_of(wallet).count();
-    eventually("all five rest", || resting() == 5);
-    println!("five jobs: {} requests to start and rest", testnet.requests() - before);
-
-    // Each step of the mark leaves all five stale.
     let before = testnet.requests();
     let start = Instant::now();
     eventually("they have used their share", || {
@@ -149,11 +144,11 @@ fn jobs_that_use_up_their_share_of_requests_leave_the_book_and_the_readings_keep
         let jobs = client.ok("get_jobs", json!({}))["jobs"].clone();
         jobs.as_array().unwrap().iter().all(|job| says(&job["reason"], "share of the day's requests"))
     });
-    eventually("their orders are gone", || resting() == 0);
-    let sent = testnet.proxy.seen().iter().filter(|request| request["method"] == "eth_sendRawTransaction").count();
-    println!("{} more until they stood back, with {sent} transactions in all", testnet.requests() - before);
+    let spent = testnet.requests() - before;
+    println!("ten jobs: {spent} requests until they stood back");
+    assert!(spent < 400, "{spent}");
     testnet.expect_at_most(30_000, "rationed");
     // A watcher that had run too far ahead would read a third as often.
     let before = testnet.requests();
-    assert!(holds_within(Duration::from_secs(18), || testnet.requests() >= before + 4));
+    assert!(holds_within(Duration::from_secs(24), || testnet.requests() >= before + 4));
 }

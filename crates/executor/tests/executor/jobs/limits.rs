@@ -55,7 +55,9 @@ fn stop_all_holds_it_until_the_owner_resumes() {
     worker.expect(&id, "running", "hashpower-executor resume");
     assert_eq!((worker.desk.position(PERPS), worker.desk.resting()), (0, vec![]));
     assert_eq!(worker.client.error("work_order", work(PERPS, -20, 3_950))["code"], "stopped");
-    worker.desk.run(&["resume"]).unwrap();
+    assert!(worker.desk.status().1.contains(&format!("Job {id} (work_order) is running")));
+    let resumed = worker.desk.command().arg("resume").output().unwrap();
+    assert!(String::from_utf8(resumed.stderr).unwrap().contains(&format!("Job {id} (work_order) goes on too")));
     worker.desk.until("it goes on", || worker.desk.position(PERPS) < 0);
 }
 
