@@ -46,6 +46,10 @@ pub fn resume(executor: &Executor, id: JobId) -> ToolResult<()> {
         let fix = "`hashpower-executor jobs` shows which are paused.";
         return Err(ToolError::new("job_not_paused", format!("Job {id} is {}.", seen.state), fix));
     }
+    if executor.journal.job_record(id)?.gas >= seen.terms.most_gas {
+        let fix = format!("Call {} with jobId {id}, which gives it more.", seen.terms.task.tool());
+        return Err(ToolError::new("gas_spent", format!("Job {id} has spent its gas."), fix));
+    }
     say(JobStatus::of(executor, &seen)?.in_words());
     if std::io::stdin().is_terminal() && ask("Let it go on?") != Some(true) {
         say("It stays paused.");

@@ -110,6 +110,7 @@ fn it_pauses_once_it_has_spent_its_gas() {
     let job = worker.expect(&id, "paused", "gas");
     let [spent, most] = ["gasEth", "maxGasEth"].map(|key| job[key].as_str().unwrap().parse::<f64>().unwrap());
     assert!(spent < most * 1.5, "{job}");
+    assert!(worker.desk.run(&["resume-job", &id.to_string()]).unwrap_err().contains("Call work_order with jobId"));
     assert_eq!(worker.desk.resting(), []);
 }
 
