@@ -67,7 +67,10 @@ impl Journal {
                        AND nonce = CAST(substr(source, 8) AS INTEGER)
                    WHERE usage.ledger = ?1 AND kind = ?2 AND time BETWEEN ?4 - 60 AND ?4 + 1
                        AND (?3 IS NULL OR caller = ?3)
-                       AND coalesce(max(time, reserved ->> 'chain_time') >= ?5 - 60, TRUE)";
+                       AND coalesce(max(time, coalesce(reserved ->> 'chain_time', (
+                           SELECT sent.nonce / 1000 FROM dispatches AS sent
+                           WHERE source LIKE 'dispatch:%' AND sent.id = CAST(substr(source, 10) AS INTEGER)
+                       ))) >= ?5 - 60, TRUE)";
         let chain_time = self.snapshot(ledger)?.map_or(Timestamp::ZERO, |snapshot| snapshot.time);
         let parameters = params![ledger, ORDERS, only, time_column(now.seconds()), time_column(chain_time)];
         let rows = self.all(sql, parameters, |row| row.try_into())?;

@@ -28,6 +28,8 @@ pub struct Farm {
     pub hyperliquid_month_ends: MonthEnds,
     /// What the run has met, by name.
     pub tally: BTreeMap<String, usize>,
+    /// A trouble that comes only in the first week.
+    pub rare: Option<Trouble>,
     watcher: Option<Process>,
     random: fastrand::Rng,
 }
@@ -69,6 +71,7 @@ impl Farm {
             month_ends: MonthEnds::new(),
             hyperliquid_month_ends: MonthEnds::new(),
             tally: BTreeMap::new(),
+            rare: None,
             watcher: None,
             random: fastrand::Rng::with_seed(seed),
         };
@@ -126,6 +129,7 @@ impl Farm {
     pub fn pass_day(&mut self, day: u64, promise: &Promise) {
         let mut troubles =
             if day < 7 || day.is_multiple_of(5) { Trouble::of_day(day, &mut self.random) } else { Vec::new() };
+        troubles.retain(|trouble| day < 7 || Some(*trouble) != self.rare);
         troubles.iter().for_each(|trouble| self.count(&format!("days with {trouble:?}")));
         troubles.push(Trouble::TenBlockLogs);
         let started = Instant::now();

@@ -11,6 +11,7 @@ use super::*;
 use crate::kept::audit::Promise;
 use crate::kept::farm::millionths;
 use crate::kept::statements::{self, amount};
+use crate::unattended::troubles::Trouble;
 
 const HEDGED_DAYS: u64 = 180;
 /// The last future settles up to 15 days after the period.
@@ -29,6 +30,8 @@ fn through_a_crash() {
 fn run(path: Path) {
     let started = Instant::now();
     let mut farm = Farm::linked(path, OPENING_DOLLARS);
+    // Hashpower's part never runs out of orders to send, and a rationed node makes each take seconds of real time.
+    farm.rare = Some(Trouble::FiveRequestsASecond);
     let mut random = fastrand::Rng::with_seed(setting("SEED", 1));
     let opening_index = farm.exchange().index().unwrap();
     let promise = farm.keep("40 PH/s", HEDGED_DAYS, &in_bitcoin());
