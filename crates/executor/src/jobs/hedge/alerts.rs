@@ -5,7 +5,7 @@ use hashpower_core::{DAY, Timestamp};
 
 use super::turn::in_words;
 use crate::engine::{Result, View};
-use crate::model::{EventKind, HedgeLook, Job, JobState, Notice, utc};
+use crate::model::{EventKind, HedgeLook, HedgeTask, Job, JobState, Notice, utc};
 
 /// The owner hears of what is left to roll when expiry is this near, once for each.
 const ROLL_NOTICE_DAYS: [u64; 3] = [1, 3, 7];
@@ -17,6 +17,7 @@ const BEHIND_PARTS: i128 = 20;
 pub(super) struct Watch<'a> {
     pub view: &'a View,
     pub job: &'a Job,
+    pub task: &'a HedgeTask,
     pub hedge: &'a Hedge<'a>,
     pub stands: &'a keep::Standing,
     pub allowance: &'a Allowance,
@@ -28,7 +29,9 @@ impl Watch<'_> {
         let Self { job, stands, .. } = *self;
         let now = self.view.time();
         let is_paused = job.state == JobState::Paused;
-        let is_behind = is_paused || stands.missing.floor() > stands.target.floor() / BEHIND_PARTS;
+        let has_much_to_sell = stands.missing.floor() > stands.target.floor() / BEHIND_PARTS;
+        // A short in bitcoin stands in for what is unsold, and tells of its own troubles.
+        let is_behind = is_paused || (has_much_to_sell && self.task.bitcoin.is_none());
         look.behind_since = is_behind.then(|| look.behind_since.unwrap_or(now));
 
         let is_a_week_ago = |time: Timestamp| now.seconds_since(time) >= WEEK;

@@ -25,7 +25,7 @@ pub fn look(standing: &Standing, task: &HedgeTask) -> Result<()> {
         progress: serde_json::json!(progress),
         ..journal.hedge_look(job)?
     };
-    let watch = Watch { view, job, hedge: &hedge, stands: &stands, allowance: &allowance };
+    let watch = Watch { view, job, task, hedge: &hedge, stands: &stands, allowance: &allowance };
     let notices = if job.state.is_live() { watch.notices(&mut look)? } else { Vec::new() };
     Ok(journal.without_fsync(|| {
         notices.iter().try_for_each(|it| journal.add_event(&it.clone().for_caller(&job.caller), executor.now()))?;

@@ -88,6 +88,13 @@ fn it_sells_what_hashpower_leaves_and_buys_a_day_back_each_day() {
 }
 
 #[test]
+fn a_hedge_whose_remainder_is_in_bitcoin_is_not_called_behind_for_want_of_buyers() {
+    let (farm, _) = hedged(AMPLE_DOLLARS);
+    farm.wait_hours(8 * 24);
+    assert_eq!(farm.desk.events("job_blocked"), [""; 0]);
+}
+
+#[test]
 fn it_shrinks_as_hashpower_fills() {
     let (farm, _) = hedged(AMPLE_DOLLARS);
     let short = farm.short();
