@@ -40,7 +40,6 @@ fn run(path: Path) {
     let mut deposits = vec![OPENING_DOLLARS];
     let mut requests_heard = 0;
     let mut revenue = 0;
-    let mut dropped = 0;
     let mut share_of_plan = Vec::new();
     for day in 0..if is_whole { HEDGED_DAYS + DAYS_TO_SETTLE } else { days } {
         // The owner adds collateral only when the job asks, and then what it asks.
@@ -54,9 +53,7 @@ fn run(path: Path) {
         if day < HEDGED_DAYS {
             revenue += promise.daily.value(farm.exchange().index().unwrap()).unwrap().get();
         }
-        let faults = troubles(day, &mut random);
-        dropped += faults.drop_replies + faults.drop_requests + faults.late_requests;
-        farm.venue().set_faults(faults).unwrap();
+        farm.venue().set_faults(troubles(day, &mut random)).unwrap();
         farm.pass_day(day, &promise);
 
         farm.desk
@@ -78,11 +75,13 @@ fn run(path: Path) {
     statements::check(&farm.desk, &farm.month_ends, farm.audit.deposited());
     let parts = check_statements(&mut farm, usdc(deposits.iter().sum()));
     let on_hashpower = farm.exchange().equity(farm.desk.wallet).unwrap().checked_sub(farm.audit.deposited()).unwrap();
+    // An order is asked about only if its answer did not come.
+    let inquiries = farm.venue().traffic().methods.get("orderStatus").copied().unwrap_or(0);
     let job = farm.job();
     let dollars = |amount: i128| Usdc::new(amount).dollars();
     println!(
         "{path:?}: from {} in {:.0?}. Promised {}, open {}, hedged {}: Hashpower {} on {} PH/s-days with {} deposited, \
-         Hyperliquid {parts:?} with deposits of {deposits:?}. {sales} sales, {purchases} buy-backs, {dropped} faults set, \
+         Hyperliquid {parts:?} with deposits of {deposits:?}. {sales} sales, {purchases} buy-backs, {inquiries} inquiries, \
          {:?}. Percent of a new plan: {share_of_plan:?}\n{job}",
         opening_index.dollars(),
         started.elapsed(),
@@ -94,7 +93,7 @@ fn run(path: Path) {
         farm.audit.deposited().dollars(),
         farm.tally,
     );
-    assert!(purchases as u64 >= days.min(HEDGED_DAYS) / 2 && dropped > 0 && farm.tally.contains_key("kills"));
+    assert!(purchases as u64 >= days.min(HEDGED_DAYS) / 2 && inquiries > 0 && farm.tally.contains_key("kills"));
     share_of_plan.sort_unstable();
     assert!(share_of_plan[share_of_plan.len() / 2] >= 85, "{share_of_plan:?}");
     if is_whole {
