@@ -86,7 +86,9 @@ impl CoinForecast {
         let reward = |bitcoin: &Bitcoin| Wide::of(bitcoin.subsidy()) + bitcoin.average_fees;
         let lasting_index = (Wide::of(index) * reward(&lasting) / reward(bitcoin)).get()?;
         let growth = growth.unwrap_or(USUAL_DIFFICULTY_GROWTH);
-        let hashprices = Forecast::new(now, lasting_index, Some(&lasting), growth)?;
+        let mut hashprices = Forecast::new(now, lasting_index, Some(&lasting), growth)?;
+        // An epoch's pace can mislead by several percent, so no coins are counted on from a fall that it only suggests.
+        hashprices.first_change = hashprices.first_change.max(growth.min(Ratio::ZERO));
         Ok(Self { now, index, bitcoin_price, growth, hashprices })
     }
 

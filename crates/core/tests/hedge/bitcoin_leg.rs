@@ -66,6 +66,17 @@ fn a_spike_in_fees_is_not_sold_forward() {
 }
 
 #[test]
+fn an_estimated_rise_in_difficulty_is_allowed_for_and_an_estimated_fall_is_not() {
+    let size = |pace: u64| {
+        let epoch_started_at = Some(Timestamp::new(NOW.get() - 2_015 * pace));
+        let bitcoin = Bitcoin { height: 420 * 2_016 + 2_015, block_time: NOW, epoch_started_at, average_fees: 0 };
+        let forecast = CoinForecast::new(NOW, price("40"), usd("80000"), &bitcoin, NO_GROWTH).unwrap();
+        leg(&request("10 PH", 10), &[], &forecast).size().unwrap()
+    };
+    assert_eq!([size(480), size(660)], ["0.04", "0.05"].map(coins));
+}
+
+#[test]
 fn machines_that_are_off_or_will_be_switched_off_are_left_out() {
     let fleet = |cents: &str| {
         let site = Site {

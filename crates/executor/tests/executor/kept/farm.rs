@@ -28,8 +28,8 @@ pub struct Farm {
     pub hyperliquid_month_ends: MonthEnds,
     /// What the run has met, by name.
     pub tally: BTreeMap<String, usize>,
-    /// A trouble that comes only in the first week.
-    pub rare: Option<Trouble>,
+    /// Whether, after the first week, a day is one step and no node is rationed.
+    pub is_hurried: bool,
     watcher: Option<Process>,
     random: fastrand::Rng,
 }
@@ -71,7 +71,7 @@ impl Farm {
             month_ends: MonthEnds::new(),
             hyperliquid_month_ends: MonthEnds::new(),
             tally: BTreeMap::new(),
-            rare: None,
+            is_hurried: false,
             watcher: None,
             random: fastrand::Rng::with_seed(seed),
         };
@@ -129,13 +129,14 @@ impl Farm {
     pub fn pass_day(&mut self, day: u64, promise: &Promise) {
         let mut troubles =
             if day < 7 || day.is_multiple_of(5) { Trouble::of_day(day, &mut self.random) } else { Vec::new() };
-        troubles.retain(|trouble| day < 7 || Some(*trouble) != self.rare);
+        let is_hurried = self.is_hurried && day >= 7;
+        troubles.retain(|trouble| !is_hurried || *trouble != Trouble::FiveRequestsASecond);
         troubles.iter().for_each(|trouble| self.count(&format!("days with {trouble:?}")));
         troubles.push(Trouble::TenBlockLogs);
         let started = Instant::now();
         let hedge = self.job()["hedge"].clone();
         let is_busy = hedge["toSell"] != "0" || says(&hedge["next"], "to roll from");
-        let steps = if is_busy { 3 } else { 1 };
+        let steps = if is_busy && !is_hurried { 3 } else { 1 };
         for step in 0..steps {
             // The slow troubles last one step, so that half a year takes minutes.
             self.step(24 / steps * HOUR, if step == 0 { &troubles } else { &[Trouble::TenBlockLogs] });

@@ -11,11 +11,11 @@ use super::*;
 use crate::kept::audit::Promise;
 use crate::kept::farm::millionths;
 use crate::kept::statements::{self, amount};
-use crate::unattended::troubles::Trouble;
 
 const HEDGED_DAYS: u64 = 180;
 /// The last future settles up to 15 days after the period.
 const DAYS_TO_SETTLE: u64 = 17;
+const SECONDS_BETWEEN_LOOKS: u64 = 900;
 
 #[test]
 fn through_a_rally() {
@@ -30,8 +30,8 @@ fn through_a_crash() {
 fn run(path: Path) {
     let started = Instant::now();
     let mut farm = Farm::linked(path, OPENING_DOLLARS);
-    // Hashpower's part never runs out of orders to send, and a rationed node makes each take seconds of real time.
-    farm.rare = Some(Trouble::FiveRequestsASecond);
+    // Hashpower's part never runs out of orders to send, so half a year would otherwise take half an hour.
+    farm.is_hurried = true;
     let mut random = fastrand::Rng::with_seed(setting("SEED", 1));
     let opening_index = farm.exchange().index().unwrap();
     let promise = farm.keep("40 PH/s", HEDGED_DAYS, &in_bitcoin());
@@ -48,7 +48,8 @@ fn run(path: Path) {
         if requests > std::mem::replace(&mut requests_heard, requests) {
             deposits.push(millionths(&farm.leg()["depositUsd"]) / 1_000_000);
             farm.add_collateral(*deposits.last().unwrap());
-            farm.wait_hours(1);
+            farm.desk.sandbox.advance(SECONDS_BETWEEN_LOOKS).unwrap();
+            farm.desk.let_watcher_act();
         }
         if day < HEDGED_DAYS {
             revenue += promise.daily.value(farm.exchange().index().unwrap()).unwrap().get();
@@ -70,29 +71,31 @@ fn run(path: Path) {
         }
     }
 
-    let [sales, purchases] = check_orders(&mut farm, &promise);
-    farm.note_month_end();
-    statements::check(&farm.desk, &farm.month_ends, farm.audit.deposited());
-    let parts = check_statements(&mut farm, usdc(deposits.iter().sum()));
+    let deposited = usdc(deposits.iter().sum());
+    let on_hyperliquid = farm.venue().account(farm.desk.wallet).unwrap().equity.checked_sub(deposited).unwrap();
     let on_hashpower = farm.exchange().equity(farm.desk.wallet).unwrap().checked_sub(farm.audit.deposited()).unwrap();
     // An order is asked about only if its answer did not come.
     let inquiries = farm.venue().traffic().methods.get("orderStatus").copied().unwrap_or(0);
-    let job = farm.job();
-    let dollars = |amount: i128| Usdc::new(amount).dollars();
     println!(
         "{path:?}: from {} in {:.0?}. Promised {}, open {}, hedged {}: Hashpower {} on {} PH/s-days with {} deposited, \
-         Hyperliquid {parts:?} with deposits of {deposits:?}. {sales} sales, {purchases} buy-backs, {inquiries} inquiries, \
-         {:?}. Percent of a new plan: {share_of_plan:?}\n{job}",
+         Hyperliquid {} with deposits of {deposits:?}. {inquiries} inquiries, {:?}. Percent of a new plan: \
+         {share_of_plan:?}",
         opening_index.dollars(),
         started.elapsed(),
         promise.production(|day| day < days).value(opening_index).unwrap().dollars(),
-        dollars(revenue),
-        dollars(revenue + on_hashpower.get() + parts.values().sum::<i128>()),
+        Usdc::new(revenue).dollars(),
+        Usdc::new(revenue + on_hashpower.get() + on_hyperliquid.get()).dollars(),
         on_hashpower.dollars(),
         farm.audit.sold,
         farm.audit.deposited().dollars(),
+        on_hyperliquid.dollars(),
         farm.tally,
     );
+    let [sales, purchases] = check_orders(&mut farm, &promise);
+    println!("{sales} sales and {purchases} buy-backs: {}", farm.job());
+    farm.note_month_end();
+    statements::check(&farm.desk, &farm.month_ends, farm.audit.deposited());
+    println!("On Hyperliquid: {:?}", check_statements(&mut farm, deposited));
     assert!(purchases as u64 >= days.min(HEDGED_DAYS) / 2 && inquiries > 0 && farm.tally.contains_key("kills"));
     share_of_plan.sort_unstable();
     assert!(share_of_plan[share_of_plan.len() / 2] >= 85, "{share_of_plan:?}");
