@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, Log};
 use hashpower_core::hedge::HashDays;
 use hashpower_core::{
-    Contracts, Event, Exchange, Expiry, Market, Match, Order, OrderId, Price, Quantity, Side, Usdc, Venue,
+    Contracts, Event, Exchange, Expiry, Market, Match, Order, OrderId, Price, Quantity, Side, Usdc, Venue, decimal,
 };
 use serde_json::{Value, json};
 
@@ -36,6 +36,8 @@ pub struct Audit {
     /// With their times.
     traded: Vec<(u64, Usdc)>,
     deposits: Vec<(u64, Usdc)>,
+    /// In wei, for the wallet's own transactions that left a log.
+    gas: Vec<(u64, u64)>,
     /// Contracts rolled out of each expiry.
     pub rolled: BTreeMap<Expiry, i128>,
     /// Contracts that settled in each expiry.
@@ -81,8 +83,29 @@ impl Audit {
                 Event::decode(&Contracts::TESTNET, &serde_json::from_value::<Log>(log.clone()).unwrap()).unwrap()
             };
             let events: Vec<Event> = logs.iter().filter_map(decode).collect();
-            self.add(desk.wallet, promise, number(&logs[0]["blockTimestamp"]), &events);
+            let time = number(&logs[0]["blockTimestamp"]);
+            self.add(desk.wallet, promise, time, &events);
+            self.add_gas(desk, time, &logs[0]["transactionHash"]);
         }
+    }
+
+    fn add_gas(&mut self, desk: &Desk, time: u64, hash: &Value) {
+        let receipt = rpc(desk.sandbox.url(), "eth_getTransactionReceipt", json!([hash]));
+        if receipt["from"] != json!(desk.wallet) {
+            return;
+        }
+        self.gas.push((time, number(&receipt["effectiveGasPrice"]) * number(&receipt["gasUsed"])));
+        let policy: toml::Table = std::fs::read_to_string(desk.home().join("policy.toml")).unwrap().parse().unwrap();
+        let most = decimal::parse(policy["max_daily_gas_eth"].to_string().trim_matches('"'), 18).unwrap();
+        let today: u64 = self.gas.iter().filter(|(at, _)| at + DAY > time).map(|(_, wei)| wei).sum();
+        assert!(i128::from(today) <= most, "{today} wei of gas in the day to {}", utc(time));
+    }
+
+    /// Positions and resting sales, in production.
+    fn short(&self) -> HashDays {
+        let positions = self.positions.iter().map(|(market, held)| (market.venue(), *held));
+        let offers = self.offers.iter().map(|((venue, _), left)| (*venue, *left));
+        HashDays::new(positions.chain(offers).map(|(venue, size)| -size_of(venue, size).get()).sum())
     }
 
     /// Net short plus resting sales, against the production that is assigned to unsettled legs.
@@ -93,10 +116,7 @@ impl Audit {
         };
         let is_to_come = |day: u64| promise.uses_perpetual && promise.start + (day + 1) * DAY > time;
         let most = promise.production(|day| is_unsettled(promise.expiry_of(day)) || is_to_come(day));
-        let positions = self.positions.iter().map(|(market, held)| (market.venue(), *held));
-        let offers = self.offers.iter().map(|((venue, _), left)| (*venue, *left));
-        let short: i128 = positions.chain(offers).map(|(venue, size)| -size_of(venue, size).get()).sum();
-        assert!(short <= most.get(), "over {most} at {}: {:?} {:?}", utc(time), self.positions, self.offers);
+        assert!(self.short() <= most, "over {most} at {}: {:?} {:?}", utc(time), self.positions, self.offers);
     }
 
     #[track_caller]
@@ -140,6 +160,9 @@ impl Audit {
         for order in placed.iter().filter(|order| order.quantity.side() == Side::Sell) {
             assert!(order.market.venue().value(order.price, order.quantity.abs()).unwrap() <= limit("max_order_usdc"));
             assert!(total(&self.traded, day_before) <= limit("max_daily_usdc"));
+            // A sale's limit is within a few percent of the mark, at which the policy values a position.
+            let position = Venue::Perps.value(order.price, Quantity::new(self.short().get())).unwrap();
+            assert!(position <= limit("max_position_usdc"), "{} short at {}", position.dollars(), utc(time));
             self.check_not_over_hedged(promise, time);
         }
         self.transactions += usize::from(!placed.is_empty());
