@@ -2,6 +2,7 @@
 
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
+pub mod rehearsal;
 #[cfg(target_arch = "wasm32")]
 mod worker;
 

@@ -3,7 +3,6 @@
 mod body;
 mod cache;
 mod host;
-mod warm_up;
 
 use std::net::{IpAddr, Ipv6Addr};
 use std::pin::pin;
@@ -16,6 +15,7 @@ use worker::js_sys::{Array, Reflect, Uint8Array};
 use worker::{Env, event, web_sys};
 
 use self::host::WorkerHost;
+use super::rehearsal;
 use crate::config::ConfigError;
 use crate::host::{FetchError, Host};
 use crate::http::{self as routes, Exposure, Request, Response};
@@ -32,6 +32,11 @@ static ISOLATE: OnceLock<Result<(Server, Arc<App>), ConfigError>> = OnceLock::ne
 #[event(fetch)]
 async fn fetch(request: web_sys::Request, env: Env, _: worker::Context) -> worker::Result<web_sys::Response> {
     Ok(into_platform(respond(&request, &env).await)?)
+}
+
+#[wasm_bindgen(js_name = warmUp)]
+pub fn warm_up() {
+    rehearsal::rehearse(rehearsal::RECORDING);
 }
 
 #[wasm_bindgen]
