@@ -50,6 +50,7 @@ fn sound_calls() -> Vec<(&'static str, Value)> {
         "build_deposit_tx" | "build_withdraw_tx" => json!({ "wallet": WALLET, "amount": "1000000" }),
         "build_modify_tx" => json!({ "wallet": WALLET, "venue": "perps", "orderId": order["id"], "price": "20000000" }),
         "get_transaction" => json!({ "hash": hash }),
+        "get_statement" => json!({ "wallet": WALLET, "from": "2020-01-01" }),
         "plan_hedge" => json!({ "hashrate": "2 PH/s", "days": 60, "wallet": WALLET }),
         "get_funding" | "get_positions" | "get_margin_status" | "get_account" | "stress_account"
         | "build_cancel_tx" | "build_close_tx" => json!({ "wallet": WALLET }),
