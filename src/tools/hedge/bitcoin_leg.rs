@@ -175,6 +175,10 @@ impl Priced<'_> {
         let amount = trade.abs();
         let whole = match (trade.side(), self.backing.held().is_zero()) {
             _ if trade.is_zero() => return Ok("There is no bitcoin to trade on Hyperliquid.".to_owned()),
+            (Side::Sell, _) if self.backing.held() < Size::ZERO => format!(
+                "For the rest, sell {amount} BTC on Hyperliquid, of which {} closes that account's long",
+                self.backing.held().abs()
+            ),
             (Side::Sell, true) => format!("For the rest, sell {amount} BTC on Hyperliquid"),
             (Side::Sell, false) => {
                 format!("For the rest, sell {amount} BTC more on Hyperliquid, to be short {}", self.short)

@@ -48,11 +48,14 @@ pub enum BitcoinTrade {
 impl BitcoinShort {
     /// It shrinks at once, and grows at a retarget, so that noise in the forecast is not traded back and forth.
     ///
-    /// `least` is the smallest order. A smaller excess is bought back early, and a smaller gap is left.
+    /// `least` is the smallest order. A smaller excess is bought back early, and so is a rest that would be too small
+    /// to buy back later. A smaller gap is left.
     pub fn due(&self, target: Coins, least: Coins, now: Sizing) -> Result<Option<BitcoinTrade>, Overflow> {
         if self.own > target {
             let excess: Coins = (Wide::of(self.own) - target).get()?;
-            return Ok(Some(BitcoinTrade::BuyBack(excess.max(least).min(self.own))));
+            let size = excess.max(least);
+            let rest: Coins = (Wide::of(self.own) - size).get()?;
+            return Ok(Some(BitcoinTrade::BuyBack(if rest < least { self.own } else { size })));
         }
         let gap: Coins = (Wide::of(target) - self.own - self.others).get()?;
         let is_wide = gap >= WIDE_GAP.of(target).get()?;

@@ -15,8 +15,8 @@ fn due(own: i128, others: i128, target: i128, now: Sizing) -> Option<BitcoinTrad
 #[test]
 fn an_excess_is_bought_back_at_once_in_an_order_that_the_venue_takes() {
     let bought = |own, target| due(own, 500, target, SIZED);
-    let sizes = [bought(1_000, 900), bought(1_000, 999), bought(7, 0)];
-    assert_eq!(sizes, [100, 10, 7].map(|size| Some(BitcoinTrade::BuyBack(Coins::new(size)))));
+    let sizes = [bought(1_000, 900), bought(1_000, 999), bought(7, 0), bought(100, 9), bought(15, 14)];
+    assert_eq!(sizes, [100, 10, 7, 100, 15].map(|size| Some(BitcoinTrade::BuyBack(Coins::new(size)))));
 }
 
 #[test]

@@ -3,15 +3,15 @@
 use hashpower_core::hedge::Ratio;
 use hashpower_core::keep::{Allowance, Hedge, Step, Wait};
 use hashpower_core::plan::Scope;
-use hashpower_core::{BPS, Market, Price, Side};
+use hashpower_core::{BPS, Market, Overflow, Price, Side};
 use hashpower_mcp::read::{Markets, Sweep, SweepLimit};
 
-use super::bitcoin::still_short;
 use super::history::History;
 use crate::engine::{Result, View};
 use crate::jobs::needs::policy_to_be;
 use crate::jobs::standing::{Next, Standing};
 use crate::model::{HedgeTask, Plan};
+use crate::policy::Policy;
 
 /// Nothing that a hedge does is urgent to the minute, and a move of the index brings a look of its own.
 pub const LOOK_SECONDS: u64 = 900;
@@ -30,7 +30,7 @@ pub fn next(standing: &Standing, task: &HedgeTask) -> Result<Next> {
     let Standing { executor, job, .. } = standing;
     let (hedge, _) = read(standing, task)?;
     let agenda = hedge.agenda(&allowance(standing)?)?;
-    if agenda.is_done && !still_short(executor, job)?.is_zero() {
+    if agenda.is_done && !executor.journal.bitcoin_look(job)?.short.is_zero() {
         return Ok(Next::Wait("It has yet to buy back its short on Hyperliquid.".to_owned()));
     }
     if agenda.is_done {
@@ -70,12 +70,17 @@ pub(super) fn limits(view: &View) -> Result<Allowance> {
     let policy = policy_to_be(view.policy());
     let books = view.exchange().open_markets().into_iter().flat_map(|market| Side::BOTH.map(|side| (market, side)));
     let worst_price = |(market, side)| Some(((market, side), view.price_bound(market, side, false)?));
-    let distance = policy.min_liquidation_distance_bps.map(u64::from).max(policy.guard_distance_bps());
     Ok(Allowance {
         worst_prices: books.filter_map(worst_price).collect(),
-        least_rise: Ratio::between(distance.unwrap_or(0) + SPARE_DISTANCE_BPS, BPS)?,
+        least_rise: least_rise(&policy, 0)?,
         ..Allowance::default()
     })
+}
+
+/// The least rise that collateral must survive on either venue, given a distance that the venue itself calls for.
+pub(super) fn least_rise(policy: &Policy, venue_bps: u64) -> std::result::Result<Ratio, Overflow> {
+    let distance = policy.min_liquidation_distance_bps.map(u64::from).max(policy.guard_distance_bps());
+    Ratio::between(distance.unwrap_or(0).max(venue_bps) + SPARE_DISTANCE_BPS, BPS)
 }
 
 pub(super) fn allowance(standing: &Standing) -> Result<Allowance> {

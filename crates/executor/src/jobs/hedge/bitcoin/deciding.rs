@@ -6,7 +6,7 @@ use hashpower_core::{Side, Usdc, Wide};
 use hashpower_hyperliquid::{BitcoinBacking, CoinPrice, Market, Size};
 
 use super::progress::Totals;
-use super::sizing::{LEAST_SLIPPAGE_BPS, Wanted};
+use super::sizing::{LEAST_SLIPPAGE_BPS, Wanted, taken_over};
 use crate::engine::{Executor, Result};
 use crate::hyperliquid::{OrderTerms, Reading};
 use crate::model::{BitcoinLook, BitcoinTerms, Caps, Job, JobState};
@@ -72,7 +72,7 @@ impl Turn<'_> {
         let traded = Totals::of(self.executor, self.job)?.net_sold()?;
         let own = look.adopted.map(|adopted| adopted.checked_add(traded)).transpose()?;
         let reduction = own.map(|own| (Wide::of(own) + look.others - held).get()).transpose()?;
-        look.short = held.min(own.unwrap_or(look.target)).max(Size::ZERO);
+        look.short = held.min(own.unwrap_or(taken_over(held, look.target, self.envelope))).max(Size::ZERO);
         look.others = held.checked_sub(look.short)?;
         // While the account is long there is nothing to take over, and closing that is no reduction.
         look.adopted = (held >= Size::ZERO).then_some(look.short.checked_sub(traded)?);

@@ -9,5 +9,4 @@ mod working;
 pub use self::progress::BitcoinProgress;
 pub use self::proposal::BitcoinArguments;
 pub(super) use self::proposal::propose;
-pub(super) use self::working::still_short;
 pub use self::working::work;

@@ -4,18 +4,19 @@ use alloy_primitives::Address;
 use futures_util::future::try_join;
 use hashpower_core::hedge::Ratio;
 use hashpower_core::keep::Terms;
-use hashpower_core::{Usdc, Wide};
+use hashpower_core::{Overflow, Usdc, Wide};
 use hashpower_hyperliquid::{Account, CoinPrice, Grid, Market, Size, info};
 use hashpower_mcp::tools::hedge::{PlanHedgeArgs, Remainder};
 use hashpower_mcp::upstream::Sharing;
 use hashpower_mcp::{Context, ToolError, read};
 
-use super::sizing::{Wanted, unsizable};
+use super::sizing::{Wanted, taken_over, unsizable};
 use crate::engine::{Executor, Result, View};
-use crate::hyperliquid::not_linked;
+use crate::home::Link;
+use crate::hyperliquid::{RENEW, Standing, not_linked, standing};
 use crate::jobs::hedge::sizing::DAILY_RISE;
 use crate::jobs::needs::{BitcoinNeeds, Needs};
-use crate::model::BitcoinTerms;
+use crate::model::{BitcoinTerms, Lane};
 
 /// What `keep_hedge` was asked of the short in bitcoin.
 #[derive(Debug)]
@@ -24,8 +25,45 @@ pub struct BitcoinArguments {
     growth: Option<Ratio>,
     /// Whether a job that has a short is to buy it back, and sell no more.
     is_ending: bool,
+    /// Whether the job has had no short before, so that it takes over the account's.
+    is_new: bool,
     /// `None` if the policy does not allow Hyperliquid yet, or if it did not answer.
-    seen: Option<(Market, Account)>,
+    seen: Option<Seen>,
+}
+
+/// What Hyperliquid said.
+#[derive(Debug)]
+struct Seen {
+    market: Market,
+    account: Account,
+    api_wallet: Standing,
+    /// Why the API wallet cannot sign now, and how that is put right.
+    problem: Option<(String, String)>,
+}
+
+impl Seen {
+    async fn read(executor: &Executor, cx: &Context, link: Link) -> Result<Self> {
+        let query = info::market();
+        let (market, account) =
+            try_join(cx.ask_hyperliquid(&query, Sharing::Fresh), read::hyperliquid::account(cx, link.account)).await?;
+        let ledger = executor.journal.hyperliquid_ledger(executor.ledger().await?, link.account)?;
+        let api_wallet = standing(executor, ledger, link, account.time, Lane::Ordinary).await?;
+        Ok(Self { market, account, api_wallet, problem: api_wallet.problem(executor, link) })
+    }
+
+    /// What would keep the job from trading there, now or before its last day.
+    fn api_wallet_note(&self, terms: &Terms) -> Option<String> {
+        if let Some((cause, fix)) = &self.problem {
+            return Some(format!("No bitcoin can be traded yet. {cause} {fix}"));
+        }
+        let Standing::Approved { until: Some(until) } = self.api_wallet else { return None };
+        (until.timestamp() < terms.period.end()).then(|| {
+            format!(
+                "The API wallet expires on {}, and the short cannot be bought back without one. {RENEW}",
+                until.timestamp().date()
+            )
+        })
+    }
 }
 
 /// The leg's part of a proposal.
@@ -51,7 +89,8 @@ impl BitcoinArguments {
             (Some(Remainder::Open), Some(_)) => true,
             (None, Some(old)) => old.most.is_zero(),
         };
-        let account = executor.home.link()?.ok_or_else(not_linked)?.account;
+        let link = executor.home.link()?.ok_or_else(not_linked)?;
+        let account = link.account;
         let mut named = plan.hyperliquid_account.map(|named| named.0).into_iter().chain(old.map(|old| old.account));
         if let Some(other) = named.find(|named| *named != account) {
             let problem = format!("would be {other}, but this executor is linked to {account}.");
@@ -59,11 +98,9 @@ impl BitcoinArguments {
         }
         let mut seen = None;
         if executor.policy()?.policy.hyperliquid.is_allowed {
-            let market = info::market();
-            let reads = try_join(cx.ask_hyperliquid(&market, Sharing::Fresh), read::hyperliquid::account(cx, account));
-            seen = reads.await.ok();
+            seen = Seen::read(executor, cx, link).await.ok();
         }
-        Ok(Some(Self { account, growth: plan.difficulty_growth()?, is_ending, seen }))
+        Ok(Some(Self { account, growth: plan.difficulty_growth()?, is_ending, is_new: old.is_none(), seen }))
     }
 }
 
@@ -96,15 +133,36 @@ pub fn propose(view: &View, terms: &Terms, asked: &BitcoinArguments, needs: &mut
         envelope.lowest_price.dollars()
     );
     let caveat = "The short in bitcoin locks no hashprice: difficulty, fees and the halving stay open.".to_owned();
-    Ok(ProposedLeg { envelope, words, notes: vec![caveat, collateral_note(view, terms, asked, &wanted)?] })
+    let mut notes = vec![caveat];
+    if let Some(seen) = &asked.seen {
+        let target = seen.market.grid.size_toward_zero(wanted.size);
+        notes.push(collateral_note(view, terms, seen, &wanted)?);
+        if asked.is_new {
+            notes.extend(takeover_note(seen.account.size().negated(), target, &envelope)?);
+        }
+        notes.extend(seen.api_wallet_note(terms));
+    } else {
+        let unread = "The Hyperliquid account could not be read. It takes over a short that is there, and sells only what \
+                      the collateral backs.";
+        notes.push(unread.to_owned());
+    }
+    Ok(ProposedLeg { envelope, words, notes })
 }
 
-fn collateral_note(view: &View, terms: &Terms, asked: &BitcoinArguments, wanted: &Wanted) -> Result<String> {
-    let Some((market, account)) = &asked.seen else {
-        return Ok(
-            "The Hyperliquid account could not be read. It sells only what the collateral there backs.".to_owned()
-        );
+fn takeover_note(held: Size, target: Size, envelope: &BitcoinTerms) -> std::result::Result<Option<String>, Overflow> {
+    let own = taken_over(held, target, envelope);
+    let rest = if own > target {
+        format!(", and first buys back {}", own.checked_sub(target)?)
+    } else if held > own {
+        format!(", and never buys back the other {}", held.checked_sub(own)?)
+    } else {
+        String::new()
     };
+    Ok((held > Size::ZERO).then(|| format!("It takes over {own} BTC that the account is short already{rest}.")))
+}
+
+fn collateral_note(view: &View, terms: &Terms, seen: &Seen, wanted: &Wanted) -> Result<String> {
+    let Seen { market, account, .. } = seen;
     if account.size() > Size::ZERO {
         let cause =
             format!("The Hyperliquid account is long {} BTC, which the hedge's sale would close.", account.size());
@@ -112,16 +170,12 @@ fn collateral_note(view: &View, terms: &Terms, asked: &BitcoinArguments, wanted:
     }
     let backing = wanted.backing(market, account, terms, view.policy())?;
     let target = market.grid.size_toward_zero(wanted.size);
-    let adopted = match backing.held().min(target) {
-        Size::ZERO => String::new(),
-        held => format!(", counting {held} that the account is short already"),
-    };
     let backed = match backing.deposit(target.max(backing.held()))? {
         Usdc::ZERO => "has the collateral".to_owned(),
         deposit => format!("needs {} more, which its owner must add,", deposit.dollars()),
     };
     Ok(format!(
-        "It starts with {target} BTC{adopted}. That account shares no margin with Hashpower, and {backed} to survive a \
+        "It starts with {target} BTC. That account shares no margin with Hashpower, and {backed} to survive a \
          rise of {}%. It sells only what is backed.",
         backing.rise.percent_text()
     ))

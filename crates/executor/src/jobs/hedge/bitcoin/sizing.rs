@@ -1,19 +1,18 @@
 //! The short that a hedge should have, by one reading of Hashpower, and what backs it.
 
-use hashpower_core::hedge::{BitcoinLeg, Ratio};
+use hashpower_core::hedge::BitcoinLeg;
 use hashpower_core::keep::{Sizing, Terms};
 use hashpower_core::{BPS, Overflow, Wide};
 use hashpower_hyperliquid::{Account, BitcoinBacking, Market, Size};
 use hashpower_mcp::ToolError;
 
 use crate::engine::{Result, View};
+use crate::jobs::hedge::turn::least_rise;
 use crate::model::BitcoinTerms;
 use crate::policy::Policy;
 
 /// The book lies a little off the mark, so an order with less room than this might never trade.
 pub(super) const LEAST_SLIPPAGE_BPS: u32 = 10;
-/// Collateral keeps liquidation this much further away than the policy demands.
-const SPARE_DISTANCE: Ratio = Ratio::percent(5);
 
 #[derive(Debug)]
 pub(super) struct Wanted {
@@ -43,12 +42,18 @@ impl Wanted {
         let slippage_bps = terms.slippage_bps.max(LEAST_SLIPPAGE_BPS).min(policy.slippage_bps(false));
         let mut backing =
             BitcoinBacking::new(market, account.cross(&market.tiers)?, &self.leg, terms.rise, slippage_bps)?;
-        let for_distance = Ratio::between(policy.min_liquidation_distance_bps.unwrap_or(0), BPS)?;
-        let for_leverage = Ratio::between(1_u32, policy.hyperliquid.max_leverage.unwrap_or(1).max(1))?;
-        let least = (Wide::of(for_distance.max(for_leverage)) + SPARE_DISTANCE).get()?;
-        backing.rise = backing.rise.max(least);
+        let for_leverage = (Wide::of(BPS) / policy.hyperliquid.max_leverage.unwrap_or(1).max(1)).get()?;
+        backing.rise = backing.rise.max(least_rise(policy, for_leverage)?);
         Ok(backing)
     }
+}
+
+/// How much of the account's short a new job makes its own.
+///
+/// One that fits in the envelope was sold for this production, by a plan or an earlier job. All of it is taken, since
+/// nobody would buy back what was left. A larger one must serve something else too.
+pub(super) fn taken_over(held: Size, target: Size, envelope: &BitcoinTerms) -> Size {
+    if held <= envelope.most { held } else { target }
 }
 
 pub(super) fn unsizable() -> ToolError {

@@ -1,7 +1,6 @@
 //! Sending the orders of the short in bitcoin, and recording how it stands.
 
 use hashpower_core::{DAY, Timestamp};
-use hashpower_hyperliquid::Size;
 use hashpower_mcp::ToolError;
 
 use super::deciding::{Decision, Turn};
@@ -164,9 +163,4 @@ impl Leg<'_> {
         }
         Ok(())
     }
-}
-
-/// What the job still has to buy back, by its last look.
-pub fn still_short(executor: &Executor, job: &Job) -> Result<Size> {
-    Ok(executor.journal.bitcoin_look(job)?.short)
 }

@@ -5,23 +5,7 @@ use hashpower_sandbox::HyperliquidFaults;
 
 use super::audit::{check_orders, planned, uncovered_at_todays_rate};
 use super::*;
-use crate::kept::audit::Promise;
 use crate::kept::farm::{allow, millionths};
-
-const AMPLE_DOLLARS: i128 = 200_000;
-
-/// With no buyers on Hashpower but its maker.
-fn linked(dollars: i128) -> Farm {
-    let farm = Farm::linked(Path::Crash, dollars);
-    farm.desk.sandbox.set_flow(0).unwrap();
-    farm
-}
-
-fn hedged(dollars: i128) -> (Farm, Promise) {
-    let mut farm = linked(dollars);
-    let promise = farm.keep("40 PH/s", 60, &in_bitcoin());
-    (farm, promise)
-}
 
 /// Gives the job new terms, or the same ones again.
 fn confirm_again(farm: &mut Farm, more: Value) {

@@ -2,6 +2,7 @@
 
 mod audit;
 mod cases;
+mod leftovers;
 mod long_runs;
 
 use hashpower_core::decimal;
@@ -9,12 +10,27 @@ use hashpower_hyperliquid::{Fill, Millis, info};
 use hashpower_sandbox::{Hyperliquid, Version};
 use serde_json::{Value, json};
 
+use super::audit::Promise;
 use super::farm::Farm;
 use super::paths::Path;
 use crate::rig::*;
 
 /// `hyperliquid init` gives an account on the sandbox this much.
 const OPENING_DOLLARS: i128 = 10_000;
+const AMPLE_DOLLARS: i128 = 200_000;
+
+/// With no buyers on Hashpower but its maker.
+fn linked(dollars: i128) -> Farm {
+    let farm = Farm::linked(Path::Crash, dollars);
+    farm.desk.sandbox.set_flow(0).unwrap();
+    farm
+}
+
+fn hedged(dollars: i128) -> (Farm, Promise) {
+    let mut farm = linked(dollars);
+    let promise = farm.keep("40 PH/s", 60, &in_bitcoin());
+    (farm, promise)
+}
 
 fn in_bitcoin() -> Value {
     json!({ "remainder": "bitcoin" })
