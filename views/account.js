@@ -1,6 +1,6 @@
 import { lineChart, liquidationMarkers, series } from "./charts.js";
 import { box, bullets, card, element, emptyState, errorState, foldout, keyFigures, table, warningList } from "./dom.js";
-import { dollars, marketName, percent, scaled, shortDollars, usdc } from "./format.js";
+import { dollars, dollarsToTake, marketName, percent, scaled, shortDollars, usdc } from "./format.js";
 import { bitcoinSize, orderTable, sizeOf } from "./orders.js";
 
 /** @import { Figure } from "./format.js" */
@@ -13,10 +13,11 @@ import { bitcoinSize, orderTable, sizeOf } from "./orders.js";
  */
 export function renderAccount(account, canAct = false) {
   const { positions, orders, nextSteps } = account;
+  const free = dollarsToTake(scaled(account.withdrawable));
   return box(
     "view",
     keyFigures(
-      { label: "Collateral", value: usdc(account.balance), note: `${usdc(account.withdrawable)} withdrawable` },
+      { label: "Collateral", value: usdc(account.balance), note: `${free} withdrawable` },
       { label: "Margin use", value: percent(scaled(account.marginUseBps, 2)), note: "liquidated past 100%" },
       bound("Lower liquidation", account.liquidationPriceBelow, account),
       bound("Upper liquidation", account.liquidationPriceAbove, account),

@@ -23,6 +23,7 @@ export const wholeDollars = formatter({ ...USD, maximumFractionDigits: 0 });
 export const exactDollars = formatter({ ...USD, maximumFractionDigits: 6, trailingZeroDisplay: "stripIfInteger" });
 const unsignedDollars = formatter({ ...USD, maximumFractionDigits: 0, signDisplay: "never" });
 export const dollarsToPay = formatter({ ...USD, maximumFractionDigits: 0, roundingMode: "ceil" });
+export const dollarsToTake = formatter({ ...USD, roundingMode: "floor" });
 export const shortDollars = formatter({ ...USD, notation: "compact", maximumSignificantDigits: 4 });
 export const amount = formatter({ maximumFractionDigits: 6 });
 export const wholeAmount = formatter({ maximumFractionDigits: 0 });

@@ -92,6 +92,8 @@ type HyperliquidAccount = Record<"equity" | "maintenanceMargin" | "withdrawable"
   Record<"entryPrice" | "markPrice" | "unrealizedPnl" | "liquidationPrice", Maybe> & { liquidatable: boolean };
 
 export interface Statement extends Envelope {
+  /** The period's last day. */
+  to: string;
   complete: boolean;
   opening: { timestamp: string; equity: Maybe };
   closing: { timestamp: string; equity: Maybe };
@@ -99,7 +101,7 @@ export interface Statement extends Envelope {
   netPnl: Maybe;
   parts: Record<string, Maybe>;
   gap: Maybe;
-  missing?: { reason: string }[];
+  missing?: { source: string; reason: string }[];
   ledger: (Record<"timestamp" | "type", string> &
     Partial<Record<"venue" | "expirationAt" | "quantity" | "price" | "amount" | "fee" | "balance", Maybe>>)[];
   nextCursor?: string;

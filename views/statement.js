@@ -12,6 +12,16 @@ const STATEMENT_WORDS = {
   makerFill: "Resting order filled",
 };
 
+/** @type {Record<string, string>} */
+const RECORDS = { vault: "payments", futures: "futures trades", perps: "perpetual trades", oracles: "past prices" };
+/** @type {Record<string, string>} */
+const SHORTFALLS = {
+  unavailable: "could not be read. Ask again later.",
+  lagging: "has not reached the period's end. Ask again shortly.",
+  startsLate: "does not go back that far. Start the period later.",
+  incomplete: "lacks some of this wallet's history. If it has just traded, ask again shortly.",
+};
+
 /** @param {import("./format.js").Figure} units */
 const usdcIfKnown = (units) => (units == null ? "unknown" : usdc(units));
 
@@ -27,17 +37,19 @@ function statementWord(name) {
  */
 export function renderStatement(statement) {
   const { opening, closing, parts, ledger, missing = [] } = statement;
-  const gaps = missing.map(({ reason }) => reason);
+  const gaps = missing.map(({ source, reason }) => `The record of ${RECORDS[source]} ${SHORTFALLS[reason]}`);
   const known = Object.entries({ ...parts, unexplained: statement.gap }).filter(([, units]) => units !== "0");
   const partRows = known.map(([name, units]) => [statementWord(name), usdcIfKnown(units)]);
+  // A finished period closes at the midnight after its last day.
+  const lastDay = Date.parse(statement.to) / 1000;
   const more = statement.nextCursor ? "The first entries. The CSV has them all" : "";
   return box(
     "view",
     keyFigures(
-      { label: "Opening equity", value: usdc(opening.equity), note: dateOf(opening.timestamp) },
-      { label: "Net deposits", value: usdc(statement.transfers), note: "less withdrawals" },
-      { label: "Profit or loss", value: usdc(statement.netPnl), note: "after fees and funding" },
-      { label: "Closing equity", value: usdc(closing.equity), note: dateOf(closing.timestamp) },
+      { label: "Opening equity", value: usdcIfKnown(opening.equity), note: dateOf(opening.timestamp) },
+      { label: "Net deposits", value: usdcIfKnown(statement.transfers), note: "less withdrawals" },
+      { label: "Profit or loss", value: usdcIfKnown(statement.netPnl), note: "after fees and funding" },
+      { label: "Closing equity", value: usdcIfKnown(closing.equity), note: dateOf(lastDay) },
     ),
     !statement.complete && element("div", { class: "notice danger" }, "This statement is not complete.", bullets(gaps)),
     warningList(statement.warnings),

@@ -73,6 +73,21 @@ test("one position is closed and one order cancelled, and the statement and its 
   assert.match(readFileSync(await (await downloaded).path(), "utf8"), /deposit[\s\S]*takerFill/);
 });
 
+test("a statement closes on its last day", async (t) => {
+  const page = await visit(t, { path: `/?wallet=${demoWallet}` });
+  await page.getByLabel("From, or this month").fill("2026-03-01");
+  await page.getByLabel("To", { exact: true }).fill("2026-03-31");
+  await press(page, "Show the statement");
+  await page.locator("#statement").getByText("31 Mar 2026").waitFor();
+});
+
+test("what is shown as withdrawable is not rounded up past what can be withdrawn", async (t) => {
+  const wallet = `0x${"42".repeat(20)}`;
+  await steer("fund", wallet, "10999000", true);
+  const page = await visit(t, { path: `/?wallet=${wallet}` });
+  await page.getByText("$10.99 withdrawable").waitFor();
+});
+
 test("the planner counts the connected wallet's hedge, so it offers none twice", async (t) => {
   const { page } = await atHedge(t);
   await signToEnd(page);
@@ -94,7 +109,8 @@ test("a statement that lacks a source is marked, and shows no figure as zero", a
   await steer("setSubgraphFaults", null, { down: true });
   t.after(() => steer("setSubgraphFaults", null, {}));
   const page = await visit(t, { path: `/?wallet=${demoWallet}` });
-  await page.locator("#statement .danger").first().waitFor();
+  await page.locator("#statement .danger").getByText("The record of payments could not be read.").waitFor();
+  assert.equal(await figure(page, "Profit or loss"), "unknown");
   assert.doesNotMatch(await page.locator("#statement").textContent(), /could not be drawn|Profit or loss\$0/);
 });
 

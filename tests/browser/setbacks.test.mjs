@@ -3,7 +3,17 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { call } from "../rig/clients.mjs";
 import { demoWallet } from "../rig/programs.mjs";
-import { connect, done, holdPrompt, signButton, signToEnd, startSigningRig, statuses, stopped } from "./signer.mjs";
+import {
+  connect,
+  done,
+  FLEET,
+  holdPrompt,
+  signButton,
+  signToEnd,
+  startSigningRig,
+  statuses,
+  stopped,
+} from "./signer.mjs";
 import { refusal } from "./wallet.mjs";
 
 const { server, client, steer, accountOf, shortOf, withWallet, atHedge } = await startSigningRig([
@@ -127,6 +137,7 @@ test("a transaction that is sped up is followed to its new hash", async (t) => {
   await steer("holdTransactions", false);
   await done(page);
   await page.getByText(hash).waitFor();
+  assert.match(await page.locator(".steps li").last().textContent(), /( \d+ \w+ \d{4}: sold \d+ at \$37\.\d\d\.){2}/);
   await assertHedgedOnce(wallet);
 });
 
@@ -194,6 +205,70 @@ test("a wallet that sends and then reports an error is not asked twice", async (
   await assertHedgedOnce(wallet);
 });
 
+test("a wallet's error does not offer the step again while its transaction may be on the way", async (t) => {
+  const { page, wallet } = await atHedge(t);
+  wallet.atPrompt = (count) => count === 3 && Promise.reject(refusal(-32603, "Timed out."));
+  await page.clock.setFixedTime(Date.now());
+  await signButton(page).click();
+  await notice(page, "Timed out");
+  await progress(page, "in case the wallet did send it");
+  assert.equal(await page.locator("#sign").isVisible(), false);
+  await page.clock.setFixedTime(Date.now() + 60_000);
+  await page.getByRole("button", { name: "Ask the wallet again" }).click();
+  await done(page);
+  await assertHedgedOnce(wallet);
+});
+
+test("a transaction that was signed slowly and that no node shows is never asked for again", async (t) => {
+  const { page, wallet } = await atHedge(t);
+  wallet.atPrompt = async (count) => {
+    if (count !== 3) return;
+    await page.clock.setFixedTime(Date.now() + 120_000);
+    wallet.send = async () => `0x${"5b".repeat(32)}`;
+  };
+  await signButton(page).click();
+  await page.locator(".done + .done + .pending").getByText("waiting to be mined").waitFor();
+  await page.clock.setFixedTime(Date.now() + 3_600_000);
+  await page.reload();
+  await progress(page, "will not send it again");
+  assert.equal(await page.locator("#sign").isVisible(), false);
+  delete wallet.send;
+  await wallet.send(wallet.prompts[2]);
+  await done(page);
+  await assertHedgedOnce(wallet);
+});
+
+test("a smart account's batch that the wallet has lost is not offered again", async (t) => {
+  const { page, wallet } = await atHedge(t, { atomic: "supported" });
+  wallet.isSafe = true;
+  const prompt = holdPrompt(wallet, 1);
+  await signButton(page).click();
+  await prompt.opened;
+  await page.reload();
+  await progress(page, "cannot tell whether this went through");
+  assert.equal(await page.locator("#sign").isVisible(), false);
+});
+
+const partlyDone = (page) => page.getByText("Only partly done.").waitFor();
+
+test("a batch that the wallet calls confirmed is not done if its order reverted", async (t) => {
+  const { page, wallet } = await atHedge(t, { atomic: "supported" });
+  wallet.breaksBatches = true;
+  wallet.atPrompt = () => steer("shock", -300);
+  await signButton(page).click();
+  await partlyDone(page);
+  assert.match(await page.locator(".steps .partial").textContent(), /deposited .* nothing traded/);
+});
+
+test("a wrapped step that is sped up is not called replaced, nor done if it placed no order", async (t) => {
+  const { page, wallet } = await atWaitingHedge(t);
+  const { to, data } = wallet.last;
+  await wallet.send({ ...wallet.last, to: wallet.address, data: to + data.slice(2), tip: 2_000_000_000n });
+  await steer("holdTransactions", false);
+  await partlyDone(page);
+  assert.match(await page.locator(".steps .partial").textContent(), /placed no order/);
+});
+
 test("a request whose fate cannot be told is never offered again", async (t) => {
   const { page, wallet } = await atHedge(t);
   const prompt = holdPrompt(wallet, 1);
@@ -259,4 +334,16 @@ test("a crafted link is stopped with a warning, and offers nothing to sign or do
     await page.getByText("Sign with a Safe").click();
     assert.equal(await page.locator("#sign:visible, #safe:visible, #cast:visible, #state img").count(), 0);
   }
+});
+
+test("an order that fills in part is not called done", async (t) => {
+  const { page, wallet } = await withWallet(t);
+  await steer("fund", wallet.address, "5000000000", true);
+  const [{ expirationAt, price }] = (await call(client, "plan_hedge", FLEET)).legs;
+  await page.goto(`${server.url}/sign#do=trade&orders=${expirationAt}:-300:${price}:IOC&network=sandbox`);
+  await connect(page);
+  await signButton(page).click();
+  await partlyDone(page);
+  const sold = await shortOf(wallet.address);
+  assert.ok(sold > 0 && sold < 300, `it sold ${sold}`);
 });

@@ -39,6 +39,8 @@ export class TestWallet {
   addedChain = null;
   staysOnItsChain = false;
   isSafe = false;
+  /** It keeps the calls before one that fails, and still reports the batch as confirmed. */
+  breaksBatches = false;
   #isConnected = false;
   #batches = new Map();
 
@@ -149,7 +151,7 @@ export class TestWallet {
       const hash = await this.send({ ...call, gas: 16_000_000 });
       receipts.push(await rpc(this.sandboxUrl, "eth_getTransactionReceipt", [hash]));
     }
-    const isWhole = receipts.every(({ status }) => status === "0x1");
+    const isWhole = this.breaksBatches || receipts.every(({ status }) => status === "0x1");
     if (!isWhole) await rpc(this.sandboxUrl, "sandbox_reorg", [{ depth: calls.length }]);
     this.#batches.set(id, isWhole ? { status: 200, receipts } : { status: 500 });
     return { id };

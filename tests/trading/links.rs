@@ -186,6 +186,7 @@ async fn a_crafted_link_is_stopped() {
     let rig = small(5_000);
     let front = FIRST_DATE.get();
     let sale = format!("do=trade&orders={front}:-1:37600000:IOC");
+    let spread = format!("{front}:5:37700000:FOK,{}:-5:37600000:FOK", SECOND.expiry().unwrap().get());
     assert_eq!(review(&rig, &format!("{sale}&network=sandbox"), ALICE).await["stops"], json!([]));
     for (link, code) in [
         (format!("do=trade&orders={front}:-1:5000000:GTC&network=sandbox"), "far_from_mark"),
@@ -199,11 +200,48 @@ async fn a_crafted_link_is_stopped() {
         (format!("{sale}&network=sandbox&venue=perps"), "invalid_argument"),
         (format!("do=hedge&orders={front}:1:37700000:FOK&risePercent=50&network=sandbox"), "invalid_argument"),
         (format!("do=hedge&roll={front}:1:37700000:FOK&risePercent=50&network=sandbox"), "invalid_argument"),
+        (format!("do=hedge&roll={spread}&risePercent=50&network=sandbox"), "not_a_hedge"),
         ("do=deposit&amount=-1&network=sandbox".to_owned(), "invalid_argument"),
         ("do=deposit&amount=0&network=sandbox".to_owned(), "invalid_argument"),
     ] {
         assert_eq!(review(&rig, &link, ALICE).await["error"]["code"], code, "{link}");
     }
+}
+
+#[tokio::test]
+async fn a_price_just_inside_the_limit_is_told_with_what_it_can_cost() {
+    let rig = small(5_000);
+    let order = |terms: &str| format!("do=trade&orders={}:{terms}:GTC&network=sandbox", FIRST_DATE.get());
+    // The mark is $37.66.
+    for (terms, cost) in [("-100:34000000", "cost you $366.00"), ("10:41000000", "cost you $33.40")] {
+        let reviewed = review(&rig, &order(terms), ALICE).await;
+        assert!(warns(&reviewed, cost), "{reviewed}");
+    }
+    for terms in ["-100:37480000", "-100:41000000", "10:34000000"] {
+        let reviewed = review(&rig, &order(terms), ALICE).await;
+        assert!(list(&reviewed["steps"]).len() == 1 && !warns(&reviewed, "cost you"), "{reviewed}");
+    }
+}
+
+#[tokio::test]
+async fn a_withdrawal_of_nearly_all_that_is_free_warns_of_liquidation() {
+    let rig = small(5_000);
+    place(&rig, FRONT, 3_760, -20);
+    let free = int(&rig.call("get_account", alice()).await["withdrawable"]);
+    for (amount, is_risky) in [(free, true), (free - 1_000_000, true), (free / 2, false)] {
+        let reviewed = review(&rig, &format!("do=withdraw&amount={amount}&network=sandbox"), ALICE).await;
+        assert_eq!(warns(&reviewed, "a small move in the price can liquidate"), is_risky, "{reviewed}");
+    }
+}
+
+#[tokio::test]
+async fn a_close_says_that_it_settles_an_expired_future() {
+    let rig = small(5_000);
+    place(&rig, FRONT, 3_760, -5);
+    rig.sandbox.mine_at(Timestamp::new(FIRST_DATE.get() + 60)).unwrap();
+    rig.sandbox.set_price(Price::new(40_000_000)).unwrap();
+    let built = hosted(&rig, "build_close_tx", alice()).await;
+    assert_eq!(review(&rig, fragment(&built), ALICE).await["summary"], "You settle 1 expired future.");
 }
 
 #[tokio::test]

@@ -1,3 +1,5 @@
+import { marketName, usdc } from "../format.js";
+import { sizeOf } from "../orders.js";
 import { walletError } from "../wallet.js";
 import { askServer } from "./api.js";
 import { note } from "./history.js";
@@ -6,7 +8,7 @@ import { CHAIN_NAME, hex, isOnChain } from "./sending.js";
 // What became of an attempt. Only a receipt, or the wallet's word on a batch, ends one: silence never does.
 
 /** @import { Wallet } from "../wallet.js" */
-/** @import { Attempt, Order, Outcome, Waiting } from "./types.js" */
+/** @import { Attempt, Order, Outcome, Step, Waiting } from "./types.js" */
 /** @typedef {{hash: string, from: string, to: string | null, input: string, nonce: string}} Mined */
 
 const UNKNOWN_BATCH = 5730;
@@ -17,6 +19,10 @@ const NO_TRACE =
 const CANNOT_TELL =
   "This page cannot tell whether this went through, so it will not send it again. Check your account, and if it is " +
   "not there, start from a new link.";
+const NOT_SEEN =
+  "Your wallet says that it sent this, but the network does not have it yet. This page will not send it again. If " +
+  "that lasts, speed it up or cancel it in your wallet.";
+const LOOKING = "Looking for this on the network, in case the wallet did send it…";
 /** No code, or the mark of a key's own account that has delegated (EIP-7702). */
 const HAS_OWN_NONCE = /^0x($|ef0100)/;
 
@@ -40,6 +46,21 @@ const waiting = (text, retry) => ({ status: "waiting", text, retry });
  * @returns {Promise<Outcome | Waiting>}
  */
 export async function follow(attempt, account, wallet) {
+  const outcome = await outcomeOf(attempt, account, wallet);
+  // A smart account's transaction can succeed though the call inside it failed. Only a step with orders has `gas`.
+  if (outcome.status === "done" && !outcome.hasOrders && attempt.steps.some(({ gas }) => gas)) {
+    return { ...outcome, status: "partial", text: "It was mined, but placed no order. Check your account." };
+  }
+  return outcome;
+}
+
+/**
+ * @param {Attempt} attempt
+ * @param {string} account
+ * @param {Wallet | null} wallet
+ * @returns {Promise<Outcome | Waiting>}
+ */
+async function outcomeOf(attempt, account, wallet) {
   const receipt = attempt.hash ? await receiptOf(attempt.hash, account) : null;
   if (receipt && receipt.status !== "waiting") return receipt;
   if (wallet?.account !== account) return receipt ?? waiting(`Connect ${account} to see what became of this.`);
@@ -61,7 +82,14 @@ async function receiptOf(hash, account) {
   if (report.error) return waiting(`Sent, but its receipt cannot be read just now. ${report.error.cause}`);
   if (!["succeeded", "reverted"].includes(report.status)) return waiting("Sent, and waiting to be mined…");
   const text = [receiptInWords(report), ...(report.warnings ?? [])].join(" ");
-  return { status: report.status === "succeeded" ? "done" : "failed", text, hash, block: Number(report.blockNumber) };
+  const mined = { text, hash, block: Number(report.blockNumber) };
+  if (report.status === "reverted") return { ...mined, status: "failed" };
+  return { ...mined, status: report.orders.some(isShort) ? "partial" : "done", hasOrders: report.orders.length > 0 };
+}
+
+/** @param {Order} order */
+function isShort({ quantity, filledQuantity, restingQuantity }) {
+  return BigInt(filledQuantity) + BigInt(restingQuantity) !== BigInt(quantity);
 }
 
 /** @param {Record<string, any>} report from `get_transaction` */
@@ -70,9 +98,16 @@ function receiptInWords({ summary, status, revert, orders, changes, settlements,
   if (status !== "succeeded") return summary;
   // An approval moves nothing, and its step says all there is.
   if (orders.length + changes.length + settlements.length === 0 && deposited === "0" && withdrawn === "0") return "";
-  /** @param {Order} order */
-  const isShort = (order) => BigInt(order.filledQuantity) + BigInt(order.restingQuantity) !== BigInt(order.quantity);
-  return orders.some(isShort) ? `${summary} Part of it did not trade.` : summary;
+  // The summary tells the fills of one order, and only counts several.
+  const fills = orders.length > 1 ? orders.flatMap(fillInWords) : [];
+  return [summary, ...fills, ...(orders.some(isShort) ? ["Part of it did not trade."] : [])].join(" ");
+}
+
+/** @param {Order} order */
+function fillInWords({ expirationAt, filledQuantity, averagePrice }) {
+  if (!averagePrice) return [];
+  const traded = sizeOf({ expirationAt, quantity: filledQuantity }, "bought", "sold");
+  return [`${marketName(expirationAt)}: ${traded} at ${usdc(averagePrice)}.`];
 }
 
 /**
@@ -80,15 +115,17 @@ function receiptInWords({ summary, status, revert, orders, changes, settlements,
  * @param {Wallet} wallet
  * @returns {Promise<Outcome | Waiting>}
  */
-async function followBatch({ batchId, isAccepted, sent }, wallet) {
+async function followBatch(attempt, wallet) {
+  const { batchId, isAccepted, sent } = attempt;
   const { status, receipts } = await wallet.call("wallet_getCallsStatus", batchId).catch((error) => {
     if (walletError(error).code !== UNKNOWN_BATCH) throw error;
     return {};
   });
   // A wallet forgets old batches, and may have sent this one under an id of its own.
   if (!status) {
-    const mayBeSent = isAccepted || (await sentBy(wallet, "pending")) > sent;
-    return mayBeSent ? waiting(CANNOT_TELL) : waiting(NO_TRACE, { batchId });
+    const mayBeSent = isAccepted || (await sentBy(wallet, "pending")) > sent || !(await hasOwnNonce(wallet));
+    if (mayBeSent) return waiting(CANNOT_TELL);
+    return mayBeSpreading(attempt) ? waiting(LOOKING) : waiting(NO_TRACE, { batchId });
   }
   const kind = Math.floor(status / 100);
   if (kind === 4) return { status: "failed", text: "The wallet gave up, and nothing reached the chain." };
@@ -101,8 +138,23 @@ async function followBatch({ batchId, isAccepted, sent }, wallet) {
   }
   if (kind !== 2 || hashes.length === 0) return waiting("The wallet is sending the steps as one…");
   const reports = await Promise.all(hashes.map((hash) => receiptOf(hash, wallet.account)));
-  const unread = reports.find((report) => report.status === "waiting");
-  return unread ?? { ...reports.at(-1), status: "done", text: reports.map(({ text }) => text).join(" ") };
+  const mined = reports.filter((report) => report.status !== "waiting");
+  return reports.find((report) => report.status === "waiting") ?? together(mined);
+}
+
+/**
+ * A batch's receipts outrank the wallet's word that all of it went through.
+ * @param {Outcome[]} receipts
+ * @returns {Outcome}
+ */
+function together(receipts) {
+  const [{ status }] = receipts;
+  return {
+    ...receipts.at(-1),
+    status: receipts.every((receipt) => receipt.status === status) ? status : "partial",
+    text: receipts.map(({ text }) => text).join(" "),
+    hasOrders: receipts.some(({ hasOrders }) => hasOrders),
+  };
 }
 
 /**
@@ -123,14 +175,12 @@ async function followNonce(attempt, wallet, unmined) {
     searched = { askedAt: attempt.askedAt, sent, mined: await minedBetween(wallet, attempt, { block: head, sent }) };
   }
   const { mined } = searched;
-  const [{ to, data }] = attempt.steps;
-  const same = mined.find((it) => it.to?.toLowerCase() === to.toLowerCase() && it.input === data);
+  const same = mined.find((it) => carries(it, attempt.steps[0]));
   if (same) {
     note({ pending: { ...attempt, hash: same.hash } });
     return receiptOf(same.hash, wallet.account);
   }
   const other = mined.find((it) => Number(it.nonce) === attempt.nonce);
-  // A smart account's transaction wraps the step, so it is known only by its hash.
   if (other && other.hash !== attempt.hash) {
     return {
       status: "replaced",
@@ -138,12 +188,36 @@ async function followNonce(attempt, wallet, unmined) {
       hash: other.hash,
     };
   }
-  if (unmined && (shown || Date.now() - attempt.askedAt < SPREAD_MS)) return unmined;
+  if (unmined && (shown || mayBeSpreading(attempt))) return unmined;
   if ((await sentBy(wallet, "pending")) > sent) return waiting("The wallet has a transaction waiting to be mined…");
-  // Only an unused nonce proves that nothing went through. A Safe has none, and its signers may take days.
-  const hasOwnNonce = HAS_OWN_NONCE.test(await wallet.call("eth_getCode", wallet.account, "latest"));
-  if (!hasOwnNonce || (attempt.nonce === undefined && mined.length > 0)) return waiting(CANNOT_TELL);
+  if (!(await hasOwnNonce(wallet)) || (attempt.nonce === undefined && mined.length > 0)) return waiting(CANNOT_TELL);
+  // What is signed can be mined at any time, and a wallet may give a second request a nonce of its own choosing.
+  if (attempt.isAccepted) return waiting(NOT_SEEN);
+  if (mayBeSpreading(attempt)) return waiting(LOOKING);
   return waiting(NO_TRACE, { nonce: attempt.nonce ?? Math.max(sent, attempt.sent) });
+}
+
+/**
+ * Whether a transaction is the step, or wraps it as a delegated account's does.
+ * @param {Mined} transaction
+ * @param {Step} step
+ */
+function carries(transaction, { to, data }) {
+  const whole = `${transaction.to}${transaction.input}`.toLowerCase();
+  return [to, data].every((part) => whole.includes(part.slice(2).toLowerCase()));
+}
+
+/** @param {Attempt} attempt */
+function mayBeSpreading({ answeredAt = 0 }) {
+  return Date.now() - answeredAt < SPREAD_MS;
+}
+
+/**
+ * Only an unused nonce proves that nothing went through. A Safe has none, and its signers may take days.
+ * @param {Wallet} wallet
+ */
+async function hasOwnNonce(wallet) {
+  return HAS_OWN_NONCE.test(await wallet.call("eth_getCode", wallet.account, "latest"));
 }
 
 /**

@@ -79,11 +79,14 @@ export async function send(wallet, review, retry, onAsked) {
   try {
     if (asOne) attempt.batchId = await sendCalls(wallet, attempt);
     else attempt.hash = await sendTransaction(wallet, review.steps[0], retry?.nonce);
-    note({ pending: { ...attempt, isAccepted: true } });
+    note({ pending: { ...attempt, isAccepted: true, answeredAt: Date.now() } });
     return "";
   } catch (error) {
     const { code = 0, message } = walletError(error);
-    if (!NOT_SENT.includes(code)) return `The wallet reported an error: ${message}`;
+    if (!NOT_SENT.includes(code)) {
+      note({ pending: { ...attempt, answeredAt: Date.now() } });
+      return `The wallet reported an error: ${message}`;
+    }
     note({ pending: lost, left: lost ? left : review.steps });
     if (code === REJECTED) return "You declined in the wallet, so that was not sent.";
     hasRefusedBatch ||= asOne;

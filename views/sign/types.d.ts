@@ -19,7 +19,7 @@ export interface Review {
   indexPrice: Maybe;
   steps: Step[];
   fitsOneTransaction: boolean;
-  orders: (Order & { price: string; timeInForce: string; averagePrice: Maybe; mark: Maybe })[];
+  orders: (Order & { price: string; timeInForce: string; mark: Maybe })[];
   cancelled: (Holding & { price: string })[];
   deposited: string;
   withdrawn: string;
@@ -29,7 +29,7 @@ export interface Review {
   safeFile: object | null;
 }
 
-export type Order = Holding & { filledQuantity: string; restingQuantity: string };
+export type Order = Holding & { filledQuantity: string; restingQuantity: string; averagePrice: Maybe };
 
 export interface Problem {
   code: string;
@@ -49,6 +49,8 @@ export interface Attempt {
   batchId?: string;
   /** Whether the wallet has said that it took the request. */
   isAccepted?: boolean;
+  /** When the wallet answered, even with an error. Its prompt may have been open for minutes. */
+  answeredAt?: number;
   hash?: string;
   /** Once a node has shown the transaction. */
   nonce?: number;
@@ -60,6 +62,8 @@ export interface Outcome {
   text: string;
   hash?: string;
   block?: number;
+  /** Whether its receipts show an order of this account. */
+  hasOrders?: boolean;
 }
 
 /** An attempt that has not ended. With `retry`, there is no trace of it, and the wallet may be asked again. */

@@ -38,8 +38,10 @@ impl Draft {
         // Until an order is sent, the account must be the one that was planned for.
         if !is_begun || draft.has_every_order_of(&link.goal) {
             guards::check_holdings(link, &draft.portfolio)?;
+            guards::check_roll(link, &draft.portfolio)?;
         }
         guards::check_prices(&draft.portfolio.exchange, &draft.actions)?;
+        guards::warn_of_cost(cx, &draft.portfolio.exchange, &draft.actions)?;
         let mut deposit = draft.take_deposit();
         if let Goal::Hedge { rise, reserve, .. } = link.goal {
             deposit = draft.deposit_for_hedge(rise, reserve, is_begun.then_some(deposit))?;

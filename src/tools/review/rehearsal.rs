@@ -7,7 +7,9 @@ use serde::Serialize;
 use super::building::Draft;
 use crate::read::Portfolio;
 use crate::tools::link::Goal;
-use crate::trade::{Leg, MarginSummary, PaymentFault, Preview, Resting, Step, Verdict, ask_chain, harms};
+use crate::trade::{
+    Leg, MarginSummary, PaymentFault, Preview, Resting, Step, Verdict, ask_chain, harms, is_near_liquidation,
+};
 use crate::{Context, ToolResult};
 
 #[derive(Debug, Default, Serialize)]
@@ -26,6 +28,9 @@ pub(super) struct Rehearsal {
     pub realized_pnl: Usdc,
     /// Null if a step would fail, or the oracle has no price.
     pub after: Option<MarginSummary>,
+    /// How many expired futures are settled.
+    #[serde(skip)]
+    pub settled: usize,
     #[serde(skip)]
     gas: u64,
 }
@@ -112,6 +117,7 @@ impl Rehearsal {
         self.withdrawn = self.withdrawn.checked_add(activity.withdrawn)?;
         self.fee = self.fee.checked_add(activity.fee)?;
         self.realized_pnl = self.realized_pnl.checked_add(run.realized_pnl)?;
+        self.settled = self.settled.saturating_add(activity.settlements.len());
         self.gas = self.gas.saturating_add(run.gas());
         Ok(())
     }
@@ -127,8 +133,9 @@ impl Rehearsal {
         if let Some(cushion) = self.after.and_then(|after| after.thin_cushion()) {
             cx.warn(format!("Afterwards the account can be liquidated with no move in the price: {cushion}."));
         }
-        if !self.withdrawn.is_zero() && self.after.is_some_and(is_bare) {
-            cx.warn("This leaves only the least margin, so a small move in the price can liquidate the account.");
+        let is_exposed = |margins: MarginSummary| is_bare(margins) || is_near_liquidation(&after.exchange, &margins);
+        if !self.withdrawn.is_zero() && self.after.is_some_and(is_exposed) {
+            cx.warn("This leaves so little margin that a small move in the price can liquidate the account.");
         }
         if before.has_wallet() && before.funds.eth.is_zero() {
             cx.warn(

@@ -14,6 +14,9 @@ pub(super) fn of(rehearsal: &Rehearsal) -> Result<String, Overflow> {
     if !rehearsal.cancelled.is_empty() {
         clauses.push(format!("cancel {}", counted(rehearsal.cancelled.len(), "order")));
     }
+    if rehearsal.settled > 0 {
+        clauses.push(format!("settle {}", counted(rehearsal.settled, "expired future")));
+    }
     for venue in [Venue::Futures, Venue::Perps] {
         for side in Side::BOTH {
             let legs = rehearsal.orders.iter().map(|order| &order.leg);

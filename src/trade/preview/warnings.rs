@@ -79,7 +79,7 @@ fn warn_of_broken_hedge(
     }
 }
 
-fn is_near_liquidation(exchange: &Exchange, margins: &MarginSummary) -> bool {
+pub fn is_near_liquidation(exchange: &Exchange, margins: &MarginSummary) -> bool {
     let Ok(index) = exchange.index() else { return false };
     let is_near = |price: Price| price.bps_above(index).is_ok_and(|bps| bps.unsigned_abs() < NEAR_LIQUIDATION_BPS);
     let prices = [margins.liquidation_price_below, margins.liquidation_price_above];
