@@ -53,5 +53,6 @@ pub fn planned(farm: &mut Farm, promise: &Promise) -> i128 {
     let last_day = hashpower_core::Timestamp::new(promise.start + (promise.days - 1) * DAY).date();
     let hashrate = format!("{} PH/s", promise.daily);
     let fleet = json!({ "hashrate": hashrate, "endDate": last_day, "extend": "stack", "budgetUsd": "0" });
-    satoshis(&farm.client.ok("plan_hedge", fleet)["bitcoinAlternative"]["sellBtc"])
+    // Towards the end, Hashpower covers all that is left.
+    farm.client.ok("plan_hedge", fleet).get("bitcoinAlternative").map_or(0, |rest| satoshis(&rest["sellBtc"]))
 }

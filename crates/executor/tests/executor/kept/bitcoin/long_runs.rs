@@ -62,7 +62,7 @@ fn run(path: Path) {
         if day + 8 < HEDGED_DAYS && day % 3 == 0 {
             let planned = planned(&mut farm, &promise);
             assert!(farm.short() <= planned, "day {day}: {} of {planned}", farm.short());
-            share_of_plan.push(farm.short() * 100 / planned.max(1));
+            share_of_plan.extend((farm.short() * 100).checked_div(planned));
         }
         let job = farm.job();
         assert!(job["state"] == "running" || day + 1 >= HEDGED_DAYS, "{job}{}", farm.desk.latest_events());
