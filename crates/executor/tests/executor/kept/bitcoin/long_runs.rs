@@ -60,9 +60,14 @@ fn run(path: Path) {
         farm.desk
             .until("the short is within the production", || farm.short() <= uncovered_at_todays_rate(&farm, &promise));
         if day + 8 < HEDGED_DAYS && day % 3 == 0 {
-            let planned = planned(&mut farm, &promise);
-            assert!(farm.short() <= planned, "day {day}: {} of {planned}", farm.short());
-            share_of_plan.extend((farm.short() * 100).checked_div(planned));
+            // The clock stands still meanwhile. An order that was lost before a kill is sent again only after seconds.
+            let mut most = 0;
+            let is_within = holds_within(PATIENCE, || {
+                most = planned(&mut farm, &promise);
+                farm.short() <= most
+            });
+            assert!(is_within, "day {day}: {} of {most}. {}", farm.short(), farm.job());
+            share_of_plan.extend((farm.short() * 100).checked_div(most));
         }
         let job = farm.job();
         assert!(job["state"] == "running" || day + 1 >= HEDGED_DAYS, "{job}{}", farm.desk.latest_events());
