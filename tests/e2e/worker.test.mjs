@@ -161,3 +161,15 @@ test("the RPC gets a User-Agent, and its key and the wallet reach no answer or l
   assert.match(failing.logs.join(), /get_margin_status/);
   assert.doesNotMatch(failing.logs.join(), new RegExp(wallet.slice(2), "i"));
 });
+
+test("the pages may not be framed, and run only the script that their own response names", async () => {
+  const nonces = new Set();
+  for (const path of ["/", "/sign", "/sign"]) {
+    const response = await fetch(worker.url + path, { headers: { accept: "text/html" } });
+    const policy = response.headers.get("content-security-policy");
+    const [, nonce] = policy.match(/^default-src 'none'; script-src 'nonce-(\w{32})';.* frame-ancestors 'none'/);
+    assert.ok((await response.text()).includes(`nonce="${nonce}"`));
+    nonces.add(nonce);
+  }
+  assert.equal(nonces.size, 3);
+});
