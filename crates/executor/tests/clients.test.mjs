@@ -50,7 +50,7 @@ async function newTrader(t, kind) {
 for (const kind of clientKinds) {
   test(`${kind}: deposit, trade on both venues, modify, cancel, close and withdraw`, async (t) => {
     const { client, wallet, owner, tools, write, mined } = await newTrader(t, kind);
-    assert.equal(tools.length, 36);
+    assert.equal(tools.length, 42);
     assert.equal(tools.find(({ name }) => name === "place_order").annotations.readOnlyHint, false);
 
     await write("deposit", { amount: "1000000000" });

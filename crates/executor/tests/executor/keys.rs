@@ -51,7 +51,7 @@ fn with_no_key_only_the_read_tools_are_offered() {
     let with_key = tool_names(desk.command());
     fs::remove_file(desk.home().join("key")).unwrap();
     let without = tool_names(desk.command());
-    assert_eq!(with_key.len() - without.len(), 12);
+    assert_eq!(with_key.len() - without.len(), 17);
     assert!(without.contains(&"get_orderbook".to_owned()) && !with_key.iter().any(|name| name.starts_with("build_")));
 }
 

@@ -17,7 +17,8 @@ fn trouble(desk: &Desk, random: &mut fastrand::Rng, since: u64) {
         0 => faults[0].lag = Some(Lag::Frozen),
         1 => faults[0].down = true,
         2 => faults.iter_mut().for_each(|node| node.lag = Some(Lag::Seconds(1))),
-        3 => faults.iter_mut().for_each(|node| node.rate_limit = Some(15)),
+        // This watcher's readings alone take 10 a second, and go before the job's requests.
+        3 => faults.iter_mut().for_each(|node| node.rate_limit = Some(25)),
         4 if desk.head() > since => {
             let depth = (desk.head() - since).min(2);
             desk.sandbox.reorg(Reorg { depth, requeue: true, shorten: false }).unwrap();
