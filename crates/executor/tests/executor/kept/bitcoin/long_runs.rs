@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use hashpower_core::Usdc;
+use hashpower_hyperliquid::Size;
 use hashpower_sandbox::HyperliquidFaults;
 
 use super::audit::{check_orders, planned, uncovered_at_todays_rate};
@@ -49,6 +50,12 @@ fn run(path: Path) {
             deposits.push(millionths(&farm.leg()["depositUsd"]) / 1_000_000);
             farm.add_collateral(*deposits.last().unwrap());
             farm.desk.sandbox.advance(SECONDS_BETWEEN_LOOKS).unwrap();
+            if day == 0 {
+                // A short run may meet no random kill, so one comes as the largest sale trades.
+                farm.desk.until("the sale has traded", || farm.short() > Size::ONE.get());
+                farm.restart_watcher();
+                *farm.tally.entry("kills".to_owned()).or_default() += 1;
+            }
             farm.desk.let_watcher_act();
         }
         if day < HEDGED_DAYS {
