@@ -60,6 +60,7 @@ pub async fn pass(executor: &Executor, ledger: Ledger, last_block: u64, spare_re
     let mut view = executor.glance_in(Lane::Ordinary, &books_of(&jobs), Some(last_block)).await?;
     // Only a full reading, which costs several requests, can tell a fill from a reorg of the wallet's own transaction.
     if executor.tracker(view.ledger).has_news_for_jobs(view.exchange())? {
+        executor.catch_up_with_reorg(view.ledger).await?;
         view = executor.view(books_of(&jobs)).await?;
     }
     if view.ledger != ledger {
