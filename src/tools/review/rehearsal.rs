@@ -1,7 +1,7 @@
 //! Running steps one after another in the core, to see what they would do. The chain is asked about the first.
 
 use hashpower_core::preview::{Activity, Proposal};
-use hashpower_core::{Action, Execution, Intent, Order, Price, Usdc, gas};
+use hashpower_core::{Action, Execution, Order, Price, Usdc, gas};
 use serde::Serialize;
 
 use super::building::Draft;
@@ -97,7 +97,7 @@ impl Rehearsal {
             PaymentFault::of([run])?.in_words(&state.exchange).into_iter().for_each(|fault| cx.warn(fault));
             return Ok(());
         }
-        if matches!(goal, Goal::Close { .. }) && !action.intents().iter().all(|intent| only_closes(state, intent)) {
+        if matches!(goal, Goal::Close { .. }) && !action.intents().iter().all(|intent| state.only_closes(intent)) {
             self.stops.push("The position has changed, so this would open another. Close it anew.".to_owned());
         }
         let preview = Preview::of(cx, state, &proposal(goal, action), verdict)?;
@@ -174,9 +174,4 @@ fn proposal(goal: &Goal, action: &Action) -> Proposal {
         Goal::Trade(asked) => asked.with_action(action.clone()),
         _ => Proposal::plain(action.clone()),
     }
-}
-
-fn only_closes(portfolio: &Portfolio, intent: &Intent) -> bool {
-    let held = portfolio.exchange.account(portfolio.wallet).position(intent.market).quantity;
-    intent.quantity.opposes(held) && intent.quantity.abs() <= held.abs()
 }

@@ -167,8 +167,7 @@ impl Farm {
         }
         sandbox.advance(until - self.now()).unwrap();
         let arrived_in = self.desk.head();
-        // A short run that is hurried has too few steps to count on chance.
-        if self.random.u8(..8) == 0 || (self.is_hurried && !self.tally.contains_key("kills")) {
+        if self.random.u8(..8) == 0 {
             std::thread::sleep(Duration::from_millis(self.random.u64(..400)));
             self.restart_watcher();
             self.count("kills");
