@@ -69,6 +69,12 @@ impl Account {
         Quantity::new(position.abs().get().saturating_sub(self.resting(market, side).size.get()).max(0)).on(side)
     }
 
+    /// Whether trading this signed size would only make the position smaller, whatever else rests against it.
+    pub fn only_closes(&self, market: Market, quantity: Quantity) -> bool {
+        let held = self.position(market).quantity;
+        quantity.opposes(held) && quantity.abs() <= held.abs()
+    }
+
     /// Whether an order of this signed size may use the reducing exception to the margin check.
     pub fn is_reducing(&self, market: Market, quantity: Quantity) -> bool {
         quantity.opposes(self.position(market).quantity) && quantity.abs() <= self.reducible(market).abs()

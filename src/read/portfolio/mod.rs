@@ -63,12 +63,6 @@ pub async fn guess_orders(cx: &Context, wallet: Address) -> ToolResult<Exchange>
 }
 
 impl Portfolio {
-    /// Whether an order would, if it all traded, only make the wallet's position smaller.
-    pub fn only_closes(&self, intent: &Intent) -> bool {
-        let held = self.exchange.account(self.wallet).position(intent.market).quantity;
-        intent.quantity.opposes(held) && intent.quantity.abs() <= held.abs()
-    }
-
     pub fn has_wallet(&self) -> bool {
         self.wallet != NOBODY
     }

@@ -97,7 +97,9 @@ impl Rehearsal {
             PaymentFault::of([run])?.in_words(&state.exchange).into_iter().for_each(|fault| cx.warn(fault));
             return Ok(());
         }
-        if matches!(goal, Goal::Close { .. }) && !action.intents().iter().all(|intent| state.only_closes(intent)) {
+        let account = state.exchange.account(state.wallet);
+        let only_closes = action.intents().iter().all(|intent| account.only_closes(intent.market, intent.quantity));
+        if matches!(goal, Goal::Close { .. }) && !only_closes {
             self.stops.push("The position has changed, so this would open another. Close it anew.".to_owned());
         }
         let preview = Preview::of(cx, state, &proposal(goal, action), verdict)?;

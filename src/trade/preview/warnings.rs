@@ -66,7 +66,7 @@ fn warn_of_broken_hedge(
     new: &MarginSummary,
 ) {
     let account = portfolio.exchange.account(portfolio.wallet);
-    let only_closes = |intent| portfolio.only_closes(intent);
+    let only_closes = |intent: &Intent| account.only_closes(intent.market, intent.quantity);
     if account.positions().count() > 1 && new.initial_margin > old.initial_margin && intents.iter().all(only_closes) {
         cx.warn(format!(
             "This close raises initial margin from {} to {}: the position was a hedge for another.",

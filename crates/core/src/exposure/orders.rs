@@ -28,9 +28,7 @@ pub fn adding_risk(exchange: &Exchange, wallet: Address) -> Result<Vec<Order>, R
         for side in Side::BOTH {
             let is_here = |order: &&Order| order.market == market && order.quantity.side() == side;
             let orders: Vec<Order> = exchange.orders_of(wallet).filter(is_here).copied().collect();
-            let held = holding.position.quantity;
-            let size = holding.resting(side).size;
-            let only_closes = size.on(side).opposes(held) && size <= held.abs();
+            let only_closes = exchange.account(wallet).only_closes(market, holding.resting(side).size.on(side));
             if !only_closes
                 || after(exchange, wallet, &plan::cancel(&orders)).margins(wallet)?.maintenance < maintenance
             {
