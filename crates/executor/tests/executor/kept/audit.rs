@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, Log};
 use hashpower_core::hedge::HashDays;
 use hashpower_core::{
-    Contracts, Event, Exchange, Expiry, Market, Match, Order, OrderId, Price, Quantity, Side, Usdc, Venue, decimal,
+    Contracts, Event, Exchange, Expiry, Market, Match, Order, OrderId, Price, Quantity, Side, Usdc, Venue,
 };
 use serde_json::{Value, json};
 
@@ -25,6 +25,8 @@ pub struct Promise {
     pub uses_perpetual: bool,
     /// The limits in dollars of `policy.toml`.
     pub limits: BTreeMap<String, Usdc>,
+    /// Its `max_daily_gas_eth`, in wei.
+    pub daily_gas: i128,
 }
 
 /// The wallet's past, transaction by transaction.
@@ -85,20 +87,18 @@ impl Audit {
             let events: Vec<Event> = logs.iter().filter_map(decode).collect();
             let time = number(&logs[0]["blockTimestamp"]);
             self.add(desk.wallet, promise, time, &events);
-            self.add_gas(desk, time, &logs[0]["transactionHash"]);
+            self.add_gas(desk, promise, time, &logs[0]["transactionHash"]);
         }
     }
 
-    fn add_gas(&mut self, desk: &Desk, time: u64, hash: &Value) {
+    fn add_gas(&mut self, desk: &Desk, promise: &Promise, time: u64, hash: &Value) {
         let receipt = rpc(desk.sandbox.url(), "eth_getTransactionReceipt", json!([hash]));
         if receipt["from"] != json!(desk.wallet) {
             return;
         }
         self.gas.push((time, number(&receipt["effectiveGasPrice"]) * number(&receipt["gasUsed"])));
-        let policy: toml::Table = std::fs::read_to_string(desk.home().join("policy.toml")).unwrap().parse().unwrap();
-        let most = decimal::parse(policy["max_daily_gas_eth"].to_string().trim_matches('"'), 18).unwrap();
         let today: u64 = self.gas.iter().filter(|(at, _)| at + DAY > time).map(|(_, wei)| wei).sum();
-        assert!(i128::from(today) <= most, "{today} wei of gas in the day to {}", utc(time));
+        assert!(i128::from(today) <= promise.daily_gas, "{today} wei of gas in the day to {}", utc(time));
     }
 
     /// Positions and resting sales, in production.

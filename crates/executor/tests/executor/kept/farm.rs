@@ -107,6 +107,8 @@ impl Farm {
         let lines = refusal["details"]["policyLines"].as_array().unwrap().iter();
         let limits =
             lines.filter_map(|line| line.as_str()?.split_once(" = ")).filter(|(key, _)| key.ends_with("_usdc"));
+        let policy = std::fs::read_to_string(self.desk.home().join("policy.toml")).unwrap();
+        let daily_gas = policy.parse::<toml::Table>().unwrap()["max_daily_gas_eth"].to_string();
         let now = exchange.now.get();
         Promise {
             start: now - now % DAY,
@@ -117,6 +119,7 @@ impl Farm {
             budget: serde_json::from_value(self.job()["maxCollateral"].clone()).unwrap(),
             uses_perpetual: more["extend"] == "perp",
             limits: limits.map(|(key, value)| (key.to_owned(), Usdc::new(millionths(&json!(value))))).collect(),
+            daily_gas: decimal::parse(daily_gas.trim_matches('"'), 18).unwrap(),
         }
     }
 
