@@ -16,6 +16,7 @@ mod statement;
 mod status;
 mod sweep;
 mod terminal;
+mod variables;
 mod watch;
 
 pub use self::commands::main;

@@ -7,6 +7,7 @@ use hashpower_mcp::args::{self, Wallet};
 use hashpower_mcp::entry::NativeHost;
 use hashpower_mcp::{App, Config, Network, ToolResult};
 
+use super::variables::variable;
 use super::{errors, remote};
 use crate::engine::Executor;
 use crate::home::keys::{KeyError, KeyStore};
@@ -15,7 +16,6 @@ use crate::sender::Signer;
 
 /// The server's configuration. A home fixes the network, whatever the environment says.
 pub fn app(settings: Option<&Settings>) -> ToolResult<Arc<App>> {
-    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
     if let Some((settings, named)) = settings.zip(variable("HASHPOWER_ENV"))
         && named.parse().ok() != Some(settings.network)
     {

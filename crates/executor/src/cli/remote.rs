@@ -4,19 +4,16 @@ use std::sync::Arc;
 
 use alloy_primitives::Address;
 use hashpower_mcp::ToolResult;
-use hashpower_mcp::config::SecretUrl;
 use hashpower_mcp::entry::NativeHost;
 
 use super::errors;
+use super::variables::{secret_url, variable};
 use crate::sender::{RemoteSigner, SIGNER_VARIABLE};
 
 pub fn signer() -> ToolResult<RemoteSigner> {
     let fix = "Set it to the signer's JSON-RPC URL, such as http://127.0.0.1:9000.";
-    let text = std::env::var(SIGNER_VARIABLE).ok().filter(|text| !text.trim().is_empty());
-    let text =
-        text.ok_or_else(|| errors::setup(format!("The key is remote, and {SIGNER_VARIABLE} is not set."), fix))?;
-    let url = SecretUrl::parse(text.trim());
-    let url = url.ok_or_else(|| errors::setup(format!("{SIGNER_VARIABLE} is not an http or https URL."), fix))?;
+    let unset = || errors::setup(format!("The key is remote, and {SIGNER_VARIABLE} is not set."), fix);
+    let url = secret_url(SIGNER_VARIABLE, variable(SIGNER_VARIABLE).as_deref())?.ok_or_else(unset)?;
     Ok(RemoteSigner::new(Arc::new(NativeHost::default()), url))
 }
 

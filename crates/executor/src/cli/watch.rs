@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use alloy_primitives::Address;
-use hashpower_mcp::config::SecretUrl;
 use hashpower_mcp::{Network, ToolResult};
 use tokio::net::TcpListener;
 
 use super::errors;
 use super::opening::{address, app, open_to_sign, settings_of_another};
 use super::terminal::note;
+use super::variables::secret_url;
 use crate::engine::Executor;
 use crate::home::{Home, write_new};
 use crate::watcher::{self, WatchOptions};
@@ -86,11 +86,4 @@ fn open_watched(home: &Home, wallet: Address, named: Option<Network>) -> ToolRes
     }
     note(format_args!("Alerts only, on {network}: nothing is signed, so no stop, top-up or settlement is sent."));
     Ok(Executor::open(folder, app, wallet, None)?)
-}
-
-/// The error does not quote it, as one from the parser of the command line would.
-fn secret_url(name: &str, text: Option<&str>) -> ToolResult<Option<SecretUrl>> {
-    let not_a_url = || errors::setup(format!("{name} is not a URL."), "It must start with https:// or http://.");
-    let given = text.map(str::trim).filter(|text| !text.is_empty());
-    given.map(|text| SecretUrl::parse(text).ok_or_else(not_a_url)).transpose()
 }
