@@ -43,9 +43,6 @@ impl Executor {
         plan: &Plan,
         decision: StepDecision,
     ) -> Result<Option<OperationId>> {
-        if self.must_give_way(request.lane)? {
-            return Ok(None);
-        }
         let signed = match &decision {
             StepDecision::Sign(signing) => {
                 // A lagging node repeats an old count, and another program may have used the key.
@@ -54,8 +51,8 @@ impl Executor {
             }
             _ => None,
         };
-        // A remote signer takes time, in which an exit may have begun.
-        if self.remote_signer().is_some() && self.must_give_way(request.lane)? {
+        // Asked after signing, which can take time. Bytes that are not journaled are never sent.
+        if self.must_give_way(request.lane)? {
             return Ok(None);
         }
         // One database transaction, so that a stop or the deadline comes either before the signature or after it.

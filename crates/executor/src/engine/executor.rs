@@ -124,12 +124,6 @@ impl Executor {
         Ok(())
     }
 
-    /// Brings the wallet's newest receipts up to date. A reading does so only if it is surprised and the node answers,
-    /// and an order that is mined again may get another id.
-    pub async fn catch_up_with_reorg(&self, ledger: Ledger) -> Result<()> {
-        Ok(self.sender.detect_reorg(ledger).await.map(drop)?)
-    }
-
     /// Adds this process's requests since the last call to the day's count.
     pub fn count_requests(&self) {
         let made = self.node.app().rpc_calls();

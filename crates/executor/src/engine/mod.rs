@@ -4,6 +4,7 @@
 //! before each signature, `committing.rs` journals and sends one, and `running.rs` goes on to the last receipt.
 
 mod adapting;
+mod admitting;
 mod asking;
 mod committing;
 mod deciding;
@@ -28,6 +29,7 @@ mod usage;
 mod view;
 mod watcher_status;
 
+pub use self::admitting::Admission;
 pub use self::asking::must_ask;
 pub use self::error::{Error, Obstacle, Refusal, Result, Staleness};
 pub use self::events::{EventPage, EventQuery};
@@ -36,6 +38,7 @@ pub use self::explaining::position_in_words;
 pub use self::job_changes::MAX_OPEN_JOBS;
 pub use self::permission::{check_may_add_risk, refuse_if_any};
 pub use self::planning::{CloseTerms, PriceLimit, WRITE_TOOLS};
+pub use self::reading::ReorgCheck;
 pub use self::running::check_wanted;
 pub use self::stopping::StopReport;
 pub use self::submission::{Outcome, Planner, Rehearsal, Submission};

@@ -25,13 +25,30 @@ const BACKGROUND_PAUSE: Duration = Duration::from_secs(2);
 /// The longest that an exit waits for receipts or a check for reorgs. Without them it is only more cautious.
 const EXIT_PATIENCE: Duration = Duration::from_secs(1);
 
+/// Whether a reading asks the node if the wallet's newest transactions still stand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReorgCheck {
+    /// Only if the account is not as expected, and the reading does without the answer if none comes.
+    IfSurprised,
+    /// The reading fails without the answer. An order that is mined again may get another id, and surprise nobody.
+    Required,
+}
+
 impl Executor {
     pub async fn view(&self, books: Books) -> Result<View> {
-        self.view_to_sign(Lane::Ordinary, &books, &Likely::Unknown).await
+        self.view_with(books, ReorgCheck::IfSurprised).await
+    }
+
+    pub async fn view_with(&self, books: Books, check: ReorgCheck) -> Result<View> {
+        self.read_in_full(Lane::Ordinary, &books, &Likely::Unknown, check).await
     }
 
     /// Reads all that signing needs at once, with the node's verdict on the `likely` transaction beside it.
     pub(super) async fn view_to_sign(&self, lane: Lane, books: &Books, likely: &Likely) -> Result<View> {
+        self.read_in_full(lane, books, likely, ReorgCheck::IfSurprised).await
+    }
+
+    async fn read_in_full(&self, lane: Lane, books: &Books, likely: &Likely, check: ReorgCheck) -> Result<View> {
         let node = self.node.in_lane(lane);
         for reading in 0..MAX_READINGS {
             // What cannot be settled stays pending, and must not stand in the way of a cancel.
@@ -46,7 +63,10 @@ impl Executor {
             let (portfolio, (ledger, wallet_state)) = reads?;
             let last_mined = self.journal.last_mined(ledger)?;
             let is_uncounted = last_mined.is_some_and(|mined| mined.nonce >= wallet_state.mined);
-            if let Some(view) = self.line_up(lane, ledger, books, portfolio, is_uncounted).await? {
+            // If the node's count lacks a transaction that was mined, even an exit must know why. After a reorg that one
+            // could be mined again, and a second close behind it would flip the position.
+            let check = if is_uncounted { ReorgCheck::Required } else { check };
+            if let Some(view) = self.line_up(lane, ledger, books, portfolio, check).await? {
                 if lane == Lane::Ordinary {
                     // After a cancel or a settlement, it is harder to tell what had changed before it.
                     let _ = self.follow_any_jobs(&view);
@@ -77,7 +97,7 @@ impl Executor {
                     }
                 }
                 _ => {
-                    if let Some(view) = self.line_up(lane, ledger, books, portfolio, false).await? {
+                    if let Some(view) = self.line_up(lane, ledger, books, portfolio, ReorgCheck::IfSurprised).await? {
                         return Ok(view);
                     }
                 }
@@ -169,7 +189,7 @@ impl Executor {
         ledger: Ledger,
         books: &Books,
         portfolio: Result<Portfolio>,
-        is_uncounted: bool,
+        check: ReorgCheck,
     ) -> Result<Option<View>> {
         let tracker = self.tracker(ledger);
         let last_own_block =
@@ -181,12 +201,11 @@ impl Executor {
             Err(error) => matches!(error, Error::Chain(error) if error.is_behind()),
         };
         let sender = self.sender.in_lane(lane);
-        // If the node's count lacks a transaction that was mined, even an exit must know why. After a reorg that one
-        // could be mined again, and a second close behind it would flip the position.
-        let was_reorganised = if is_uncounted {
-            sender.detect_reorg(ledger).await?
-        } else {
-            suspects_reorg && within_patience(lane, sender.detect_reorg(ledger)).await == Some(true)
+        let was_reorganised = match check {
+            ReorgCheck::Required => sender.detect_reorg(ledger).await?,
+            ReorgCheck::IfSurprised => {
+                suspects_reorg && within_patience(lane, sender.detect_reorg(ledger)).await == Some(true)
+            }
         };
         if was_reorganised {
             return Ok(None);

@@ -1,22 +1,18 @@
 //! Taking a request as far as the journal, and where nothing stands in the way, to its first signature.
 
-use std::time::Duration;
-
-use alloy_primitives::hex;
 use hashpower_mcp::Context;
 use tokio::time::Instant;
 
+use super::admitting::Admission;
 use super::asking::must_ask;
 use super::committing::Subject;
 use super::deciding::{Progress, StepDecision};
-use super::error::{Error, Refusal, Result};
+use super::error::{Error, Result};
 use super::executor::Executor;
 use super::running::check_wanted;
 use super::submission::{Outcome, Rehearsal, Submission};
 use super::turns::uses_allowance;
-use crate::model::{CONFIRMATION_TIME, Ending, Lane, Ledger, Operation, OperationId, Plan, Request, WallTime};
-
-const MAX_AWAITING_APPROVAL: usize = 100;
+use crate::model::{Lane, Operation, OperationId, Plan, Request, WallTime};
 
 /// How one attempt at a new operation ended.
 enum Start {
@@ -76,32 +72,6 @@ impl Executor {
         }
     }
 
-    /// Journals a request that was refused, so that a repeat gets the same answer.
-    pub fn add_refused(
-        &self,
-        ledger: Ledger,
-        request: &Request,
-        plan: &Plan,
-        refusal: &Refusal,
-    ) -> Result<OperationId> {
-        let now = self.now();
-        Ok(self.journal.without_fsync(|| {
-            let id = self.journal.add_operation(ledger, request, plan, None, now - Duration::from_millis(1), now)?;
-            self.journal.end_operation(id, &Ending::Refused(refusal.clone().into())).map(|()| id)
-        })?)
-    }
-
-    /// Journals an operation that waits for the owner.
-    pub fn add_question(&self, ledger: Ledger, request: &Request, plan: &Plan) -> Result<OperationId> {
-        let now = self.now();
-        let waiting = self.journal.awaiting_approval(now)?;
-        if waiting.iter().filter(|it| it.request.caller == request.caller).count() >= MAX_AWAITING_APPROVAL {
-            return Err(Error::TooManyAwaitApproval);
-        }
-        let challenge = hex::encode(rand::random::<[u8; 16]>());
-        Ok(self.journal.add_operation(ledger, request, plan, Some(&challenge), now + CONFIRMATION_TIME, now)?)
-    }
-
     async fn rehearse(&self, submission: &Submission<'_>) -> Result<Outcome> {
         let request = &submission.request;
         let view = self.view_to_sign(request.lane, &submission.books, &submission.likely).await?;
@@ -144,21 +114,20 @@ impl Executor {
         let decision = decision.await;
         check_wanted(cx, request)?;
 
-        let is_watchers = request.is_unattended();
+        if let Ok(StepDecision::AuditFirst) = decision {
+            drop(turn);
+            return self.await_audit(&view).await.map(|()| Start::Audited);
+        }
+
+        let is_done = |decision: &StepDecision| matches!(decision, StepDecision::Done);
         let add = || self.journal.add_operation(view.ledger, request, &plan, None, deadline, self.now());
-        let id = match decision {
-            Err(Error::Refused(refusal)) if !is_watchers => self.add_refused(view.ledger, request, &plan, &refusal)?,
-            Err(error) => return Err(error),
-            Ok(StepDecision::AuditFirst) => {
-                drop(turn);
-                return self.await_audit(&view).await.map(|()| Start::Audited);
-            }
-            Ok(StepDecision::Done) if is_watchers => return Ok(Start::NothingToDo),
-            Ok(_) if must_ask(view.policy(), request, &plan) => self.add_question(view.ledger, request, &plan)?,
-            Ok(StepDecision::LookAgain(_)) => add()?,
+        let id = match self.admit(view.ledger, view.policy(), request, &plan, decision, is_done)? {
+            Admission::Held(id) => id,
+            Admission::NothingToDo => return Ok(Start::NothingToDo),
+            Admission::Cleared(StepDecision::LookAgain(_)) => add()?,
             // The deposit's turn comes before the signing turn in the order of locks.
-            Ok(_) if uses_allowance(&plan.actions_from(0)) => add()?,
-            Ok(decision) => {
+            Admission::Cleared(_) if uses_allowance(&plan.actions_from(0)) => add()?,
+            Admission::Cleared(decision) => {
                 let committed = self.commit(turn, &view, request, Subject::New { deadline }, &plan, decision).await?;
                 return Ok(committed.map_or(Start::TryAgain, Start::Journaled));
             }

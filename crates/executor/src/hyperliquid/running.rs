@@ -10,7 +10,7 @@ use super::committing::commit;
 use super::deciding::{adds_risk, decide};
 use super::reading::{Reading, read};
 use super::sending::{Courier, SERVER_LAG};
-use crate::engine::{Error, Executor, Outcome, Refusal, Rehearsal, Result, check_wanted, must_ask};
+use crate::engine::{Admission, Error, Executor, Outcome, Refusal, Rehearsal, Result, check_wanted, must_ask};
 use crate::model::{DispatchState, Lane, Operation, OperationId, Plan, Request, Status};
 
 /// An operation's next step is decided on the reading of its last one, unless that is older than this.
@@ -74,27 +74,27 @@ pub async fn submit(executor: &Executor, cx: &Context, submission: Submission<'_
         decide(executor, reading, &request, &plan, 0).await
     };
     let decision = decision.await;
-    let would_ask = must_ask(reading.policy(), &request, &plan);
     if dry_run {
+        let would_ask = must_ask(reading.policy(), &request, &plan);
         return decision.map(|_| Outcome::Rehearsed(Box::new(Rehearsal { request, plan, before: None, would_ask })));
     }
     check_wanted(cx, &request)?;
 
-    let is_watchers = request.is_unattended();
     let ledger = reading.ledger;
-    let added = match decision {
-        Err(Error::Refused(refusal)) if !is_watchers => executor.add_refused(ledger, &request, &plan, &refusal),
-        Err(error) => return Err(error),
-        Ok(None) if is_watchers => return Ok(Outcome::NothingToDo),
-        Ok(_) if would_ask => executor.add_question(ledger, &request, &plan),
-        Ok(_) => {
+    let added = match executor.admit(ledger, reading.policy(), &request, &plan, decision, Option::is_none) {
+        Ok(Admission::Held(id)) => Ok(id),
+        Ok(Admission::NothingToDo) => return Ok(Outcome::NothingToDo),
+        Ok(Admission::Cleared(_)) => {
             executor.journal.add_operation(ledger, &request, &plan, None, deadline, executor.now()).map_err(Error::from)
         }
+        Err(error) => Err(error),
     };
     let id = match added {
-        Ok(id) => id,
         // The journal takes a request id once, and another call may have brought this one meanwhile.
-        Err(error) => executor.repeated_by(&request).await?.ok_or(error)?.id,
+        Err(error @ (Error::Journal(_) | Error::TooManyAwaitApproval)) => {
+            executor.repeated_by(&request).await?.ok_or(error)?.id
+        }
+        added => added?,
     };
     Ok(Outcome::Journaled(Box::new(run(executor, cx, id, Some(turn)).await?)))
 }

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 
 use super::directing::{Direction, Trading, direct, note_reason};
 use super::kinds;
-use crate::engine::{Books, Error, Executor, Outcome, Planner, Result, Submission, View};
+use crate::engine::{Books, Error, Executor, Outcome, Planner, ReorgCheck, Result, Submission, View};
 use crate::model::{Caller, Job, JobId, JobState, Lane, Ledger, Plan, Request, Status, Step};
 use crate::report::OperationReport;
 
@@ -60,8 +60,7 @@ pub async fn pass(executor: &Executor, ledger: Ledger, last_block: u64, spare_re
     let mut view = executor.glance_in(Lane::Ordinary, &books_of(&jobs), Some(last_block)).await?;
     // Only a full reading, which costs several requests, can tell a fill from a reorg of the wallet's own transaction.
     if executor.tracker(view.ledger).has_news_for_jobs(view.exchange())? {
-        executor.catch_up_with_reorg(view.ledger).await?;
-        view = executor.view(books_of(&jobs)).await?;
+        view = executor.view_with(books_of(&jobs), ReorgCheck::Required).await?;
     }
     if view.ledger != ledger {
         return Ok(Pass { is_unfinished: true, ..Pass::default() });
