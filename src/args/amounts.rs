@@ -25,17 +25,17 @@ const EXPIRY_SCALE: &str = "Unix seconds, or be a day such as \"2027-01-23\"";
 string_argument! {
     /// A price in USDC base units. Whether it is on the tick is for the tool to judge.
     #[derive(Copy)]
-    PriceArg(Price), |value| dollars(value, PRICE_SCALE).and_then(|units| fit(units, PRICE_SCALE))
+    PriceArg(Price) in "USDC, 6 decimals", |value| dollars(value, PRICE_SCALE).and_then(|units| fit(units, PRICE_SCALE))
 }
 string_argument! {
     /// An amount in USDC base units, never negative.
     #[derive(Copy)]
-    UsdcArg(Usdc), |value| dollars(value, USDC_SCALE).map(Usdc::new)
+    UsdcArg(Usdc) in "USDC, 6 decimals", |value| dollars(value, USDC_SCALE).map(Usdc::new)
 }
 string_argument! {
     /// A signed size in its venue's scale.
     #[derive(Copy)]
-    QuantityArg(Quantity), quantity
+    QuantityArg(Quantity) in "Contracts; perps have 6 decimals", quantity
 }
 string_argument! {
     /// A future's expiry in Unix seconds. A day is turned into these first, by [`resolve_days`](super::resolve_days).

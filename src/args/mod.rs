@@ -130,8 +130,9 @@ fn read_with<'de, D: Deserializer<'de>, T>(
 }
 
 /// Declares an argument type that is a string in schemas and is read by `$read: fn(&Value) -> Result<_, Problem>`.
+/// A `unit` leads the description of every argument of that type.
 macro_rules! string_argument {
-    ($(#[$attribute:meta])* $name:ident($inner:ty), $read:expr) => {
+    ($(#[$attribute:meta])* $name:ident($inner:ty) $(in $unit:literal)?, $read:expr) => {
         $(#[$attribute])*
         #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
         pub struct $name(pub $inner);
@@ -147,8 +148,8 @@ macro_rules! string_argument {
                 stringify!($name).into()
             }
 
-            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-                String::json_schema(generator)
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({ "type": "string" $(, "unit": $unit)? })
             }
         }
     };

@@ -55,6 +55,7 @@ pub struct OfferedFile {
 pub struct Tool {
     pub name: &'static str,
     pub title: &'static str,
+    /// Here and in an argument's doc comment, what follows `More:` is only for the reference, not for `tools/list`.
     pub description: &'static str,
     pub effect: Effect,
     /// The `ui://` resource that draws the result.

@@ -1,5 +1,6 @@
 //! A tool's schemas, in the plain style that every model vendor accepts: no references, combinators or formats,
-//! and for arguments one type per property.
+//! and for arguments one type per property. They do not say that other arguments are refused, which would cost tokens
+//! in every conversation: the refusal says it.
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -87,7 +88,11 @@ fn simplify(schema: Value, side: Side) -> Object {
         let parts = if combinator == "allOf" { parts.collect() } else { Vec::from_iter(parts.reduce(either)) };
         schema = parts.into_iter().fold(schema, both);
     }
-    let is_open = schema.get("additionalProperties").is_some_and(|extra| extra == true);
+    if let Some(Value::String(unit)) = schema.remove("unit") {
+        let meaning = schema.get("description").and_then(Value::as_str);
+        let description = meaning.map_or_else(|| unit.clone(), |meaning| format!("{unit}. {meaning}"));
+        schema.insert("description".into(), description.into());
+    }
     schema.retain(|keyword, value| side.keywords().contains(&keyword.as_str()) && !value.is_null());
     schema.retain(|keyword, value| keyword == "default" || !value.is_boolean());
 
@@ -100,7 +105,6 @@ fn simplify(schema: Value, side: Side) -> Object {
         }
         if types == ["object"] {
             schema.entry("properties").or_insert_with(|| json!({}));
-            schema.insert("additionalProperties".into(), is_open.into());
         }
     }
     if types == ["array"] {
@@ -235,7 +239,6 @@ mod tests {
         }
         let expected = json!({
             "type": "object",
-            "additionalProperties": false,
             "required": ["levels"],
             "properties": {
                 "store": { "type": "string", "enum": ["Keychain", "File"], "description": "Where it goes." },
@@ -243,12 +246,6 @@ mod tests {
             },
         });
         assert_eq!(Value::from(Schemas::of::<Both<First, Second>, Markdown>().input), expected);
-    }
-
-    #[test]
-    fn an_argument_declared_open_stays_open() {
-        let open = json!({ "type": "object", "properties": {}, "additionalProperties": true });
-        assert_eq!(Value::from(simplify(open.clone(), Side::Input)), open);
     }
 
     #[test]

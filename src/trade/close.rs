@@ -14,10 +14,10 @@ use crate::args::{Count, ExpiryArg};
 pub struct CloseArgs {
     pub venue: Option<Venue>,
     pub expiration_at: Option<ExpiryArg>,
-    /// Share of each position; 5000 is half.
+    /// More: Share of each position; 5000 is half.
     #[serde(default)]
     pub fraction_bps: Count<1, 10_000, 10_000>,
-    /// From the mid.
+    /// More: From the mid.
     #[serde(default)]
     pub slippage_bps: Count<0, 9_999, 100>,
 }

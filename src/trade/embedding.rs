@@ -64,7 +64,7 @@ impl DefaultHyperliquidAccount {
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HyperliquidArg {
-    /// Adds this Hyperliquid account, and the total
+    /// More: Adds this Hyperliquid account, and the total.
     #[serde(default, deserialize_with = "zero_as_absent")]
     hyperliquid_account: Option<Wallet>,
 }

@@ -20,9 +20,9 @@ pub struct ModifyArgs {
     pub order_id: Option<Hash32>,
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub price: Option<PriceArg>,
-    /// The signed size to leave resting; "0" cancels.
+    /// Signed size to leave; "0" cancels.
     pub quantity: Option<QuantityArg>,
-    /// For a ladder on one venue.
+    /// More: For a ladder on one venue.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub orders: Vec<OrderEdit>,
 }

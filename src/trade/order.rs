@@ -22,14 +22,14 @@ const DEFAULT_SLIPPAGE_BPS: u32 = 50;
 #[serde(rename_all = "camelCase")]
 pub struct OrderArgs {
     pub venue: Venue,
-    /// Required for futures: Unix seconds, or a day such as 2027-01-23.
+    /// For futures: Unix seconds or YYYY-MM-DD. More: It is required there, and `get_expirations` lists the dates.
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub expiration_at: Option<ExpiryArg>,
-    /// USDC base units (6 decimals). Omit to use slippageBps.
+    /// In base units: $37.68 is "37680000". Omit to use slippageBps.
     pub price: Option<PriceArg>,
-    /// Negative sells. Futures: whole contracts. Perps: 6 decimals.
+    /// Negative sells.
     pub quantity: Option<QuantityArg>,
-    /// Signed USDC base units, in place of quantity.
+    /// USDC, 6 decimals, signed. More: It takes the place of `quantity`.
     #[serde(default, deserialize_with = "signed_usdc", skip_serializing_if = "Option::is_none")]
     pub notional: Option<Usdc>,
     /// From the mid. Default 50.
@@ -38,17 +38,17 @@ pub struct OrderArgs {
     pub time_in_force: Option<TimeInForce>,
     pub reduce_only: Option<bool>,
     pub post_only: Option<bool>,
-    /// Order ids. These three lists make one updateOrders batch.
+    /// Order ids. More: With `reductions` and `orders` they make one `updateOrders` batch.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cancels: Vec<Hash32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reductions: Vec<ReductionArg>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub orders: Vec<BatchOrder>,
-    /// Also cancel your other orders in the new orders' markets.
+    /// Cancels your other orders in these markets.
     pub replace: Option<bool>,
-    /// For a futures batch, which then trades whole or not at all: the most paid, buys less sales, per contract of the
-    /// larger side. Negative is the least received.
+    /// USDC, 6 decimals. Most that a futures batch pays per contract, buys less sales. Negative: least received. More:
+    /// The batch then trades whole or not at all. The contracts are those of the larger side.
     #[serde(default, deserialize_with = "signed_usdc", skip_serializing_if = "Option::is_none")]
     pub max_net_price: Option<Usdc>,
 }

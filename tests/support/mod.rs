@@ -7,6 +7,7 @@
 
 pub mod damage;
 mod host;
+pub mod listings;
 
 use std::sync::Arc;
 

@@ -34,7 +34,8 @@ pub(super) fn margin_status_tool() -> Tool {
     Tool::new(
         "get_margin_status",
         "Margin status",
-        "A wallet's collateral against its initial and maintenance margin. get_account says more.",
+        "Collateral against margin. More: It gives a wallet's initial and maintenance margin. `get_account` says \
+         more.",
         get_margin_status,
     )
 }
@@ -98,7 +99,6 @@ impl Report for MarginStatus {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct CanPlaceArgs {
-    /// USDC, 6 decimals
     additional_im: UsdcArg,
 }
 
@@ -117,7 +117,8 @@ pub(super) fn can_place_order_tool() -> Tool {
     Tool::new(
         "check_can_place_order",
         "Check spare margin",
-        "Whether collateral covers initial margin plus an amount. Only preview_order tells if an order will succeed.",
+        "Whether collateral covers more margin. To check an order, use preview_order. More: It compares collateral \
+         with initial margin plus an amount.",
         check_can_place_order,
     )
 }

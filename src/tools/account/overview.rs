@@ -119,8 +119,8 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_account",
         "Account and risk",
-        "A wallet's funds, positions with PnL, orders, margin, liquidation prices, largest sizes, past liquidations \
-         and next steps, from one block.",
+        "Funds, positions, PnL, orders, margin and liquidation prices. More: It also gives the largest sizes, past \
+         liquidations and next steps, all from one block.",
         get_account,
     )
     .view(views::ACCOUNT)

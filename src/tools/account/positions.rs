@@ -24,7 +24,7 @@ use crate::{Context, ToolResult};
 pub(super) struct PositionsArgs {
     #[serde(default)]
     venue: Venues,
-    /// Also tell what became of this order
+    /// Adds its fate. More: That is, what became of this order.
     #[serde(default, deserialize_with = "zero_as_absent")]
     order_id: Option<Hash32>,
 }
@@ -104,7 +104,7 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_positions",
         "Positions and orders",
-        "Every open order and position of a wallet, checked on chain.",
+        "Open orders and positions. More: It gives all of a wallet's, checked on chain.",
         get_positions,
     )
 }

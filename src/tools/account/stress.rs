@@ -20,17 +20,17 @@ const MOVE_RANGE_BPS: std::ops::RangeInclusive<i64> = -9_999..=1_000_000;
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StressArgs {
-    /// One row each; -2000 is a 20% fall. Default: 0 and 10, 25, 50% each way.
+    /// -2000 is a 20% fall. More: Each gives a row. Default: 0 and 10, 25, 50% each way.
     pub price_moves_bps: Option<Vec<i64>>,
-    /// A difficulty step; a rise lowers hashprice.
+    /// More: A difficulty step; a rise lowers hashprice.
     pub difficulty_bps: Option<i64>,
-    /// Margin shocks; 1500 is 15%. Default: the exchange's.
+    /// More: Margin shocks; 1500 is 15%. Default: the exchange's.
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub im_shock_bps: Option<Count<0, 10_000>>,
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub mm_shock_bps: Option<Count<0, 10_000>>,
     pub funding_days: Option<Count<0, 3_650>>,
-    /// Taken as filled at their price (default: the mark).
+    /// Taken as filled. More: Each fills at its price, which is the mark by default.
     #[serde(default)]
     pub orders: Vec<Hypothetical>,
 }
@@ -111,8 +111,8 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "stress_account",
         "Stress an account",
-        "Margin, PnL and the top-up needed under price moves, a difficulty step, raised shocks, funding and \
-             hypothetical trades.",
+        "Margin, PnL and top-up needed under price moves and other shocks. More: Those are a difficulty step, \
+         raised margin shocks, funding and hypothetical trades.",
         stress_account,
     )
 }

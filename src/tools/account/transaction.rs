@@ -22,7 +22,7 @@ const NOT_REPRODUCED: &str = "it passes when run again, so it met a state that h
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct TransactionArgs {
     pub hash: Hash32,
-    /// Whose side to report. Default: the one it acted for.
+    /// More: Whose side to report. Default: the one it acted for.
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub wallet: Option<Wallet>,
 }
@@ -92,8 +92,8 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_transaction",
         "Explain a transaction",
-        "Whether a transaction is pending, unknown or reverted (and why), or what it did: orders, fills, fees, \
-             funding, transfers.",
+        "What a transaction did, or why it failed. More: It tells whether it is pending, unknown or reverted, or \
+         else its orders, fills, fees, funding and transfers.",
         get_transaction,
     )
 }

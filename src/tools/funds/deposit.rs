@@ -17,7 +17,6 @@ use crate::{Context, ToolError, ToolResult};
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DepositArgs {
-    /// USDC base units (6 decimals).
     pub amount: UsdcArg,
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub wallet: Option<Wallet>,

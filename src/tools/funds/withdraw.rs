@@ -13,7 +13,7 @@ use crate::{Context, ToolResult};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct WithdrawArgs {
-    /// USDC base units (6 decimals). Default, or "max": the most allowed.
+    /// Default, or "max": the most allowed.
     #[serde(default, deserialize_with = "amount_or_max")]
     pub amount: Option<UsdcArg>,
 }

@@ -17,50 +17,51 @@ const MAX_SITES: usize = 20;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PlanHedgeArgs {
-    /// With its unit: "2.4 PH/s", "2,400 TH/s", "1 EH"; or give sites
+    /// With unit: "2.4 PH/s". More: "2,400 TH/s" and "1 EH" are read too. Or give `sites`.
     pub hashrate: Option<Text>,
-    /// Days of production; or give endDate
+    /// More: Days of production. Or give `endDate`.
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub days: Option<Count<1, { MAX_DAYS as u32 }>>,
-    /// First day, YYYY-MM-DD. Default today
+    /// More: First day, YYYY-MM-DD. Default today.
     pub start_date: Option<Text>,
-    /// Last day, YYYY-MM-DD
+    /// YYYY-MM-DD. More: The last day.
     pub end_date: Option<Text>,
     /// "21 J/TH"
     pub efficiency: Option<Text>,
-    /// "5.5 cents/kWh" or "$55/MWh"
+    /// "5.5 cents/kWh". More: Or "$55/MWh".
     pub power_price: Option<Text>,
-    /// Default 100
+    /// More: Default 100.
     pub uptime_percent: Option<Text>,
-    /// Default 0
+    /// More: Default 0.
     pub pool_fee_percent: Option<Text>,
-    /// Costs besides power, in dollars
+    /// Besides power. More: In dollars.
     pub daily_costs_usd: Option<Text>,
     pub monthly_costs_usd: Option<Text>,
-    /// Keeps mining at a loss
+    /// Keeps mining at a loss.
     pub must_run: Option<bool>,
-    /// Groups of machines that differ. The arguments above are their defaults, and shared costs
+    /// Groups of machines that differ. More: The other arguments are their defaults, and shared costs.
     pub sites: Option<Vec<SiteArgs>>,
-    /// Expected per retarget
+    /// Per retarget. More: It is the growth that you expect.
     pub difficulty_growth_percent: Option<Text>,
-    /// A share ("80%", default "100%"), "costs", or a revenue floor for the period ("$9000")
+    /// "80%", "costs" or a revenue floor: "$9000". More: The floor is for the whole period. Default "100%".
     pub target: Option<Text>,
-    /// Below the mid. Default 50
+    /// More: Below the mid. Default 50.
     pub slippage_bps: Option<Count<0, MAX_SLIPPAGE_BPS>>,
-    /// FOK (default) takes the bids. GTC also rests the remainder at the limit
+    /// More: FOK (default) takes the bids. GTC also rests the remainder at the limit.
     pub time_in_force: Option<TimeInForce>,
-    /// Sell days past the last expiry on it, or all that futures cannot take on the perpetual
+    /// Where days past the last expiry go. More: `stack` sells them on that expiry. `perp` sells all that futures
+    /// cannot take on the perpetual.
     pub extend: Option<Extension>,
-    /// bitcoin: price a short on Hyperliquid for what stays uncovered
+    /// bitcoin: short the rest on Hyperliquid. More: It prices a short for what stays uncovered.
     pub remainder: Option<Remainder>,
-    /// Rise in hashprice that collateral must survive. Default: history's 95th percentile
+    /// Hashprice rise to survive. More: The collateral is sized for it. Default: history's 95th percentile.
     pub rise_percent: Option<Text>,
-    /// Most collateral to hold, in dollars
+    /// Most collateral, in dollars.
     pub budget_usd: Option<Text>,
-    /// Counts its positions and orders, so nothing is hedged twice
+    /// More: Counts its positions and orders, so nothing is hedged twice.
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub wallet: Option<Wallet>,
-    /// Counts its bitcoin short likewise
+    /// More: Counts its bitcoin short likewise.
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub hyperliquid_account: Option<Wallet>,
 }

@@ -48,10 +48,10 @@ use crate::{Context, ToolResult, views};
 /// How long the books are trusted to have stayed as they were read.
 const VALID_SECONDS: u64 = 600;
 
-const DESCRIPTION: &str = "Plan a hedge of mining revenue: sell orders over the listed expiries and any roll that is \
-    due, unsigned, with the locked price, break-even, payoff, collateral and liquidation price. Takes the miner's \
-    units, not base units. One contract is 1 PH/s for one day, so N PH/s-days in the front month is hashrate \
-    \"N PH/s\", days 1. Always tell the user the deposit and the liquidation price.";
+const DESCRIPTION: &str = "Plans a hedge of mining revenue, in the miner's units, not base units. N PH/s-days is \
+    hashrate \"N PH/s\", days 1. Always tell the user the deposit and the liquidation price. More: It gives unsigned \
+    sell orders over the listed expiries and any roll that is due, with the locked price, break-even, payoff and \
+    collateral. One contract is 1 PH/s for one day.";
 
 const UNITS: &str = "exposure, target, alreadyHedged and uncovered are PH/s-days, one contract each. Names ending in \
     Usd are dollars. A leg's price and quantity are base units.";

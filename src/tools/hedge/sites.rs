@@ -21,7 +21,7 @@ pub struct SiteArgs {
     pub efficiency: Option<Text>,
     pub power_price: Option<Text>,
     pub uptime_percent: Option<Text>,
-    /// 12 percentages, from January
+    /// 12 percentages. More: They start with January.
     pub uptime_by_month: Option<Vec<Text>>,
     pub pool_fee_percent: Option<Text>,
     pub daily_costs_usd: Option<Text>,

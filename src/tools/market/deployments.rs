@@ -40,7 +40,7 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_deployments",
         "Deployments",
-        "This network's chain id, contract addresses and subgraph URLs.",
+        "Chain id, contracts and subgraphs. More: It gives this network's addresses and URLs.",
         get_deployments,
     )
     .effect(Effect::Local)

@@ -23,7 +23,7 @@ pub(super) struct Entry {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct RulesArgs {
-    /// Omit for the list
+    /// More: Omit for the list.
     slug: Option<Slug>,
 }
 
@@ -45,12 +45,7 @@ pub(super) enum Rules {
 }
 
 pub(super) fn market_rules_tool() -> Tool {
-    Tool::new(
-        "get_market_rules",
-        "Market rules",
-        "List the exchange's rule documents, or read one as Markdown.",
-        get_market_rules,
-    )
+    Tool::new("get_market_rules", "Market rules", "List the rule documents, or read one by slug.", get_market_rules)
 }
 
 async fn get_market_rules(cx: &Context, args: RulesArgs) -> ToolResult<Rules> {
@@ -116,13 +111,8 @@ impl Report for Rules {
 }
 
 pub(super) fn margin_model_tool() -> Tool {
-    Tool::new(
-        "get_margin_model",
-        "Margin model",
-        "How portfolio margin and liquidation work, as Markdown.",
-        get_margin_model,
-    )
-    .effect(Effect::Local)
+    Tool::new("get_margin_model", "Margin model", "How margin and liquidation work.", get_margin_model)
+        .effect(Effect::Local)
 }
 
 async fn get_margin_model(_: &Context, _: NoArgs) -> ToolResult<Markdown> {
@@ -133,7 +123,7 @@ pub(super) fn units_and_scaling_tool() -> Tool {
     Tool::new(
         "get_units_and_scaling",
         "Units and scaling",
-        "Contract size and the scale of every price and quantity, as Markdown.",
+        "Contract size and number scales. More: It covers every price and quantity.",
         get_units_and_scaling,
     )
     .effect(Effect::Local)

@@ -46,7 +46,7 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_expirations",
         "Futures expiries",
-        "Tradable futures dates, to pass as expirationAt, and past settlement prices.",
+        "Futures dates and settlement prices. More: Pass a tradable date as `expirationAt`.",
         get_expirations,
     )
 }

@@ -88,7 +88,7 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_funding",
         "Funding",
-        "The perpetual's current funding rate per day, its history, and what a wallet owes.",
+        "The perpetual's daily funding rate and history. More: With `wallet`, also what that owes.",
         get_funding,
     )
 }

@@ -72,7 +72,8 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_hashprice",
         "Hashprice",
-        "The oracle's revenue per PH/s-day and its age. The usd pair is the trading index.",
+        "The index: mining revenue per PH/s-day. More: It is the oracle's, with its age. Trading follows the `usd` \
+         pair.",
         get_hashprice,
     )
 }

@@ -77,7 +77,7 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_oracle_history",
         "Oracle history",
-        "Candles or ticks of hashprice, BTC/USD or network hashrate, newest first.",
+        "Candles or ticks, newest first. More: They are of hashprice, BTC/USD or the network's hashrate.",
         get_oracle_history,
     )
 }

@@ -26,7 +26,7 @@ pub(super) struct OrderbookArgs {
     venue: Venue,
     #[serde(default, deserialize_with = "zero_as_absent")]
     max_levels: MaxLevels,
-    /// Required for futures: Unix seconds or a day, from get_expirations
+    /// For futures: Unix seconds or YYYY-MM-DD. More: It is required there, and `get_expirations` lists the dates.
     expiration_at: Option<ExpiryArg>,
 }
 
@@ -72,7 +72,12 @@ struct Extra {
 }
 
 pub(super) fn tool() -> Tool {
-    Tool::new("get_orderbook", "Order book", "One market's bids and asks from the chain, best first.", get_orderbook)
+    Tool::new(
+        "get_orderbook",
+        "Order book",
+        "One market's bids and asks. More: They come from the chain, best first.",
+        get_orderbook,
+    )
 }
 
 async fn get_orderbook(cx: &Context, args: OrderbookArgs) -> ToolResult<Orderbook> {

@@ -9,13 +9,13 @@ use crate::{ToolError, ToolResult};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct Paging {
-    /// Unix seconds
+    /// Unix seconds.
     #[serde(default, deserialize_with = "zero_as_absent")]
     since: Option<TimestampArg>,
-    /// Unix seconds
+    /// Unix seconds.
     #[serde(default, deserialize_with = "zero_as_absent")]
     until: Option<TimestampArg>,
-    /// A result's nextCursor
+    /// More: A result's `nextCursor`.
     #[serde(default, deserialize_with = "zero_as_absent")]
     pub(super) cursor: Option<String>,
 }

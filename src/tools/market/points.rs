@@ -20,7 +20,7 @@ use crate::{Context, Subgraph, ToolResult};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 struct PointsArgs {
-    /// Leaderboard rows
+    /// More: Leaderboard rows.
     #[serde(default, deserialize_with = "zero_as_absent")]
     first: Count<1, 100, 10>,
 }
@@ -69,7 +69,7 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_points",
         "Points",
-        "The exchange's reward points: the leaderboard, and a wallet's points and rank.",
+        "Reward points and leaderboard. More: With `wallet`, its points and rank.",
         get_points,
     )
 }

@@ -97,7 +97,7 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_market_stats",
         "Market statistics",
-        "Each venue's mark price, fees, tick and lifetime totals.",
+        "Mark prices, fees, ticks and totals. More: The totals are over each venue's lifetime.",
         get_market_stats,
     )
 }

@@ -94,7 +94,8 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_status",
         "Exchange status",
-        "Whether trading is open: chain, halt, oracle age, contract versions and subgraph lag.",
+        "Whether trading is open. More: It checks the chain, any halt, the oracle's age, contract versions and \
+         subgraph lag.",
         get_status,
     )
 }

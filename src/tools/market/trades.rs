@@ -23,10 +23,10 @@ pub(super) struct TradesArgs {
     first: Count<1, 100, 25>,
     #[serde(default, deserialize_with = "zero_as_absent")]
     wallet: Option<Wallet>,
-    /// Only this futures expiry
+    /// More: Only this futures expiry.
     #[serde(default, deserialize_with = "zero_as_absent")]
     expiration_at: Option<ExpiryArg>,
-    /// One row per match, not one per side. Use it for volume
+    /// One row per match, not per side. More: Use it for volume.
     #[serde(default)]
     per_match: bool,
 }
@@ -83,7 +83,7 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_trades",
         "Trades",
-        "Trades, newest first. A wallet's add fees, realised PnL and order ids.",
+        "Trades, newest first. More: A wallet's add fees, realised PnL and order ids.",
         get_trades,
     )
 }

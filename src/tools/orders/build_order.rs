@@ -18,11 +18,11 @@ const EARLIEST_EXPIRY: Expiry = Expiry::new(1_700_000_000);
 #[serde(rename_all = "camelCase")]
 pub(super) struct LimitOrderArgs {
     venue: Venue,
-    /// Limit in USDC, 6 decimals: $37.68 is "37680000"
+    /// More: The limit: $37.68 is "37680000".
     price: PriceArg,
-    /// Negative sells. Futures: whole contracts. Perps: 6 decimals
+    /// Negative sells.
     quantity: QuantityArg,
-    /// Required for futures: Unix seconds or a day, from get_expirations
+    /// For futures: Unix seconds or YYYY-MM-DD. More: It is required there, and `get_expirations` lists the dates.
     expiration_at: Option<ExpiryArg>,
 }
 

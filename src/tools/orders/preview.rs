@@ -18,8 +18,9 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "preview_order",
         "Preview an order",
-        "Call before every order: the contract's verdict, exact fills, fees, margin and liquidation prices, checked \
-             fixes, and the unsigned transaction. Without `wallet`, a quote.",
+        "Call before every order: the contract's verdict, fills, fees, margin, liquidation prices and fixes. \
+         Without a wallet, a quote. More: The fills are exact and the fixes checked, and the unsigned transaction \
+         comes with them.",
         preview_order,
     )
 }

@@ -26,7 +26,7 @@ sol! {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct SimulateArgs {
-    /// Shows size that would only cancel this wallet's own orders
+    /// More: Shows size that would only cancel this wallet's own orders.
     #[serde(default, deserialize_with = "zero_as_absent")]
     wallet: Option<Wallet>,
 }
@@ -75,7 +75,7 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "simulate_order",
         "Simulate a fill",
-        "How much of an order the book would fill, at what average. No fees or margin: see preview_order.",
+        "Size and average price that would fill, without fees or margin. More: `preview_order` has those.",
         simulate_order,
     )
 }

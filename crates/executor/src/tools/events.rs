@@ -17,11 +17,11 @@ use crate::model::RecordedNotice;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EventArgs {
-    /// The last nextCursor, or 0 for all. Default: the newest, or with waitSeconds the next.
+    /// More: The last `nextCursor`, or 0 for all. Default: the newest, or with `waitSeconds` the next.
     cursor: Option<RequestId>,
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     limit: Count<1, 100, 20>,
-    /// How long to wait if there is none yet. Many clients give up at 60.
+    /// More: How long to wait if there is none yet. Many clients give up at 60.
     #[serde(default)]
     wait_seconds: Count<0, 300>,
 }

@@ -14,13 +14,12 @@ use crate::report::OperationReport;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct DepositArgs {
-    /// USDC base units (6 decimals).
     amount: UsdcArg,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct WithdrawArgs {
-    /// USDC base units (6 decimals), or "max".
+    /// USDC, 6 decimals, or "max".
     #[serde(deserialize_with = "amount_or_max")]
     #[schemars(with = "String")]
     amount: Option<UsdcArg>,

@@ -27,16 +27,16 @@ pub struct HedgeArgs {
     /// From plan_hedge, as they come.
     #[schemars(with = "Vec<LegArgs>")]
     legs: Vec<Value>,
-    /// The price rise that the collateral must survive: the plan's. Default: the legs' own, or else history's 95th percentile.
+    /// More: The price rise that the collateral must survive: the plan's. Default: the legs' own, or else history's
+    /// 95th percentile.
     rise_percent: Option<Text>,
-    /// The plan's.
+    /// More: The plan's.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     valid_until: Option<TimestampArg>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(extend("additionalProperties" = true))]
 struct LegArgs {
     venue: Venue,
     expiration_at: Option<ExpiryArg>,

@@ -26,7 +26,7 @@ const IN_BITCOIN: &str = "Send `quantityBtc` in bitcoin, such as \"-0.05\" to se
 pub struct BitcoinOrderArgs {
     #[expect(dead_code, reason = "it has chosen the route")]
     venue: VenueArg,
-    /// For hyperliquid, in place of quantity: bitcoin, as a decimal. "-0.05" sells 0.05 BTC.
+    /// For hyperliquid, in bitcoin: "-0.05" sells. More: It takes the place of `quantity`.
     quantity_btc: Option<Text>,
     /// Known only so that it can be refused with the right advice.
     #[schemars(skip)]

@@ -23,20 +23,20 @@ pub type JobIdArg = Count<0, { u32::MAX }>;
 #[serde(rename_all = "camelCase")]
 pub struct WorkArgs {
     venue: Venue,
-    /// Required for futures.
+    /// More: Required for futures.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     expiration_at: Option<ExpiryArg>,
-    /// In all. Negative sells.
+    /// Negative sells. More: It is the whole size.
     quantity: QuantityArg,
-    /// The worst that any part may trade at.
+    /// The worst allowed. More: No part trades beyond it.
     price: PriceArg,
     over_seconds: Count<10, 31_536_000>,
-    /// The most that rests at a time. Default: a twentieth.
+    /// Most resting at a time. More: Default: a twentieth.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     display_quantity: Option<QuantityArg>,
-    /// The most that it may deposit. Default: what the order needs.
+    /// More: The most that it may deposit. Default: what the order needs.
     max_collateral: Option<UsdcArg>,
-    /// Gives that job these terms, and resumes it if paused.
+    /// To change that job. More: It gets these terms, and resumes if paused.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     job_id: Option<JobIdArg>,
 }
@@ -122,7 +122,7 @@ pub async fn start(
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListArgs {
-    /// Default: all that are open, and the last that ended.
+    /// More: Default: all that are open, and the last that ended.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     job_id: Option<JobIdArg>,
 }

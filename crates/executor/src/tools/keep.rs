@@ -21,15 +21,16 @@ const USUAL_ROLL_COST_BPS: u32 = 300;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KeepArgs {
-    /// Nothing is sold for less, in dollars: "$35"
+    /// Dollars per PH/s-day: "$35". More: Nothing is sold for less.
     lowest_price_usd: Text,
-    /// Hedge only this many days ahead, and one more each day. The period is then a year by default
+    /// Hedge only this far ahead, rolling. More: One more day is added each day, and the period is then a year by
+    /// default.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     horizon_days: Option<Count<30, 1_830>>,
-    /// The most that a roll may cost for each month. Default 300
+    /// More: The most that a roll may cost for each month. Default 300.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     max_roll_cost_bps: Option<Count<1, 6_000>>,
-    /// Gives that job these terms from today on, and resumes it if paused
+    /// To change that job; resend every argument. More: It gets these terms from today on, and resumes if paused.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     job_id: Option<JobIdArg>,
 }

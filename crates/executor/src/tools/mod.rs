@@ -22,5 +22,5 @@ pub use self::controls::Stopped;
 pub use self::events::Event;
 pub use self::jobs::Jobs;
 pub use self::limits::Limits;
-pub use self::server::{reading_server, server};
+pub use self::server::{own_tools, reading_server, server};
 pub use self::session::context;

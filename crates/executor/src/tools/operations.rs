@@ -25,7 +25,7 @@ pub struct GetArgs {
 pub struct ListArgs {
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     limit: Count<1, 50, 20>,
-    /// The last page's nextCursor.
+    /// More: The last page's `nextCursor`.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     cursor: Option<RequestId>,
 }

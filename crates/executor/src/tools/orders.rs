@@ -18,7 +18,7 @@ use crate::report::OperationReport;
 /// Lets the arguments of `preview_order` be passed on as they are.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct OwnWallet {
-    /// Not needed: it can only be the executor's.
+    /// More: Not needed: it can only be the executor's.
     #[serde(default, deserialize_with = "hashpower_mcp::args::zero_as_absent")]
     wallet: Option<Wallet>,
 }

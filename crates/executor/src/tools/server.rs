@@ -66,60 +66,62 @@ fn introduction(network: Network) -> String {
     format!("Hashpower trades futures and a perpetual on Bitcoin hashprice. This is {network}, with {money}.")
 }
 
-fn own_tools() -> [Tool; 17] {
+/// The tools that the keyless server lacks.
+pub fn own_tools() -> [Tool; 17] {
     let trades = Effect::Write { destructive: true };
     let moves = Effect::Write { destructive: false };
     [
         Tool::new(
             "get_limits",
             "Limits and what is left",
-            "The wallet's address, the owner's policy, what is left of each budget (in plain USDC), gas, triggers and \
-             the watcher's state.",
+            "The wallet, its limits and what is left (in plain USDC), gas, triggers and watcher.",
             limits::get_limits,
         ),
         Tool::new(
             "get_operation",
             "Look up an operation",
-            "The status, fills and transactions of an earlier write, checked against the chain.",
+            "The outcome of an earlier write. More: Its status, fills and transactions are checked against the \
+             chain.",
             operations::get_operation,
         ),
         Tool::new("list_operations", "List operations", "Earlier writes, newest first.", operations::list_operations),
         Tool::new(
             "get_events",
             "Read or await events",
-            "Fills, triggers, jobs, liquidations and alerts, oldest first. To hear of the next without polling, pass \
-             nextCursor and waitSeconds.",
+            "Fills, triggers, jobs, liquidations and alerts. Await the next with waitSeconds. More: They come \
+             oldest first. To miss none without polling, pass each result's `nextCursor`.",
             events::get_events,
         ),
-        Tool::new("deposit", "Deposit collateral", "Moves USDC from the wallet into the vault.", funds::deposit)
+        Tool::new("deposit", "Deposit collateral", "Moves USDC from the wallet to the vault.", funds::deposit)
             .effect(moves),
-        Tool::new("withdraw", "Withdraw collateral", "Moves collateral from the vault back to the wallet.", funds::withdraw)
+        Tool::new("withdraw", "Withdraw collateral", "Moves USDC from the vault to the wallet.", funds::withdraw)
             .effect(trades),
         Tool::new(
             "place_order",
             "Place an order",
-            "Signs and sends an order or a batch, with the arguments of preview_order, and reports its fills and fees.",
+            "Sends an order or a batch, with preview_order's arguments. More: It reports the fills and fees.",
             hyperliquid::place_order,
         )
         .effect(trades),
         Tool::new(
             "modify_order",
             "Change orders",
-            "Changes one resting order, or a ladder in one transaction. A new price or larger size gives a new order id.",
+            "Changes a resting order, or a ladder at once. A new price or larger size gives a new id. More: A \
+             ladder changes in one transaction.",
             orders::modify_order,
         )
         .effect(trades),
         Tool::new(
             "cancel_orders",
             "Cancel orders",
-            "Cancels the given orders, else all of one market, one venue or the wallet. It never needs confirmation.",
+            "Cancels orderIds, else all of one market, one venue or the wallet. More: It never needs confirmation.",
             hyperliquid::cancel_orders,
         )
         .effect(trades),
         Tool::new(
             "close_position",
             "Close positions",
-            "Closes one market, one venue or, with neither named, the whole account. It cancels orders in the way, \
+            "Closes one market, one venue or, with neither, the whole account. More: It cancels orders in the way, \
              settles matured futures and never flips.",
             hyperliquid::close_position,
         )
@@ -127,49 +129,54 @@ fn own_tools() -> [Tool; 17] {
         Tool::new(
             "set_tpsl",
             "Set take-profit and stop-loss",
-            "Sets, moves or removes triggers on the mark that close a position or a share of it. The stop can trail. \
-             A leg not named stays. The owner's watcher must be running.",
+            "Sets, moves or removes a position's triggers on the mark. Needs the watcher. More: They close the \
+             position or a share of it, and the stop can trail. A leg not named stays.",
             tpsl::set_tpsl,
         )
         .effect(trades),
         Tool::new(
             "execute_hedge",
             "Execute a hedge",
-            "Takes plan_hedge's legs, deposits the collateral to survive the stated rise, and sends the futures legs so \
-             that all trade or none.",
+            "Deposits collateral and sends plan_hedge's legs, once. More: It deposits enough to survive the stated \
+             rise, and the futures legs all trade or none does.",
             hedge::execute_hedge,
         )
         .effect(trades),
         Tool::new(
             "work_order",
             "Work an order over time",
-            "For more than the book can fill now: a job that rests a small order at the mark and takes what is offered \
-             within `price` as time runs on. Confirmed once; the owner's watcher must be running.",
+            "A job that trades more than the book can fill now. Needs the watcher. More: It rests a small order at \
+             the mark, and takes what is offered within `price` as time runs on. It is confirmed once.",
             jobs::work_order,
         )
         .effect(trades),
         Tool::new(
             "keep_hedge",
             "Keep a fleet hedged",
-            "A job with plan_hedge's arguments: it sells the legs as buyers come, rolls them, and tops up collateral \
-             within budgetUsd (default: twice what is advised). extend defaults to stack. Confirmed once; the owner's \
-             watcher must be running. To change the fleet, send all the arguments again with jobId.",
+            "A job with plan_hedge's arguments that sells the legs, rolls them and tops up collateral within \
+             budgetUsd (default: twice what is advised). Needs the watcher. More: It sells as buyers come, and is \
+             confirmed once. Here `extend` defaults to `stack`.",
             keep::keep_hedge,
         )
         .effect(trades),
-        Tool::new("get_jobs", "List jobs", "Each job's progress, and what it is waiting for.", jobs::get_jobs),
+        Tool::new(
+            "get_jobs",
+            "List jobs",
+            "Each job's progress. More: It says what each is waiting for.",
+            jobs::get_jobs,
+        ),
         Tool::new(
             "stop_job",
             "Stop a job",
-            "Ends a job and cancels its orders. Its positions stay open. It never needs confirmation.",
+            "Ends a job and cancels its orders. Positions stay. More: It never needs confirmation.",
             jobs::stop_job,
         )
         .effect(trades),
         Tool::new(
             "stop_all",
             "Stop trading",
-            "Emergency stop: cancels every order and blocks all other writes until the owner resumes in a terminal. \
-             Positions stay open.",
+            "Emergency: cancels every order and blocks writes until the owner resumes. Positions stay. More: The \
+             owner resumes in a terminal.",
             controls::stop_all,
         )
         .effect(trades),

@@ -19,17 +19,17 @@ use crate::report::OperationReport;
 #[serde(rename_all = "camelCase")]
 pub struct TpslArgs {
     venue: VenueArg,
-    /// Required for futures.
+    /// More: Required for futures.
     expiration_at: Option<ExpiryArg>,
-    /// A mark price, in USDC base units (6 decimals).
+    /// More: A mark price.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     take_profit: Option<PriceArg>,
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     stop_loss: Option<PriceArg>,
-    /// Makes the stop-loss follow the best mark at this distance.
+    /// Makes the stop trail. More: It follows the best mark at this distance.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     trailing_bps: Option<Count<1, 9_999>>,
-    /// The share of the position that each leg set here closes. Default: all.
+    /// More: The share of the position that each leg set here closes. Default: all.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     fraction_bps: Option<Count<1, 10_000>>,
     #[serde(default, deserialize_with = "legs")]

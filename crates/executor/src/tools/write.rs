@@ -22,11 +22,11 @@ const MAX_ID_BYTES: usize = 128;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Controls {
-    /// New for each operation. Repeat it to retry safely.
+    /// New, unless retrying. More: Make one up for each operation. Repeating it is safe.
     request_id: RequestId,
-    /// Check everything, and sign nothing.
+    /// More: Check everything, and sign nothing.
     dry_run: Option<bool>,
-    /// How long after confirmation it may be sent.
+    /// More: How long after confirmation it may be sent.
     #[serde(default, deserialize_with = "args::zero_as_absent")]
     valid_for_seconds: Count<5, 120, 30>,
 }

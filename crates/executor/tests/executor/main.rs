@@ -8,6 +8,7 @@ mod alerts;
 mod answers;
 mod anvil;
 mod batches;
+mod catalog;
 mod confirmation;
 mod consent;
 mod controls;

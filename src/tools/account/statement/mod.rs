@@ -22,18 +22,18 @@ use crate::{Context, ToolResult};
 /// What the tool and the download share.
 #[derive(Debug, Deserialize, JsonSchema)]
 struct Dates {
-    /// A month (2027-01) or day, UTC. Default: this month
+    /// YYYY-MM or YYYY-MM-DD. More: In UTC. Default: this month.
     from: Option<DaysArg>,
-    /// Inclusive
+    /// Inclusive.
     to: Option<DaysArg>,
-    /// A result's nextCursor
+    /// More: A result's `nextCursor`.
     #[serde(default, deserialize_with = "zero_as_absent")]
     cursor: Option<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 struct LedgerArgs {
-    /// Ledger entries
+    /// More: Ledger entries.
     #[serde(default, deserialize_with = "zero_as_absent")]
     limit: Count<1, 100, 20>,
     #[serde(default)]
@@ -43,7 +43,8 @@ struct LedgerArgs {
 type Subject = Both<Both<WalletArg, HyperliquidArg>, Dates>;
 
 pub(super) fn tool() -> Tool {
-    let description = "A period's opening and closing equity, transfers, PnL by cause and market, and ledger.";
+    let description = "A period's equity, PnL and ledger. More: It gives opening and closing equity, transfers, and \
+                       PnL by cause and market.";
     Tool::new("get_statement", "Account statement", description, get_statement).download(CSV_PATH, download)
 }
 

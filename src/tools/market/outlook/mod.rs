@@ -45,8 +45,9 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_outlook",
         "Hashprice outlook",
-        "Facts for timing a hedge: the next difficulty retarget and halving, the hashprice that each implies, recent \
-         volatility, and each expiry's premium and the perpetual's carry against that. Forecasts no bitcoin price.",
+        "For timing a hedge: the next retarget and halving against each expiry's price. More: It gives the \
+         hashprice that each implies, recent volatility, and each expiry's premium and the perpetual's carry \
+         against that. It forecasts no bitcoin price.",
         get_outlook,
     )
 }

@@ -52,10 +52,10 @@ pub(super) struct SnapshotArgs {
     max_levels: MaxLevels,
     #[serde(default, deserialize_with = "zero_as_absent")]
     trades: Count<1, 100, 20>,
-    /// The futures book and tape; default the nearest expiry
+    /// More: The futures book and tape. Default: the nearest expiry.
     #[serde(default, deserialize_with = "zero_as_absent")]
     expiration_at: Option<ExpiryArg>,
-    /// brief: top of book, curve and funding only
+    /// More: `brief` gives only the top of each book, the curve and funding.
     #[serde(default)]
     detail: Detail,
 }
@@ -134,7 +134,8 @@ pub(super) fn tool() -> Tool {
     Tool::new(
         "get_market_snapshot",
         "Market snapshot",
-        "Start here: hashprice, both books, forward curve, trades, funding, fees and hourly candles in one call.",
+        "Start here: hashprice, books, forward curve, trades and funding. More: It also gives fees and hourly \
+         candles.",
         get_market_snapshot,
     )
     .view(views::MARKET)
