@@ -10,6 +10,10 @@ const field = (page, name) => page.locator(`#fleet [name=${name}]`);
 const planFor = (page, exposure) => page.locator("#plan").getByText(`of ${exposure} PH/s-days`, { exact: true });
 const outOfDate = (page) => page.getByText("The form has changed");
 
+/** `page.reload()` takes the address from the browser's process, which hears of a change a moment after the page. */
+const reloadFromWithin = (page) =>
+  Promise.all([page.waitForEvent("load"), page.evaluate(() => void setTimeout(() => location.reload()))]);
+
 /** The message that a refused field points at, once the field has the focus. */
 async function refusalAt(page, name) {
   const refused = page.locator(`[name=${name}][aria-invalid=true]:focus`);
@@ -78,7 +82,7 @@ test("sites are entered, refused at their own field, kept in the address and rem
   await page.getByText("More about this site").last().click();
   await site(1, "uptimeByMonth").fill(Array(12).fill("50.0").join(", "));
   await site(1, "monthlyCostsUsd").fill("300");
-  await page.reload();
+  await reloadFromWithin(page);
   await planFor(page, 261).waitFor();
   const rows = page.getByRole("group", { name: "Sites" }).locator("tbody th");
   assert.deepEqual(await rows.allTextContents(), ["<b>North</b>", "site 2"]);
@@ -169,12 +173,13 @@ test("the address holds the inputs, so they outlive a reload and Back", async (t
   await field(page, "wallet").fill(`0x${"42".repeat(20)}`);
 
   const leaveAndReturn = () => page.goto(new URL("/llms.txt", page.url()).href).then(() => page.goBack());
-  for (const comeBack of [() => page.reload(), leaveAndReturn]) {
+  for (const comeBack of [() => reloadFromWithin(page), leaveAndReturn]) {
     await comeBack();
     await planFor(page, 96).waitFor();
     assert.equal(await field(page, "days").inputValue(), "40");
     assert.equal(await field(page, "target").inputValue(), "50%");
     assert.equal(await field(page, "powerPrice").inputValue(), "");
+    assert.equal(await field(page, "wallet").inputValue(), `0x${"42".repeat(20)}`);
     assert.ok(await field(page, "wallet").isVisible(), "a folded field in use is shown");
   }
 
@@ -198,9 +203,10 @@ test("a key pasted in place of the wallet stays out of the address", async (t) =
   await field(page, "days").fill("40");
   await page.getByText("More options").click();
   await field(page, "wallet").fill(`0x${"ab".repeat(32)}`);
-  assert.match(page.url(), /days=40/);
-  assert.doesNotMatch(page.url(), /abab/);
-  await page.reload();
+  const address = await page.evaluate(() => location.href);
+  assert.match(address, /days=40/);
+  assert.doesNotMatch(address, /abab/);
+  await reloadFromWithin(page);
   await loaded(page);
 });
 
