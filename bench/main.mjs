@@ -7,7 +7,7 @@ import { executorChecks, newExecutor } from "./executor.mjs";
 import { footprintChecks } from "./footprint.mjs";
 import { startBareWorker, startStdio } from "./hosts.mjs";
 import { loadTest } from "./load.mjs";
-import { SCALES, startMarket } from "./market.mjs";
+import { MARKETS, startMarket } from "./market.mjs";
 import { figure, isMet, printChecks, printTable, progress } from "./report.mjs";
 import { statementChecks } from "./statement.mjs";
 import { mainCalls, workerChecks } from "./targets.mjs";
@@ -77,7 +77,7 @@ function readOptions() {
 const options = readOptions();
 const seed = Number(options.seed);
 const hosts = choose("host", HOSTS, options.host);
-const markets = choose("market", SCALES, options.market);
+const markets = choose("market", MARKETS, options.market);
 const isFiltered = options.tool || options.host || options.market;
 const parts = choose("part", PARTS, options.positionals.length === 0 && isFiltered ? ["tools"] : options.positionals);
 const effort = options.full
@@ -117,7 +117,7 @@ Cold, Repeated and Book moving give rounds / requests / ms, with ${DELAY_MS} ms 
 const checks = [];
 for (const part of parts) {
   for (const name of part === "tools" ? markets : ["usual"]) {
-    const market = await startMarket(seed, SCALES[/** @type {keyof typeof SCALES} */ (name)]);
+    const market = await startMarket(seed, name);
     checks.push(...(await PARTS[part](market, name).finally(market.stop)));
   }
 }

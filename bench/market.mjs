@@ -1,13 +1,17 @@
 // A seeded sandbox behind a relay, and the calls to measure on it.
 import { call } from "../tests/rig/clients.mjs";
-import { rpc, startSandbox } from "../tests/rig/programs.mjs";
+import { demoWallet, rpc, startSandbox } from "../tests/rig/programs.mjs";
 import { sampleArguments } from "../tests/rig/samples.mjs";
 import { seededRandom } from "./faults.mjs";
 import { asClient, startStdio } from "./hosts.mjs";
 import { startRelay } from "./relay.mjs";
 import { repeat } from "./usage.mjs";
 
-export const SCALES = { usual: 1, large: 10 };
+/**
+ * The sandbox's options for each. The thin one is held still, so that only the benchmark moves its price.
+ * @type {Record<string, string[]>}
+ */
+export const MARKETS = { usual: [], thin: ["--market", "thin", "--frozen"], large: ["--scale", "10"] };
 
 /** One tick, in the oracle's 8 decimals. */
 const TICK = 1_000_000;
@@ -25,11 +29,21 @@ const VARIANTS = /** @type {const} */ ([
 /** @typedef {Awaited<ReturnType<typeof startMarket>>} Market */
 
 /**
- * @param {number} seed
- * @param {number} scale
+ * On the thin market the demo wallet starts with no order to modify or cancel.
+ * @param {string} url
+ * @param {Parameters<typeof call>[0]} client
  */
-export async function startMarket(seed, scale) {
-  const sandbox = await startSandbox(["--seed", `${seed}`, "--scale", `${scale}`]);
+async function restAnOrder(url, client) {
+  const { to, data } = await call(client, "build_order_tx", { venue: "perps", price: "20000000", quantity: "1000000" });
+  await rpc(url, "eth_sendTransaction", [{ from: demoWallet, to, data }]);
+}
+
+/**
+ * @param {number} seed
+ * @param {string} name One of `MARKETS`.
+ */
+export async function startMarket(seed, name) {
+  const sandbox = await startSandbox(["--seed", `${seed}`, ...MARKETS[name]]);
   const relay = await startRelay(sandbox.url);
   // Every call is measured as if the last one's shared reads had expired.
   const unshared = { HASHPOWER_SHARE_MS: "0" };
@@ -37,6 +51,7 @@ export async function startMarket(seed, scale) {
   /** A server that reads the sandbox directly, to set things up and to learn the truth. */
   const witnessHost = await startStdio({ ...sandbox.variables, ...unshared });
   const witness = asClient(witnessHost);
+  if (name === "thin") await restAnOrder(sandbox.url, witness);
   const samples = await sampleArguments(witness);
 
   /** @type {(label: string, name: string, index: number) => import("./tools.mjs").Case} */

@@ -38,6 +38,12 @@ export function workerChecks(measurements, { requestMs, emptyWorker }, market) {
       worst("Hedge plan over 12 expiries: CPU ms", /^plan_hedge/, 10, (m) => m.cpu),
     ].flat();
   }
+  if (market === "thin") {
+    return [
+      worst(`${main}: rounds, repeated, on the thin market`, mainCalls, 1, (m) => m.repeated.rounds),
+      worst(`${main}: CPU ms on the thin market`, mainCalls, 10, (m) => m.cpu),
+    ].flat();
+  }
   return [
     worst(`${main}: rounds, repeated`, mainCalls, 1, (m) => m.repeated.rounds),
     worst(`${main}: rounds, cold`, mainCalls, 2, (m) => m.cold.rounds),
