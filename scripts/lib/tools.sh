@@ -7,6 +7,7 @@ CARGO_DENY_TO_INSTALL=0.19.0
 DIST_TO_INSTALL=0.34.0
 ACTIONLINT_TO_INSTALL=1.7.12
 CODEX_TO_INSTALL=0.177.4
+BINARYEN_TO_INSTALL=132.0.0
 WASM_TARGET=wasm32-unknown-unknown
 
 # micromamba's installer defines a shell function, which scripts do not inherit, and exports this path.
@@ -71,21 +72,17 @@ need_rust() {
     die "There is no C compiler. Install your system's, such as build-essential, and run this again."
 }
 
-# Call this in a subshell if native builds follow: it may switch to another compiler.
-need_wasm_rust() {
+# This may be another compiler than the one that builds the native programs, so it gets a folder of its own.
+# Call it in a subshell if their builds follow.
+use_wasm_toolchain() {
   need_rust
   rust_has_wasm || install_rust
+  export CARGO_TARGET_DIR=$ROOT/target/wasm
 }
 
-# The program must be the same version as the crate.
-need_wasm_bindgen() {
-  local version
-  version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/^version = "\(.*\)"/\1/p;}' Cargo.lock)
-  export PATH=$TOOLS/bin:$PATH
-  [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $version" ] && return
-  say "Installing wasm-bindgen $version in $TOOLS"
-  env -u CARGO_TARGET_DIR CARGO_PROFILE_DEV_DEBUG=0 cargo install --debug --locked --force --no-default-features \
-    --bin wasm-bindgen --root "$TOOLS" "wasm-bindgen-cli@$version"
+# with_binder CARGO_COMMAND [ARGUMENT...]: builds, checks or runs the program that writes the Worker's JavaScript.
+with_binder() {
+  cargo "$1" --quiet --locked --manifest-path packaging/bind/Cargo.toml --target-dir target/bind "${@:2}"
 }
 
 need_dist() {
@@ -109,15 +106,24 @@ need_mcpb() {
   export PATH=$ROOT/packaging/node_modules/.bin:$PATH
 }
 
-# Sets $CODEX. It is 400 MB, so it stays out of package.json, which scripts/dev waits for.
-need_codex() {
-  local prefix=$TOOLS/codex-$CODEX_TO_INSTALL
-  export CODEX=$prefix/node_modules/.bin/codex
-  [ -e "$prefix/.installed" ] && return
+# npm_program PACKAGE VERSION: for large ones, which stay out of package.json since scripts/dev waits for that.
+npm_program() {
+  local prefix=$TOOLS/${1##*/}-$2
   need_npm
-  say "Installing Codex $CODEX_TO_INSTALL in $prefix"
-  npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund --loglevel=error "@openai/codex@$CODEX_TO_INSTALL"
+  export PATH=$prefix/node_modules/.bin:$PATH
+  [ -e "$prefix/.installed" ] && return
+  say "Installing $1 $2 in $prefix"
+  npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund --loglevel=error "$1@$2" >&2
   touch "$prefix/.installed"
+}
+
+need_wasm_opt() { npm_program binaryen $BINARYEN_TO_INSTALL; }
+
+# Sets $CODEX.
+need_codex() {
+  npm_program @openai/codex $CODEX_TO_INSTALL
+  CODEX=$(command -v codex)
+  export CODEX
 }
 
 install_node_modules() {
