@@ -1,0 +1,1 @@
+//! `detail: "brief"` on the executor.

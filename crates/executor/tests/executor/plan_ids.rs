@@ -1,0 +1,1 @@
+//! `execute_hedge` with a `planId`.
