@@ -36,6 +36,11 @@ impl Endpoint {
         now_ms < self.chain_trusted_until_ms
     }
 
+    /// Whether it once named the right chain, and nothing since has hinted at another node.
+    pub(crate) fn was_chain_right(&self) -> bool {
+        self.chain_trusted_until_ms > 0
+    }
+
     pub(crate) fn is_quota_spent(&self) -> bool {
         self.quota_spent
     }

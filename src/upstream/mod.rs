@@ -9,7 +9,7 @@ mod hyperliquid;
 mod rpc;
 mod sharing;
 
-pub use rpc::{CallOutcome, EthCall, LogQuery};
+pub use rpc::{CallOutcome, EthCall, LaterChainCheck, LogQuery, PricedCalls};
 pub use sharing::Sharing;
 
 use crate::config::SecretUrl;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashpower_core::Market;
 
-use super::prices::Prices;
+use super::prices::{Prices, Quote};
 use super::sizes::{BookSide, prices_of};
 use crate::Context;
 
@@ -17,12 +17,21 @@ pub(crate) struct BookGuess {
     pub planned: Option<(Prices, u64)>,
 }
 
+impl Quote {
+    /// A book's best prices when it was last read, to whatever depth. It is a guess, of any age.
+    pub fn last_seen(cx: &Context, market: Market) -> Option<Self> {
+        cx.recall(market).map(|quote| *quote)
+    }
+}
+
 impl BookGuess {
     pub(crate) fn recall(cx: &Context, market: Market, listed: usize) -> Option<Arc<Self>> {
         cx.recall((market, listed))
     }
 
     pub(crate) fn remember(self, cx: &Context, market: Market, listed: usize) {
+        let [bid, ask] = self.sides.each_ref().map(|side| side.prices.first().copied());
+        cx.remember(market, Quote { bid, ask });
         cx.remember((market, listed), self);
     }
 

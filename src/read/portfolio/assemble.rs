@@ -13,19 +13,31 @@ use super::reconcile::{max_age, reconcile};
 use super::{NOBODY, Portfolio, Request};
 use crate::read::bitcoin::large_retarget;
 use crate::read::book::{BookRead, Queues, RestingSide};
-use crate::read::{Holdings, confirm_beside};
+use crate::read::{Batch, Confirmed, Holdings, Plain, confirm_beside};
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult};
 
 impl Request {
     /// One chain request when its guesses hold. It succeeds with a stale oracle, a halt or the subgraphs down.
     pub async fn load(&self, cx: &Context) -> ToolResult<Portfolio> {
-        let last_seen = self.wallet.and_then(|wallet| Holdings::last_seen(cx, wallet));
-        let reader = PortfolioReader::new(cx, self, last_seen.clone());
+        Ok(self.load_with(cx, |_| ()).await?.0)
+    }
+
+    /// As [`Self::load`], with the caller's own views in the same Multicall.
+    pub async fn load_with<S>(
+        &self,
+        cx: &Context,
+        views: impl Fn(&mut Batch) -> S,
+    ) -> ToolResult<(Portfolio, Confirmed<S>)> {
+        let mut last_seen = self.wallet.and_then(|wallet| Holdings::last_seen(cx, wallet));
+        if let Some(holdings) = &mut last_seen {
+            holdings.positions.extend(self.known_positions.iter().copied());
+        }
+        let reader = (PortfolioReader::new(cx, self, last_seen.clone()), Plain::new(views));
         let beside = join(Hints::read(cx, self, last_seen.as_ref()), Queues::read(cx, &self.sweeps));
         let (confirmed, (hints, mut queues)) =
-            confirm_beside(cx, Sharing::Fresh, reader, beside, |reader, (hints, _)| reader.learn(cx, hints)).await;
-        let reading = confirmed?.value;
+            confirm_beside(cx, Sharing::Fresh, reader, beside, |(reader, _), (hints, _)| reader.learn(cx, hints)).await;
+        let Confirmed { value: (reading, slots), reply } = confirmed?;
 
         hints.queues.into_iter().for_each(|queue| queues.offer(queue));
         hints.failures.iter().for_each(|(venue, _)| queues.note_failure(*venue));
@@ -38,7 +50,7 @@ impl Request {
             cx.warn(format!("Orders left at expired dates may be missing; all live ones are here. {}", error.cause));
         }
         portfolio.load_holders(cx, &self.holders_of).await?;
-        Ok(portfolio)
+        Ok((portfolio, Confirmed { value: slots, reply }))
     }
 
     /// The sides of books whose queues this request calls for.

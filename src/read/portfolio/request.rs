@@ -2,7 +2,7 @@
 
 use alloy_primitives::Address;
 use hashpower_core::plan::Scope;
-use hashpower_core::{Expiry, Market, OrderId, Venue};
+use hashpower_core::{Expiry, Market, OrderId, Position, Venue};
 
 use crate::read::{Markets, Sweep, SweepLimit};
 
@@ -23,6 +23,8 @@ pub struct Request {
     pub expired_orders: bool,
     /// Orders that the wallet may have. Their dates are read even if they have expired.
     pub known_orders: Vec<(Market, OrderId)>,
+    /// Positions that the wallet is expected to have, where that is known better than from its last read.
+    pub known_positions: Vec<(Market, Position)>,
     /// Dates to read with their settlement prices, even if the wallet no longer holds them.
     pub known_dates: Vec<Expiry>,
     /// Also reads the queues that a [`Markets::Held`] sweep would meet, for exact fees and gas. It waits for the subgraphs.

@@ -169,9 +169,11 @@ impl Context {
         D: Fn(Answer<'_>) -> ToolResult<(T, Option<BlockStamp>)>,
     {
         let required = self.app().newest_block();
+        let is_put_off = self.may_put_off_chain_check(rpc);
         let chain_check = async {
             match read.chain_check {
                 ChainCheck::InReply => Ok(()),
+                ChainCheck::Beside if is_put_off => Ok(()),
                 ChainCheck::Beside => self.check_chain(rpc, attempt.timeout_ms).await,
             }
         };
@@ -183,6 +185,10 @@ impl Context {
             }
             Ok(Current { rpc, value, body, block })
         });
+        // A revert is acted on as an answer is.
+        if is_put_off && current.as_ref().err().is_none_or(no_rpc_can_help) {
+            self.owe_chain_check(rpc);
+        }
         self.note_outcome(rpc, read.chain_check, current.as_ref().err());
         current
     }
@@ -205,7 +211,7 @@ impl Context {
         }
     }
 
-    fn note_outcome(&self, rpc: &Rpc, chain_check: ChainCheck, error: Option<&ToolError>) {
+    pub(super) fn note_outcome(&self, rpc: &Rpc, chain_check: ChainCheck, error: Option<&ToolError>) {
         let now_ms = self.host().now_ms();
         let mut endpoint = lock(&rpc.endpoint);
         match error {

@@ -1,12 +1,14 @@
 //! JSON-RPC reads, with failover along the RPC list.
 
 mod failover;
+mod later_check;
 mod logs;
 mod node_error;
 mod post;
 mod reply;
 
 use alloy_primitives::{Address, B256, U64, hex};
+pub use later_check::LaterChainCheck;
 pub use logs::LogQuery;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -24,6 +26,11 @@ pub struct EthCall<'a> {
     /// `None` for the latest block.
     pub block: Option<u64>,
 }
+
+/// Attached to a [`Context`], it has dated calls offer one wei for gas. To a call that offers nothing, nodes show a
+/// base fee of zero. Base's node, reth, takes so low an offer, and geth refuses it.
+#[derive(Clone, Copy, Debug)]
+pub struct PricedCalls;
 
 /// What the EVM made of a call. Trouble with the RPC is never either of these.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,13 +54,13 @@ impl<'a> EthCall<'a> {
         Self { to, data, from: None, block: None }
     }
 
-    fn request(&self, gas: Option<u64>) -> String {
+    /// `terms` are further fields of the call, each with its comma.
+    fn request(&self, terms: &str) -> String {
         let to = hex::encode(self.to);
         let data = hex::encode(self.data);
         let from = self.from.map(|from| format!(r#""from":"0x{}","#, hex::encode(from))).unwrap_or_default();
-        let gas = gas.map(|gas| format!(r#""gas":"{gas:#x}","#)).unwrap_or_default();
         let block = self.block.map_or_else(|| "latest".to_owned(), |number| format!("{number:#x}"));
-        request("eth_call", &format!(r#"[{{{from}{gas}"to":"0x{to}","data":"0x{data}"}},"{block}"]"#))
+        request("eth_call", &format!(r#"[{{{from}{terms}"to":"0x{to}","data":"0x{data}"}},"{block}"]"#))
     }
 }
 
@@ -79,12 +86,12 @@ impl Context {
 
     /// One `eth_call`, on an RPC that is known to serve the configured chain.
     pub async fn eth_call(&self, call: EthCall<'_>, sharing: Sharing) -> ToolResult<CallOutcome> {
-        self.read_outcome(&call.request(None), sharing).await
+        self.read_outcome(&call.request(""), sharing).await
     }
 
     /// [`Context::eth_call`] with a gas limit. A call that needs more fails with [`ToolError::out_of_gas`].
     pub async fn eth_call_with_gas(&self, call: EthCall<'_>, gas: u64, sharing: Sharing) -> ToolResult<CallOutcome> {
-        self.read_outcome(&call.request(Some(gas)), sharing).await
+        self.read_outcome(&call.request(&format!(r#""gas":"{gas:#x}","#)), sharing).await
     }
 
     /// An `eth_call` whose reply holds the chain id, which `decode` must check, and its block, which `decode` returns.
@@ -103,7 +110,8 @@ impl Context {
             ((value, block), Some(asked)) if block.number == asked => Ok((value, None)),
             _ => Err(ToolError::bad_rpc_reply("it is from another block than the one asked for")),
         };
-        self.read_chain(&call.request(None), sharing, ChainCheck::InReply, decode).await
+        let price = if self.extension::<PricedCalls>().is_some() { r#""gasPrice":"0x1","# } else { "" };
+        self.read_chain(&call.request(price), sharing, ChainCheck::InReply, decode).await
     }
 
     /// The latest block, which is no older than [`App::newest_block`](crate::App::newest_block).

@@ -105,9 +105,15 @@ fn try_out(view: View<'_>, params: Params<'_>) -> Result<Trial, Failure> {
     if params.get::<Option<serde_json::Map<String, Value>>>(2)?.is_some_and(|overrides| !overrides.is_empty()) {
         return Err(Failure::invalid_params("state overrides are not supported"));
     }
-    let Unsigned { from, to, data, value, gas: gas_limit } = unsigned(params.get(0)?, u64::MAX)?;
+    let request: TransactionRequest = params.get(0)?;
+    let offers_nothing = request.fee_cap().unwrap_or(0) == 0;
+    let Unsigned { from, to, data, value, gas: gas_limit } = unsigned(request, u64::MAX)?;
     let block = params.block(1, view)?;
     let mut frame = view.chain.frame(view.world_at(block)?.clone(), block);
+    // As in reth and geth.
+    if offers_nothing {
+        frame.base_fee = 0;
+    }
     let balance = frame.world.eth_balance(from);
     if value > balance {
         return Err(Error::refused(format!("insufficient funds for transfer: have {balance} want {value}")).into());

@@ -275,7 +275,10 @@ async fn an_underpriced_transaction_waits_until_the_base_fee_falls_or_it_is_outb
     };
     let send = async |params| rpc(&sandbox, "eth_sendRawTransaction", params).await;
     sandbox.set_base_fee(30_000_000).unwrap();
-    assert_eq!(view(&sandbox, MULTICALL3, IMulticall3::getBasefeeCall).await, Ok(U256::from(30_000_000)));
+    assert_eq!(view(&sandbox, MULTICALL3, IMulticall3::getBasefeeCall).await, Ok(U256::ZERO), "the call offers no fee");
+    let data = alloy_primitives::Bytes::from(alloy_sol_types::SolCall::abi_encode(&IMulticall3::getBasefeeCall));
+    let priced = json!([{ "to": MULTICALL3, "data": data, "gasPrice": "0x1" }]);
+    assert_eq!(rpc(&sandbox, "eth_call", priced).await, format!("{:#066x}", 30_000_000));
     let stuck = send(offering(0, 10_000_000, 1_000_000)).await;
     assert_eq!(receipt(&sandbox, &stuck).await, Value::Null);
     for (tag, count) in [("latest", "0x0"), ("pending", "0x1")] {
