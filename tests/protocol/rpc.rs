@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use alloy_primitives::hex;
 use hashpower_core::MULTICALL3;
-use hashpower_mcp::upstream::{CallOutcome, EthCall, Sharing};
+use hashpower_mcp::read::Batch;
+use hashpower_mcp::upstream::{CallOutcome, EthCall, LaterChainCheck, Sharing};
 use hashpower_mcp::{Host, Rejection, ToolError, ToolResult, UpstreamFailure};
 use serde_json::{Value, json};
 
@@ -263,4 +264,26 @@ async fn a_refused_transaction_has_a_reason_and_the_nodes_words_without_the_key(
         let rejected = UpstreamFailure::Rejected { reason: expected, code: -32000, message: format!("{said} …") };
         assert_eq!(error.upstream(), Some(&rejected));
     }
+}
+
+#[tokio::test]
+async fn a_chain_check_that_is_put_off_costs_nothing_beside_a_multicall_and_is_never_skipped() {
+    let rig = rig();
+    let ask_after_a_pause = async || {
+        rig.host.advance_ms(61_000);
+        let cx = rig.context().with(LaterChainCheck::default());
+        cx.rpc::<Value>("eth_gasPrice", json!([]), Sharing::Fresh).await.unwrap();
+        cx
+    };
+    ask_after_a_pause().await;
+    assert_eq!(rig.host.take_cost().0, 2, "an RPC that was never checked is checked at once");
+
+    let cx = ask_after_a_pause().await;
+    Batch::default().send(&cx, None, Sharing::Fresh).await.unwrap();
+    cx.finish_chain_checks().await.unwrap();
+    assert_eq!(rig.host.take_cost().0, 2);
+
+    rig.host.intercept(|seen| (seen.body["method"] == "eth_chainId").then(|| Fault::rpc_result(json!("0x1"))));
+    let error = ask_after_a_pause().await.finish_chain_checks().await.unwrap_err();
+    assert_eq!(error.upstream(), Some(&UpstreamFailure::WrongChain));
 }

@@ -2,27 +2,24 @@
 
 use std::sync::Arc;
 
-use alloy_primitives::{Address, B256, Bytes, U64, U128, U256, address};
-use alloy_sol_types::{SolCall, sol};
+use alloy_primitives::{Address, B256, Bytes, U64, U128};
+use alloy_sol_types::SolCall;
 use futures_util::future::{try_join, try_join3};
 use hashpower_core::{Revert, Timestamp, gas};
 use hashpower_mcp::read::{self, FailureCause};
-use hashpower_mcp::upstream::{CallOutcome, EthCall, Sharing};
+use hashpower_mcp::upstream::{CallOutcome, EthCall, LaterChainCheck, Sharing};
 use hashpower_mcp::{App, Context, Network, Rejection, ToolError, UpstreamFailure};
+use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
+use super::extras::{FEE_ORACLE, getL1FeeUpperBoundCall, l1_fee_view};
+use super::gas_prices::{GasPrices, LastPrices};
 use crate::model::{Call, Lane, MinedLog, Receipt, Wei};
 
-/// The OP Stack's GasPriceOracle.
-const FEE_ORACLE: Address = address!("0x420000000000000000000000000000000000000F");
-/// More than an unsigned transaction takes beside its data.
-const ENVELOPE_BYTES: usize = 80;
 /// The most gas that [`gas::fits`] passes.
 const SAFE_GAS: u64 = gas::TRANSACTION_CAP / 11 * 10;
-
-sol!(function getL1FeeUpperBound(uint256 size) returns (uint256););
 
 pub type ChainResult<T> = Result<T, ChainError>;
 
@@ -49,14 +46,6 @@ impl ChainError {
     }
 }
 
-/// For one unit of gas.
-#[derive(Debug, Clone, Copy)]
-pub struct GasPrices {
-    /// The base fee plus the tip.
-    pub total: Wei,
-    pub tip: Wei,
-}
-
 /// What is read before each signature, beside the account.
 #[derive(Debug, Clone, Copy)]
 pub struct WalletState {
@@ -75,7 +64,8 @@ pub struct Estimate {
 /// What the node makes of a call from the wallet.
 #[derive(Debug, Clone)]
 pub enum GasVerdict {
-    Needs(Estimate),
+    /// It passes with this much gas.
+    Needs(u64),
     Reverts(Revert),
     /// It needs more gas than the node will try.
     TooLarge,
@@ -86,6 +76,8 @@ pub struct Node {
     app: Arc<App>,
     wallet: Address,
     lane: Lane,
+    last_prices: Arc<Mutex<LastPrices>>,
+    later_check: Option<LaterChainCheck>,
 }
 
 #[derive(Deserialize)]
@@ -95,12 +87,20 @@ struct Header {
 
 impl Node {
     pub fn new(app: Arc<App>, wallet: Address) -> Self {
-        Self { app, wallet, lane: Lane::Ordinary }
+        Self { app, wallet, lane: Lane::Ordinary, last_prices: Arc::default(), later_check: None }
     }
 
     #[must_use]
     pub fn in_lane(&self, lane: Lane) -> Self {
         Self { lane, ..self.clone() }
+    }
+
+    pub(super) fn checking_chain_later(self) -> Self {
+        Self { later_check: Some(LaterChainCheck::default()), ..self }
+    }
+
+    pub(super) fn last_prices(&self) -> MutexGuard<'_, LastPrices> {
+        self.last_prices.lock()
     }
 
     pub fn app(&self) -> &Arc<App> {
@@ -113,7 +113,10 @@ impl Node {
 
     /// A new deadline and request budget, in this node's lane.
     pub fn context(&self) -> Context {
-        let cx = Context::new(&self.app);
+        let mut cx = Context::new(&self.app);
+        if let Some(later) = &self.later_check {
+            cx = cx.with(later.clone());
+        }
         if self.lane == Lane::Exit { cx.urgent() } else { cx }
     }
 
@@ -123,19 +126,27 @@ impl Node {
 
     /// Names the chain and the wallet. Every sandbox has the same chain id, so there it includes the first block.
     pub async fn identity(&self) -> ChainResult<String> {
+        self.identity_given(None).await
+    }
+
+    /// As [`Self::identity`], with no request if the first block's hash was just read.
+    pub async fn identity_given(&self, genesis_hash: Option<B256>) -> ChainResult<String> {
         let network = self.app.config.network;
         let name = format!("{}:{}", network.chain_id(), self.wallet);
         if network != Network::Sandbox {
             return Ok(name);
         }
-        let genesis: Header = self.ask("eth_getBlockByNumber", json!(["0x0", false])).await?;
-        Ok(format!("{name}:{}", genesis.hash))
+        let genesis_hash = match genesis_hash {
+            Some(hash) => hash,
+            None => self.ask::<Header>("eth_getBlockByNumber", json!(["0x0", false])).await?.hash,
+        };
+        Ok(format!("{name}:{genesis_hash}"))
     }
 
     /// Fails unless the node is on the configured chain.
     pub async fn wallet_state(&self) -> ChainResult<WalletState> {
         let chain_id = self.ask::<U64>("eth_chainId", json!([]));
-        let (chain_id, mined, prices) = try_join3(chain_id, self.count_at(json!("latest")), self.gas_prices()).await?;
+        let (chain_id, mined, prices) = try_join3(chain_id, self.mined(), self.gas_prices()).await?;
         let network = self.app.config.network;
         if chain_id != U64::from(network.chain_id()) {
             return Err(ToolError::wrong_chain(network, chain_id).into());
@@ -163,15 +174,14 @@ impl Node {
         self.ask("eth_getBalance", json!([self.wallet, "latest"])).await.map(Wei::saturating_from)
     }
 
-    /// At `block`, or with `None` at the latest.
-    pub async fn estimate(&self, call: &Call, block: Option<u64>) -> ChainResult<GasVerdict> {
+    /// Has the node run `call` at `block`, or with `None` at the latest.
+    pub async fn try_out(&self, call: &Call, block: Option<u64>) -> ChainResult<GasVerdict> {
         let request = json!({ "from": self.wallet, "to": call.to, "data": call.data, "value": call.value });
         let block = block.map_or(json!("latest"), |number| json!(U64::from(number)));
-        let gas = async { Ok(self.ask::<U64>("eth_estimateGas", json!([request, block])).await) };
-        match try_join(gas, self.l1_fee(call)).await? {
-            (Ok(gas), l1_fee) => Ok(GasVerdict::Needs(Estimate { gas: gas.to(), l1_fee })),
-            (Err(error), _) if error.is_out_of_gas() => Ok(GasVerdict::TooLarge),
-            (Err(error), _) => match error.0.upstream() {
+        match self.ask::<U64>("eth_estimateGas", json!([request, block])).await {
+            Ok(gas) => Ok(GasVerdict::Needs(gas.to())),
+            Err(error) if error.is_out_of_gas() => Ok(GasVerdict::TooLarge),
+            Err(error) => match error.0.upstream() {
                 Some(UpstreamFailure::Reverted(data)) => Ok(GasVerdict::Reverts(Revert::decode(data))),
                 _ => Err(error),
             },
@@ -277,18 +287,24 @@ impl Node {
         self.count_at(json!("pending")).await
     }
 
+    pub(super) async fn mined(&self) -> ChainResult<u64> {
+        self.count_at(json!("latest")).await
+    }
+
     async fn count_at(&self, block: Value) -> ChainResult<u64> {
         Ok(self.ask::<U64>("eth_getTransactionCount", json!([self.wallet, block])).await?.to())
     }
 
-    async fn gas_prices(&self) -> ChainResult<GasPrices> {
+    pub(super) async fn gas_prices(&self) -> ChainResult<GasPrices> {
         let (total, tip) = try_join(self.gas_price(), self.ask::<U128>("eth_maxPriorityFeePerGas", json!([]))).await?;
-        Ok(GasPrices { total, tip: Wei::new(tip.to()).min(total) })
+        let prices = GasPrices { total, tip: Wei::new(tip.to()).min(total) };
+        self.last_prices().note(prices);
+        Ok(prices)
     }
 
     /// Zero on a chain without the fee oracle, which charges no such fee.
-    async fn l1_fee(&self, call: &Call) -> ChainResult<Wei> {
-        let data = getL1FeeUpperBoundCall { size: U256::from(call.data.len() + ENVELOPE_BYTES) }.abi_encode();
+    pub async fn l1_fee(&self, call: &Call) -> ChainResult<Wei> {
+        let data = l1_fee_view(call.data.len() as u64).abi_encode();
         let outcome = self.context().eth_call(EthCall::new(FEE_ORACLE, &data), Sharing::Fresh).await?;
         let CallOutcome::Returned(fee) = outcome else { return Ok(Wei::ZERO) };
         Ok(getL1FeeUpperBoundCall::abi_decode_returns(&fee).map_or(Wei::ZERO, Wei::saturating_from))

@@ -64,6 +64,8 @@ impl Executor {
         })?;
         let Some((operation, may_send)) = committed else { return Ok(None) };
         if let Some(signed) = signed.filter(|_| may_send) {
+            // The caller goes on to wait for the receipt, so nothing else need ask for it meanwhile.
+            let _awaiting = self.awaiting_receipts.read().await;
             let sender = self.sender.in_lane(request.lane);
             let mut sending = std::pin::pin!(sender.send(&signed, operation.deadline));
             if timeout(SEND_WITHIN_TURN, &mut sending).await.is_err() {

@@ -147,7 +147,7 @@ impl Executor {
             let call = Call::of(action, &self.contracts());
             let (wallet, verdict) = self.ask_node(view, request, &call, assessment).await?;
             let estimate = match verdict {
-                GasVerdict::Needs(estimate) if fits_with_room(estimate, action) => estimate,
+                GasVerdict::Needs(gas) if fits_with_room(gas, action) => view.estimate(gas, &call),
                 GasVerdict::Reverts(revert) => return self.objection(view, &remaining, progress, revert),
                 GasVerdict::Needs(_) | GasVerdict::TooLarge => {
                     if !halve_step(plan, *step) {
@@ -191,8 +191,8 @@ impl Executor {
         mut call: Call,
     ) -> Result<StepDecision> {
         let wallet = self.wallet_state(view, request).await?;
-        let estimate = match self.node.estimate(&Call { value: U256::ZERO, ..call.clone() }, None).await? {
-            GasVerdict::Needs(estimate) => estimate,
+        let estimate = match self.node.try_out(&Call { value: U256::ZERO, ..call.clone() }, None).await? {
+            GasVerdict::Needs(gas) => view.estimate(gas, &call),
             GasVerdict::Reverts(revert) => return Err(revert.into()),
             GasVerdict::TooLarge => return Err(Refusal::TooMuchGas { largest: None }.into()),
         };
@@ -216,12 +216,12 @@ impl Executor {
         let node = self.node.in_lane(request.lane);
         let mut verdict = match view.guessed.clone().filter(|(guessed, _)| guessed == call) {
             Some((_, verdict)) => verdict,
-            None => node.estimate(call, None).await?,
+            None => node.try_out(call, None).await?,
         };
         let model_reverts = matches!(assessment.revert, Some((0, _)));
         if matches!(verdict, GasVerdict::Reverts(_)) != model_reverts && assessment.purpose != Purpose::Housekeeping {
             // The two may have seen different blocks.
-            verdict = node.estimate(call, Some(view.block())).await.unwrap_or(verdict);
+            verdict = node.try_out(call, Some(view.block())).await.unwrap_or(verdict);
         }
         Ok((self.wallet_state(view, request).await?, verdict))
     }

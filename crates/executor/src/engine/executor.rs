@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use alloy_primitives::Address;
+use alloy_primitives::{Address, B256};
 use hashpower_core::Contracts;
 use hashpower_mcp::{App, Network};
 use parking_lot::Mutex;
 
 use super::error::Result;
+use super::view::View;
 use crate::chain::Node;
 use crate::home::{ApiKey, Home};
 use crate::journal::{Journal, JournalResult};
@@ -35,6 +36,8 @@ pub struct Executor {
     pub(super) audit_tried_until: AtomicU64,
     /// When this process last read the account for a caller who waits for events.
     pub(super) looked_for_events: Mutex<Option<tokio::time::Instant>>,
+    /// This process's newest reading, from which the next is guessed.
+    pub(super) last_view: Mutex<Option<View>>,
     /// The ledger that this process last saw the node serve.
     ledger_seen: Mutex<Option<Ledger>>,
     /// How many of this process's requests to the RPC are in the journal's count.
@@ -60,6 +63,7 @@ impl Executor {
             awaiting_receipts: tokio::sync::RwLock::default(),
             audit_tried_until: AtomicU64::default(),
             looked_for_events: Mutex::default(),
+            last_view: Mutex::default(),
             ledger_seen: Mutex::default(),
             requests_counted: AtomicU64::default(),
         })
@@ -105,7 +109,7 @@ impl Executor {
 
     /// The ledger of the chain that the node serves, or if a sandbox does not answer, of the one it last served.
     pub async fn ledger(&self) -> Result<Ledger> {
-        match self.served_ledger(Lane::Ordinary).await {
+        match self.served_ledger(Lane::Ordinary, None).await {
             Ok(ledger) => Ok(ledger),
             Err(error) => self.journal.current_ledger()?.ok_or(error),
         }
@@ -133,8 +137,9 @@ impl Executor {
         }
     }
 
-    pub(super) async fn served_ledger(&self, lane: Lane) -> Result<Ledger> {
-        let ledger = self.journal.enter_ledger(&self.node.in_lane(lane).identity().await?)?;
+    /// `genesis_hash` saves a request, if it was just read.
+    pub(super) async fn served_ledger(&self, lane: Lane, genesis_hash: Option<B256>) -> Result<Ledger> {
+        let ledger = self.journal.enter_ledger(&self.node.in_lane(lane).identity_given(genesis_hash).await?)?;
         if self.ledger_seen.lock().replace(ledger).is_some_and(|earlier| earlier != ledger) {
             self.node.app().rewind_to(0);
         }

@@ -95,6 +95,11 @@ impl Executor {
 }
 
 impl View {
+    /// What `call` takes, given the gas that the node says it needs.
+    pub(super) fn estimate(&self, gas: u64, call: &Call) -> Estimate {
+        Estimate { gas, l1_fee: self.l1_fees.of(call) }
+    }
+
     /// A sentence for the owner, if the wallet's ETH may not be enough to get out with gas at `price`.
     pub fn low_gas_warning(&self, price: Option<Wei>) -> Option<String> {
         let needed = cost_of_exits(self.exchange(), self.wallet(), price.unwrap_or_default());
@@ -129,9 +134,9 @@ pub(super) fn split_by_model(view: &View, plan: &mut Plan, first: usize) -> Resu
 }
 
 /// Whether the node's estimate is under the cap, with room for late orders if the action could be split to make it.
-pub(super) fn fits_with_room(estimate: Estimate, action: &Action) -> bool {
-    let has_room = gas::limit(estimate.gas, action) < gas::TRANSACTION_CAP;
-    gas::fits(estimate.gas) && (has_room || is_all_or_none(action))
+pub(super) fn fits_with_room(needed: u64, action: &Action) -> bool {
+    let has_room = gas::limit(needed, action) < gas::TRANSACTION_CAP;
+    gas::fits(needed) && (has_room || is_all_or_none(action))
 }
 
 /// Splits a step that the node finds too large. Returns `false` if it cannot be split.

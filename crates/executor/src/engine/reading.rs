@@ -1,20 +1,20 @@
 //! Reading the account: in full before a signature, and in one request for the watcher.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{join, try_join};
 use hashpower_core::plan::Scope;
-use hashpower_core::{Action, Expiry, Market, Venue};
-use hashpower_mcp::read::{self, Portfolio};
+use hashpower_core::{Expiry, Market, Side, Venue};
+use hashpower_mcp::read::{self, Markets, Portfolio, Sweep, SweepLimit};
 use hashpower_mcp::{Context, ToolError, UpstreamFailure};
 use tokio::time::{sleep, timeout};
 
 use super::error::{Error, Result};
 use super::executor::Executor;
-use super::view::{Books, Likely, View};
-use crate::chain::ChainError;
+use super::guessing::Likely;
+use super::view::{Books, View};
+use crate::chain::{ChainError, ExtraSlots, Extras, Round};
 use crate::journal::JournalResult;
 use crate::model::{Call, Lane, Ledger, Operation};
 
@@ -49,24 +49,35 @@ impl Executor {
     }
 
     async fn read_in_full(&self, lane: Lane, books: &Books, likely: &Likely, check: ReorgCheck) -> Result<View> {
-        let node = self.node.in_lane(lane);
         for reading in 0..MAX_READINGS {
             // What cannot be settled stays pending, and must not stand in the way of a cancel.
             within_patience(lane, self.follow_in(lane)).await;
+            let round = Round::new(&self.node, lane);
+            let expected = self.expected_view();
             let guess = async {
-                let call = Call::of(&likely_action(likely, &node.context()).await?, &self.contracts());
-                node.estimate(&call, None).await.ok().map(|verdict| (call, verdict))
+                let action = self.guess(&self.node.in_lane(lane).context(), likely, expected.as_ref()).await?;
+                let call = Call::of(&action, &self.contracts());
+                round.try_out(&call).await.ok().map(|verdict| (call, verdict))
             };
-            let wallet = try_join(self.served_ledger(lane), async { Ok(node.wallet_state().await?) });
-            let portfolio = async { Ok(self.load_portfolio(lane, books).await) };
-            let (reads, guessed) = join(try_join(portfolio, wallet), guess).await;
-            let (portfolio, (ledger, wallet_state)) = reads?;
+            let cx = round.multicall_context();
+            let account = async { Ok(self.load_account(&cx, lane, books, expected.as_ref()).await) };
+            let (reads, guessed) = join(try_join(account, round.wallet_state()), guess).await;
+            let (account, mut wallet_state) = reads?;
+            match account {
+                Ok((_, extras)) => wallet_state = round.confirm(wallet_state, &extras).await?,
+                // A reorg may be why.
+                Err(Error::Chain(ref error)) if error.is_behind() => {}
+                Err(Error::Chain(ref error)) if round.note_failure(error) => continue,
+                Err(error) => return Err(error),
+            }
+            let genesis_hash = account.as_ref().ok().and_then(|(_, extras)| extras.genesis_hash);
+            let ledger = self.served_ledger(lane, genesis_hash).await?;
             let last_mined = self.journal.last_mined(ledger)?;
             let is_uncounted = last_mined.is_some_and(|mined| mined.nonce >= wallet_state.mined);
             // If the node's count lacks a transaction that was mined, even an exit must know why. After a reorg that one
             // could be mined again, and a second close behind it would flip the position.
             let check = if is_uncounted { ReorgCheck::Required } else { check };
-            if let Some(view) = self.line_up(lane, ledger, books, portfolio, check).await? {
+            if let Some(view) = self.line_up(lane, ledger, books, account, check).await? {
                 if lane == Lane::Ordinary {
                     // After a cancel or a settlement, it is harder to tell what had changed before it.
                     let _ = self.follow_any_jobs(&view);
@@ -88,16 +99,17 @@ impl Executor {
     /// As [`Self::glance`], for what need not go first.
     pub async fn glance_in(&self, lane: Lane, books: &Books, last_block: Option<u64>) -> Result<View> {
         if let Some((last_block, ledger)) = last_block.zip(self.journal.current_ledger()?) {
-            let portfolio = self.load_portfolio(lane, books).await;
+            let cx = self.node.in_lane(lane).context();
+            let account = self.load_account(&cx, lane, books, self.expected_view().as_ref()).await;
             // The transport goes back only on proof of a reorg or of a restarted sandbox.
-            match portfolio.as_ref().map(|portfolio| portfolio.head.number) {
+            match account.as_ref().map(|(portfolio, _)| portfolio.head.number) {
                 Ok(block) if block < last_block => {
-                    if self.served_ledger(lane).await? == ledger {
+                    if self.served_ledger(lane, None).await? == ledger {
                         self.journal.without_fsync(|| self.tracker(ledger).note_lower_head(block))?;
                     }
                 }
                 _ => {
-                    if let Some(view) = self.line_up(lane, ledger, books, portfolio, ReorgCheck::IfSurprised).await? {
+                    if let Some(view) = self.line_up(lane, ledger, books, account, ReorgCheck::IfSurprised).await? {
                         return Ok(view);
                     }
                 }
@@ -109,7 +121,9 @@ impl Executor {
     /// Reads the account once, so that the first order takes one round, then follows every pending transaction.
     pub async fn keep_following(self: Arc<Self>) {
         let _ = self.policy();
-        let _ = self.view(Books::None).await;
+        let perpetual =
+            Sweep { markets: Markets::One(Market::Perps, Side::Buy), limit: SweepLimit::Slippage(0), size: None };
+        let _ = self.view(Books::Orders(vec![perpetual])).await;
         loop {
             sleep(BACKGROUND_PAUSE).await;
             let _ = self.follow_unattended().await;
@@ -153,24 +167,32 @@ impl Executor {
         }
     }
 
-    async fn load_portfolio(&self, lane: Lane, books: &Books) -> Result<Portfolio> {
+    async fn load_account(
+        &self,
+        cx: &Context,
+        lane: Lane,
+        books: &Books,
+        expected: Option<&View>,
+    ) -> Result<(Portfolio, Extras)> {
         self.require_own_transactions()?;
         // The chain cannot list orders left at an expired date, so those last seen are named.
         let snapshot = self.journal.current_ledger()?.map(|ledger| self.journal.snapshot(ledger)).transpose()?;
         let seen = snapshot.flatten().into_iter().flat_map(|snapshot| snapshot.orders);
+        let expected = expected.map(View::exchange);
+        let placed = expected.iter().flat_map(|exchange| exchange.orders_of(self.wallet())).copied();
         let request = read::Request {
             sweeps: books.sweeps(),
-            known_orders: seen.map(|order| (order.market, order.id)).collect(),
+            known_orders: seen.chain(placed).map(|order| (order.market, order.id)).collect(),
+            known_positions: expected.iter().flat_map(|exchange| exchange.account(self.wallet()).positions()).collect(),
             known_dates: self.dates_that_jobs_held(lane)?,
             holders_of: if let Books::Holders(expiry) = books { vec![*expiry] } else { Vec::new() },
             ..read::Request::wallet(self.wallet())
         };
-        let cx = self.node.in_lane(lane).context();
-        let mut portfolio = request.load(&cx).await.map_err(ChainError)?;
+        let (mut portfolio, extras) = request.load_with(cx, ExtraSlots::plan).await.map_err(ChainError)?;
         if matches!(books, Books::Closing(scope) if *scope != Scope::Venue(Venue::Perps)) {
-            portfolio.load_losers(&cx).await.map_err(ChainError)?;
+            portfolio.load_losers(cx).await.map_err(ChainError)?;
         }
-        Ok(portfolio)
+        Ok((portfolio, extras.value.read(&extras.reply)))
     }
 
     /// If somebody else has since settled one of these, its price is still read.
@@ -188,14 +210,14 @@ impl Executor {
         lane: Lane,
         ledger: Ledger,
         books: &Books,
-        portfolio: Result<Portfolio>,
+        account: Result<(Portfolio, Extras)>,
         check: ReorgCheck,
     ) -> Result<Option<View>> {
         let tracker = self.tracker(ledger);
         let last_own_block =
             || JournalResult::Ok(self.journal.last_mined(ledger)?.and_then(|it| Some(it.receipt?.block)));
-        let suspects_reorg = match &portfolio {
-            Ok(Portfolio { exchange, head, .. }) => {
+        let suspects_reorg = match &account {
+            Ok((Portfolio { exchange, head, .. }, _)) => {
                 last_own_block()? > Some(head.number) || tracker.is_surprising(exchange, head.number)?
             }
             Err(error) => matches!(error, Error::Chain(error) if error.is_behind()),
@@ -210,7 +232,7 @@ impl Executor {
         if was_reorganised {
             return Ok(None);
         }
-        let portfolio = portfolio?;
+        let (portfolio, extras) = account?;
         let Portfolio { exchange, head, .. } = &portfolio;
         let list = |observe: &dyn Fn() -> JournalResult<_>| {
             if last_own_block()? > Some(head.number) {
@@ -223,7 +245,7 @@ impl Executor {
         // If the journal cannot be written, compare without recording, so that alerts still go out.
         let listed = recorded.or_else(|_| list(&|| tracker.observe_without_recording(exchange, head.number)))?;
         let in_force = self.policy()?;
-        Ok(listed.map(|(next_nonce, pending, observation)| View {
+        let view = listed.map(|(next_nonce, pending, observation)| View {
             ledger,
             portfolio,
             books: books.clone(),
@@ -232,8 +254,13 @@ impl Executor {
             in_force,
             next_nonce,
             wallet_state: None,
+            l1_fees: extras.l1_fees,
             guessed: None,
-        }))
+        });
+        if view.is_some() {
+            self.last_view.lock().clone_from(&view);
+        }
+        Ok(view)
     }
 }
 
@@ -242,13 +269,5 @@ async fn within_patience<T, E>(lane: Lane, work: impl Future<Output = std::resul
     match lane {
         Lane::Exit => timeout(EXIT_PATIENCE, work).await.ok()?.ok(),
         Lane::Ordinary => work.await.ok(),
-    }
-}
-
-async fn likely_action(likely: &Likely, cx: &Context) -> Option<Action> {
-    match likely {
-        Likely::Unknown => None,
-        Likely::Action(action) => Some(action.clone()),
-        Likely::Order(order) => order.guess(cx, BTreeMap::new()).await,
     }
 }

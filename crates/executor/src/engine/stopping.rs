@@ -7,8 +7,9 @@ use hashpower_mcp::Context;
 
 use super::error::{Error, Refusal, Result};
 use super::executor::Executor;
+use super::guessing::Likely;
 use super::submission::{Outcome, Submission};
-use super::view::{Books, Likely, View};
+use super::view::{Books, View};
 use crate::journal::JournalResult;
 use crate::model::{Caller, Ending, EventKind, Lane, Notice, Operation, Plan, Request, Status};
 
@@ -71,7 +72,7 @@ impl Executor {
     /// Cancels every order that `caller`'s stop covers, and succeeds only once none is left or on its way.
     pub async fn finish_stop(&self, cx: &Context, caller: &Caller) -> Result<StopReport> {
         let lane = Lane::Exit;
-        let ledger = self.served_ledger(lane).await?;
+        let ledger = self.served_ledger(lane, None).await?;
         let covered = |view: &View| self.orders_of(view, caller.confinement());
         let mut cancels = Vec::<Operation>::new();
         loop {
@@ -100,7 +101,8 @@ impl Executor {
             let planner = |view: &View| Ok(Plan::of(plan::cancel(&covered(view)?)));
             let submission =
                 Submission::new(Request::internal(caller.clone(), "stop_all", lane), Books::None, &planner);
-            if let Outcome::Journaled(operation) = self.submit(cx, submission).await? {
+            let likely = planner(&view)?.actions_from(0).first().cloned().into();
+            if let Outcome::Journaled(operation) = self.submit(cx, Submission { likely, ..submission }).await? {
                 cancels.push(*operation);
             }
         }

@@ -3,7 +3,8 @@
 use hashpower_core::Exchange;
 
 use super::error::Result;
-use super::view::{Books, Likely, View};
+use super::guessing::Likely;
+use super::view::{Books, View};
 use crate::model::{Operation, Plan, Request};
 
 /// Turns a reading of the account into steps. It may be called again on a newer reading.

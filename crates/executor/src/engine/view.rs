@@ -4,10 +4,9 @@ use alloy_primitives::Address;
 use hashpower_core::plan::Scope;
 use hashpower_core::{Action, Exchange, Expiry, Market, Quantity, Timestamp, Usdc};
 use hashpower_mcp::read::{Markets, Portfolio, Sweep, SweepLimit};
-use hashpower_mcp::trade::OrderArgs;
 
 use super::error::Result;
-use crate::chain::{GasVerdict, WalletState};
+use crate::chain::{GasVerdict, L1Fees, WalletState};
 use crate::model::{Call, Ledger, Transaction, Wei};
 use crate::policy::{Policy, PolicyInForce};
 use crate::tracking::Observation;
@@ -52,23 +51,8 @@ impl Books {
     }
 }
 
-/// The transaction that a plan will probably begin with. A wrong guess costs a round, and nothing else.
-#[derive(Debug, Clone)]
-pub enum Likely {
-    Unknown,
-    Action(Action),
-    /// Its price may have to come from the book.
-    Order(Box<OrderArgs>),
-}
-
-impl From<Option<Action>> for Likely {
-    fn from(action: Option<Action>) -> Self {
-        action.map_or(Self::Unknown, Self::Action)
-    }
-}
-
 /// The account at one block, which includes every own transaction that the journal knows to be mined.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct View {
     pub ledger: Ledger,
     pub portfolio: Portfolio,
@@ -82,7 +66,8 @@ pub struct View {
     pub(super) next_nonce: u64,
     /// Absent from the watcher's readings, which sign nothing.
     pub(super) wallet_state: Option<WalletState>,
-    /// The node's verdict on the [`Likely`] transaction.
+    pub(super) l1_fees: L1Fees,
+    /// The node's verdict on the [`Likely`](super::Likely) transaction.
     pub(super) guessed: Option<(Call, GasVerdict)>,
 }
 

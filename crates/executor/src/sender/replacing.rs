@@ -67,8 +67,8 @@ impl Sender {
             return Ok(());
         }
         let call = Call::no_op(self.node.wallet());
-        let GasVerdict::Needs(estimate) = self.node.estimate(&call, None).await? else { return Ok(()) };
-        let fees = GasOffer::offer(wallet.prices, estimate.gas, estimate.l1_fee, limits.exit_price);
+        let GasVerdict::Needs(gas) = self.node.try_out(&call, None).await? else { return Ok(()) };
+        let fees = GasOffer::offer(wallet.prices, gas, self.node.l1_fee(&call).await?, limits.exit_price);
         let signed = self.sign(ledger, nonce, &call, fees).await?;
         let note = format!("use up nonce {nonce}, which holds back later transactions.");
         let plan = Plan { steps: vec![Step::Transfer(call)], note, ..Plan::default() };

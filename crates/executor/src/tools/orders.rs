@@ -34,7 +34,7 @@ pub async fn place_order(cx: &Context, write: Write<Both<OrderArgs, OwnWallet>>)
         )));
     }
     let books = Books::Orders(args.sweeps().map_err(unsigned)?);
-    let likely = Likely::Order(Box::new(args.clone()));
+    let likely = Likely::Order(Box::new(args.clone()), submission.request.caller.clone());
     submission
         .run(books, likely, &|view| plan_placing(submission.executor, view, &submission.request.caller, &args))
         .await
@@ -43,10 +43,13 @@ pub async fn place_order(cx: &Context, write: Write<Both<OrderArgs, OwnWallet>>)
 pub async fn modify_order(cx: &Context, write: Write<ModifyArgs>) -> ToolResult<OperationReport> {
     let (submission, args) = write.open(cx, "modify_order")?;
     // Which books the new orders could cross depends on where the old ones rest.
-    let likely = match submission.executor.view(Books::None).await {
-        Ok(view) => args.action(&view.portfolio).ok(),
-        Err(_) if submission.executor.known(&submission.request).is_ok_and(|known| known.is_some()) => None,
-        Err(error) => return Err(submission.failed(error)),
+    let likely = match submission.executor.likely_change(&args) {
+        Some(action) => Some(action),
+        None => match submission.executor.view(Books::None).await {
+            Ok(view) => args.action(&view.portfolio).ok(),
+            Err(_) if submission.executor.known(&submission.request).is_ok_and(|known| known.is_some()) => None,
+            Err(error) => return Err(submission.failed(error)),
+        },
     };
     let books = Books::for_actions(likely.as_slice());
     let planner = |view: &View| plan_changes(submission.executor, view, &args);
@@ -100,7 +103,7 @@ pub async fn cancel_orders(cx: &Context, write: Write<CancelArgs>) -> ToolResult
         let note = notes.into_iter().flatten().collect::<Vec<_>>().join(" ");
         Ok(Plan { note, ..Plan::of(plan::cancel(&orders)) })
     };
-    submission.run(Books::None, Likely::Unknown, &planner).await
+    submission.run(Books::None, Likely::Cancel(args.clone(), submission.request.caller.clone()), &planner).await
 }
 
 pub async fn close_position(cx: &Context, write: Write<CloseArgs>) -> ToolResult<OperationReport> {
@@ -108,6 +111,6 @@ pub async fn close_position(cx: &Context, write: Write<CloseArgs>) -> ToolResult
     let request = args.request().map_err(unsigned)?;
     let terms = CloseTerms { request, limit: PriceLimit::FromMid(args.slippage_bps.0), is_owners: false };
     submission
-        .run(Books::Closing(request.scope), Likely::Unknown, &|view| submission.executor.plan_close(view, terms))
+        .run(Books::Closing(request.scope), Likely::Close(terms), &|view| submission.executor.plan_close(view, terms))
         .await
 }

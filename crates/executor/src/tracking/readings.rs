@@ -17,7 +17,7 @@ const UNSEEN_FUNDING: Usdc = Usdc::DOLLAR;
 const MAX_UNAUDITED_SPANS: usize = 64;
 
 /// What a reading showed that the journal does not hold.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Observation {
     /// Fills that were inferred while a transaction was pending.
     pub unrecorded_fills: Vec<Spend>,

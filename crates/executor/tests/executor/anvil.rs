@@ -67,8 +67,8 @@ impl Anvil {
         let now = self.clock.now();
         let id = self.journal.add_operation(self.ledger, &request, &plan, None, now + validity, now).unwrap();
         let wallet = self.node.wallet_state().await.unwrap();
-        let GasVerdict::Needs(estimate) = self.node.estimate(&call, None).await.unwrap() else { panic!("no estimate") };
-        let fees = GasOffer::offer(wallet.prices, estimate.gas, estimate.l1_fee, LIMITS.price);
+        let GasVerdict::Needs(gas) = self.node.try_out(&call, None).await.unwrap() else { panic!("no estimate") };
+        let fees = GasOffer::offer(wallet.prices, gas, self.node.l1_fee(&call).await.unwrap(), LIMITS.price);
         let nonce = wallet.mined.max(self.journal.next_nonce(self.ledger).unwrap());
         let signed = self.sender.sign(self.ledger, nonce, &call, fees).await.unwrap();
         let reserved = Reserved { chain_time: now.seconds(), ..Reserved::default() };

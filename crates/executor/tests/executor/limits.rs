@@ -310,12 +310,8 @@ fn gas() {
 #[test]
 fn the_l1_data_fee_counts_toward_gas() {
     let desk = Desk::new();
-    let fee = format!("{:#066x}", 10_u64.pow(16));
     desk.proxy.hook(move |request| {
-        if request.body["params"][0]["to"] == "0x420000000000000000000000000000000000000f" {
-            return request.answer(json!(fee));
-        }
-        let mut reply = request.forward()?;
+        let mut reply = request.forward_with_views(|view| (view.target == FEE_ORACLE).then_some(10_u64.pow(16)))?;
         if request.is("eth_getTransactionReceipt") && reply["result"].is_object() {
             (reply["result"]["l1Fee"], reply["result"]["effectiveGasPrice"]) =
                 (json!("0x2386f26fc10000"), json!("0x0"));

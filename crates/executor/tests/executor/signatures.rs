@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
+use alloy_sol_types::SolCall;
+use hashpower_core::abi::IMulticall3::getChainIdCall;
 use hashpower_core::{Action, Contracts};
 use serde_json::json;
 
@@ -280,8 +282,12 @@ fn nothing_is_signed_for_another_chain() {
     let desk = Desk::new();
     let mut client = desk.client();
     client.ok("place_order", bid("first"));
-    desk.proxy
-        .hook(|request| if request.is("eth_chainId") { request.answer(json!("0x2105")) } else { request.forward() });
+    desk.proxy.hook(|request| match request.is("eth_chainId") {
+        true => request.answer(json!("0x2105")),
+        false => {
+            request.forward_with_views(|view| view.callData.starts_with(&getChainIdCall::SELECTOR).then_some(0x2105))
+        }
+    });
     let error = client.call("place_order", bid("second")).unwrap_err();
     assert_eq!((&error["code"], &error["details"]["signed"]), (&json!("wrong_chain"), &json!(false)));
     assert_eq!(desk.proxy.offered().len(), 1);

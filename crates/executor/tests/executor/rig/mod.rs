@@ -6,6 +6,7 @@ mod desk;
 mod journal;
 mod office;
 mod proxy;
+mod views;
 
 use std::time::{Duration, Instant};
 
@@ -22,6 +23,7 @@ pub use self::desk::Desk;
 pub use self::journal::Journal;
 pub use self::office::Office;
 pub use self::proxy::{Passing, Proxy, get, post, rpc};
+pub use self::views::FEE_ORACLE;
 
 pub const DAY: u64 = 86_400;
 pub const OTHER: Address = Address::repeat_byte(0x11);
