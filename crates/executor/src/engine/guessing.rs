@@ -49,7 +49,7 @@ impl Executor {
                 let view = expected?;
                 let own = self.orders_of(view, caller.confinement()).ok()?;
                 let named = args.select(cx, &view.portfolio).ok()?;
-                plan::cancel(named.iter().filter(|order| own.contains(order))).into_iter().next()
+                plan::cancel(own.iter().filter(|order| named.contains(order))).into_iter().next()
             }
             Likely::Close(terms) => likely_close(expected?, *terms),
         }

@@ -118,12 +118,12 @@ impl Executor {
         self.view_to_sign(lane, books, &Likely::Unknown).await
     }
 
-    /// Reads the account once, so that the first order takes one round, then follows every pending transaction.
+    /// Reads the account and a book once, so that the first order takes one round, then follows what is pending.
     pub async fn keep_following(self: Arc<Self>) {
         let _ = self.policy();
-        let perpetual =
-            Sweep { markets: Markets::One(Market::Perps, Side::Buy), limit: SweepLimit::Slippage(0), size: None };
-        let _ = self.view(Books::Orders(vec![perpetual])).await;
+        let markets = Markets::One(Market::Perps, Side::Buy);
+        let any_order = Sweep { markets, limit: SweepLimit::Slippage(1), size: None };
+        let _ = self.view(Books::Orders(vec![any_order])).await;
         loop {
             sleep(BACKGROUND_PAUSE).await;
             let _ = self.follow_unattended().await;

@@ -38,6 +38,7 @@ mod rationed_nodes;
 mod remote_signer;
 mod reports;
 mod rig;
+mod rounds;
 mod setbacks;
 mod setup;
 mod signatures;

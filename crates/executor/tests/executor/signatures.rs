@@ -158,6 +158,22 @@ fn an_ioc_that_only_crosses_its_own_order_is_no_trade() {
     assert_eq!(client.used("max_daily_usdc"), "0");
 }
 
+/// Sells to the bid at $39 once the account has been read, and just before the first request for `method`.
+fn fill_after_the_reading(desk: &Desk, method: &'static str) {
+    let sandbox = Arc::clone(&desk.sandbox);
+    let readings = AtomicU32::new(0);
+    let filling = std::sync::Once::new();
+    desk.proxy.hook(move |request| {
+        if request.is(method) {
+            eventually("the account is read", || readings.load(SeqCst) > 0);
+            filling.call_once(|| other_trades(&sandbox, PERPS, -1, 3_900));
+        }
+        let reply = request.forward();
+        readings.fetch_add(request.is("eth_call").into(), SeqCst);
+        reply
+    });
+}
+
 #[test]
 fn an_order_that_fills_during_cancel_all_does_not_save_the_others() {
     for moment in ["eth_estimateGas", "eth_sendRawTransaction"] {
@@ -166,8 +182,7 @@ fn an_order_that_fills_during_cancel_all_does_not_save_the_others() {
         for cents in [3_900, 3_800, 3_700] {
             client.ok("place_order", order(PERPS, 1, cents, "GTC"));
         }
-        let sandbox = Arc::clone(&desk.sandbox);
-        desk.proxy.before_first(moment, move || other_trades(&sandbox, PERPS, -1, 3_900));
+        fill_after_the_reading(&desk, moment);
         assert_eq!(client.ok("cancel_orders", json!({}))["status"], "confirmed");
         assert_eq!((desk.orders(), desk.position(PERPS)), (vec![], 1));
         assert_eq!(client.used("max_daily_usdc"), "39");
@@ -180,8 +195,7 @@ fn a_cancel_whose_order_fills_first_does_not_claim_it() {
         let desk = Desk::new();
         let mut client = desk.client();
         client.ok("place_order", bid("filled"));
-        let sandbox = Arc::clone(&desk.sandbox);
-        desk.proxy.before_first(moment, move || other_trades(&sandbox, PERPS, -1, 3_900));
+        fill_after_the_reading(&desk, moment);
         let result = client.ok("cancel_orders", json!({}));
         assert!(result["summary"].as_str().unwrap().contains("Not cancelled: 1 of 1"), "{result}");
     }
