@@ -36,6 +36,8 @@ async fn fetch(request: web_sys::Request, env: Env, _: worker::Context) -> worke
 
 #[wasm_bindgen(js_name = warmUp)]
 pub fn warm_up() {
+    // An isolate's first line makes the platform load its formatter, which would cost the first request 3 ms.
+    WorkerHost.log(concat!(r#"{"event":"start","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#));
     rehearsal::rehearse(rehearsal::RECORDING);
 }
 
