@@ -27,6 +27,27 @@ pub struct Faults {
     pub down: bool,
     /// Whose error codes and words it uses.
     pub provider: Provider,
+    /// What is wrong with its WebSockets alone.
+    pub socket: Option<SocketFault>,
+}
+
+impl Faults {
+    pub(crate) fn refuses_sockets(&self) -> bool {
+        self.down || self.out_of_quota || self.socket == Some(SocketFault::Refused)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum SocketFault {
+    /// The open sockets are cut, once. New ones work.
+    Dropped,
+    /// The open sockets are cut, and new ones get a 503.
+    Refused,
+    /// Sockets stay open and send nothing, not even an answer to a ping.
+    Silent,
+    /// Sockets answer pings and calls, but lose every subscription.
+    Unsubscribed,
 }
 
 /// How far behind the chain a node or a subgraph is.
@@ -66,12 +87,15 @@ pub struct SubgraphFaults {
 /// What one node has been asked since the sandbox started. Control methods are not counted.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Traffic {
-    /// HTTP requests, so a batch is one.
+    /// HTTP requests and messages on a socket, so a batch is one.
     pub requests: u64,
     /// JSON-RPC calls, refused or not.
     pub calls: u64,
     /// The calls refused for the rate, the quota or an outage.
     pub refused: u64,
+    /// The notifications that its sockets have sent.
+    #[serde(default)]
+    pub pushes: u64,
     /// The calls by method.
     pub methods: BTreeMap<String, u64>,
 }

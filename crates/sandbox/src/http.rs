@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use axum::body::{Body, Bytes};
-use axum::extract::{DefaultBodyLimit, Path, Request, State};
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
+use axum::extract::{DefaultBodyLimit, Path, Request, State, WebSocketUpgrade};
 use axum::http::header::{
     ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_TYPE, HeaderValue, ORIGIN, RETRY_AFTER, VARY,
 };
@@ -16,6 +17,7 @@ use serde::Deserialize;
 
 use crate::hyperliquid::{Reply, Route};
 use crate::node::{Node, SUBGRAPH_NAMES};
+use crate::socket::Session;
 use crate::subgraph::{Outage, Subgraphs};
 use crate::{MAIN_NODE, lock, rpc};
 
@@ -24,7 +26,7 @@ const MAX_GRAPHQL_BYTES: usize = 256 << 10;
 
 #[derive(Debug)]
 pub(crate) struct Shared {
-    pub node: Mutex<Node>,
+    pub node: Arc<Mutex<Node>>,
     pub subgraphs: Subgraphs,
 }
 
@@ -40,7 +42,7 @@ struct HyperliquidPath {
 
 /// A node's URL has the subgraphs and Hyperliquid under it too, so that it can stand for the sandbox's.
 pub(crate) fn router(shared: Arc<Shared>) -> Router {
-    let rpc_route = post(json_rpc).layer(DefaultBodyLimit::max(MAX_RPC_BYTES));
+    let rpc_route = post(json_rpc).get(socket).layer(DefaultBodyLimit::max(MAX_RPC_BYTES));
     let graphql_route = post(graphql).layer(DefaultBodyLimit::max(MAX_GRAPHQL_BYTES));
     Router::new()
         .route("/", rpc_route.clone())
@@ -56,9 +58,9 @@ pub(crate) fn router(shared: Arc<Shared>) -> Router {
 }
 
 async fn json_rpc(State(shared): State<Arc<Shared>>, node: Option<Path<String>>, body: Bytes) -> Response {
-    let name = node.map_or_else(|| MAIN_NODE.to_owned(), |Path(name)| name);
+    let name = name_of(node);
     // Requests wait on locks and on the disk.
-    let Ok(reply) = tokio::task::spawn_blocking(move || rpc::answer(&shared.node, &name, &body)).await else {
+    let Ok(reply) = tokio::task::spawn_blocking(move || rpc::answer(&shared.node, &name, &body, None)).await else {
         return StatusCode::INTERNAL_SERVER_ERROR.into_response();
     };
     if !reply.stall.is_zero() {
@@ -69,6 +71,27 @@ async fn json_rpc(State(shared): State<Arc<Shared>>, node: Option<Path<String>>,
         Some(body) => (reply.status, retry_after, Json(body)).into_response(),
         None => StatusCode::NO_CONTENT.into_response(),
     }
+}
+
+async fn socket(
+    State(shared): State<Arc<Shared>>,
+    node: Option<Path<String>>,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> Response {
+    let Ok(upgrade) = upgrade else {
+        return (StatusCode::METHOD_NOT_ALLOWED, "POST JSON-RPC here, or open a WebSocket\n").into_response();
+    };
+    match Session::open(&shared.node, name_of(node)) {
+        Ok(Some(session)) => upgrade.max_message_size(MAX_RPC_BYTES).on_upgrade(async move |socket| {
+            session.serve(Arc::clone(&shared.node), socket).await;
+        }),
+        Ok(None) => (StatusCode::SERVICE_UNAVAILABLE, "Service Unavailable\n").into_response(),
+        Err(error) => (StatusCode::NOT_FOUND, error.to_string()).into_response(),
+    }
+}
+
+fn name_of(node: Option<Path<String>>) -> String {
+    node.map_or_else(|| MAIN_NODE.to_owned(), |Path(name)| name)
 }
 
 async fn graphql(State(shared): State<Arc<Shared>>, Path(path): Path<SubgraphPath>, body: Bytes) -> Response {
@@ -118,7 +141,7 @@ fn not_found() -> Response {
 }
 
 /// Anyone who can reach the sandbox can act as any wallet, so pages from other hosts are refused. Browsers send
-/// `Origin` with every POST, also after DNS rebinding.
+/// `Origin` with every POST and WebSocket, also after DNS rebinding.
 async fn admit_local_pages(request: Request, next: Next) -> Response {
     let Some(origin) = request.headers().get(ORIGIN).cloned() else { return next.run(request).await };
     let page = Uri::try_from(origin.as_bytes()).unwrap_or_default();

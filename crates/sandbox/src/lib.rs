@@ -35,6 +35,7 @@ mod node;
 mod options;
 mod rpc;
 mod sandbox;
+mod socket;
 mod subgraph;
 pub mod trace;
 
@@ -43,7 +44,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use contracts::{BTC_USD_FEED, HASHPRICE_BTC_FEED, HASHPRICE_USD_FEED, Version};
 pub use economy::Replay;
 pub use error::Error;
-pub use faults::{Faults, Lag, MAIN_NODE, Provider, Reorg, SubgraphFaults, Traffic};
+pub use faults::{Faults, Lag, MAIN_NODE, Provider, Reorg, SocketFault, SubgraphFaults, Traffic};
 pub use genesis::{DEMO_WALLET, FuturesGenesis, Genesis, PerpsGenesis, VenueFees};
 pub use hyperliquid::HyperliquidFaults;
 pub use hyperliquid_handle::Hyperliquid;

@@ -220,7 +220,7 @@ async fn launch(options: &Options, listener: TcpListener) -> Result<Arc<Shared>,
         Origin::Follow(network) => Some(Source::connect(network, &options.source_urls).await?).unzip(),
         _ => (None, None),
     };
-    let node = Mutex::new(Node::start(options, followed.as_ref())?);
+    let node = Arc::new(Mutex::new(Node::start(options, followed.as_ref())?));
     let shared = Arc::new(Shared { node, subgraphs: Subgraphs::default() });
     if let Some(mut source) = source {
         // A resumed chain may hold futures that settled meanwhile. They must have their prices before anyone is served.

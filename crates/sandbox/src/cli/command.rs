@@ -6,7 +6,9 @@ use alloy_primitives::{Address, B256};
 use chrono::DateTime;
 use clap::{Args, Subcommand, ValueEnum};
 use hashpower_core::{Expiry, Usdc, decimal};
-use hashpower_sandbox::{Faults, LEAST_BASE_FEE, Lag, MAIN_NODE, Provider, Reorg, SubgraphFaults, Traffic};
+use hashpower_sandbox::{
+    Faults, LEAST_BASE_FEE, Lag, MAIN_NODE, Provider, Reorg, SocketFault, SubgraphFaults, Traffic,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -162,6 +164,9 @@ pub(crate) struct FaultArguments {
     /// Whose errors to answer with
     #[arg(long, default_value = "alchemy")]
     provider: Provider,
+    /// What is wrong with its WebSockets
+    #[arg(long, value_name = "FAULT")]
+    socket: Option<SocketFault>,
 }
 
 impl HealthArguments {
@@ -181,6 +186,7 @@ impl From<&FaultArguments> for Faults {
             call_gas_cap: arguments.call_gas_cap,
             down: arguments.health.down,
             provider: arguments.provider,
+            socket: arguments.socket,
         }
     }
 }
@@ -282,7 +288,8 @@ fn describe_status(status: &Status) -> String {
     lines.join("\n")
 }
 
-pub(super) fn describe_traffic(Traffic { requests, calls, refused, methods }: &Traffic) -> String {
+pub(super) fn describe_traffic(Traffic { requests, calls, refused, pushes, methods }: &Traffic) -> String {
     let by_method: String = methods.iter().map(|(method, count)| format!("\n{count:>8}  {method}")).collect();
-    format!("Requests: {requests}. Calls in them: {calls}. Calls refused: {refused}.{by_method}")
+    let pushed = if *pushes > 0 { format!(" Messages pushed: {pushes}.") } else { String::new() };
+    format!("Requests: {requests}. Calls in them: {calls}. Calls refused: {refused}.{pushed}{by_method}")
 }

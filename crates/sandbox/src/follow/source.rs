@@ -70,7 +70,12 @@ impl Source {
             Network::Testnet => (84_532, Contracts::TESTNET, "https://sepolia.base.org"),
             Network::Mainnet => (8_453, Contracts::MAINNET, "https://mainnet.base.org"),
         };
-        let urls: Vec<_> = urls.iter().map(|url| url.trim()).filter(|url| !url.is_empty()).collect();
+        let mut urls: Vec<_> = urls.iter().map(|url| url.trim()).filter(|url| !url.is_empty()).collect();
+        // The executor's watcher shares the setting, and its sockets are of no use here.
+        let is_socket = |url: &&str| url.starts_with("ws");
+        if !urls.iter().all(is_socket) {
+            urls.retain(|url| !is_socket(url));
+        }
         let rpc = Rpc::connect(if urls.is_empty() { std::slice::from_ref(&public_url) } else { &urls }).await?;
         let contracts = match rpc.chain {
             // Another sandbox may stand in for either network.

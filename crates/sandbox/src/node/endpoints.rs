@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use crate::chain::{Chain, Delay};
-use crate::{Error, Faults, SubgraphFaults, Traffic};
+use crate::{Error, Faults, SocketFault, SubgraphFaults, Traffic};
 
 pub(crate) const SUBGRAPH_NAMES: [&str; 5] = ["oracles", "perps", "futures", "vault", "points"];
 const MAX_NODES: usize = 64;
@@ -25,6 +25,8 @@ pub(crate) struct Endpoint {
     pub faults: Faults,
     pub delay: Delay,
     pub traffic: Traffic,
+    /// How often its open sockets have been cut.
+    pub socket_cuts: u64,
     /// When each call of the last second was let through, while there is a rate limit.
     recent_calls: VecDeque<Instant>,
 }
@@ -64,6 +66,7 @@ impl Endpoints {
         let node = self.node(name)?;
         node.faults = faults;
         node.delay = delay;
+        node.socket_cuts += u64::from(faults.refuses_sockets() || faults.socket == Some(SocketFault::Dropped));
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! The chain with its clock and its own traders: everything that a request can change.
 //!
-//! Nothing runs between requests. Each first lets the node catch up with the time that has passed.
+//! Nothing runs between requests. Each first lets the node catch up with the time that has passed, as does an open
+//! socket several times a second.
 
 mod commands;
 mod endpoints;
@@ -11,6 +12,7 @@ mod start;
 use alloy_consensus::Transaction as _;
 use alloy_primitives::{Address, B256};
 use hashpower_core::{Action, Timestamp};
+use tokio::sync::watch;
 
 pub(crate) use endpoints::{Denial, Endpoints, SUBGRAPH_NAMES};
 pub(crate) use pool::Pool;
@@ -36,6 +38,8 @@ pub(crate) struct Node {
     pub hyperliquid: Gateway,
     /// The last block whose rounds Hyperliquid has seen.
     hyperliquid_block: u64,
+    /// The newest block's hash, for the sockets.
+    pub new_blocks: watch::Sender<B256>,
 }
 
 /// Who moves the market.
@@ -55,6 +59,8 @@ impl Node {
         self.update_hyperliquid()?;
         self.record_hyperliquid();
         self.chain.journal.as_mut().map_or(Ok(()), |journal| journal.commit())?;
+        let newest = self.chain.hashes.of(self.chain.head());
+        self.new_blocks.send_if_modified(|known| std::mem::replace(known, newest) != newest);
         if self.chain.has_outgrown_checkpoint() && self.is_left_running() {
             self.chain.forget(bots::thin);
             if let Err(error) = self.save_checkpoint() {

@@ -56,6 +56,7 @@ impl Node {
             endpoints: Endpoints::default(),
             hyperliquid: Gateway::default(),
             hyperliquid_block: 0,
+            new_blocks: Default::default(),
         }
     }
 

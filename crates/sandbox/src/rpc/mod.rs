@@ -7,6 +7,7 @@ mod objects;
 mod params;
 mod providers;
 mod rehearsal;
+mod subscriptions;
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -19,6 +20,7 @@ use crate::node::{Denial, Node};
 use crate::{Error, Faults, lock};
 use answer::{Answer, Failure};
 use params::Params;
+pub(crate) use subscriptions::Subscriptions;
 
 const MAX_BATCH: usize = 5_000;
 
@@ -40,8 +42,8 @@ struct Treatment {
     denial: Option<Denial>,
 }
 
-/// Answers `body` as the node called `name`.
-pub(crate) fn answer(node: &Mutex<Node>, name: &str, body: &[u8]) -> Reply {
+/// Answers `body` as the node called `name`. Only a socket has `subscriptions`.
+pub(crate) fn answer(node: &Mutex<Node>, name: &str, body: &[u8], subscriptions: Option<&mut Subscriptions>) -> Reply {
     let refusal = |failure: Failure| Reply {
         status: failure.status,
         body: Some(envelope(&Value::Null, Err(failure))),
@@ -55,17 +57,24 @@ pub(crate) fn answer(node: &Mutex<Node>, name: &str, body: &[u8]) -> Reply {
     if calls.is_empty() || calls.len() > MAX_BATCH {
         return refusal(Failure::new(-32600, format!("a batch must hold 1 to {MAX_BATCH} requests")));
     }
-    answer_calls(&mut lock(node), name, calls, request.is_array())
+    answer_calls(&mut lock(node), name, calls, request.is_array(), subscriptions)
         .unwrap_or_else(|error| refusal(Failure::from(error).with_status(StatusCode::NOT_FOUND)))
 }
 
-fn answer_calls(node: &mut Node, name: &str, calls: &[Value], is_batch: bool) -> Result<Reply, Error> {
+fn answer_calls(
+    node: &mut Node,
+    name: &str,
+    calls: &[Value],
+    is_batch: bool,
+    mut subscriptions: Option<&mut Subscriptions>,
+) -> Result<Reply, Error> {
     let metered: Vec<_> = calls.iter().filter_map(method_of).filter(|method| !rehearsal::handles(method)).collect();
     let endpoint = node.endpoints.node(name)?;
     let denial = endpoint.admit(&metered, Instant::now()).err();
     let treatment = Treatment { faults: endpoint.faults, delay: endpoint.delay.clone(), denial };
 
-    let answers: Vec<_> = calls.iter().map(|call| answer_one(node, call, &treatment)).collect();
+    let answers: Vec<_> =
+        calls.iter().map(|call| answer_one(node, call, &treatment, subscriptions.as_deref_mut())).collect();
     let status_of = |answer: &Answer| answer.as_ref().err().map_or(StatusCode::OK, |failure| failure.status);
     let shared_status =
         answers.iter().map(status_of).reduce(|all, next| if all == next { all } else { StatusCode::OK });
@@ -86,7 +95,12 @@ fn method_of(call: &Value) -> Option<&str> {
     call.get("method")?.as_str()
 }
 
-fn answer_one(node: &mut Node, call: &Value, treatment: &Treatment) -> Answer {
+fn answer_one(
+    node: &mut Node,
+    call: &Value,
+    treatment: &Treatment,
+    subscriptions: Option<&mut Subscriptions>,
+) -> Answer {
     let method = method_of(call).ok_or_else(|| Failure::new(-32600, "a request is an object with a method"))?;
     let params = Params::of(call)?;
     if rehearsal::handles(method) {
@@ -95,7 +109,10 @@ fn answer_one(node: &mut Node, call: &Value, treatment: &Treatment) -> Answer {
     if let Some(denial) = treatment.denial {
         return Err(providers::denied(denial, &treatment.faults));
     }
+    let no_socket = || Failure::new(-32601, "notifications not supported: open a WebSocket to this URL");
     node.serve(|node| match method {
+        "eth_subscribe" => subscriptions.ok_or_else(no_socket)?.add(node.chain.view(&treatment.delay), params),
+        "eth_unsubscribe" => subscriptions.ok_or_else(no_socket)?.remove(params),
         "eth_sendRawTransaction" => eth::send_signed(node, params),
         "eth_sendTransaction" => eth::send_unsigned(node, params),
         _ => eth::read(node.chain.view(&treatment.delay), &node.pool, &treatment.faults, method, params),

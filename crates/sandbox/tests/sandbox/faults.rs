@@ -121,7 +121,7 @@ async fn a_batch_over_the_rate_fails_whole_and_every_call_is_counted() {
     assert_eq!((status, retry_after.as_deref(), &replies[5]["error"]["code"]), (429, Some("1"), &json!(-32016)));
     assert_eq!(respond(&url, batch(5)).await.0, 200);
     let methods = [("eth_chainId".to_owned(), 11)].into();
-    assert_eq!(sandbox.traffic("slow").unwrap(), Traffic { requests: 2, calls: 11, refused: 6, methods });
+    assert_eq!(sandbox.traffic("slow").unwrap(), Traffic { requests: 2, calls: 11, refused: 6, pushes: 0, methods });
     assert_eq!(sandbox.traffic(MAIN_NODE).unwrap(), Traffic::default());
 }
 

@@ -17,6 +17,14 @@ pub fn following(urls: &[&str]) -> Options {
     Options { origin: Origin::Follow(Network::Testnet), source_urls, ..Options::default() }
 }
 
+#[test]
+fn a_socket_among_the_urls_is_passed_over_and_alone_is_refused() {
+    let source = empty();
+    let socket = source.url().replace("http", "ws");
+    assert!(Sandbox::start(following(&[&socket, source.url()])).is_ok());
+    assert!(Sandbox::start(following(&[&socket])).unwrap_err().to_string().contains("must be http(s) URLs"));
+}
+
 /// A follower, on which Carol trades.
 fn follow(source: &Sandbox) -> Sandbox {
     let paper = Sandbox::start(following(&[source.url()])).unwrap();

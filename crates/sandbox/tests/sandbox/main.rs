@@ -15,6 +15,7 @@ mod program;
 mod replay;
 mod rpc;
 mod seeded;
+mod socket;
 mod state;
 mod support;
 mod thin;
