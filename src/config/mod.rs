@@ -1,10 +1,12 @@
 //! Settings, read once from the environment or the Worker's variables and secrets.
 
 mod network;
+mod rpc_list;
 mod secret_url;
 
 use hashpower_core::Contracts;
 pub use network::{ABI_PACKAGES, Addresses, Network, Subgraph, UnknownNetwork};
+use rpc_list::RpcList;
 pub use secret_url::SecretUrl;
 
 const DEFAULT_SANDBOX_URL: &str = "http://127.0.0.1:8545";
@@ -22,6 +24,8 @@ pub struct Config {
     pub addresses: Addresses,
     /// At least one, in order of preference.
     pub rpc_urls: Vec<SecretUrl>,
+    /// The RPC setting's WebSockets, as the HTTP URLs to upgrade. Only the executor's watcher opens one.
+    pub socket_urls: Vec<SecretUrl>,
     /// Without a trailing slash.
     pub docs_url: String,
     /// The origin whose `/sign` page signing links open. Without it, they open the one that a request came to.
@@ -85,9 +89,9 @@ impl Config {
         };
         let sandbox_url = base_url("HASHPOWER_SANDBOX_URL", DEFAULT_SANDBOX_URL)?;
         let rpc_list = var("HASHPOWER_RPC_URL").filter(|list| split_list(list).next().is_some());
-        let rpc_urls = split_list(rpc_list.as_deref().unwrap_or(network.default_rpc(&sandbox_url)))
-            .map(|url| parse_url("HASHPOWER_RPC_URL", url))
-            .collect::<Result<_, _>>()?;
+        let rpc_entries = split_list(rpc_list.as_deref().unwrap_or(network.default_rpc(&sandbox_url)));
+        let rpcs = RpcList::parse(rpc_entries, !cfg!(target_arch = "wasm32"))
+            .map_err(|error| ConfigError::new("HASHPOWER_RPC_URL", error))?;
         let subgraph = |subgraph: Subgraph| {
             let name = format!("HASHPOWER_{}_SUBGRAPH_URL", subgraph.name().to_uppercase());
             let published = network.default_subgraph(subgraph, &sandbox_url);
@@ -116,7 +120,8 @@ impl Config {
             network,
             contracts: network.contracts(),
             addresses: *network.addresses(),
-            rpc_urls,
+            rpc_urls: rpcs.http,
+            socket_urls: rpcs.sockets,
             docs_url: base_url("HASHPOWER_DOCS_URL", network.default_docs())?,
             public_url: var("HASHPOWER_PUBLIC_URL")
                 .map(|url| parse_url("HASHPOWER_PUBLIC_URL", &url).map(|url| url.origin().to_owned()))

@@ -38,8 +38,27 @@ fn a_bad_setting_is_named_but_not_quoted() {
         "HYPERLIQUID_URL",
     ] {
         let name = format!("HASHPOWER_{name}");
-        let error = Config::from_pairs(&[(&name, "wss://a.example/hunter22")]).unwrap_err().to_string();
+        let error = Config::from_pairs(&[(&name, "ftp://a.example/hunter22")]).unwrap_err().to_string();
         assert!(error.starts_with(&name) && !error.contains("hunter22"), "{error}");
+    }
+}
+
+#[test]
+fn a_socket_among_the_rpcs_is_kept_apart_and_alone_stands_for_its_http_url_too() {
+    let read = |list| {
+        let config = Config::from_pairs(&[("HASHPOWER_RPC_URL", list)]).map_err(|error| error.to_string())?;
+        let whole = |urls: &[_]| Vec::from_iter(urls.iter().map(hashpower_mcp::config::SecretUrl::expose)).join(" ");
+        Ok::<_, String>([whole(&config.rpc_urls), whole(&config.socket_urls)])
+    };
+    assert_eq!(read("wss://a.example/k, https://b.example").unwrap(), ["https://b.example", "https://a.example/k"]);
+    assert_eq!(read("wss://a.example/v2/k").unwrap(), ["https://a.example/v2/k"; 2]);
+    assert_eq!(read("wss://a.example/ws/v3/k").unwrap(), ["https://a.example/v3/k", "https://a.example/ws/v3/k"]);
+    for local in ["ws://localhost:8545", "ws://127.0.0.1:8545", "ws://[::1]:8545"] {
+        assert_eq!(read(local).unwrap()[1], local.replace("ws", "http"));
+    }
+    for bad in ["ws://a.example/hunter22", "wss://a.example:x/hunter22", "wsx://a.example/hunter22"] {
+        let error = read(bad).unwrap_err();
+        assert!(error.contains("wss://") && !error.contains("hunter22"), "{error}");
     }
 }
 

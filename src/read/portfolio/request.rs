@@ -17,6 +17,8 @@ pub struct Request {
     pub wallet: Option<Address>,
     /// The parts of the books that orders might take.
     pub sweeps: Vec<Sweep>,
+    /// Books whose prices are listed without their sizes, so that a sweep of one just afterwards takes one round.
+    pub scouted: Vec<Market>,
     /// Lists every price of those books, for orders that may rest. A sweep of one market with a limit always does.
     pub counts_levels: bool,
     /// Also finds orders left at expired dates, which only the futures subgraph can name. They carry no margin.
@@ -48,7 +50,7 @@ impl Request {
         })
     }
 
-    /// How many prices a side to list of one book. It is 1 for a book that no sweep covers.
+    /// How many prices a side to list of one book. It is 1 for a book that is neither swept nor scouted.
     pub(super) fn prices_to_list(&self, market: Market) -> usize {
         let wanted = self.sweeps.iter().filter(|sweep| sweep.markets.covers(market)).map(|sweep| match sweep.markets {
             _ if self.counts_levels => Venue::MAX_LEVELS,
@@ -57,6 +59,6 @@ impl Request {
             Markets::One(..) => Venue::MAX_LEVELS,
             Markets::Open(..) | Markets::Held(_) => USUAL_PRICES,
         });
-        wanted.max().unwrap_or(1)
+        wanted.chain(self.scouted.contains(&market).then_some(USUAL_PRICES)).max().unwrap_or(1)
     }
 }

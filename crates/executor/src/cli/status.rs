@@ -51,7 +51,12 @@ fn show_journal(executor: &Executor) -> ToolResult<()> {
     if executor.is_stopped(&Caller::Client)? {
         say("Trading is stopped. `hashpower-executor resume` lifts that.");
     }
-    say(executor.watcher_status()?.problem().unwrap_or_else(|| "The watcher is running.".to_owned()));
+    let watcher = executor.watcher_status()?;
+    match (watcher.problem(), watcher.socket()) {
+        (Some(problem), _) => say(problem),
+        (None, Some(socket)) => say(format_args!("The watcher is running. {}", socket.in_words())),
+        (None, None) => say("The watcher is running."),
+    }
     say(format_args!("RPC requests today: {} (since midnight UTC).", journal.rpc_requests_today(executor.now())?));
     journal.awaiting_approval(executor.now())?.iter().map(question).for_each(say);
     open_jobs(executor)?.iter().map(JobStatus::in_words).for_each(say);
@@ -75,11 +80,13 @@ async fn as_json(executor: &Executor, view: Option<&View>) -> ToolResult<Value> 
     }
     .unzip();
     let waiting = executor.journal.awaiting_approval(executor.now())?;
+    let watcher = executor.watcher_status()?;
     Ok(json!({
         "wallet": executor.wallet().to_string(),
         "network": executor.network(),
         "stopped": executor.is_stopped(&Caller::Client)?,
-        "watcherProblem": executor.watcher_status()?.problem(),
+        "watcherProblem": watcher.problem(),
+        "watcherSocket": watcher.socket().map(|state| state.to_string()),
         "rpcRequestsToday": executor.journal.rpc_requests_today(executor.now())?,
         "awaitingApproval": Vec::from_iter(waiting.iter().map(|operation| OperationReport::of(executor, operation))),
         "jobs": open_jobs(executor)?,

@@ -182,6 +182,7 @@ impl Executor {
         let placed = expected.iter().flat_map(|exchange| exchange.orders_of(self.wallet())).copied();
         let request = read::Request {
             sweeps: books.sweeps(),
+            scouted: self.books_that_a_stop_would_read(lane)?,
             known_orders: seen.chain(placed).map(|order| (order.market, order.id)).collect(),
             known_positions: expected.iter().flat_map(|exchange| exchange.account(self.wallet()).positions()).collect(),
             known_dates: self.dates_that_jobs_held(lane)?,
@@ -193,6 +194,17 @@ impl Executor {
             portfolio.load_losers(cx).await.map_err(ChainError)?;
         }
         Ok((portfolio, extras.value.read(&extras.reply)))
+    }
+
+    /// The reading that fires a trigger lists their prices, since makers quote anew when the mark moves.
+    fn books_that_a_stop_would_read(&self, lane: Lane) -> JournalResult<Vec<Market>> {
+        match self.journal.current_ledger()? {
+            Some(ledger) if lane == Lane::Exit && !self.journal.triggers(ledger)?.is_empty() => {
+                let positions = self.journal.snapshot(ledger)?.into_iter().flat_map(|snapshot| snapshot.positions);
+                Ok(positions.map(|(market, _)| market).collect())
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// If somebody else has since settled one of these, its price is still read.

@@ -7,7 +7,7 @@ use hashpower_mcp::wording;
 use super::error::Result;
 use super::executor::Executor;
 use crate::home::Lock;
-use crate::model::{Caller, WallTime, WatcherRecord};
+use crate::model::{Caller, SocketState, WallTime, WatcherRecord};
 
 const HUNG_AFTER: Duration = Duration::from_secs(10);
 /// Longer than an idle watcher waits between readings.
@@ -23,6 +23,11 @@ pub struct WatcherStatus {
 impl WatcherStatus {
     pub fn has_ever_run(&self) -> bool {
         self.record.is_some()
+    }
+
+    /// `None` unless a watcher is running, and has a socket.
+    pub fn socket(&self) -> Option<SocketState> {
+        self.record.filter(|_| self.is_running)?.socket
     }
 
     /// Why the watcher cannot be relied on, if it cannot.

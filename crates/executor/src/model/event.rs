@@ -4,7 +4,7 @@ use std::fmt;
 
 use hashpower_core::Market;
 
-use super::{Caller, WallTime};
+use super::{Caller, SocketState, WallTime};
 
 /// Something wrong that lasts. It is reported when it begins, at intervals, and when it ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray)]
@@ -15,6 +15,7 @@ pub enum Condition {
     Unreachable,
     NodeBehind,
     QuotaSpent,
+    SocketDown,
     SignerUnavailable,
     TransactionStuck,
     MarginLow,
@@ -134,4 +135,6 @@ pub struct WatcherRecord {
     pub read_at: WallTime,
     /// The last block whose duties it has finished. Only tests read it, to wait for the watcher.
     pub block: u64,
+    /// `None` if no RPC is a socket.
+    pub socket: Option<SocketState>,
 }

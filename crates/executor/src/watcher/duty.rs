@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hashpower_core::{Expiry, Market};
+use hashpower_core::{Action, Expiry, Market};
 
 use super::{guard, settlement, stops, tidying};
 use crate::engine::{Books, Executor, Result, View};
@@ -41,6 +41,12 @@ impl Duty {
             Self::ExpiredOrders => Ok(settlement::clear_expired(view)),
             Self::HeartbeatCancel(caller) => tidying::cancel_for_quiet(executor, view, caller),
         }
+    }
+
+    /// What its plan will probably begin with, on a reading that lacks its books.
+    pub fn guess(&self, executor: &Executor, view: &View) -> Option<Action> {
+        let Self::Trigger(market) = self else { return None };
+        stops::guess_close(executor, view, *market)
     }
 
     /// What its plan needs beside the account.

@@ -12,6 +12,8 @@ use crate::model::Wei;
 const READINGS_APART: u32 = 100;
 /// While a trigger waits, so that its owner soon hears of gas that it could not pay.
 const READINGS_APART_WITH_TRIGGERS: u32 = 30;
+/// Readings are about nine times rarer while changes are pushed, so each then counts for this many.
+const PUSHED_READING_WEIGHT: u32 = 3;
 
 #[derive(Default)]
 pub(super) struct GasWatch {
@@ -22,9 +24,9 @@ pub(super) struct GasWatch {
 
 impl GasWatch {
     /// Called at each reading. It never waits for the node.
-    pub fn price(&mut self, executor: &Executor, view: &View) -> Option<Wei> {
+    pub fn price(&mut self, executor: &Executor, view: &View, is_pushed: bool) -> Option<Wei> {
         let apart = if stops::are_any_set(executor, view) { READINGS_APART_WITH_TRIGGERS } else { READINGS_APART };
-        self.readings_since += 1;
+        self.readings_since += if is_pushed { PUSHED_READING_WEIGHT } else { 1 };
         let has_eth_changed = std::mem::replace(&mut self.eth, view.wallet_eth()) != view.wallet_eth();
         if let Some(price) = view.gas_price() {
             *self.price.lock() = Some(price);

@@ -81,6 +81,13 @@ impl JobTurns {
         self.is_any_running
     }
 
+    /// How long until a pass is due even if nothing changes, given the chain's time.
+    pub fn due_in(&self, now: Timestamp) -> Option<Duration> {
+        let look = self.next_look.map(|look| Duration::from_secs(look.seconds_since(now)));
+        let retry = self.retry_at.map(|at| at.saturating_duration_since(Instant::now()));
+        look.into_iter().chain(retry).min().filter(|_| self.is_any_running)
+    }
+
     /// Starts a pass if one is due and `is_clear` of exits. Returns whether the jobs have had their say on this reading.
     pub fn consider(&mut self, view: &View, is_clear: bool) -> Result<bool> {
         let spare_requests = self.ration.spare(Instant::now());

@@ -18,8 +18,9 @@ use strum::VariantArray;
 use tokio::net::TcpListener;
 
 use super::alerts::Alerts;
+use super::subscription::Subscription;
 use crate::engine::{Executor, View};
-use crate::model::{Condition, JobState};
+use crate::model::{Condition, JobState, SocketState};
 
 type Label = [(&'static str, String); 1];
 
@@ -27,6 +28,7 @@ type Label = [(&'static str, String); 1];
 pub(super) struct Metrics {
     executor: Arc<Executor>,
     alerts: Arc<Alerts>,
+    subscription: Option<Arc<Subscription>>,
     failed_readings: Counter,
     reading_seconds: Histogram,
     /// When a reading last succeeded, in Unix seconds.
@@ -37,10 +39,11 @@ pub(super) struct Metrics {
 }
 
 impl Metrics {
-    pub fn new(executor: Arc<Executor>, alerts: Arc<Alerts>) -> Self {
+    pub fn new(executor: Arc<Executor>, alerts: Arc<Alerts>, subscription: Option<Arc<Subscription>>) -> Self {
         Self {
             executor,
             alerts,
+            subscription,
             failed_readings: Counter::default(),
             reading_seconds: scrape::durations(),
             read_at: Gauge::default(),
@@ -93,6 +96,13 @@ impl Metrics {
         registry.register("reading_duration_seconds", "How long readings took", self.reading_seconds.clone());
         registry.register("failed_readings", "Readings of the account that failed", self.failed_readings.clone());
         registry.register("last_reading_timestamp_seconds", "When a reading last succeeded", self.read_at.clone());
+        if let Some(subscription) = &self.subscription {
+            let state = self.executor.journal.watcher().ok().flatten().and_then(|record| record.socket);
+            let is_live = ConstGauge::new(i64::from(state == Some(SocketState::Live)));
+            registry.register("socket_live", "1 while pushes stand in for polling", is_live);
+            let messages = ConstCounter::new(subscription.messages());
+            registry.register("socket_messages", "Calls and pushes on the socket", messages);
+        }
     }
 
     /// A figure that cannot be had is left out.

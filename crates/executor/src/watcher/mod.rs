@@ -3,7 +3,10 @@
 //! One loop reads the account, raises alerts, and starts the duties that are due. Each duty runs as a task of its own,
 //! so that none waits for another, and goes through the engine, which plans it again on a fresh reading. A watcher that
 //! is killed and restarted therefore repeats nothing.
+//!
+//! With a socket, the loop reads when a log is pushed, and otherwise only as often as time itself calls for.
 
+mod activity;
 mod alerts;
 mod chore;
 mod conditions;
@@ -20,6 +23,7 @@ mod margin_alert;
 mod metrics;
 mod options;
 mod pace;
+mod pushes;
 mod reminders;
 mod rolls;
 mod run;
@@ -27,6 +31,7 @@ mod schedule;
 mod settlement;
 mod signer_watch;
 mod stops;
+mod subscription;
 mod tidying;
 
 pub use self::options::WatchOptions;

@@ -1,7 +1,8 @@
 //! How often to read the account.
 //!
 //! On a live network the defaults fit the free plans of Alchemy and Infura: under 30,000 requests a day with something
-//! to protect, and under 3,000 without. A spent quota would block cancels and exits too.
+//! to protect, and under 3,000 without. A spent quota would block cancels and exits too. While a socket pushes
+//! each change, requests and pushes together stay under 5,000.
 
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,10 @@ const LIVE_INTERVAL: Duration = Duration::from_millis(3_200);
 /// 2,160 readings a day.
 const LIVE_IDLE_INTERVAL: Duration = Duration::from_secs(40);
 const SANDBOX_INTERVAL: Duration = Duration::from_millis(1_100);
+/// The longest between readings while changes are pushed, for what has no log: 2,880 readings a day.
+const QUIET_INTERVAL: Duration = Duration::from_secs(30);
+/// A chosen interval that is short makes that shorter too.
+const QUIET_FACTOR: u32 = 10;
 /// One request in this time is 29,288 a day.
 const TIME_PER_REQUEST: Duration = Duration::from_millis(2_950);
 /// How many requests may run ahead of that before readings slow down.
@@ -28,6 +33,7 @@ const JOB_REFILL: u64 = 60;
 #[derive(Debug)]
 pub(super) struct Pace {
     interval: Duration,
+    quiet_interval: Duration,
     /// `None` unless the interval is the live networks' default.
     ration: Option<Ration>,
 }
@@ -41,11 +47,13 @@ struct Ration {
 
 impl Pace {
     pub fn new(network: Network, chosen: Option<Duration>, now: Instant) -> Self {
-        match (chosen, network) {
-            (Some(interval), _) => Self { interval, ration: None },
-            (None, Network::Sandbox) => Self { interval: SANDBOX_INTERVAL, ration: None },
-            (None, _) => Self { interval: LIVE_INTERVAL, ration: Some(Ration { requests_seen: 0, earned_at: now }) },
-        }
+        let (interval, ration) = match (chosen, network) {
+            (Some(interval), _) => (interval, None),
+            (None, Network::Sandbox) => (SANDBOX_INTERVAL, None),
+            (None, _) => (LIVE_INTERVAL, Some(Ration { requests_seen: 0, earned_at: now })),
+        };
+        let quiet_interval = chosen.map_or(QUIET_INTERVAL, |interval| QUIET_INTERVAL.min(interval * QUIET_FACTOR));
+        Self { interval, quiet_interval, ration }
     }
 
     /// The jobs are held to a share only where the readings are.
@@ -58,6 +66,16 @@ impl Pace {
         self.interval
     }
 
+    /// The longest time between readings while changes are pushed.
+    pub fn quiet_interval(&self) -> Duration {
+        self.quiet_interval
+    }
+
+    /// Whether requests have run so far ahead of the allowance that even a push must wait for the next reading.
+    pub fn is_overdrawn(&self, now: Instant) -> bool {
+        self.ration.as_ref().is_some_and(|ration| ration.earned_at > now + TIME_PER_REQUEST * BURST)
+    }
+
     /// The time until the next reading, given how many `requests` the process has made in all.
     pub fn pause(&mut self, has_stakes: bool, requests: u64, now: Instant) -> Duration {
         let Some(ration) = &mut self.ration else { return self.interval };
@@ -66,7 +84,7 @@ impl Pace {
         ration.earned_at = (ration.earned_at.max(now) + TIME_PER_REQUEST * new).min(now + TIME_PER_REQUEST * 2 * BURST);
         if !has_stakes {
             LIVE_IDLE_INTERVAL
-        } else if ration.earned_at > now + TIME_PER_REQUEST * BURST {
+        } else if self.is_overdrawn(now) {
             self.interval * SLOWEST_FACTOR
         } else {
             self.interval

@@ -4,9 +4,10 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures_util::future::{Either, join3, join4, select};
+use futures_util::future::{OptionFuture, join3, join4};
 use tokio::time::{sleep, sleep_until};
 
+use super::activity::Activity;
 use super::alerts::Alerts;
 use super::chore::Chore;
 use super::conditions::Conditions;
@@ -18,17 +19,21 @@ use super::job_turns::JobTurns;
 use super::metrics::Metrics;
 use super::options::WatchOptions;
 use super::pace::Pace;
+use super::pushes::Pushes;
 use super::reminders::Reminders;
 use super::rolls;
 use super::schedule::Schedule;
 use super::signer_watch::keep_probing;
+use super::subscription::Subscription;
 use crate::engine::{Error, Executor, Result, View};
 use crate::home::{FileError, Lock};
-use crate::model::{Condition, EventKind, JobState, WatcherRecord};
+use crate::model::{Condition, EventKind, WatcherRecord};
 
 /// Any node fails now and then, so this many failed readings in a row are not yet news.
 const PASSING_FAILURES: u32 = 2;
 const HEARTBEAT: Duration = Duration::from_secs(1);
+/// Between readings, the journal is looked at this often.
+const ACTIVITY_CHECK: Duration = Duration::from_secs(1);
 /// An audit that keeps failing is tried once in this many readings.
 const SLOWEST_AUDIT: u32 = 128;
 /// A transaction that will not be mined must not use up the day's requests.
@@ -46,7 +51,8 @@ pub async fn watch(executor: Arc<Executor>, options: WatchOptions) -> std::resul
     let _lock = lock.map_err(|error| WatchError::Engine(error.into()))?.ok_or(WatchError::AlreadyRunning)?;
     let logged = executor.journal.newest_event().map_err(|error| WatchError::Engine(error.into()))?;
     let alerts = Arc::new(Alerts::new(Arc::clone(&executor)));
-    let metrics = Arc::new(Metrics::new(Arc::clone(&executor), Arc::clone(&alerts)));
+    let subscription = Subscription::new(&executor.node);
+    let metrics = Arc::new(Metrics::new(Arc::clone(&executor), Arc::clone(&alerts), subscription.clone()));
     let pace = Pace::new(executor.network(), options.interval, Instant::now());
     let on_hyperliquid = hyperliquid::keep_watching(&executor, &alerts, pace.interval());
     let watcher = Watcher {
@@ -57,22 +63,31 @@ pub async fn watch(executor: Arc<Executor>, options: WatchOptions) -> std::resul
         metrics: Arc::clone(&metrics),
         heartbeat: Heartbeat::new(options.heartbeat, pace.interval()),
         reminders: options.only_alerts.then(Reminders::default),
+        pushes: subscription.clone().map(|subscription| Pushes::new(subscription, pace.interval())),
         pace,
         conditions: Conditions::default(),
         last_block: None,
         has_stakes: true,
+        quiet_for: Duration::ZERO,
         gas: GasWatch::default(),
         following: Chore::default(),
         auditing: Chore::default(),
         stopping: Chore::default(),
     };
-    update_record(&executor, |record| record.read_at = record.alive_at);
+    update_record(&executor, |record| {
+        record.read_at = record.alive_at;
+        record.socket = watcher.pushes.as_ref().map(Pushes::state);
+    });
+    if let Some(subscription) = &subscription {
+        tokio::spawn(Arc::clone(subscription).keep_open(watcher.pace.interval()));
+    }
     alerts.report(EventKind::WatcherStarted, format!("Watching {}.", executor.wallet()));
     let beating = async {
         let mut conditions = Conditions::default();
         loop {
             update_record(&executor, |_| {});
             executor.count_requests();
+            subscription.iter().for_each(|subscription| subscription.count_messages(&executor));
             let _ = conditions.check_home(&executor, &alerts);
             sleep(HEARTBEAT).await;
         }
@@ -99,6 +114,8 @@ struct Watcher {
     alerts: Arc<Alerts>,
     metrics: Arc<Metrics>,
     pace: Pace,
+    /// `None` if no RPC is a socket.
+    pushes: Option<Pushes>,
     schedule: Schedule,
     jobs: JobTurns,
     /// In place of the duties, for a wallet that is only watched.
@@ -108,6 +125,8 @@ struct Watcher {
     last_block: Option<u64>,
     /// Whether the last reading showed anything to protect.
     has_stakes: bool,
+    /// How long after the last reading nothing is due, unless something changes.
+    quiet_for: Duration,
     gas: GasWatch,
     following: Chore,
     auditing: Chore,
@@ -119,6 +138,9 @@ impl Watcher {
         let mut failures = 0;
         loop {
             let started = Instant::now();
+            let activity = Activity::of(&self.executor);
+            self.quiet_for = Duration::ZERO;
+            self.pushes.iter_mut().for_each(Pushes::begin_reading);
             let problem =
                 self.look().await.err().map(|error| format!("The account cannot be watched. {}", error.cause()));
             failures = if problem.is_some() { failures + 1 } else { 0 };
@@ -126,9 +148,37 @@ impl Watcher {
             if failures == 0 {
                 self.heartbeat.beat(&self.alerts);
             }
-            let pause = self.pace.pause(self.has_stakes, self.executor.node.app().rpc_calls(), Instant::now());
-            self.rest(started + pause).await;
+            if let Some(pushes) = &mut self.pushes {
+                pushes.report(&self.alerts);
+                update_record(&self.executor, |record| record.socket = Some(pushes.state()));
+            }
+            let pause = self.pause(failures == 0);
+            self.rest(started + pause, activity.or_else(|| Activity::of(&self.executor))).await;
         }
+    }
+
+    /// The time from one reading to the next, unless something prompts that sooner.
+    fn pause(&mut self, has_read: bool) -> Duration {
+        let now = Instant::now();
+        let requests = self.executor.node.app().rpc_calls() + self.pushes.as_ref().map_or(0, Pushes::messages);
+        let polling = self.pace.pause(self.has_stakes, requests, now);
+        let Some(pushes) = self.pushes.as_ref().filter(|_| has_read) else { return polling };
+        match pushes.catch_up_in() {
+            Some(_) if self.pace.is_overdrawn(now) => polling,
+            Some(pause) => pause,
+            None if pushes.are_enough() => polling.max(self.quiet_for),
+            None => polling,
+        }
+    }
+
+    /// How long a finished reading holds if no log is pushed. Time alone brings an expiry, a job's turn or a retry.
+    fn holds_for(&self, view: &View) -> Duration {
+        let expiries = view.exchange().account(view.wallet()).holdings().filter_map(|(market, _)| market.expiry());
+        let expiring = expiries
+            .filter(|expiry| !expiry.has_passed(view.time()))
+            .map(|expiry| Duration::from_secs(expiry.get().saturating_sub(view.time().get())));
+        let due = expiring.chain(self.schedule.due_in()).chain(self.jobs.due_in(view.time()));
+        due.fold(self.pace.quiet_interval(), Duration::min)
     }
 
     /// One reading, and all that follows from it.
@@ -150,7 +200,8 @@ impl Watcher {
             None => self.schedule.start_due(&view, !is_unaudited || self.auditing.has_been_tried()),
         };
         self.start_chores(&view)?;
-        let gas_price = self.gas.price(&executor, &view);
+        self.pushes.iter_mut().for_each(|pushes| pushes.check(&view));
+        let gas_price = self.gas.price(&executor, &view, self.pushes.as_ref().is_some_and(Pushes::are_enough));
         let checked = self.conditions.check_account(&executor, &self.alerts, &view, gas_price);
         let _ = rolls::report_due(&executor, &view);
 
@@ -171,6 +222,10 @@ impl Watcher {
             || self.jobs.is_any_running()
             || !view.pending.is_empty()
             || !executor.journal.unfinished_stops()?.is_empty();
+        let awaits_audit = is_unaudited && !self.auditing.has_been_tried();
+        if is_done && view.pending.is_empty() && !awaits_audit && executor.journal.unfinished_stops()?.is_empty() {
+            self.quiet_for = self.holds_for(&view);
+        }
         started.and(checked).and(jobs_are_done.map(drop))
     }
 
@@ -203,35 +258,28 @@ impl Watcher {
         Ok(())
     }
 
-    /// Waits for the next reading, which is at once if a duty has sent something or another process has.
-    async fn rest(&mut self, until: Instant) {
-        let activity = self.activity();
+    /// Waits for the next reading, which is at once if a log is pushed, a duty has sent something, or the home is no
+    /// longer as it was `before` the last one.
+    async fn rest(&mut self, until: Instant, before: Option<Activity>) {
+        let pushes = self.pushes.as_ref();
+        let minds_activity = !self.has_stakes || pushes.is_some_and(Pushes::are_enough);
+        let pushes = pushes.filter(|_| !self.pace.is_overdrawn(Instant::now()));
         loop {
-            let pause = std::pin::pin!(sleep_until(until.min(Instant::now() + self.pace.interval()).into()));
-            // Duties come first, so that they are collected even when a slow reading has left no time to rest.
-            let finished = {
-                let duty = std::pin::pin!(self.schedule.next_finished());
-                let jobs = std::pin::pin!(self.jobs.next_finished());
-                match select(select(duty, jobs), pause).await {
-                    Either::Left((Either::Left((has_sent, _)) | Either::Right((has_sent, _)), _)) => Some(has_sent),
-                    Either::Right(_) => None,
+            let next_check = until.min(Instant::now() + self.pace.interval().min(ACTIVITY_CHECK));
+            let is_time = tokio::select! {
+                // Duties come first, so that they are collected even when a slow reading has left no time to rest.
+                biased;
+                has_sent = self.schedule.next_finished() => has_sent,
+                has_sent = self.jobs.next_finished() => has_sent,
+                Some(()) = OptionFuture::from(pushes.map(|pushes| pushes.news(self.has_stakes))) => true,
+                () = sleep_until(next_check.into()) => {
+                    Instant::now() >= until || (minds_activity && Activity::of(&self.executor) != before)
                 }
             };
-            let is_time = || Instant::now() >= until || (!self.has_stakes && self.activity() != activity);
-            if finished.unwrap_or_else(is_time) {
+            if is_time {
                 return;
             }
         }
-    }
-
-    /// Changes when any process of the home signs something, stops trading, starts a job or finds something to protect.
-    fn activity(&self) -> Option<(u64, usize, usize, bool)> {
-        let journal = &self.executor.journal;
-        let ledger = journal.current_ledger().ok()??;
-        let holds_any =
-            journal.snapshot(ledger).ok()?.is_some_and(|it| !it.positions.is_empty() || !it.orders.is_empty());
-        let running = journal.open_jobs(ledger).ok()?.iter().filter(|job| job.state == JobState::Running).count();
-        Some((journal.next_nonce(ledger).ok()?, journal.unfinished_stops().ok()?.len(), running, holds_any))
     }
 }
 

@@ -10,7 +10,7 @@ use tokio::task::{Id, JoinSet};
 use super::alerts::Alerts;
 use super::duty::Duty;
 use super::{guard, settlement, stops, tidying};
-use crate::engine::{Books, Error, Executor, Outcome, Refusal, Result, Submission, View};
+use crate::engine::{Books, Error, Executor, Likely, Outcome, Refusal, Result, Submission, View};
 use crate::jobs;
 use crate::model::{Caller, Condition, EventKind, Lane, Status};
 use crate::policy::Limit;
@@ -89,6 +89,15 @@ impl Schedule {
     /// While a close is blocked, readings include the books, so that checking it again costs no extra request.
     pub fn books(&self) -> Books {
         if self.blocked.keys().any(|duty| duty.books() == Books::Exits) { Books::Exits } else { Books::None }
+    }
+
+    /// How long until a blocked duty is to be tried again. What blocks an exit, such as a thin book, is not pushed.
+    pub fn due_in(&self) -> Option<Duration> {
+        let due_in = |(duty, blocked): (&Duty, &Blocked)| match duty.lane() {
+            Lane::Exit => Some(Duration::ZERO),
+            Lane::Ordinary => blocked.retry_at.checked_duration_since(Instant::now()),
+        };
+        self.blocked.iter().filter_map(due_in).min()
     }
 
     /// Starts what is due. Triggers come first, and nothing that fails later holds them up.
@@ -197,23 +206,25 @@ impl Schedule {
             }
             return true;
         }
-        if duty.books() == Books::None || duty.books() == view.books {
+        let first_action = if duty.books() == Books::None || duty.books() == view.books {
             match duty.plan(&self.executor, view) {
                 Ok(plan) if plan.steps.is_empty() => {
                     self.blocked.remove(duty);
                     return false;
                 }
-                Ok(_) => {}
+                Ok(plan) => plan.actions_from(0).into_iter().next(),
                 Err(error) => {
                     self.note_blocked(duty, error.into(), false);
                     return false;
                 }
             }
-        }
+        } else {
+            duty.guess(&self.executor, view)
+        };
         if self.blocked.get(duty).is_some_and(|blocked| Instant::now() < blocked.retry_at) {
             return false;
         }
-        let task = self.tasks.spawn(perform(Arc::clone(&self.executor), duty.clone()));
+        let task = self.tasks.spawn(perform(Arc::clone(&self.executor), duty.clone(), first_action.into()));
         self.running.insert(duty.clone(), (task.id(), Instant::now()));
         true
     }
@@ -246,10 +257,11 @@ impl Schedule {
     }
 }
 
-async fn perform(executor: Arc<Executor>, duty: Duty) -> std::result::Result<Option<String>, Failure> {
+/// The node tries the `likely` transaction while the account is read again, which saves a round if it is the one.
+async fn perform(executor: Arc<Executor>, duty: Duty, likely: Likely) -> std::result::Result<Option<String>, Failure> {
     let planner = |view: &View| duty.plan(&executor, view);
     let submission = || Submission::new(duty.request(), duty.books(), &planner);
-    let mut outcome = executor.submit(&executor.node.context(), submission()).await?;
+    let mut outcome = executor.submit(&executor.node.context(), Submission { likely, ..submission() }).await?;
     if matches!(&outcome, Outcome::Journaled(operation) if jobs::lost_race(&executor, operation)) {
         outcome = executor.submit(&executor.node.context(), submission()).await?;
     }

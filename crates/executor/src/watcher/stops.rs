@@ -2,9 +2,10 @@
 
 use hashpower_core::exposure::{Assessment, Circumstances, Purpose, without_new_orders};
 use hashpower_core::plan::{self, ClosePlan, CloseRequest, Scope};
-use hashpower_core::{Action, BPS, Market, Order, Price, Wide};
+use hashpower_core::{Action, BPS, Intent, Market, Order, Price, TimeInForce, Wide};
 
 use crate::engine::{CloseTerms, Executor, PriceLimit, Result, View};
+use crate::jobs;
 use crate::journal::JournalResult;
 use crate::model::{Agent, Caller, EventKind, Level, Plan, Step, Trigger};
 
@@ -84,6 +85,19 @@ pub(super) fn close(executor: &Executor, view: &View, market: Market) -> Result<
         orders.retain(|order| order.market == market && !only_closes(order));
         if orders.is_empty() { Err(error) } else { Ok(Plan::of(plan::cancel(&orders))) }
     })
+}
+
+/// What [`close`] begins with if the book can take it.
+pub(super) fn guess_close(executor: &Executor, view: &View, market: Market) -> Option<Action> {
+    let trigger = executor.journal.triggers(view.ledger).ok()?.into_iter().find(|it| it.market == market)?;
+    let side = trigger.side.opposite();
+    let quantity = view.held(market).abs().checked_sub(trigger.keeps).ok()?.on(side);
+    let close =
+        Intent { market, price: view.price_bound(market, side, true)?, quantity, time_in_force: TimeInForce::Ioc };
+    let in_the_way = |order: &&Order| order.market == market && trigger.keeps.is_zero();
+    let cancels = plan::cancel(view.exchange().orders_of(view.wallet()).filter(in_the_way));
+    let steps = cancels.into_iter().chain([Action::Place(close)]).collect();
+    jobs::close_at_once(executor, view, Plan::of(steps)).ok()?.actions_from(0).into_iter().next()
 }
 
 /// Brings the position down to what the fired leg leaves. It cancels only the orders that are in the way.

@@ -249,16 +249,20 @@ pub struct StoredWatcher {
     alive_ms: i64,
     read_ms: i64,
     block: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    socket: Option<String>,
 }
 
 impl From<WatcherRecord> for StoredWatcher {
-    fn from(WatcherRecord { alive_at, read_at, block }: WatcherRecord) -> Self {
-        Self { alive_ms: alive_at.unix_ms(), read_ms: read_at.unix_ms(), block }
+    fn from(WatcherRecord { alive_at, read_at, block, socket }: WatcherRecord) -> Self {
+        let socket = socket.map(|state| state.to_string());
+        Self { alive_ms: alive_at.unix_ms(), read_ms: read_at.unix_ms(), block, socket }
     }
 }
 
 impl From<StoredWatcher> for WatcherRecord {
-    fn from(StoredWatcher { alive_ms, read_ms, block }: StoredWatcher) -> Self {
-        Self { alive_at: WallTime::from_unix_ms(alive_ms), read_at: WallTime::from_unix_ms(read_ms), block }
+    fn from(StoredWatcher { alive_ms, read_ms, block, socket }: StoredWatcher) -> Self {
+        let socket = socket.and_then(|state| state.parse().ok());
+        Self { alive_at: WallTime::from_unix_ms(alive_ms), read_at: WallTime::from_unix_ms(read_ms), block, socket }
     }
 }

@@ -1,5 +1,7 @@
 //! The watcher's duties, one at a time.
 
+mod socket;
+
 use std::io::{Read, Write};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 
