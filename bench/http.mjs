@@ -26,13 +26,15 @@ export function post(url, body, headers = {}) {
 /**
  * Serves a handler on a free port. If the handler fails, the connection is dropped.
  * @param {(request: import("node:http").IncomingMessage, body: Buffer, response: import("node:http").ServerResponse) => unknown} handler
+ * @param {(request: import("node:http").IncomingMessage, socket: import("node:stream").Duplex) => void} [upgrade] Takes each WebSocket's connection.
  */
-export async function serve(handler) {
+export async function serve(handler, upgrade) {
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     buffer(request)
       .then((body) => handler(request, body, response))
       .catch(() => response.destroy());
   });
+  if (upgrade) server.on("upgrade", upgrade);
   await once(server.listen({ host: "127.0.0.1", port: 0, backlog: 4096 }), "listening");
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   return { url: `http://127.0.0.1:${port}`, stop: () => server.close().closeAllConnections() };

@@ -12,6 +12,7 @@ import { figure, isMet, printChecks, printTable, progress } from "./report.mjs";
 import { statementChecks } from "./statement.mjs";
 import { mainCalls, workerChecks } from "./targets.mjs";
 import { DELAY_MS, measureCase, measureFloors, toolRow } from "./tools.mjs";
+import { watcherChecks } from "./watcher.mjs";
 
 /** @typedef {import("./market.mjs").Market} Market */
 /** @typedef {import("./report.mjs").Check} Check */
@@ -32,6 +33,7 @@ const PARTS = {
   tools: measureTools,
   footprint: footprintChecks,
   executor: (market) => executorChecks(market, effort),
+  watcher: (market, marketName) => watcherChecks(market, marketName, effort),
   statement: (market) =>
     statementChecks(
       market,
@@ -116,7 +118,7 @@ Cold, Repeated and Book moving give rounds / requests / ms, with ${DELAY_MS} ms 
 
 const checks = [];
 for (const part of parts) {
-  for (const name of part === "tools" ? markets : ["usual"]) {
+  for (const name of ["tools", "watcher"].includes(part) ? markets : ["usual"]) {
     const market = await startMarket(seed, name);
     checks.push(...(await PARTS[part](market, name).finally(market.stop)));
   }

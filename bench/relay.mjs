@@ -1,4 +1,5 @@
 // Stands between a server and the sandbox: records each request, and can delay or spoil its reply.
+import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sandboxVariables } from "../tests/rig/programs.mjs";
 import { post, serve } from "./http.mjs";
@@ -18,7 +19,8 @@ export async function startRelay(sandboxUrl) {
   /** @type {Exchange[]} */
   const log = [];
 
-  const server = await serve(async (request, body, response) => {
+  /** @type {Parameters<typeof serve>[0]} */
+  const relayRequest = async (request, body, response) => {
     const exchange = { path: String(request.url), body: String(body), start: performance.now(), end: Infinity };
     log.push(exchange);
     const [truth] = await Promise.all([
@@ -28,7 +30,24 @@ export async function startRelay(sandboxUrl) {
     const reply = await settings.fault(exchange, truth);
     exchange.end = performance.now();
     response.writeHead(reply.status, { "content-type": "application/json" }).end(reply.body);
-  });
+  };
+
+  /**
+   * Passes a WebSocket's bytes on. All that the sandbox sends is held for the whole delay, pushes included.
+   * @type {Parameters<typeof serve>[1]}
+   */
+  const relaySocket = (request, client) => {
+    const { hostname, port } = new URL(sandboxUrl);
+    const node = connect({ host: hostname, port: Number(port), noDelay: true });
+    const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    node.write(`GET ${request.url} HTTP/1.1\r\n${headers.join("")}\r\n`);
+    client.pipe(node);
+    node.on("data", (bytes) => sleep(settings.delay).then(() => client.write(bytes)));
+    node.on("error", () => {}).on("close", () => client.destroy());
+    client.on("error", () => {}).on("close", () => node.destroy());
+  };
+
+  const server = await serve(relayRequest, relaySocket);
 
   /** `take` returns the requests made since it was last called. */
   return { ...server, settings, variables: sandboxVariables(server.url), take: () => log.splice(0) };
