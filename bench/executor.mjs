@@ -26,18 +26,24 @@ const isSend = ({ body }) => body.includes("eth_sendRawTransaction");
 
 /**
  * A new home with a funded wallet, and a policy that never asks.
- * @param {Market} market
+ * @param {Market["sandbox"]} sandbox
  */
-export function newExecutor({ variables, sandbox }) {
+export function newHome(sandbox) {
   const home = mkdtempSync(join(tmpdir(), "hashpower-"));
   process.once("exit", () => rmSync(home, { recursive: true, force: true }));
   // Straight to the sandbox, since the relay cannot answer while this process waits.
-  execFileSync(program(NAME), ["--home", home, "init", "--network", "sandbox", "--key-store", "file"], {
+  const said = execFileSync(program(NAME), ["--home", home, "init", "--network", "sandbox", "--key-store", "file"], {
     env: environment(sandbox.variables),
     stdio: "pipe",
   });
   const policy = join(home, "policy.toml");
   writeFileSync(policy, readFileSync(policy, "utf8").replace(/^confirm = .*/m, `confirm = "never"`));
+  return { home, wallet: String(said).split("\n")[0] };
+}
+
+/** @param {Market} market */
+export function newExecutor({ variables, sandbox }) {
+  const { home } = newHome(sandbox);
   return { home, serve: () => startStdio(variables, NAME, ["--home", home, "serve"]) };
 }
 

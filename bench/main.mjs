@@ -11,6 +11,7 @@ import { MARKETS, startMarket } from "./market.mjs";
 import { figure, isMet, printChecks, printTable, progress } from "./report.mjs";
 import { statementChecks } from "./statement.mjs";
 import { mainCalls, workerChecks } from "./targets.mjs";
+import { tokenChecks } from "./tokens.mjs";
 import { DELAY_MS, measureCase, measureFloors, toolRow } from "./tools.mjs";
 import { watcherChecks } from "./watcher.mjs";
 
@@ -39,6 +40,7 @@ const PARTS = {
       market,
       hosts.filter((host) => host !== "executor").map((host) => [host, () => HOSTS[host].start(market)]),
     ),
+  tokens: () => tokenChecks(seed, markets),
   load: (market) => loadTest(market, { seed, ...effort }),
 };
 

@@ -44,6 +44,8 @@ pub struct View {
     scripts: &'static [&'static str],
     /// The function that `scripts` export.
     renderer: &'static str,
+    /// The tool that it asks for the full form of a brief result.
+    tool: &'static str,
 }
 
 pub static VIEWS: [View; 3] = [
@@ -54,6 +56,7 @@ pub static VIEWS: [View; 3] = [
         description: "Hashprice candles, book depth and the forward curve",
         scripts: &[MARKET_SCRIPT],
         renderer: "renderMarket",
+        tool: "get_market_snapshot",
     },
     View {
         uri: ACCOUNT,
@@ -62,6 +65,7 @@ pub static VIEWS: [View; 3] = [
         description: "Margin against hashprice, with both liquidation bounds",
         scripts: &[ACCOUNT_SCRIPT],
         renderer: "renderAccount",
+        tool: "get_account",
     },
     View {
         uri: HEDGE,
@@ -70,12 +74,13 @@ pub static VIEWS: [View; 3] = [
         description: "A hedge plan's payoff, strip and collateral",
         scripts: &[BITCOIN_SCRIPT, HEDGE_SCRIPT],
         renderer: "renderHedge",
+        tool: "plan_hedge",
     },
 ];
 
 impl View {
     pub fn html(&self) -> String {
-        let start = format!("showToolResults({});", self.renderer);
+        let start = format!("showToolResults({:?}, {});", self.tool, self.renderer);
         let scripts = [&CHART_SCRIPTS[..], self.scripts, &[HOST_SCRIPT, &start]].concat();
         document(self.title, "", CHART_STYLE, r#"<main class="framed"></main>"#, &scripts)
     }

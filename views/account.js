@@ -4,7 +4,7 @@ import { dollars, dollarsToTake, marketName, percent, scaled, shortDollars, usdc
 import { bitcoinSize, orderTable, sizeOf } from "./orders.js";
 
 /** @import { Figure } from "./format.js" */
-/** @import { Account, MarginAt } from "./results.js" */
+/** @import { Account, MarginAt, Order } from "./results.js" */
 
 /**
  * Draws the result of `get_account`.
@@ -12,7 +12,8 @@ import { bitcoinSize, orderTable, sizeOf } from "./orders.js";
  * @param {boolean} [canAct] whether something listens to the buttons, which name a builder and its arguments
  */
 export function renderAccount(account, canAct = false) {
-  const { positions, orders, nextSteps } = account;
+  const { positions, orders = [], nextSteps = [] } = account;
+  const isBrief = account.detail === "brief";
   const free = dollarsToTake(scaled(account.withdrawable));
   return box(
     "view",
@@ -22,6 +23,7 @@ export function renderAccount(account, canAct = false) {
       bound("Lower liquidation", account.liquidationPriceBelow, account),
       bound("Upper liquidation", account.liquidationPriceAbove, account),
     ),
+    isBrief && element("p", {}, account.summary),
     account.liquidatable && errorState("This account can be liquidated now."),
     warningList(account.warnings),
     !canAct &&
@@ -32,14 +34,15 @@ export function renderAccount(account, canAct = false) {
     positions.length > 0 && positionsCard(positions, canAct),
     orders.length > 0 && ordersCard(orders, canAct),
     account.hyperliquid !== undefined && bothAccountsCard(account),
-    box(
-      "cards lead",
-      card(
-        "Margin against hashprice",
-        "Liquidation begins where maintenance passes the collateral",
-        marginChart(account),
+    !isBrief &&
+      box(
+        "cards lead",
+        card(
+          "Margin against hashprice",
+          "Liquidation begins where maintenance passes the collateral",
+          marginChart(account),
+        ),
       ),
-    ),
   );
 }
 
@@ -100,12 +103,12 @@ function builderButton(text, what, tool, args) {
 }
 
 /**
- * @param {Account["orders"]} orders
+ * @param {Order[]} orders
  * @param {boolean} canAct
  */
 function ordersCard(orders, canAct) {
   if (!canAct) return box("card notes", foldout(`Open orders (${orders.length})`, orderTable("Open orders", orders)));
-  /** @param {Account["orders"][number]} order */
+  /** @param {Order} order */
   const cancel = (order) => {
     const what = `${sizeOf(order, "buy", "sell")} at ${usdc(order.price)}, ${marketName(order.expirationAt)}`;
     return builderButton("Cancel", what, "build_cancel_tx", { venue: order.venue, orderIds: [order.orderId] });

@@ -39,38 +39,60 @@ import { orderTable } from "./orders.js";
  * @param {Plan} plan
  */
 export function renderHedge(plan) {
-  const { collateral, economics, payoff } = plan;
-  const measure = payoff.measure === "profit" ? "Profit" : "Revenue";
-  const resting = plan.resting === "0" ? "" : `, if ${amount(plan.resting)} resting fill`;
   return box(
     "view",
     answer(plan.summary),
-    keyFigures(
-      {
-        label: "Locked price",
-        value: dollars(plan.lockedPriceUsd),
-        note: economics.breakEvenUsd ? `break-even ${dollars(economics.breakEvenUsd)}` : "per PH/s-day",
-        tone: "accent",
-      },
-      {
-        label: "Hedged",
-        value: `${amount(plan.hedgedPercent)}%`,
-        note: `of ${amount(plan.exposure)} PH/s-days${resting}`,
-      },
-      {
-        label: "Deposit",
-        value: dollarsToPay(collateral.depositUsd),
-        note: `to survive a ${percent(plan.risePercent)} rise`,
-      },
-      {
-        label: "Liquidated at",
-        value: dollars(collateral.liquidationPriceUsd),
-        note: `hashprice now ${dollars(plan.indexUsd)}`,
-        tone: "danger",
-      },
-    ),
+    mainFigures(plan),
     warningList(plan.warnings),
     plan.signUrl && signLink(plan.signUrl),
+    ...(plan.detail === "brief" ? briefCards(plan) : fullCards(plan)),
+  );
+}
+
+/** @param {Plan} plan */
+function mainFigures(plan) {
+  const { collateral, economics } = plan;
+  const resting = Number(plan.resting) ? `, if ${amount(plan.resting)} resting fill` : "";
+  return keyFigures(
+    {
+      label: "Locked price",
+      value: dollars(plan.lockedPriceUsd),
+      note: economics.breakEvenUsd ? `break-even ${dollars(economics.breakEvenUsd)}` : "per PH/s-day",
+      tone: "accent",
+    },
+    {
+      label: "Hedged",
+      value: `${amount(plan.hedgedPercent)}%`,
+      note: `of ${amount(plan.exposure)} PH/s-days${resting}`,
+    },
+    {
+      label: "Deposit",
+      value: dollarsToPay(collateral.depositUsd),
+      note: `to survive a ${percent(plan.risePercent)} rise`,
+    },
+    {
+      label: "Liquidated at",
+      value: dollars(collateral.liquidationPriceUsd),
+      note: `hashprice now ${dollars(plan.indexUsd)}`,
+      tone: "danger",
+    },
+  );
+}
+
+/** @param {Plan} plan */
+function briefCards(plan) {
+  return [
+    rollCard(plan),
+    plan.legs.length > 0 && card("Orders to sign", "Each at its worst price", orderTable("Orders to sign", plan.legs)),
+    box("card notes", foldout("What this plan assumes", bullets(plan.assumptions))),
+  ];
+}
+
+/** @param {Plan} plan */
+function fullCards(plan) {
+  const { payoff } = plan;
+  const measure = payoff.measure === "profit" ? "Profit" : "Revenue";
+  return [
     box(
       "cards lead",
       card(
@@ -86,12 +108,7 @@ export function renderHedge(plan) {
     plan.sites && card("Sites", "", siteTable(plan.sites)),
     plan.alternatives.length > 0 && alternativesCard(plan.alternatives),
     bitcoinCard(plan),
-    plan.roll?.legs[0] &&
-      card(
-        "Roll first",
-        `Spread and fees come to ${dollars(plan.roll.costUsd)}`,
-        orderTable("Roll first", plan.roll.legs),
-      ),
+    rollCard(plan),
     card("Orders to sign", plan.legs.length ? `Fees come to ${dollars(plan.feesUsd)}` : "", legTable(plan)),
     box(
       "card notes",
@@ -100,7 +117,13 @@ export function renderHedge(plan) {
       foldout("One reading is not a month's average", element("p", {}, plan.basisRisk.summary)),
       foldout("What this plan assumes", bullets(plan.assumptions)),
     ),
-  );
+  ];
+}
+
+/** @param {Plan} plan */
+function rollCard({ roll }) {
+  const cost = `Spread and fees come to ${dollars(roll?.costUsd)}`;
+  return roll?.legs[0] && card("Roll first", cost, orderTable("Roll first", roll.legs));
 }
 
 /**

@@ -1,4 +1,6 @@
-import { element, emptyState, errorState, loadingState, present } from "./dom.js";
+import { box, element, emptyState, errorState, loadingState, present } from "./dom.js";
+
+/** @import { ToolResult } from "./results.js" */
 
 const HANDSHAKE_ID = 1;
 const METHOD_NOT_FOUND = -32601;
@@ -11,9 +13,10 @@ function tellHost(message) {
 /**
  * Speaks the MCP Apps protocol with the host, and draws each tool result that it sends.
  * @template Data
+ * @param {string} tool
  * @param {(data: Data) => HTMLElement} render
  */
-export function showToolResults(render) {
+export function showToolResults(tool, render) {
   const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 
   /** @param {HTMLElement} content */
@@ -26,10 +29,40 @@ export function showToolResults(render) {
     if (context?.theme) document.documentElement.dataset.theme = context.theme;
   }
 
-  /** @param {{hostContext?: {theme?: "light" | "dark"}}} [host] absent if the host refused */
+  let lastId = HANDSHAKE_ID;
+  let canCallTools = false;
+  /** Those of the call on show. @type {object | undefined} */
+  let toolArguments;
+  /** The id of the request for the full result, while it is awaited. */
+  let fullResultId = 0;
+
+  /** @param {ToolResult} result */
+  function showResult(result) {
+    show(present(result, render));
+    const isBrief = /** @type {{detail?: string} | undefined} */ (result.structuredContent)?.detail === "brief";
+    if (!isBrief || !canCallTools || !toolArguments) return;
+    // It reads the exchange anew, so figures change only when the reader asks.
+    const button = element("button", { type: "button", class: "primary" }, "Read again, with charts");
+    button.addEventListener("click", () => {
+      button.disabled = true;
+      fullResultId = ++lastId;
+      const params = { name: tool, arguments: { ...toolArguments, detail: "full" } };
+      tellHost({ id: fullResultId, method: "tools/call", params });
+    });
+    main.firstElementChild?.append(box("row", button));
+  }
+
+  /** @param {ToolResult} [result] absent if the host refused */
+  function showFullResult(result) {
+    if (result && !result.isError) return showResult(result);
+    main.querySelector("button.primary")?.replaceWith(errorState("The full result could not be read."));
+  }
+
+  /** @param {{hostContext?: {theme?: "light" | "dark"}, hostCapabilities?: {serverTools?: object}}} [host] absent if the host refused */
   function finishHandshake(host) {
     if (!host) return show(errorState("The host did not accept this view."));
     adopt(host.hostContext);
+    canCallTools = Boolean(host.hostCapabilities?.serverTools);
     tellHost({ method: "ui/notifications/initialized", params: {} });
     new ResizeObserver(() => {
       const height = Math.ceil(main.getBoundingClientRect().height);
@@ -39,7 +72,6 @@ export function showToolResults(render) {
 
   // A view may not navigate, so the host opens its links.
   let lastLink = "";
-  let lastId = HANDSHAKE_ID;
   main.addEventListener("click", (event) => {
     const link = /** @type {Element} */ (event.target).closest("a");
     if (!link) return;
@@ -59,11 +91,14 @@ export function showToolResults(render) {
     switch (method) {
       case undefined:
         if (id === HANDSHAKE_ID) return finishHandshake(data.result);
+        if (id === fullResultId) return showFullResult(data.result);
         return (data.error || data.result?.isError) && showLinkAsText();
       case "ui/notifications/tool-input":
+        toolArguments = params?.arguments ?? {};
+        fullResultId = 0;
         return show(loadingState("Reading the exchange…"));
       case "ui/notifications/tool-result":
-        return show(present(params, render));
+        return showResult(params);
       case "ui/notifications/tool-cancelled":
         return show(emptyState("The call was cancelled."));
       case "ui/notifications/host-context-changed":

@@ -12,6 +12,7 @@ interface Envelope {
   summary: string;
   network: string;
   warnings?: string[];
+  detail?: "full" | "brief";
 }
 
 export type Section<Value> = { ok: true; value: Value } | { ok: false; error: string };
@@ -84,9 +85,12 @@ export interface Account extends Envelope {
     unrealizedPnl: Maybe;
     matured: boolean;
   })[];
-  orders: (Holding & { venue: string; orderId: string; price: string })[];
-  nextSteps: { description: string }[];
+  /** A brief result may lack these, and the curve. */
+  orders?: Order[];
+  nextSteps?: { description: string }[];
 }
+
+export type Order = Holding & { venue: string; orderId: string; price: string };
 
 type HyperliquidAccount = Record<"equity" | "maintenanceMargin" | "withdrawable" | "quantityBtc", string> &
   Record<"entryPrice" | "markPrice" | "unrealizedPnl" | "liquidationPrice", Maybe> & { liquidatable: boolean };
@@ -155,6 +159,7 @@ export interface BitcoinLeg extends Record<"feesUsd" | "fundingPercentPerYear" |
   liquidationPriceUsd: Maybe;
 }
 
+/** Of a brief one, only the key figures, the orders and the assumptions are drawn. */
 export interface Plan extends Envelope {
   signUrl?: string;
   bitcoinAlternative?: BitcoinAlternative | null;
@@ -162,7 +167,7 @@ export interface Plan extends Envelope {
   fleet: { hashratePhs: string; powerPerKwhUsd: Maybe };
   period: { days: number };
   exposure: string;
-  resting: string;
+  resting?: string;
   hedgedPercent: string;
   indexUsd: string;
   lockedPriceUsd: Maybe;
@@ -187,6 +192,7 @@ export interface Plan extends Envelope {
   cashFlow: (Record<"month" | "revenueUsd" | "costsUsd" | "hedgeUsd" | "netUsd", string> & { hashpriceUsd: Maybe })[];
   legs: (Record<"price" | "timeInForce" | "contracts" | "resting" | "averagePriceUsd" | "feeUsd", string> & {
     expirationAt?: string;
+    quantity: string;
   })[];
   strip: { expirationAt: Maybe; days: number; held: string; heldElsewhere: string; sell: string; uncovered: string }[];
   payoff: {

@@ -7,6 +7,7 @@
 
 mod amounts;
 mod days;
+mod detail;
 mod expiries;
 mod lenient;
 mod names;
@@ -19,6 +20,7 @@ use std::marker::PhantomData;
 
 pub use amounts::{Count, ExpiryArg, PriceArg, QuantityArg, TimestampArg, UsdcArg};
 pub use days::{DaysArg, period};
+pub use detail::Detail;
 pub(crate) use expiries::day;
 pub use expiries::{names_a_day, resolve_days};
 use hashpower_core::{Market, Venue};

@@ -10,8 +10,11 @@ Units: amounts are integer strings. Prices and USDC have 6 decimals ($37.68 is \
 contract is 1 PH/s for one day. Quantity is signed: positive buys, negative sells. Futures count whole contracts; perps \
 have 6 decimals (1 contract is \"1000000\"). Times are Unix seconds; an expirationAt may also be a day, such as 2027-01-23.
 
+Pass detail \"brief\" in every call. It keeps all warnings, and omits charts, zeros, a list of over 3 resting orders, \
+and calldata where there is a signUrl to give the user.
+
 To trade: the wallet needs ETH for gas and USDC. Fund it and deposit first (build_deposit_tx). Look with \
-get_market_snapshot (detail \"brief\") and get_account. Check every order with preview_order before it is signed, and \
+get_market_snapshot and get_account. Check every order with preview_order before it is signed, and \
 show the user its cost, margin and liquidation price. Afterwards confirm with get_transaction. Leave with \
 build_cancel_tx, build_close_tx and build_withdraw_tx. For a miner, get_outlook sets the bids against the next \
 retarget and halving, and plan_hedge turns hashrate into orders; stress_account tests an account against price moves. \

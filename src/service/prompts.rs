@@ -32,9 +32,10 @@ pub const CHECK_ACCOUNT: Prompt = Prompt {
     description: "Positions, orders, margin and distance to liquidation",
     arguments: &[WALLET.required()],
     text: "Check this Hashpower account. Call get_account, then stress_account for hashprice moves in both \
-           directions. Tell me in dollars: collateral and what can be withdrawn, each position with its profit or \
-           loss, open orders, the liquidation prices and how far away they are, and the top-up that each move would \
-           need. End with anything I should do now, most urgent first. Sign nothing.",
+           directions, each with detail \"brief\". Tell me in dollars: collateral and what can be withdrawn, each \
+           position with its profit or loss, how many orders rest and the margin they take, the liquidation prices \
+           and how far away they are, and the top-up that each move would need. End with anything I should do now, \
+           most urgent first. Sign nothing.",
 };
 
 pub const EXPLAIN_TRANSACTION: Prompt = Prompt {
@@ -42,10 +43,10 @@ pub const EXPLAIN_TRANSACTION: Prompt = Prompt {
     title: "Explain a transaction",
     description: "What a transaction did, or why it failed",
     arguments: &[PromptArgument::new::<Hash32>("hash", "The transaction hash").required()],
-    text: "Explain this Hashpower transaction. Call get_transaction. If it succeeded, tell me in dollars and \
-           contracts what traded, what rests on the book, and the fees, funding and transfers. If it reverted, tell \
-           me why and what to change. If it is pending or unknown, say so, and do not suggest sending the order \
-           again until its fate is certain.",
+    text: "Explain this Hashpower transaction. Call get_transaction with detail \"brief\". If it succeeded, tell me \
+           in dollars and contracts what traded, what rests on the book, and the fees, funding and transfers. If it \
+           reverted, tell me why and what to change. If it is pending or unknown, say so, and do not suggest sending \
+           the order again until its fate is certain.",
 };
 
 /// Its text names the builders of unsigned transactions.
@@ -54,11 +55,12 @@ pub const EXIT_SAFELY: Prompt = Prompt {
     title: "Exit safely",
     description: "Cancel, close, settle and withdraw, in an order that margin allows",
     arguments: &[WALLET.required()],
-    text: "Help me leave Hashpower. Call get_account and show me what is open. Then plan the exit of the whole account \
-           with build_close_tx: resting orders go first, matured futures are settled, and closing one leg of a hedge \
-           can raise margin, so keep the steps in the order given. Tell me the expected prices, fees and anything that \
-           cannot be closed, and wait for my agreement. After each step is sent, confirm it with get_transaction. When \
-           get_account shows no position or order, withdraw the rest with build_withdraw_tx.",
+    text: "Help me leave Hashpower, with detail \"brief\" in every call. Call get_account and show me what is open. \
+           Then plan the exit of the whole account with build_close_tx: resting orders go first, matured futures are \
+           settled, and closing one leg of a hedge can raise margin, so keep the steps in the order given. Tell me \
+           the expected prices, fees and anything that cannot be closed, and wait for my agreement. Give me its \
+           signUrl if it has one. After each step is sent, confirm it with get_transaction. When get_account shows \
+           no position or order, withdraw the rest with build_withdraw_tx.",
 };
 
 pub const HEDGE_MY_FLEET: Prompt = Prompt {
@@ -68,13 +70,14 @@ pub const HEDGE_MY_FLEET: Prompt = Prompt {
     arguments: &[HASHRATE, DAYS, WALLET],
     text: "Help me fix my mining revenue on Hashpower. Ask for whatever is missing of: hashrate with its unit, the \
            period, efficiency in J/TH, power price, and whether I want to fix all revenue, a share of it, or only \
-           cover costs. Call get_outlook, and plan_hedge with my wallet if I have one so that existing hedges count. \
-           Then tell me in dollars: the locked price against my break-even and against what the next retarget and \
-           halving imply, the contracts per expiry, what stays uncovered and why, and every default it assumed. \
-           Before anything is signed, state the collateral to deposit and the hashprice at which I would be \
-           liquidated: a rise in hashprice drains the margin account at once, while the extra mining income arrives \
-           slowly and elsewhere. Go on only when I agree, with keep_hedge and my lowest price if it is available, or \
-           else by giving me the plan's signUrl, or without one its unsigned steps in order.",
+           cover costs. Call get_outlook, and plan_hedge with my wallet if I have one so that existing hedges count, \
+           each with detail \"brief\". Then tell me in dollars: the locked price against my break-even and against \
+           what the next retarget and halving imply, the contracts per expiry, what stays uncovered and why, and \
+           every default it assumed. Before anything is signed, state the collateral to deposit and the hashprice at \
+           which I would be liquidated: a rise in hashprice drains the margin account at once, while the extra \
+           mining income arrives slowly and elsewhere. Go on only when I agree, with a job that keeps the hedge \
+           above my lowest price if there is a tool for that. Or else send the plan by its planId, give me its \
+           signUrl, or with neither give me its unsigned steps in order.",
 };
 
 /// Each in Unix seconds, and then each as a day.

@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Download, Output, Rendered};
-use crate::{Context, ToolResult, args};
+use crate::args::{self, Detail};
+use crate::{Context, ToolResult};
 
 /// What a call does to the world, from which the MCP annotations follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +41,7 @@ where
     }
 }
 
-type Call = dyn for<'a> Fn(&'a Context, Value) -> ToolResult<BoxFuture<'a, ToolResult<Rendered>>> + Send + Sync;
+type Call = dyn for<'a> Fn(&'a Context, Value, Detail) -> ToolResult<BoxFuture<'a, ToolResult<Rendered>>> + Send + Sync;
 
 type WriteFile = for<'a> fn(&'a Context, Value) -> BoxFuture<'a, ToolResult<Download>>;
 
@@ -77,9 +78,9 @@ impl Tool {
         O: Output + 'static,
         H: for<'a> Handler<'a, A, O>,
     {
-        let call: Box<Call> = Box::new(move |cx, arguments| {
+        let call: Box<Call> = Box::new(move |cx, arguments, detail| {
             let running = handler.handle(cx, args::parse(&arguments)?);
-            Ok(Box::pin(async move { running.await?.render(cx) }))
+            Ok(Box::pin(async move { running.await?.render(cx, detail) }))
         });
         Self {
             name,
@@ -93,6 +94,18 @@ impl Tool {
             #[cfg(not(target_arch = "wasm32"))]
             schemas: super::schema::Schemas::of::<A, O>,
         }
+    }
+
+    /// The same tool with another handler, for a program that adds to its result.
+    #[must_use]
+    pub fn handled_by<A, O, H>(self, handler: H) -> Self
+    where
+        A: DeserializeOwned + JsonSchema + 'static,
+        O: Output + 'static,
+        H: for<'a> Handler<'a, A, O>,
+    {
+        let Self { name, title, description, effect, view, download, has_default_wallet, .. } = self;
+        Self { effect, view, download, has_default_wallet, ..Self::new(name, title, description, handler) }
     }
 
     #[must_use]
@@ -116,9 +129,11 @@ impl Tool {
         Self { has_default_wallet: true, ..self }
     }
 
-    /// Parses `arguments` (null for none), runs the tool and serialises its result.
-    pub async fn call(&self, cx: &Context, arguments: Value) -> ToolResult<Rendered> {
-        (self.call)(cx, arguments)?.await
+    /// Parses `arguments` (null for none), runs the tool and serialises its result. A tool with no brief form takes
+    /// `detail` too, so that a model need not remember which have one.
+    pub async fn call(&self, cx: &Context, mut arguments: Value) -> ToolResult<Rendered> {
+        let detail = Detail::take(&mut arguments)?;
+        (self.call)(cx, arguments, detail)?.await
     }
 }
 

@@ -1,6 +1,7 @@
 //! The tools. Each is declared once, as a [`Tool`] beside its handler; its schemas, dispatch and reference page derive from that.
 
 mod account;
+mod brief;
 mod declaration;
 mod freshness;
 mod funds;
@@ -19,6 +20,7 @@ mod venues;
 use hashpower_core::Overflow;
 
 pub use account::statement;
+pub use brief::{Fields, omissions};
 pub use declaration::{Effect, Handler, OfferedFile, Tool};
 pub use output::{Download, Markdown, Output, Rendered, Report};
 pub(crate) use review::review;

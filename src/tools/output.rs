@@ -3,12 +3,23 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
+use super::Fields;
+use crate::args::Detail;
+use crate::trade::WriteTools;
 use crate::{Context, ToolError, ToolResult};
 
 /// A JSON result. It serialises as an object without `summary`, `network` or `warnings`, which the envelope adds.
-pub trait Report: Serialize + JsonSchema {
+pub trait Report: Serialize + JsonSchema + Sized {
+    /// For a large result, what `detail: "brief"` leaves out of its JSON.
+    const BRIEF: Option<fn(&mut Fields)> = None;
+
     /// One sentence, in dollars and contracts.
     fn summary(&self) -> String;
+
+    /// For a brief result, whatever must be cut before it is JSON. The summary has been written by then.
+    fn abridged(self) -> Self {
+        self
+    }
 
     /// A document to send as the text block in place of the JSON. The JSON must hold it too, since some clients show
     /// only that.
@@ -46,7 +57,9 @@ impl Rendered {
 
 /// A [`Report`] or [`Markdown`].
 pub trait Output {
-    fn render(self, cx: &Context) -> ToolResult<Rendered>;
+    const HAS_BRIEF_FORM: bool;
+
+    fn render(self, cx: &Context, detail: Detail) -> ToolResult<Rendered>;
 
     fn schema(generator: &mut SchemaGenerator) -> Option<Schema>;
 }
@@ -62,12 +75,15 @@ struct Envelope<'a, T> {
 }
 
 impl<T: Report> Output for T {
-    fn render(self, cx: &Context) -> ToolResult<Rendered> {
+    const HAS_BRIEF_FORM: bool = T::BRIEF.is_some();
+
+    fn render(self, cx: &Context, detail: Detail) -> ToolResult<Rendered> {
+        let summary = self.summary();
+        let omit = T::BRIEF.filter(|_| detail == Detail::Brief);
+        let report = if omit.is_some() { self.abridged() } else { self };
         let network = cx.config().network.chain_name();
-        let envelope = Envelope { summary: self.summary(), network, warnings: cx.take_warnings(), report: &self };
-        let json = serde_json::to_string(&envelope)
-            .map_err(|error| ToolError::internal(format!("The result could not be written: {error}.")))?;
-        Ok(Rendered { json: Some(json), markdown: self.markdown().map(str::to_owned) })
+        let envelope = Envelope { summary, network, warnings: cx.take_warnings(), report: &report };
+        rendered(cx, serde_json::to_string(&envelope), omit, report.markdown())
     }
 
     fn schema(generator: &mut SchemaGenerator) -> Option<Schema> {
@@ -75,8 +91,26 @@ impl<T: Report> Output for T {
     }
 }
 
+// Not generic, so that the Worker holds one copy.
+fn rendered(
+    cx: &Context,
+    json: serde_json::Result<String>,
+    omit: Option<fn(&mut Fields)>,
+    markdown: Option<&str>,
+) -> ToolResult<Rendered> {
+    let can_sign = WriteTools::of(cx) != WriteTools::KEYLESS;
+    let json = match omit {
+        Some(omit) => json.and_then(|full| Fields::shorten(&full, can_sign, omit)),
+        None => json,
+    };
+    let json = json.map_err(|error| ToolError::internal(format!("The result could not be written: {error}.")))?;
+    Ok(Rendered { json: Some(json), markdown: markdown.map(str::to_owned) })
+}
+
 impl Output for Markdown {
-    fn render(self, _: &Context) -> ToolResult<Rendered> {
+    const HAS_BRIEF_FORM: bool = false;
+
+    fn render(self, _: &Context, _: Detail) -> ToolResult<Rendered> {
         Ok(Rendered { json: None, markdown: Some(self.0) })
     }
 

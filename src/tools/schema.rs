@@ -7,6 +7,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use super::Output;
+use crate::args::Detail;
 
 pub(super) type Object = Map<String, Value>;
 
@@ -55,7 +56,23 @@ impl Schemas {
         let output = O::schema(&mut settings.for_serialize().into_generator());
         let mut output = output.map(|schema| simplify(schema.to_value(), Side::Output));
         output.iter_mut().for_each(|schema| prune(schema, OUTPUT_DEPTH));
-        Self { input, output }
+        let mut schemas = Self { input, output };
+        if O::HAS_BRIEF_FORM {
+            schemas.allow_brief();
+        }
+        schemas
+    }
+
+    /// Lists `detail`, and requires of a result only what a brief one always has.
+    fn allow_brief(&mut self) {
+        let choices = [Detail::Full, Detail::Brief];
+        let meaning = "More: See [brief results](brief.md). Default: `full`.";
+        add_property(&mut self.input, "detail", json!({ "type": "string", "enum": choices, "description": meaning }));
+        if let Some(output) = &mut self.output {
+            require_nothing(output);
+            output.insert("required".into(), json!(["summary", "network"]));
+            add_property(output, "detail", json!({ "type": "string", "enum": choices }));
+        }
     }
 
     pub(super) fn make_optional(&mut self, argument: &str) {
@@ -123,6 +140,25 @@ fn prune(schema: &mut Object, depth: usize) {
     }
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
         properties.values_mut().filter_map(Value::as_object_mut).for_each(|property| prune(property, depth - 1));
+    }
+}
+
+fn add_property(schema: &mut Object, name: &str, property: Value) {
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        properties.insert(name.to_owned(), property);
+    }
+}
+
+fn require_nothing(schema: &mut Object) {
+    schema.remove("required");
+    for (keyword, inner) in schema {
+        match (keyword.as_str(), inner) {
+            ("properties", Value::Object(properties)) => {
+                properties.values_mut().filter_map(Value::as_object_mut).for_each(require_nothing);
+            }
+            (_, Value::Object(inner)) => require_nothing(inner),
+            _ => {}
+        }
     }
 }
 

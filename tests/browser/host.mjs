@@ -14,7 +14,7 @@ globalThis.mountView = async (html, theme) => {
   const bridge = new AppBridge(
     null,
     { name: "test-host", version: "0" },
-    { openLinks: {} },
+    { openLinks: {}, ...(globalThis.callTool && { serverTools: {} }) },
     { hostContext: { theme } },
   );
   bridge.onsizechange = ({ height }) => Object.assign(frame.style, { height: `${height}px` });
@@ -23,6 +23,7 @@ globalThis.mountView = async (html, theme) => {
     globalThis.opened.push(url);
     return { isError: Boolean(globalThis.refusesLinks) };
   };
+  if (globalThis.callTool) bridge.oncalltool = (params) => globalThis.callTool(params);
   const initialized = new Promise((resolve) => Object.assign(bridge, { oninitialized: resolve }));
   await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
   frame.srcdoc = html.replace("<head>", `<head><meta http-equiv="Content-Security-Policy" content="${POLICY}">`);

@@ -44,14 +44,15 @@ async function viewOf(name) {
 }
 
 /** Mounts a tool's view. `host(method, params)` calls the bridge, and `show` sends a result and waits for it. */
-async function mount(t, name, { theme = "light", ...options } = {}) {
+async function mount(t, name, { theme = "light", callTool, ...options } = {}) {
   const page = await openPage(t, options);
+  if (callTool) await page.exposeFunction("callTool", callTool);
   await page.addScriptTag({ content: hostScript.text });
   await page.evaluate(([html, theme]) => mountView(html, theme), [await viewOf(name), theme]);
   const view = page.frameLocator("iframe");
   const host = (method, params) => page.evaluate(([method, params]) => bridge[method](params), [method, params]);
-  async function show(result) {
-    await host("sendToolInput", { arguments: {} });
+  async function show(result, args = {}) {
+    await host("sendToolInput", { arguments: args });
     await view.getByRole("status").waitFor();
     await host("sendToolResult", result);
     await view.getByRole("status").waitFor({ state: "detached" });
@@ -79,6 +80,39 @@ test("a brief snapshot still shows its curve", async (t) => {
   const { view, show } = await mount(t, "get_market_snapshot");
   await show(await resultOf("get_market_snapshot", { detail: "brief" }));
   assert.ok((await plotted(view, "Bid and ask of each expiry")).Ask.length > 1);
+});
+
+const BRIEF_VIEWS = [
+  ["get_account", "Collateral", (account) => account.balance / 1e6, "Margin against hashprice"],
+  ["plan_hedge", "Liquidated at", (plan) => plan.collateral.liquidationPriceUsd, "Collateral needed against hashprice"],
+];
+
+for (const [name, label, expected, chart] of BRIEF_VIEWS) {
+  test(`a brief ${name} is drawn, and its charts are a click away`, async (t) => {
+    const { view, show } = await mount(t, name, { callTool: (params) => client.callTool(params) });
+    const args = { ...CALLS[name], detail: "brief" };
+    const brief = await show(await resultOf(name, args), args);
+    assert.equal(await figure(view, label), dollars(expected(brief)));
+    const text = await view.locator("main").innerText();
+    for (const warning of brief.warnings ?? []) assert.ok(text.includes(warning), warning);
+    assert.doesNotMatch(text, /undefined|NaN|unknown/);
+    await view.getByRole("button", { name: "with charts" }).click();
+    await view.getByRole("button", { name: "with charts" }).waitFor({ state: "detached" });
+    assert.ok(Object.keys(await plotted(view, chart)).length > 1);
+  });
+}
+
+test("a brief result stays on show if the full one cannot be had", async (t) => {
+  const args = { ...CALLS.get_account, detail: "brief" };
+  const refused = await mount(t, "get_account", { callTool: () => resultOf("get_account", {}) });
+  const { balance } = await refused.show(await resultOf("get_account", args), args);
+  await refused.view.getByRole("button", { name: "with charts" }).click();
+  await refused.view.getByText("The full result could not be read.").waitFor();
+  assert.equal(await figure(refused.view, "Collateral"), dollars(balance / 1e6));
+
+  const unable = await mount(t, "get_account");
+  await unable.show(await resultOf("get_account", args), args);
+  assert.equal(await unable.view.getByRole("button").count(), 0);
 });
 
 test("a failed or empty section of the snapshot leaves the others whole", async (t) => {

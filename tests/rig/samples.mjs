@@ -17,13 +17,14 @@ export async function sampleArguments(client) {
   const front = { venue: "futures", expirationAt: futures.nearestExpirationAt };
   const sale = { ...front, price: futures.book.value.bids[2].price, quantity: "-16" };
   const purchase = { venue: "perps", price: perps.book.value.asks[2].price, quantity: "1500000" };
+  const brief = { detail: "brief" };
 
   return {
     get_deployments: [{}],
     get_market_rules: [{}, { slug: "perps-trading" }],
     get_margin_model: [{}],
     get_units_and_scaling: [{}],
-    get_market_snapshot: [{}, { detail: "brief" }],
+    get_market_snapshot: [{}, brief],
     get_hashprice: [{}, { pair: "btc" }],
     get_orderbook: [{ venue: "perps" }, { ...front, maxLevels: 50 }],
     get_trades: [{ venue: "futures" }, { venue: "perps", wallet }],
@@ -41,21 +42,22 @@ export async function sampleArguments(client) {
     build_deposit_tx: [{ amount: "1000000" }, { amount: "1000000", wallet }],
     build_order_tx: [{ ...sale, timeInForce: "IOC" }, purchase],
     get_status: [{}],
-    get_outlook: [{}],
+    get_outlook: [{}, brief],
     get_points: [{}, { wallet, first: 3 }],
-    get_account: [{ wallet }],
+    get_account: [{ wallet }, { wallet, ...brief }],
     get_transaction: [{ hash: perps.trades.value.trades[0].transactionHash }],
-    preview_order: [{ ...sale, wallet }, { ...purchase, wallet }, sale],
-    stress_account: [{ wallet }],
+    preview_order: [{ ...sale, wallet }, { ...purchase, wallet }, sale, { ...sale, wallet, ...brief }],
+    stress_account: [{ wallet }, { wallet, ...brief }],
     get_statement: [{ wallet, from: "2020-01-01" }, { wallet }, { wallet, format: "csv" }],
     plan_hedge: [
       { hashrate: "2.4 PH/s", days: 90 },
       { hashrate: "2.4 PH/s", days: 360, wallet },
       { hashrate: "2.4 PH/s", days: 90, timeInForce: "GTC", slippageBps: 0 },
+      { hashrate: "2.4 PH/s", days: 360, wallet, ...brief },
     ],
     build_cancel_tx: [{ wallet }],
     build_modify_tx: [{ wallet, venue: "perps", orderId: resting.id, quantity: resting.isBuy ? "1" : "-1" }],
-    build_close_tx: [{ wallet }],
+    build_close_tx: [{ wallet }, { wallet, ...brief }],
     build_withdraw_tx: [{ wallet, amount: "1000000" }],
   };
 }

@@ -4,6 +4,7 @@
 
 mod account;
 mod batches;
+mod brief;
 mod builders;
 mod edges;
 mod embedding;

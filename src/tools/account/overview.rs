@@ -17,7 +17,7 @@ use super::risk::Risk;
 use crate::args::{Both, Wallet};
 use crate::read::{InsuranceFund, Markets, Portfolio, Request, Sweep, SweepLimit};
 use crate::tools::link::page_origin;
-use crate::tools::{Report, Tool};
+use crate::tools::{Fields, Report, Tool, omissions};
 use crate::trade::{HyperliquidArg, Resting, WalletArg, warn_of_open_gains};
 use crate::wording::counted;
 use crate::{Context, ToolResult, views};
@@ -94,6 +94,8 @@ pub struct Size {
 }
 
 impl Report for Account {
+    const BRIEF: Option<fn(&mut Fields)> = Some(omissions::account);
+
     fn summary(&self) -> String {
         let holdings =
             format!("{} and {}", counted(self.positions.len(), "position"), counted(self.orders.len(), "order"));

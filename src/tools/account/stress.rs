@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::hyperliquid::{BothStressed, Stressable};
 use crate::args::{self, Both, Count, ExpiryArg, PriceArg, QuantityArg, Wallet, zero_as_absent};
 use crate::read::Request;
-use crate::tools::{Report, Tool};
+use crate::tools::{Fields, Report, Tool, omissions};
 use crate::trade::{HyperliquidArg, MAX_BATCH, MarginSummary, WalletArg, check_form, limit_list};
 use crate::{Context, ToolError, ToolResult};
 
@@ -81,6 +81,8 @@ pub struct Row {
 }
 
 impl Report for Stress {
+    const BRIEF: Option<fn(&mut Fields)> = Some(omissions::stress);
+
     fn summary(&self) -> String {
         let fatal = self.scenarios.iter().filter(|row| row.liquidatable).count();
         let outcome = match self.scenarios.iter().max_by_key(|row| row.top_up).filter(|_| fatal > 0) {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::relayed::{failed_wallets, named_wallets};
 use crate::args::{Hash32, Wallet, zero_as_absent};
 use crate::read::{FailureCause, Receipt};
-use crate::tools::{Report, Tool};
+use crate::tools::{Fields, Report, Tool, omissions};
 use crate::trade::{DefaultWallet, activity_in_words, explorer_url};
 use crate::upstream::{EthCall, Sharing};
 use crate::{Context, ToolError, ToolResult};
@@ -69,6 +69,8 @@ struct Sent {
 }
 
 impl Report for TransactionReport {
+    const BRIEF: Option<fn(&mut Fields)> = Some(omissions::transaction);
+
     fn summary(&self) -> String {
         let reason = self.reason.as_deref().unwrap_or_default();
         let other_wallet = self.wallet.filter(|wallet| Some(*wallet) != self.from);

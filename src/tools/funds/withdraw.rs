@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::args::{Both, UsdcArg};
 use crate::read::Request;
 use crate::tools::link::{Goal, Signable, sign_url};
-use crate::tools::{Report, Tool};
+use crate::tools::{Fields, Report, Tool, omissions};
 use crate::trade::{MarginSummary, Step, UNSIGNED, WalletArg, amount_or_max, warn_of_small_amount, withdrawal_amount};
 use crate::{Context, ToolResult};
 
@@ -31,6 +31,8 @@ pub struct Withdrawal {
 }
 
 impl Report for Withdrawal {
+    const BRIEF: Option<fn(&mut Fields)> = Some(omissions::built);
+
     fn summary(&self) -> String {
         let amount = self.amount.dollars();
         let left = self.after.balance.dollars();

@@ -20,6 +20,7 @@ mod signing;
 mod sites;
 mod span;
 mod summary;
+mod terms;
 mod warnings;
 
 use futures_util::future::{OptionFuture, join3};
@@ -39,8 +40,9 @@ use self::reading::Planned;
 pub use self::reading::history;
 use self::remainder::Uncovered;
 pub use self::report::HedgePlan;
-use self::report::{Coverage, CurvePoint, Economics, FleetRow, LongRow, MonthRow};
+use self::report::{Coverage, CurvePoint, Economics, FleetRow, LongRow, METHOD, MonthRow};
 use self::sites::SiteRow;
+pub use self::terms::PlanTerms;
 use super::Tool;
 use crate::trade::{DefaultHyperliquidAccount, DefaultWallet, WriteTools};
 use crate::{Context, ToolResult, views};
@@ -55,19 +57,10 @@ const DESCRIPTION: &str = "Plans a hedge of mining revenue, in the miner's units
 
 const UNITS: &str = "exposure, target, alreadyHedged and uncovered are PH/s-days, one contract each. Names ending in \
     Usd are dollars. A leg's price and quantity are base units.";
-const TO_SIGN: &str =
-    "Give the user signUrl; or sign collateral.depositSteps, roll.tx, futuresTx and then a perps leg's tx.";
-const TO_EXECUTE: &str = "Give execute_hedge roll.legs if there are any, and then legs, each with risePercent.";
+const TO_LINK: &str = "Give the user signUrl.";
+const TO_SIGN: &str = "Sign collateral.depositSteps, roll.tx, futuresTx and then a perps leg's tx.";
+const TO_EXECUTE: &str = "Give execute_hedge the planId: it sends the deposit, any roll and the legs.";
 const TOLD_IN_WARNINGS: &str = "The chosen one is explained among the warnings.";
-
-/// How every plan is made, whatever its arguments.
-const METHOD: [&str; 3] = [
-    "Each day is hedged on the nearest expiry, up to 15 days past the last. Days mined after their leg has settled \
-     are exposed again until you plan anew.",
-    "A payoff row supposes that hashprice stays at that price and every leg settles at it, with resting orders \
-     filled and no funding. Forward prices already allow for difficulty growth and the halving.",
-    "Collateral is for today's margin rates, which the exchange can raise at once.",
-];
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![Tool::new("plan_hedge", "Plan a mining hedge", DESCRIPTION, plan_hedge).view(views::HEDGE)]
@@ -107,11 +100,18 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
         .chain(chosen)
         .for_each(|warning| cx.warn(warning));
     let exact = portfolio.warn_of_estimates(cx);
-    let next_step = if WriteTools::of(cx) == WriteTools::KEYLESS { TO_SIGN } else { TO_EXECUTE };
+    let sign_url = signing::url(cx, portfolio, plan);
+    let next_step = match sign_url {
+        Some(_) => TO_LINK,
+        None if WriteTools::of(cx) == WriteTools::KEYLESS => TO_SIGN,
+        None => TO_EXECUTE,
+    };
+    let valid_until = Timestamp::new(exchange.now.get().saturating_add(VALID_SECONDS));
 
     Ok(HedgePlan {
+        terms: PlanTerms::new(&planned, &backing, valid_until),
         headline: [headline].into_iter().chain(in_bitcoin).collect::<Vec<_>>().join(" "),
-        sign_url: signing::url(cx, portfolio, plan),
+        sign_url,
         fleet: FleetRow::new(&question)?,
         sites: question
             .named_sites()
@@ -128,7 +128,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
         perpetual: perpetual.as_ref().map(Perpetual::report),
         legs: plan.legs.iter().map(|leg| LegRow::new(cx, leg, &plan.collateral)).collect::<Result<_, _>>()?,
         futures_tx: signing::futures_tx(cx, plan),
-        valid_until: Timestamp::new(exchange.now.get().saturating_add(VALID_SECONDS)),
+        valid_until,
         strip: plan.months.iter().map(MonthRow::from).collect(),
         payoff: Payoff::new(&question, &planned, &backing, &forecast)?,
         expected: Expected::new(request.period, &forecast, flows.values())?,

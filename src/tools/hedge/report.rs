@@ -18,14 +18,26 @@ use super::perpetual::PerpetualReport;
 use super::remainder::BitcoinAlternative;
 use super::sites::SiteRow;
 use super::span::PeriodRow;
-use crate::tools::Report;
+use super::terms::PlanTerms;
+use crate::tools::{Fields, Report, omissions};
 use crate::trade::Step;
+
+/// How every plan is made, whatever its arguments.
+pub(super) const METHOD: [&str; 3] = [
+    "Each day is hedged on the nearest expiry, up to 15 days past the last. Days mined after their leg has settled \
+     are exposed again until you plan anew.",
+    "A payoff row supposes that hashprice stays at that price and every leg settles at it, with resting orders \
+     filled and no funding. Forward prices already allow for difficulty growth and the halving.",
+    "Collateral is for today's margin rates, which the exchange can raise at once.",
+];
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HedgePlan {
     #[serde(skip)]
     pub(super) headline: String,
+    #[serde(skip)]
+    pub terms: PlanTerms,
     /// A page where the user signs the deposit and the Hashpower orders in their own wallet.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) sign_url: Option<String>,
@@ -70,8 +82,15 @@ pub struct HedgePlan {
 }
 
 impl Report for HedgePlan {
+    const BRIEF: Option<fn(&mut Fields)> = Some(omissions::plan);
+
     fn summary(&self) -> String {
         self.headline.clone()
+    }
+
+    fn abridged(mut self) -> Self {
+        self.assumptions.retain(|assumption| !METHOD.contains(&assumption.as_str()));
+        self
     }
 }
 

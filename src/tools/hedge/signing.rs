@@ -23,6 +23,6 @@ pub(super) fn url(cx: &Context, portfolio: &Portfolio, plan: &Plan) -> Option<St
     sign_url(cx, portfolio, &Goal::Hedge { roll, legs: orders(&plan.legs), rise, reserve })
 }
 
-fn orders(legs: &[Leg]) -> Vec<Intent> {
+pub(super) fn orders(legs: &[Leg]) -> Vec<Intent> {
     legs.iter().map(|leg| leg.order).collect()
 }

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(super) use self::writing::{page_origin, sign_url};
-use super::Report;
+use super::{Fields, Report};
 use crate::read::Portfolio;
 use crate::trade::{CancelArgs, CloseArgs};
 
@@ -96,7 +96,13 @@ pub(super) struct Signable<T> {
 }
 
 impl<T: Report> Report for Signable<T> {
+    const BRIEF: Option<fn(&mut Fields)> = T::BRIEF;
+
     fn summary(&self) -> String {
         self.report.summary()
+    }
+
+    fn abridged(self) -> Self {
+        Self { report: self.report.abridged(), ..self }
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::args::Both;
 use crate::read::Request;
 use crate::tools::link::{Goal, Signable, sign_url};
-use crate::tools::{Report, Tool};
+use crate::tools::{Fields, Report, Tool, omissions};
 use crate::trade::{CancelArgs, Resting, Step, UNSIGNED, WalletArg};
 use crate::wording::counted;
 use crate::{Context, ToolResult};
@@ -24,6 +24,8 @@ pub struct Cancellation {
 }
 
 impl Report for Cancellation {
+    const BRIEF: Option<fn(&mut Fields)> = Some(omissions::built);
+
     fn summary(&self) -> String {
         match self.orders.len() {
             0 => "No order rests there, so there is nothing to send.".to_owned(),

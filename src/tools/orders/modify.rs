@@ -9,7 +9,7 @@ use super::look::{Judged, Look};
 use crate::args::Both;
 use crate::read::{Request, Sweep, guess_orders};
 use crate::tools::link::{Goal, Signable, sign_url};
-use crate::tools::{Report, Tool};
+use crate::tools::{Fields, Report, Tool, omissions};
 use crate::trade::{ModifyArgs, Preview, Step, UNSIGNED, WalletArg, ask_chain};
 use crate::{Context, ToolResult};
 
@@ -25,6 +25,8 @@ pub struct Modification {
 }
 
 impl Report for Modification {
+    const BRIEF: Option<fn(&mut Fields)> = Some(omissions::modification);
+
     fn summary(&self) -> String {
         match self.steps.len() {
             1 => self.preview.summary(),

@@ -4,11 +4,13 @@ use super::look::{Judged, Look};
 use crate::args::Both;
 use crate::read::{Quote, Request};
 use crate::tools::link::{Goal, Signable, sign_url};
-use crate::tools::{Report, Tool};
+use crate::tools::{Fields, Report, Tool, omissions};
 use crate::trade::{OptionalWallet, OrderArgs, Preview};
 use crate::{Context, ToolResult};
 
 impl Report for Preview {
+    const BRIEF: Option<fn(&mut Fields)> = Some(omissions::preview);
+
     fn summary(&self) -> String {
         self.in_words()
     }

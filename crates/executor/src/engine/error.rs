@@ -117,6 +117,7 @@ pub enum Staleness {
     PastValidUntil,
     LegCannotFill,
     CollateralTooSmall,
+    HoldingsChanged,
 }
 
 /// What keeps a position from being closed.

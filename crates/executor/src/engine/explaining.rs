@@ -228,6 +228,9 @@ impl fmt::Display for Staleness {
             Self::LegCannotFill => {
                 "The market has moved beyond the plan: a leg can no longer be filled whole at its price."
             }
+            Self::HoldingsChanged => {
+                "The wallet's positions or offers have changed since this plan was made, as they do once it is sent."
+            }
             Self::CollateralTooSmall => {
                 "The account or the book has changed, and the collateral would no longer survive the stated rise."
             }

@@ -11,6 +11,7 @@ mod events;
 mod facts;
 mod hyperliquid;
 mod jobs;
+mod kept_plans;
 mod operations;
 mod orders;
 mod reserve;

@@ -1,6 +1,6 @@
 //! Why an operation did not succeed, and what is safe to do next.
 
-use hashpower_core::Revert;
+use hashpower_core::{Action, Market, Revert};
 use hashpower_mcp::ToolError;
 
 use crate::model::{DispatchState, Ending, Operation, Status, TransactionState};
@@ -18,10 +18,12 @@ pub fn error_of(operation: &Operation, status: Status, was_undone: bool) -> Opti
         return Some(error);
     }
     let (fact, fix) = if operation.plan.hedge.is_some() {
-        (
-            "The futures legs went through and stand, but the perpetual leg did not.",
-            "Do NOT send these legs again. Call plan_hedge with the wallet, which plans only the rest.",
-        )
+        let fact = if has_unsent_futures(operation) {
+            "The roll went through and stands, but the legs did not."
+        } else {
+            "The futures legs went through and stand, but the perpetual leg did not."
+        };
+        (fact, "Do NOT send these legs again. Call plan_hedge with the wallet, which plans only the rest.")
     } else {
         (
             "The first orders went through and stand, but the rest did not.",
@@ -31,6 +33,12 @@ pub fn error_of(operation: &Operation, status: Status, was_undone: bool) -> Opti
     error.cause = format!("{fact} {}", error.cause);
     error.fix = fix.to_owned();
     Some(error)
+}
+
+fn has_unsent_futures(operation: &Operation) -> bool {
+    let first_unsent = operation.mined_orders().last().map_or(0, |last| last.step + 1);
+    let unsent = operation.plan.actions_from(first_unsent);
+    unsent.iter().flat_map(Action::intents).any(|order| order.market != Market::Perps)
 }
 
 /// What ended the operation, or keeps it open.

@@ -1,5 +1,6 @@
 //! What an operation did, for a model, the terminal and the watcher's log alike.
 
+mod brief;
 mod failure;
 mod hyperliquid;
 mod operation;

@@ -3,13 +3,14 @@
 use alloy_primitives::keccak256;
 use hashpower_core::preview::{Activity, Fill, Placed};
 use hashpower_core::{Event, OrderId, Usdc};
-use hashpower_mcp::tools::Report;
+use hashpower_mcp::tools::{Fields, Report};
 use hashpower_mcp::trade::{MarginSummary, activity_in_words, explorer_url};
 use hashpower_mcp::{ToolError, ToolResult, wording};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
+use super::brief;
 use super::failure::error_of;
 use super::hyperliquid::HyperliquidReport;
 use super::shortfall::shortfall;
@@ -238,6 +239,8 @@ impl OperationReport {
 }
 
 impl Report for OperationReport {
+    const BRIEF: Option<fn(&mut Fields)> = Some(brief::omit);
+
     fn summary(&self) -> String {
         let description = &self.description;
         let sentence = match (&self.error, self.status) {
@@ -259,6 +262,16 @@ impl Report for OperationReport {
             _ => format!("Done, with no transaction: {}", self.steps_in_words),
         };
         format!("{}{}", self.preface, sentence.trim_end())
+    }
+
+    /// Keeps of the description what the summary and the orders do not tell.
+    fn abridged(self) -> Self {
+        let untold = match self.status {
+            _ if self.error.is_some() || !self.shortfall.is_empty() => &self.description,
+            Status::Confirmed => self.description.trim_start_matches(&self.steps_in_words).trim_start(),
+            _ => "",
+        };
+        Self { description: untold.to_owned(), ..self }
     }
 }
 

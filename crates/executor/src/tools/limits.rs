@@ -6,7 +6,7 @@ use std::fmt;
 use hashpower_core::exposure::gross_position;
 use hashpower_core::{Expiry, Market, Price, Usdc, Venue, decimal};
 use hashpower_mcp::args::NoArgs;
-use hashpower_mcp::tools::Report;
+use hashpower_mcp::tools::{Fields, Report};
 use hashpower_mcp::{Context, ToolResult};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -177,6 +177,24 @@ impl Limits {
 }
 
 impl Report for Limits {
+    const BRIEF: Option<fn(&mut Fields)> = Some(|limits| {
+        limits.within("policy", |policy| {
+            policy.omit(&["expires", "extra_exit_gas_eth", "max_gas_gwei", "max_exit_gas_gwei", "webhook_url"]);
+            policy.omit_if("null", &["expires", "webhook_url"]);
+            policy.omit_if("0", &["heartbeat_seconds"]);
+        });
+        limits.omit_if("false", &["stopped", "lowGas"]);
+        limits.omit_if("null", &["policyError", "agent"]);
+        limits.omit_if("0", &["pendingTransactions"]);
+        limits.omit_if("[]", &["triggers"]);
+    });
+
+    /// A budget gives its own limit.
+    fn abridged(mut self) -> Self {
+        self.policy.retain(|name, _| !self.budgets.contains_key(name));
+        self
+    }
+
     fn summary(&self) -> String {
         if self.stopped {
             return "Trading is stopped: only cancels pass until the owner resumes it.".to_owned();

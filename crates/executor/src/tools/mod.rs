@@ -12,6 +12,7 @@ mod limits;
 mod operations;
 mod orders;
 mod placing;
+mod plan_ids;
 mod routing;
 mod server;
 mod session;

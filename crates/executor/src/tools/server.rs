@@ -5,20 +5,24 @@ use hashpower_mcp::mcp::{Prompt, Server};
 use hashpower_mcp::service::prompts;
 use hashpower_mcp::tools::{self, Effect, Tool};
 
-use super::{controls, events, funds, hedge, hyperliquid, jobs, keep, limits, operations, orders, tpsl};
+use super::{controls, events, funds, hedge, hyperliquid, jobs, keep, limits, operations, orders, plan_ids, tpsl};
 use crate::engine::Executor;
 
 const UNITS: &str = "\
 Amounts are integer strings. Prices and USDC have 6 decimals ($37.68 is \"37680000\"), and the tick is $0.01. One contract \
 is 1 PH/s for a day. Quantity is signed: positive buys, negative sells. Futures count whole contracts; perps have 6 \
-decimals (1 contract is \"1000000\"). Never send or ask for a private key. A correct hedge or a winning position can \
-still be liquidated. Tell the user of any `warnings`.";
+decimals (1 contract is \"1000000\"). expirationAt is Unix seconds or YYYY-MM-DD. Never send or ask for a private key. A \
+correct hedge or a winning position can still be liquidated. Tell the user of any `warnings`.";
+
+const BRIEF: &str = "\
+Pass detail \"brief\" in every call. It keeps all warnings, and omits charts, zeros and a list of over 3 resting orders.";
 
 const TRADING: &str = "\
 This server signs and sends transactions, within limits that only its owner can change. Start with get_limits and \
-get_account. Deposit before trading. Check an order with preview_order or dryRun, and show the user its cost and \
-liquidation price. For a miner, get_outlook helps with timing. Show plan_hedge, agree a lowest price, then start \
-keep_hedge and follow it with get_jobs; execute_hedge only sends a plan's legs once.
+get_account. Deposit before trading. Check an order with preview_order, and show the user its cost and \
+liquidation price. dryRun checks a write and signs nothing. Requote with place_order and replace. For a miner, \
+get_outlook helps with timing. Show plan_hedge, agree a lowest price, then start keep_hedge and follow it with get_jobs. \
+To send a plan just once, give execute_hedge its planId.
 
 Every write takes a requestId that you make up, new for each intention. After a timeout, an error marked retryable or \
 an unknown outcome, repeat the call with the SAME requestId and arguments, or use get_operation: it never runs twice. \
@@ -33,9 +37,10 @@ whole dollars. Its stops need no watcher. Selling bitcoin does not lock hashpric
 
 const EXIT_SAFELY: Prompt = Prompt {
     arguments: &[],
-    text: "Help me leave Hashpower. Call get_account and show me what is open. Then call close_position for the whole \
-           account with dryRun, tell me the expected prices, fees and anything that cannot be closed, and wait for my \
-           agreement. Close under a new requestId. When get_account shows no position or order, withdraw \"max\".",
+    text: "Help me leave Hashpower, with detail \"brief\" in every call. Call get_account and show me what is open. \
+           Then call close_position for the whole account with dryRun, tell me the expected prices, fees and anything \
+           that cannot be closed, and wait for my agreement. Close under a new requestId. When get_account shows no \
+           position or order, withdraw \"max\".",
     ..prompts::EXIT_SAFELY
 };
 
@@ -43,11 +48,12 @@ pub fn server(executor: &Executor) -> Server {
     let network = executor.network();
     let hyperliquid = if matches!(executor.home.link(), Ok(Some(_))) { HYPERLIQUID } else { "" };
     let instructions = format!(
-        "{} The wallet is {}, which every tool uses unless given another.\n\n{TRADING}\n\n{UNITS}{hyperliquid}",
+        "{} The wallet is {}, which every tool uses unless given another. {BRIEF}\n\n{TRADING}\n\n{UNITS}{hyperliquid}",
         introduction(network),
         executor.wallet()
     );
-    let tools = tools::without_builders().map(Tool::with_default_wallet).chain(own_tools());
+    let tools =
+        tools::without_builders().map(Tool::with_default_wallet).map(plan_ids::keeping_plans).chain(own_tools());
     Server::new(network.server_name(), instructions, tools.collect()).with_prompt(EXIT_SAFELY)
 }
 
@@ -56,7 +62,7 @@ pub fn reading_server(network: Network) -> Server {
     let keyless = "No key is set up, so it can only read. To trade, the user runs `hashpower-executor init`.";
     Server::new(
         network.server_name(),
-        format!("{} {keyless}\n\n{UNITS}", introduction(network)),
+        format!("{} {keyless} {BRIEF}\n\n{UNITS}", introduction(network)),
         tools::without_builders().collect(),
     )
 }
@@ -137,7 +143,7 @@ pub fn own_tools() -> [Tool; 17] {
         Tool::new(
             "execute_hedge",
             "Execute a hedge",
-            "Deposits collateral and sends plan_hedge's legs, once. More: It deposits enough to survive the stated \
+            "Deposits collateral and sends a plan once, by planId or legs. More: It deposits enough to survive the stated \
              rise, and the futures legs all trade or none does.",
             hedge::execute_hedge,
         )

@@ -7,13 +7,15 @@ use super::Outlook;
 use super::bitcoin::RetargetReport;
 use super::curve::ExpiryRow;
 use super::percent::Percent;
-use crate::tools::Report;
+use crate::tools::{Fields, Report, omissions};
 use crate::wording::counted;
 
 const LIMITS: &str = "No bitcoin price is forecast, and best bids can be small: plan_hedge prices your size, with trading fees and \
      collateral.";
 
 impl Report for Outlook {
+    const BRIEF: Option<fn(&mut Fields)> = Some(omissions::outlook);
+
     fn summary(&self) -> String {
         let sentences = [
             Some(self.level()),

@@ -24,9 +24,9 @@ use crate::args::{Count, ExpiryArg, zero_as_absent};
 use crate::read::subgraphs::Window;
 use crate::read::subgraphs::oracle::{Interval, OracleQuery, Series};
 use crate::read::subgraphs::venue::{Tape, VenueQuery, VenueRows, coming_books};
-use crate::read::{Batch, Confirmed, PricesSlot, Reader, Reply, confirm};
+use crate::read::{Batch, Confirmed, Head, PricesSlot, Reader, Reply, confirm};
 use crate::tools::freshness::gap;
-use crate::tools::{Report, Tool};
+use crate::tools::{Fields, Report, Tool};
 use crate::upstream::Sharing;
 use crate::{Context, ToolResult, views};
 
@@ -36,14 +36,6 @@ const HOURS: usize = 24;
 const CANDIDATE_DATES: usize = 3;
 /// A year of dates.
 const EXPIRATIONS: usize = 12;
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Detail {
-    #[default]
-    Full,
-    Brief,
-}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -55,9 +47,6 @@ pub(super) struct SnapshotArgs {
     /// More: The futures book and tape. Default: the nearest expiry.
     #[serde(default, deserialize_with = "zero_as_absent")]
     expiration_at: Option<ExpiryArg>,
-    /// More: `brief` gives only the top of each book, the curve and funding.
-    #[serde(default)]
-    detail: Detail,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -71,6 +60,8 @@ pub(super) struct Snapshot {
     body: Body,
     #[serde(skip)]
     summary: String,
+    #[serde(skip)]
+    head: Head,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -205,10 +196,8 @@ async fn get_market_snapshot(cx: &Context, args: SnapshotArgs) -> ToolResult<Sna
         block_time: head.time,
         trading: Trading::under(conditions),
         summary: full.summary(),
-        body: match args.detail {
-            Detail::Full => Body::Full(Box::new(full)),
-            Detail::Brief => Body::Brief(Box::new(Brief::new(full, head))),
-        },
+        body: Body::Full(Box::new(full)),
+        head,
     })
 }
 
@@ -303,7 +292,15 @@ impl Full {
 }
 
 impl Report for Snapshot {
+    // Its brief form has keys of its own, all of which stay.
+    const BRIEF: Option<fn(&mut Fields)> = Some(|_| {});
+
     fn summary(&self) -> String {
         self.summary.clone()
+    }
+
+    fn abridged(self) -> Self {
+        let Body::Full(full) = self.body else { return self };
+        Self { body: Body::Brief(Box::new(Brief::new(*full, self.head))), ..self }
     }
 }

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::read::Portfolio;
-use crate::tools::Report;
+use crate::tools::{Fields, Report, omissions};
 use crate::trade::{MarginSummary, PaymentFault, Step, UNSIGNED, far_from_mark, harms};
 use crate::wording::{self, counted};
 use crate::{Context, ToolResult};
@@ -53,6 +53,8 @@ pub struct Unclosed {
 }
 
 impl Report for Closing {
+    const BRIEF: Option<fn(&mut Fields)> = Some(omissions::close);
+
     fn summary(&self) -> String {
         let steps = counted(self.steps.len(), "transaction");
         let outcome = match (self.unclosed.first(), self.steps.is_empty()) {

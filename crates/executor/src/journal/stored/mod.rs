@@ -7,6 +7,7 @@ mod bitcoin_leg;
 mod hedge;
 mod hyperliquid;
 mod job;
+mod kept_plan;
 mod plan;
 mod records;
 
@@ -21,6 +22,7 @@ pub use self::bitcoin_leg::StoredBitcoinLook;
 pub use self::hedge::StoredHedgeLook;
 pub use self::hyperliquid::{StoredApproval, StoredEffect, StoredHyperliquidSnapshot, StoredHyperliquidStep};
 pub use self::job::{StoredExpectedPositions, StoredTerms, StoredTrade, StoredTrail};
+pub use self::kept_plan::StoredKeptPlan;
 pub use self::plan::StoredPlan;
 pub use self::records::{StoredReceipt, StoredRefusal, StoredReserved, StoredScope, StoredShrunkOrder, StoredWatcher};
 use crate::model::{Caller, Ledger, WallTime};

@@ -61,7 +61,7 @@ enum StoredAction {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct StoredIntent {
+pub(super) struct StoredIntent {
     market: StoredMarket,
     price: Price,
     quantity: Quantity,
