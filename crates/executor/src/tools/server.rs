@@ -15,14 +15,14 @@ decimals (1 contract is \"1000000\"). expirationAt is Unix seconds or YYYY-MM-DD
 correct hedge or a winning position can still be liquidated. Tell the user of any `warnings`.";
 
 const BRIEF: &str = "\
-Pass detail \"brief\" in every call. It keeps all warnings, and omits charts, zeros and a list of over 3 resting orders.";
+Pass detail \"brief\" in every call: it omits charts, zeros and lists of over 3 resting orders.";
 
 const TRADING: &str = "\
 This server signs and sends transactions, within limits that only its owner can change. Start with get_limits and \
 get_account. Deposit before trading. Check an order with preview_order, and show the user its cost and \
-liquidation price. dryRun checks a write and signs nothing. Requote with place_order and replace. For a miner, \
-get_outlook helps with timing. Show plan_hedge, agree a lowest price, then start keep_hedge and follow it with get_jobs. \
-To send a plan just once, give execute_hedge its planId.
+liquidation price. dryRun signs nothing. Requote with place_order and replace. get_outlook helps to time a hedge. \
+Show plan_hedge, agree a lowest price, then start keep_hedge and follow it with get_jobs. execute_hedge sends a plan \
+once, by planId.
 
 Every write takes a requestId that you make up, new for each intention. After a timeout, an error marked retryable or \
 an unknown outcome, repeat the call with the SAME requestId and arguments, or use get_operation: it never runs twice. \
@@ -48,7 +48,7 @@ pub fn server(executor: &Executor) -> Server {
     let network = executor.network();
     let hyperliquid = if matches!(executor.home.link(), Ok(Some(_))) { HYPERLIQUID } else { "" };
     let instructions = format!(
-        "{} The wallet is {}, which every tool uses unless given another. {BRIEF}\n\n{TRADING}\n\n{UNITS}{hyperliquid}",
+        "{} The wallet is {}, the default in every tool. {BRIEF}\n\n{TRADING}\n\n{UNITS}{hyperliquid}",
         introduction(network),
         executor.wallet()
     );

@@ -30,8 +30,10 @@ fn both(client: &mut Client, tool: &str, arguments: Value) -> Pair {
 
 /// Sends a write, and returns both forms of its report.
 fn sent(client: &mut Client, tool: &str, id: &str, arguments: Value) -> Pair {
-    let answer = client.ok(tool, briefly(with(arguments, "requestId", id)));
+    let mut answer = client.ok(tool, briefly(with(arguments, "requestId", id)));
     let report = both(client, "get_operation", json!({ "requestId": id }));
+    // Only a write warns that no watcher runs.
+    answer.as_object_mut().unwrap().remove("warnings");
     assert_eq!(answer, report.brief);
     report
 }
@@ -98,7 +100,7 @@ fn what_is_unfilled_refused_or_waiting_stays() {
         assert_eq!([&result["orders"][0]["quantity"], &result["orders"][0]["filledQuantity"]], ["5000000", "2000000"]);
     }
 
-    let large = with(order(PERPS, 100, 3_990, "GTC"), "requestId", "large");
+    let large = with(order(PERPS, 30, 3_990, "GTC"), "requestId", "large");
     let error = client.refused_by("max_order_usdc", "place_order", briefly(large));
     let refused = both(client, "get_operation", json!({ "requestId": "large" }));
     assert_eq!((&refused.brief["error"]["code"], &refused.brief["signed"]), (&error["code"], &json!(false)));
@@ -115,9 +117,10 @@ fn the_instructions_lead_to_brief_results_and_to_the_plans_id() {
     let mut client = desk.client();
     let hello =
         json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "", "version": "" } });
-    let instructions = client.request("initialize", hello)["instructions"].clone();
-    assert!(says(&instructions, "detail \"brief\"") && says(&instructions, "planId"), "{instructions}");
-    assert!(instructions.as_str().unwrap().len() <= 2_048, "some clients keep no more");
+    let welcome = client.request("initialize", hello);
+    let instructions = welcome["instructions"].as_str().unwrap();
+    assert!(instructions.contains("detail \"brief\"") && instructions.contains("planId"), "{instructions}");
+    assert!(instructions.len() <= 2_048, "some clients keep no more");
     let prompt = client.request("prompts/get", json!({ "name": "exit_safely" }));
-    assert!(says(&prompt["messages"][0]["content"]["text"], "detail \"brief\""), "{prompt}");
+    assert!(prompt["messages"][0]["content"]["text"].as_str().unwrap().contains("detail \"brief\""), "{prompt}");
 }
