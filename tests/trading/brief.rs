@@ -125,7 +125,6 @@ async fn gaps_and_staleness_stay() {
     assert_eq!(healthy["orders"][0]["orderId"], json!(id));
 
     subgraphs_down(&rig);
-    rig.sandbox.pause_feed(true).unwrap();
     rig.sandbox.advance(2 * DAY).unwrap();
     rig.sandbox.halt(true).unwrap();
     let account = both(&rig, "get_account", alice()).await.brief;
