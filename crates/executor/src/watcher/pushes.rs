@@ -125,7 +125,9 @@ impl Pushes {
     /// Raises the alert while the socket stays out of use.
     pub fn report(&mut self, alerts: &Alerts) {
         let state = self.state();
-        self.down_since = (state != SocketState::Live).then(|| self.down_since.unwrap_or_else(Instant::now));
+        // A slow start has no cause to give yet, and a node that cannot be read has an alert of its own.
+        let is_down = !matches!(state, SocketState::Live | SocketState::Connecting);
+        self.down_since = is_down.then(|| self.down_since.unwrap_or_else(Instant::now));
         let has_lasted = self.down_since.is_some_and(|since| since.elapsed() >= self.interval * PASSING_OUTAGE);
         let cause = self.subscription.heard.borrow().connection.as_ref().err().map(|outage| outage.cause.clone());
         let problem = || match cause.filter(|_| state != SocketState::Unreliable) {

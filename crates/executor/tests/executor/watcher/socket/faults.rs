@@ -59,7 +59,8 @@ fn a_socket_that_has_lost_its_subscriptions_is_not_relied_on_until_it_pushes_a_p
     listener.cross_and_expect_close();
     listener.await_state("unreliable");
     eventually("it has subscribed anew", || listener.connections() > before);
-    assert!(listener.desk.reported("socket_down").contains("missed a change"));
+    listener.desk.reported("socket_down");
+    assert!(listener.desk.status().1.contains("missed a change"));
 
     listener.spoil(Some(SocketFault::Dropped));
     let before = listener.desk.asked(SOCKET_NODE, "eth_blockNumber");

@@ -15,7 +15,7 @@ fn a_pushed_crossing_fires_the_stop_and_its_order_is_guessed() {
     let desk = &listener.desk;
     assert!(desk.sandbox.traffic(SOCKET_NODE).unwrap().pushes > 0);
     assert_eq!(desk.asked(READ_NODE, "eth_estimateGas"), 1, "a wrong guess costs the stop a round");
-    assert!(desk.status().1.contains("Its socket is live."));
+    eventually("the status says so", || desk.status().1.contains("Its socket is live."));
 }
 
 #[test]
