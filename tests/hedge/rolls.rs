@@ -117,3 +117,24 @@ async fn a_roll_that_the_subgraph_cannot_show_is_a_gap_that_sizes_no_sale() {
         assert!(sold(&share) > 0 && share["lockedPriceUsd"].is_null(), "{share}");
     }
 }
+
+#[tokio::test]
+async fn once_a_leg_has_expired_the_plan_says_that_its_price_leaves_that_leg_out() {
+    let rig = market(1, 1);
+    let first = rig.call("plan_hedge", json!({"hashrate": "1 PH", "days": 70, "wallet": MINER})).await;
+    sign(&rig, MINER, &first);
+    let fleet = json!({"hashrate": "1 PH", "endDate": first["period"]["endDate"], "wallet": MINER});
+    assert!(!summary(&rig.call("plan_hedge", fleet.clone()).await).contains("leaves out"));
+
+    let front = rig.sandbox.exchange().unwrap().expiries()[0];
+    rig.sandbox.mine_at(Timestamp::new(front.get() + 60)).unwrap();
+    for is_settled in [false, true] {
+        if is_settled {
+            rig.sandbox.act(MINER, &Action::Settle { positions: vec![(MINER, front)] }).unwrap();
+        }
+        let plan = rig.call("plan_hedge", fleet.clone()).await;
+        let start = plan["period"]["startDate"].as_str().unwrap();
+        let words = format!("for production from {start} on, and leaves out the legs that expired by {}", front.date());
+        assert!(summary(&plan).contains(&words), "{plan}");
+    }
+}

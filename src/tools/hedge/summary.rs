@@ -1,7 +1,7 @@
 //! A plan in a few sentences: what to sell now, what to do about the rest, and what it risks.
 
 use hashpower_core::hedge::{Extension, HashDays, Plan, Ratio, Request, Roll, history};
-use hashpower_core::{Exchange, Overflow, Price, Revert, Usdc, decimal};
+use hashpower_core::{DAY, Exchange, Expiry, Overflow, Price, Revert, Usdc, decimal};
 
 use super::arguments::Question;
 use super::collateral::Backing;
@@ -15,6 +15,8 @@ use crate::wording::{self, counted};
 const TESTED_FALL: Ratio = Ratio::percent(-50);
 /// Books that take less than one part in this many will not fill the rest in any useful time.
 const FAR_TOO_THIN: i128 = 10;
+/// A leg that expired longer ago than this was no part of the hedge that is being planned.
+const EARLIER_LEG_SECONDS: u64 = 45 * DAY;
 
 pub(super) fn of(
     question: &Question,
@@ -29,6 +31,7 @@ pub(super) fn of(
     let mut sentences = Vec::from_iter(is_blocked.then(|| blocked.to_owned()));
     sentences.extend(perpetual.and_then(|perpetual| perpetual.buy_back_sentence(tools.close)));
     sentences.push(sale(plan)?);
+    sentences.extend(expired_legs(&question.request, planned));
     sentences.extend(halving(&question.request, plan));
     sentences.extend(switched_off(question, backing.index)?);
     sentences.extend(the_rest(&question.request, plan)?);
@@ -79,6 +82,19 @@ fn sale(plan: &Plan) -> Result<String, Revert> {
         }
     };
     Ok(format!("{action}, in {}, to hedge {cover}{price}{resting}{open}.", counted(plan.legs.len(), "leg")))
+}
+
+/// The chain does not say which of a wallet's past legs belonged to this hedge, so the price counts none.
+fn expired_legs(request: &Request, planned: &Planned) -> Option<String> {
+    let now = planned.exchange.now;
+    let is_recent = |expiry: &Expiry| now.get().saturating_sub(expiry.get()) <= EARLIER_LEG_SECONDS;
+    let expiry = planned.plan.locked_price().and(request.carried.last_expired(now)).filter(is_recent)?;
+    Some(format!(
+        "That price is for production from {} on, and leaves out the legs that expired by {}, whose result \
+         get_statement gives.",
+        request.period.start.date(),
+        expiry.date()
+    ))
 }
 
 fn halving(request: &Request, plan: &Plan) -> Option<String> {

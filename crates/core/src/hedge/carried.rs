@@ -3,11 +3,11 @@
 //! A roll pays its result into the balance and opens a short at that day's price. The hedge is the same hedge, though,
 //! so its price is the new short's together with that result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::B256;
 
-use crate::{Account, Expiry, Market, Overflow, Quantity, Usdc, Wide};
+use crate::{Account, Expiry, Market, Overflow, Quantity, Timestamp, Usdc, Wide};
 
 /// What one transaction did to a wallet's position in one expiry. A flip from long to short, or back, is two of these.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,7 +38,11 @@ impl PositionChange {
 
 /// The result of past rolls in each of a wallet's shorts, after their fees. The default is that of no rolls.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Carried(BTreeMap<Expiry, Option<Usdc>>);
+pub struct Carried {
+    results: BTreeMap<Expiry, Option<Usdc>>,
+    /// The expiries of shorts that were settled or liquidated, and so carry nothing on.
+    ended: BTreeSet<Expiry>,
+}
 
 impl Carried {
     /// Follows `changes`, in any order, up to the positions of `account`. A short that they do not explain from its
@@ -59,12 +63,18 @@ impl Carried {
             let replayed = replay.0.get(&expiry).filter(|held| held.position == position.quantity);
             Some((expiry, replayed.and_then(|held| held.carried)))
         });
-        Ok(Self(results.collect()))
+        let ended = changes.iter().filter(|change| !change.is_trade && change.quantity > Quantity::ZERO);
+        Ok(Self { results: results.collect(), ended: ended.map(|change| change.expiry).collect() })
+    }
+
+    /// The latest expiry that has passed by `now` with the wallet short, whether or not it has been settled.
+    pub fn last_expired(&self, now: Timestamp) -> Option<Expiry> {
+        self.results.keys().chain(&self.ended).copied().filter(|expiry| expiry.has_passed(now)).max()
     }
 
     /// For the whole short in `market`. `None` if it is unknown.
     pub fn result_in(&self, market: Market) -> Option<Usdc> {
-        market.expiry().and_then(|expiry| self.0.get(&expiry).copied()).unwrap_or(Some(Usdc::ZERO))
+        market.expiry().and_then(|expiry| self.results.get(&expiry).copied()).unwrap_or(Some(Usdc::ZERO))
     }
 }
 
