@@ -43,6 +43,7 @@ const EXECUTOR: [&str; 14] = [
     "engine",
     "report",
     "hyperliquid",
+    "either_venue",
     "jobs",
     "watcher",
     "tools",

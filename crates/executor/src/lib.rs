@@ -4,10 +4,11 @@
 //! [`policy`] and the owner, writes the [`journal`], and leaves the [`sender`] to get the transaction mined once.
 //!
 //! Each module uses only those before it: [`model`], [`home`], [`journal`], [`policy`], [`chain`], [`tracking`],
-//! [`sender`], [`engine`], `report`, [`hyperliquid`], [`jobs`], [`watcher`], [`tools`], [`cli`].
+//! [`sender`], [`engine`], `report`, [`hyperliquid`], `either_venue`, [`jobs`], [`watcher`], [`tools`], [`cli`].
 
 pub mod chain;
 pub mod cli;
+mod either_venue;
 pub mod engine;
 pub mod home;
 pub mod hyperliquid;

@@ -2,7 +2,7 @@
 
 use hashpower_core::hedge::{BitcoinLeg, Coins, Ratio};
 use hashpower_core::search::last_passing;
-use hashpower_core::{Overflow, Side, Usdc, Wide};
+use hashpower_core::{BPS, Overflow, Side, Usdc, Wide};
 
 use crate::costs::{Fees, funding_received};
 use crate::margin::{Cross, initial_margin};
@@ -10,6 +10,27 @@ use crate::market::Market;
 use crate::units::{CoinPrice, Size};
 
 const HOUR: u64 = 3_600;
+
+/// The owner's limits that keep an account from liquidation. The executor refuses a sale that breaks them.
+#[derive(Clone, Copy, Debug)]
+pub struct Cushion {
+    /// The most leverage.
+    pub leverage: u32,
+    /// The least rise in price that may liquidate it.
+    pub least_rise: Ratio,
+}
+
+impl Cushion {
+    /// What the executor asks for where its policy sets nothing, and so what a plan supposes without one.
+    pub const USUAL: Self = Self { leverage: 2, least_rise: Ratio::ZERO };
+    /// Collateral keeps liquidation this much further away than the leverage demands.
+    const SPARE_BPS: u32 = 500;
+
+    fn rise(self) -> Result<Ratio, Overflow> {
+        let for_leverage = Wide::of(BPS) / self.leverage.max(1) + Self::SPARE_BPS;
+        Ok(Ratio::between(for_leverage, BPS)?.max(self.least_rise))
+    }
+}
 
 /// An account on Hyperliquid, and the terms on which it would hold a short there.
 #[derive(Clone, Copy, Debug)]
@@ -26,15 +47,16 @@ pub struct BitcoinBacking<'a> {
 }
 
 impl<'a> BitcoinBacking<'a> {
-    /// Without a `rise`, it is history's for the time that the leg is held.
+    /// Without a `rise`, it is history's for the time that the leg is held. It is never less than the `cushion`'s.
     pub fn new(
         market: &'a Market,
         account: Cross,
         leg: &BitcoinLeg,
         rise: Option<Ratio>,
+        cushion: Cushion,
         slippage_bps: u32,
     ) -> Result<Self, Overflow> {
-        let rise = rise.map_or_else(|| leg.rise_to_survive(), Ok)?;
+        let rise = rise.map_or_else(|| leg.rise_to_survive(), Ok)?.max(cushion.rise()?);
         Ok(Self { market, account, rise, slippage_bps, seconds_held: leg.mean_seconds_held()? })
     }
 

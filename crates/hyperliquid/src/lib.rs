@@ -39,7 +39,7 @@ mod units;
 pub use account::{Account, AccountError, AccountMode, ApiWallet, Leverage, PerpsState, Position, Role, SpotState};
 pub use action::{Action, Cancel, CancelByCloid, Grouping, OrderKind, OrderRequest, Tif, Tpsl};
 pub use answer::{Answer, Reason, Refusal, Status};
-pub use backing::BitcoinBacking;
+pub use backing::{BitcoinBacking, Cushion};
 pub use book::{Book, Level, Walk};
 pub use costs::{Fees, funding_received};
 pub use grid::Grid;

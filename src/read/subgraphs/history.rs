@@ -44,6 +44,18 @@ pub struct FillRow {
     pub realized_pnl: Usdc,
 }
 
+/// What one transaction liquidated of a position in futures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LiquidationRow {
+    pub block_number: u64,
+    pub time: Timestamp,
+    pub expiry: Expiry,
+    pub price: Price,
+    /// Positive closed a short.
+    pub quantity: Quantity,
+    pub fee: Usdc,
+}
+
 /// A deposit or a withdrawal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Transfer {
@@ -106,6 +118,32 @@ pub async fn fills_since(cx: &Context, wallet: Address, venue: Venue, after_bloc
         }
     }
     Ok(Since { rows: fills, complete_to, indexed })
+}
+
+/// The liquidations of the wallet's futures in the blocks after `after_block`.
+pub async fn liquidations_since(cx: &Context, wallet: Address, after_block: u64) -> ToolResult<Since<LiquidationRow>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Fields {
+        is_liquidation: bool,
+        expiration_at: Expiry,
+        trade_price: Price,
+        trade_quantity: Quantity,
+        liquidation_fee: Option<Usdc>,
+    }
+
+    let fields = "isLiquidation expirationAt tradePrice tradeQuantity liquidationFee";
+    let list = List { subgraph: Subgraph::Futures, entity: Entity("Trade", "trades"), fields, wallet };
+    let Since { rows, complete_to, indexed } = list.since::<Fields>(cx, after_block).await?;
+    let rows = rows.into_iter().filter(|row| row.fields.is_liquidation).map(|row| LiquidationRow {
+        block_number: row.block_number,
+        time: row.timestamp,
+        expiry: row.fields.expiration_at,
+        price: row.fields.trade_price,
+        quantity: row.fields.trade_quantity,
+        fee: row.fields.liquidation_fee.unwrap_or_default(),
+    });
+    Ok(Since { rows: rows.collect(), complete_to, indexed })
 }
 
 /// The wallet's deposits and withdrawals in the blocks after `after_block`.

@@ -4,7 +4,7 @@ use alloy_primitives::Address;
 use futures_util::future::{OptionFuture, join};
 use hashpower_core::hedge::{Plan, Ratio, Request};
 use hashpower_core::{Overflow, Side, TimeInForce, Usdc, Wide};
-use hashpower_hyperliquid::{Account, BitcoinBacking, Book, CoinPrice, Cross, Fees, Market, Rate, Size};
+use hashpower_hyperliquid::{Account, BitcoinBacking, Book, CoinPrice, Cross, Cushion, Fees, Market, Rate, Size};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -100,14 +100,24 @@ impl Hyperliquid {
         plan: &Plan,
         uncovered: &Uncovered,
     ) -> Option<BitcoinLegReport> {
-        let report = self.price(request, plan, uncovered).and_then(|priced| priced.report(&self.book, uncovered));
+        // An executor that serves this tool gives its own policy's.
+        let cushion = cx.extension().copied().unwrap_or(Cushion::USUAL);
+        let report =
+            self.price(request, plan, uncovered, cushion).and_then(|priced| priced.report(&self.book, uncovered));
         report.inspect_err(|_| cx.warn("The bitcoin leg is not priced: Hyperliquid's figures are out of range.")).ok()
     }
 
-    fn price(&self, request: &Request, plan: &Plan, uncovered: &Uncovered) -> Result<Priced<'_>, Overflow> {
+    fn price(
+        &self,
+        request: &Request,
+        plan: &Plan,
+        uncovered: &Uncovered,
+        cushion: Cushion,
+    ) -> Result<Priced<'_>, Overflow> {
         let Market { tiers, mark, .. } = &self.market;
         let account = self.account.as_ref().map_or(Ok(Cross::default()), |account| account.cross(tiers))?;
-        let backing = BitcoinBacking::new(&self.market, account, &uncovered.leg, request.rise, request.slippage_bps)?;
+        let backing =
+            BitcoinBacking::new(&self.market, account, &uncovered.leg, request.rise, cushion, request.slippage_bps)?;
         let wanted = backing.lots_in(uncovered.leg.size()?);
         let short = match request.budget {
             Some(budget) => {

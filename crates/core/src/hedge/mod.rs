@@ -40,6 +40,7 @@ pub use extension::{LaterRoll, LaterRolls, PerpCarry, PerpFunding};
 pub use fleet::{Fleet, Output, Site};
 pub use forecast::Forecast;
 pub use leg::{Leg, Quote};
+pub(crate) use measures::apportion;
 pub use measures::{Efficiency, HashDays, Hashrate, Ratio};
 pub use payoff::{Scenario, Short};
 pub use period::{CalendarMonth, Period};

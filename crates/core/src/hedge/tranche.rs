@@ -27,7 +27,7 @@ pub struct Tranche {
 impl Tranche {
     /// What each of its contracts gives back for a halving that it is held through, but that its market's price does
     /// not allow for. Everyone sees a halving coming, so funding or a roll takes the step from a short.
-    pub(super) fn halving_step(&self, halving: Option<Halving>, index: Price) -> Result<Usdc, Overflow> {
+    pub(crate) fn halving_step(&self, halving: Option<Halving>, index: Price) -> Result<Usdc, Overflow> {
         let is_priced_in =
             |halving: &Halving| self.market.expiry().is_some_and(|expiry| expiry.get() >= halving.at.get());
         match halving.filter(|halving| halving.at <= self.ends && !is_priced_in(halving)) {

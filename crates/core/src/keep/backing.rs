@@ -15,7 +15,7 @@ const HEADROOM: Ratio = Ratio::percent(5);
 pub(super) type Sales = BTreeMap<Market, Quantity>;
 
 impl Hedge<'_> {
-    /// For the whole account, once `sales` are made. Funding that has accrued and what rolls have cost are in it.
+    /// For the whole account, once `sales` are made. It holds accrued funding, and what rolls and a halving cost.
     pub(super) fn collateral(&self, sales: &Sales, allowance: &Allowance) -> Result<Collateral, Revert> {
         let mut orders = Vec::new();
         for (&market, size) in sales.iter().filter(|(_, size)| !size.is_zero()) {
@@ -24,7 +24,10 @@ impl Hedge<'_> {
         }
         let mut trading = self.cleared.clone();
         trading.vault.halted = false;
-        collateral_for(&trading, self.wallet, &orders, self.rise()?.max(allowance.least_rise))
+        let rise = self.rise()?.max(allowance.least_rise);
+        let halving_cost = self.halving_cost(sales)?;
+        collateral_for(&trading, self.wallet, &orders, rise)?
+            .with_reserve((rise.of(halving_cost) + halving_cost).get()?)
     }
 
     /// What to deposit now towards `advised`, which may be less than it lacks, or nothing.

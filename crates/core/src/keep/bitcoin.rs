@@ -51,16 +51,21 @@ impl BitcoinShort {
     /// `least` is the smallest order. A smaller excess is bought back early, and so is a rest that would be too small
     /// to buy back later. A smaller gap is left.
     pub fn due(&self, target: Coins, least: Coins, now: Sizing) -> Result<Option<BitcoinTrade>, Overflow> {
-        if self.own > target {
-            let excess: Coins = (Wide::of(self.own) - target).get()?;
-            let size = excess.max(least);
-            let rest: Coins = (Wide::of(self.own) - size).get()?;
-            return Ok(Some(BitcoinTrade::BuyBack(if rest < least { self.own } else { size })));
+        if let Some(size) = self.to_buy_back(target, least)? {
+            return Ok(Some(BitcoinTrade::BuyBack(size)));
         }
         let gap: Coins = (Wide::of(target) - self.own - self.others).get()?;
         let is_wide = gap >= WIDE_GAP.of(target).get()?;
         let may_grow = self.sized.is_none_or(|last| last.epoch != now.epoch || (last.day != now.day && is_wide));
         Ok((may_grow && gap >= least).then_some(BitcoinTrade::Sell(gap)))
+    }
+
+    /// The buy-back that is [due](Self::due), if any. It needs nothing of Bitcoin's state.
+    pub fn to_buy_back(&self, target: Coins, least: Coins) -> Result<Option<Coins>, Overflow> {
+        let excess: Coins = (Wide::of(self.own) - target).get()?;
+        let size = excess.max(least);
+        let rest: Coins = (Wide::of(self.own) - size).get()?;
+        Ok((excess > Coins::ZERO).then_some(if rest < least { self.own } else { size }))
     }
 }
 

@@ -9,7 +9,7 @@ use super::layout::{Layout, Leg};
 use super::record::{Record, Trade};
 use super::terms::Terms;
 use crate::exposure::after;
-use crate::hedge::{Extension, HashDays, Quote, Ratio, Short};
+use crate::hedge::{Extension, Halving, HashDays, Quote, Ratio, Short};
 use crate::{Exchange, Market, Order, Overflow, Price, Quantity, Revert, Side, Timestamp, Usdc, Wide, plan};
 
 /// What the owner's standing limits leave for the next step.
@@ -40,6 +40,7 @@ pub struct Hedge<'a> {
     pub(super) orders: &'a [Order],
     pub(super) record: Record,
     pub(super) layout: Layout,
+    pub(super) halving: Option<Halving>,
 }
 
 impl<'a> Hedge<'a> {
@@ -55,7 +56,7 @@ impl<'a> Hedge<'a> {
         let record = Record::of(terms, &calendar, trades)?;
         let layout = Layout::of(exchange, terms, &calendar, &record)?;
         let cleared = after(exchange, wallet, &plan::cancel(orders));
-        Ok(Self { exchange, cleared, wallet, terms, orders, record, layout })
+        Ok(Self { exchange, cleared, wallet, terms, orders, record, layout, halving: None })
     }
 
     /// Where a leg's days are sold, unless no expiry is listed to stack them on.

@@ -41,9 +41,18 @@ pub struct Move {
     pub contracts: i128,
 }
 
+/// What one expiry holds for the days of another.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stack {
+    pub held_in: Expiry,
+    pub leg: Leg,
+    pub size: HashDays,
+}
+
 #[derive(Debug, Clone, Default)]
 pub(super) struct Layout {
     pub legs: Vec<Leg>,
+    pub stacks: Vec<Stack>,
     /// The earliest expiry first.
     pub moves: Vec<Move>,
     /// Shorts that no production is left for.
@@ -114,6 +123,7 @@ impl Layout {
             let taken = surplus.min(leg.beyond_futures()?);
             leg.stacked = leg.stacked.checked_add(taken)?;
             surplus = surplus.checked_sub(taken)?;
+            self.stacks.push(Stack { held_in: from, leg: *leg, size: taken });
             let contracts = taken.floor();
             let Some(to) = leg.expiry.or(last_listed).filter(|to| *to > from && contracts > 0) else { continue };
             match self.moves.last_mut().filter(|last| last.from == from && last.to == to) {

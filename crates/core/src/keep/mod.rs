@@ -7,6 +7,7 @@ mod agenda;
 mod backing;
 mod bitcoin;
 mod calendar;
+mod halving;
 mod hedge;
 mod layout;
 mod record;

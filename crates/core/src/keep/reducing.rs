@@ -3,7 +3,7 @@
 use super::hedge::{Allowance, Hedge};
 use super::layout::Move;
 use super::waiting::Obstacle;
-use crate::hedge::HashDays;
+use crate::hedge::{HashDays, Quote};
 use crate::plan::{NetPriceError, meet_net_price};
 use crate::search::last_passing;
 use crate::{Action, BPS, Intent, Market, Quantity, Revert, Schedule, Side, TimeInForce, Usdc, Venue, Wide, gas};
@@ -31,7 +31,9 @@ impl Hedge<'_> {
             }
             match meet_net_price(self.exchange, self.wallet, &legs, most_paid) {
                 Ok(intents) => self.check(Action::PlaceBatch { venue: Venue::Futures, intents }),
-                Err(NetPriceError::TooThin { market, .. }) => Ok(Err(Obstacle::ThinBook(market))),
+                Err(NetPriceError::TooThin { market, .. }) => {
+                    self.why_thin(if market == from { asks } else { bids }).map(Err)
+                }
                 Err(NetPriceError::OwnOrder(order)) => Ok(Err(Obstacle::ThinBook(order.market))),
                 Err(NetPriceError::TooDear { least }) => Ok(Err(Obstacle::NetPrice { least, most: most_paid })),
                 Err(NetPriceError::Overflow(overflow)) => Err(overflow.into()),
@@ -54,12 +56,23 @@ impl Hedge<'_> {
         largest(offered.min(market.venue().one_contract()).get(), offered.get(), slice)
     }
 
-    /// The most that a contract may cost to move: its share of the index, and what the marks say of a halving.
+    /// The most that a contract may cost to move: its share of the index, and the step of a halving.
     fn net_price(&self, due: Move) -> Result<Usdc, Revert> {
         let mark = |expiry| self.exchange.mark(Market::Futures(expiry)).map(|mark| Wide::of(mark.high));
         let months = due.to.get().saturating_sub(due.from.get()).max(Schedule::INTERVAL_SECONDS);
         let cost = Wide::of(self.exchange.index()?) * self.terms.roll_cost_bps * months / Schedule::INTERVAL_SECONDS;
-        Ok((cost / BPS + (mark(due.from)? - mark(due.to)?).positive_part()).get()?)
+        // Only the newest oracle's marks show one, but the books price it in either way.
+        let in_marks: Usdc = (mark(due.from)? - mark(due.to)?).get()?;
+        Ok((cost / BPS + in_marks.max(self.halving_step(due)?)).get()?)
+    }
+
+    /// Tells a book that offers nothing from one whose offers are beyond what the allowance made of `quote`.
+    fn why_thin(&self, quote: Quote) -> Result<Obstacle, Revert> {
+        let Quote { market, side, limit, .. } = quote;
+        let one = market.venue().one_contract();
+        let unbounded = self.quote(market, side, &Allowance::default())?.limit;
+        let is_barred = self.offered(market, side, limit, one)? < self.offered(market, side, unbounded, one)?;
+        Ok(if is_barred { Obstacle::FarFromMark(market) } else { Obstacle::ThinBook(market) })
     }
 
     fn check(&self, action: Action) -> Result<Slice, Revert> {

@@ -1,5 +1,6 @@
 //! A kept hedge's plan against its outcome.
 
+use super::backing::Sales;
 use super::hedge::{Allowance, Hedge};
 use super::layout::{Leg, Move};
 use crate::hedge::{Collateral, HashDays};
@@ -18,7 +19,7 @@ pub struct Standing {
     pub missing: HashDays,
     /// Short beyond the production that is left.
     pub excess: HashDays,
-    /// What all that was sold has fixed on average, settled legs included, after rolls, fees and funding.
+    /// What all that was sold has fixed on average, settled legs included, after rolls, fees, funding and a halving.
     pub locked_price: Option<Price>,
     /// Paid into the balance so far, after costs.
     pub realized: Usdc,
@@ -50,7 +51,8 @@ impl Hedge<'_> {
         let target = HashDays::of_contracts(self.terms.target_by(self.exchange.now)?)?;
         let mut locked = self.record.locked(target)?;
         let funding = self.funding_owed()?;
-        locked.proceeds = (Wide::of(locked.proceeds) + self.terms.carried - funding).get()?;
+        locked.proceeds =
+            (Wide::of(locked.proceeds) + self.terms.carried - funding - self.halving_cost(&Sales::new())?).get()?;
         Ok(Standing {
             target,
             delivered: self.record.all_delivered()?,
@@ -67,13 +69,14 @@ impl Hedge<'_> {
         })
     }
 
-    /// The hedge's share of the funding that the wallet has run up and not yet paid.
+    /// The hedge's share of the funding, and of the drift ahead of a halving, that the wallet has run up and not yet paid.
     fn funding_owed(&self) -> Result<Usdc, Revert> {
         let whole = self.exchange.account(self.wallet).position(Market::Perps).quantity;
         let own = self.record.positions.get(&Market::Perps).map(|held| held.quantity).unwrap_or_default();
         if whole.get() >= 0 {
             return Ok(Usdc::ZERO);
         }
-        Ok((Wide::of(self.exchange.pending_funding(self.wallet)?) * own.max(whole) / whole).get()?)
+        let drift = self.exchange.account(self.wallet).pending_drift;
+        Ok(((Wide::of(self.exchange.pending_funding(self.wallet)?) - drift) * own.max(whole) / whole).get()?)
     }
 }

@@ -39,6 +39,8 @@ pub enum Wait {
 pub enum Obstacle {
     /// This book offers nothing within the slippage.
     ThinBook(Market),
+    /// This book trades further from its mark than the owner's limits allow.
+    FarFromMark(Market),
     /// The two books are too far apart.
     NetPrice {
         /// What moving a contract would cost.
@@ -93,6 +95,12 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::ThinBook(market) => write!(formatter, "nobody will trade {market} within its slippage"),
+            Self::FarFromMark(market) => {
+                write!(
+                    formatter,
+                    "{market} trades further from its mark than the policy's max_futures_basis_bps allows"
+                )
+            }
             Self::NetPrice { least, most } => {
                 write!(formatter, "that would cost {} a contract, and it may pay {}", least.dollars(), most.dollars())
             }

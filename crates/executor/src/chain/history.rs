@@ -3,8 +3,8 @@
 //! Each read is whole or `None`: a part of a history would be taken for all of it.
 
 use alloy_primitives::{Address, B256};
-use hashpower_core::{Market, OrderId, Price, Quantity, Timestamp, Venue};
-use hashpower_mcp::read::subgraphs::history::{fills_since, transfers_since};
+use hashpower_core::{Market, OrderId, Price, Quantity, Timestamp, Usdc, Venue};
+use hashpower_mcp::read::subgraphs::history::{LiquidationRow, fills_since, liquidations_since, transfers_since};
 use hashpower_mcp::upstream::LogQuery;
 
 use super::node::{Node, mined_log};
@@ -35,6 +35,7 @@ pub struct Trade {
     pub price: Price,
     /// Signed as the wallet traded it.
     pub quantity: Quantity,
+    pub fee: Usdc,
 }
 
 impl Node {
@@ -60,8 +61,16 @@ impl Node {
             resting_order: row.is_maker.then_some(row.order_id),
             price: row.price,
             quantity: row.quantity,
+            fee: row.fee,
         });
         Some(trades.collect())
+    }
+
+    /// The liquidations of the wallet's futures in `span`, once the subgraph has got that far.
+    pub async fn indexed_liquidations(&self, span: BlockSpan) -> Option<Vec<LiquidationRow>> {
+        let found = liquidations_since(&self.context(), self.wallet(), span.after).await.ok()?;
+        let rows = (found.complete_to >= span.until).then_some(found.rows)?.into_iter();
+        Some(rows.filter(|row| span.contains(row.block_number)).collect())
     }
 
     /// The wallet's deposits and withdrawals in `span`, once the subgraph has got that far.

@@ -11,6 +11,7 @@ use super::errors::{self, conclude};
 use super::jobs::open_jobs;
 use super::opening::{open_to_look, open_to_sign};
 use super::terminal::{answer, ask, note, report, say};
+use crate::either_venue;
 use crate::engine::{Books, CloseTerms, Executor, Outcome, PriceLimit, Submission, View};
 use crate::home::Home;
 use crate::hyperliquid::{self, Reading};
@@ -85,7 +86,7 @@ pub async fn approve(home: &Home, approval: &Approval) -> ToolResult<()> {
         match if is_decided { Some(!approval.decline) } else { ask("Sign and send this?") } {
             Some(true) => {
                 executor.confirm(id, &challenge)?;
-                let operation = hyperliquid::carry_on(&executor, &executor.node.context(), id).await?;
+                let operation = either_venue::carry_on(&executor, &executor.node.context(), id).await?;
                 // At once, since the next answer may depend on it.
                 match conclude(&executor, &Outcome::Journaled(Box::new(operation))) {
                     Ok(operation) => report(&operation)?,

@@ -10,6 +10,7 @@ use crate::journal::JournalResult;
 use crate::model::{
     Caller, EventKind, Job, JobChange, JobId, JobState, JobTerms, Notice, Operation, Plan, Request, Task,
 };
+use crate::sender::Receipts;
 
 /// Each job takes its share of the watcher's requests, and of an exit's cancels.
 pub const MAX_OPEN_JOBS: usize = 20;
@@ -36,11 +37,32 @@ impl Executor {
     }
 
     /// Brings the jobs' fills up to a reading, if there is a job or an order of one.
-    pub(super) fn follow_any_jobs(&self, view: &View) -> JournalResult<()> {
-        if self.journal.open_jobs(view.ledger)?.is_empty() && self.journal.open_job_orders(view.ledger)?.is_empty() {
-            return Ok(());
+    ///
+    /// An order that is mined again after a reorg may get another id, so no change is put down to a fill or to another's
+    /// doing until the node has confirmed the receipts. `None` if some were undone, which calls for another reading.
+    pub(super) async fn follow_any_jobs(&self, view: View) -> JournalResult<Option<View>> {
+        let ledger = view.ledger;
+        if self.journal.open_jobs(ledger)?.is_empty() && self.journal.open_job_orders(ledger)?.is_empty() {
+            return Ok(Some(view));
         }
-        self.tracker(view.ledger).follow_jobs(view.exchange(), view.block()).map(drop)
+        let tracker = self.tracker(ledger);
+        if view.pending.is_empty() && tracker.has_news_for_jobs(view.exchange())? {
+            let last_followed = self.journal.expected_positions(ledger)?.map_or(u64::MAX, |expected| expected.block);
+            match self.sender.check_receipts(ledger, last_followed).await {
+                Ok(Receipts::Stand) => {}
+                Ok(Receipts::WereUndone) => return Ok(None),
+                Ok(Receipts::Unconfirmed) | Err(_) => return Ok(Some(View { may_follow_reorg: true, ..view })),
+            }
+        }
+        // A journal that cannot be written must not stand in the way of a cancel.
+        let _ = self.follow_jobs(&view);
+        Ok(Some(view))
+    }
+
+    /// Returns whether the jobs' fills now hold this reading. They do not if it may lack or hide a transaction.
+    pub fn follow_jobs(&self, view: &View) -> JournalResult<bool> {
+        let is_whole = view.pending.is_empty() && !view.may_follow_reorg;
+        Ok(is_whole && self.tracker(view.ledger).follow_jobs(view.exchange(), view.block())?)
     }
 
     /// What must hold both when the owner is asked and when they have answered.
@@ -103,7 +125,10 @@ impl Executor {
             journal.set_expected_positions(view.ledger, None)?;
         }
         // What happened to the positions before this confirmation must not pause it.
-        self.tracker(view.ledger).follow_jobs(view.exchange(), view.block())?;
+        self.follow_jobs(view)?;
+        let mut unseen = journal.unseen_closes(view.ledger)?;
+        unseen.retain(|close| !job.terms.task.covers(close.market()));
+        journal.set_unseen_closes(view.ledger, unseen)?;
         let notice = Notice::new(EventKind::JobStarted, format!("Job {} is running, to {}.", job.id, change.words));
         journal.add_event(&notice.for_caller(&job.caller), self.now())?;
         journal.put_job(&job)

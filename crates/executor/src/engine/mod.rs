@@ -41,7 +41,6 @@ pub use self::guessing::Likely;
 pub use self::job_changes::MAX_OPEN_JOBS;
 pub use self::permission::{check_may_add_risk, refuse_if_any};
 pub use self::planning::{CloseTerms, PriceLimit, WRITE_TOOLS};
-pub use self::reading::ReorgCheck;
 pub use self::running::check_wanted;
 pub use self::stopping::StopReport;
 pub use self::submission::{Outcome, Planner, Rehearsal, Submission};

@@ -27,28 +27,20 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Whether a reading asks the node if the wallet's newest transactions still stand.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ReorgCheck {
+enum ReorgCheck {
     /// Only if the account is not as expected, and the reading does without the answer if none comes.
     IfSurprised,
-    /// The reading fails without the answer. An order that is mined again may get another id, and surprise nobody.
+    /// The reading fails without the answer.
     Required,
 }
 
 impl Executor {
     pub async fn view(&self, books: Books) -> Result<View> {
-        self.view_with(books, ReorgCheck::IfSurprised).await
-    }
-
-    pub async fn view_with(&self, books: Books, check: ReorgCheck) -> Result<View> {
-        self.read_in_full(Lane::Ordinary, &books, &Likely::Unknown, check).await
+        self.view_to_sign(Lane::Ordinary, &books, &Likely::Unknown).await
     }
 
     /// Reads all that signing needs at once, with the node's verdict on the `likely` transaction beside it.
     pub(super) async fn view_to_sign(&self, lane: Lane, books: &Books, likely: &Likely) -> Result<View> {
-        self.read_in_full(lane, books, likely, ReorgCheck::IfSurprised).await
-    }
-
-    async fn read_in_full(&self, lane: Lane, books: &Books, likely: &Likely, check: ReorgCheck) -> Result<View> {
         for reading in 0..MAX_READINGS {
             // What cannot be settled stays pending, and must not stand in the way of a cancel.
             within_patience(lane, self.follow_in(lane)).await;
@@ -76,12 +68,13 @@ impl Executor {
             let is_uncounted = last_mined.is_some_and(|mined| mined.nonce >= wallet_state.mined);
             // If the node's count lacks a transaction that was mined, even an exit must know why. After a reorg that one
             // could be mined again, and a second close behind it would flip the position.
-            let check = if is_uncounted { ReorgCheck::Required } else { check };
-            if let Some(view) = self.line_up(lane, ledger, books, account, check).await? {
-                if lane == Lane::Ordinary {
-                    // After a cancel or a settlement, it is harder to tell what had changed before it.
-                    let _ = self.follow_any_jobs(&view);
-                }
+            let check = if is_uncounted { ReorgCheck::Required } else { ReorgCheck::IfSurprised };
+            let view = match self.line_up(lane, ledger, books, account, check).await? {
+                // After a cancel or a settlement, it is harder to tell what had changed before it.
+                Some(view) if lane == Lane::Ordinary => self.follow_any_jobs(view).await?,
+                view => view,
+            };
+            if let Some(view) = view {
                 return Ok(View { wallet_state: Some(wallet_state), guessed, ..view });
             }
             sleep(REREAD_PAUSE * reading).await;
@@ -264,6 +257,7 @@ impl Executor {
             pending,
             observation,
             in_force,
+            may_follow_reorg: false,
             next_nonce,
             wallet_state: None,
             l1_fees: extras.l1_fees,

@@ -62,6 +62,8 @@ pub struct View {
     pub observation: Observation,
     /// Read once, just after the account. All that is decided on this view goes by it.
     pub in_force: PolicyInForce,
+    /// Whether it has news for a job that a reorg might explain, and the node could not rule one out.
+    pub may_follow_reorg: bool,
     /// The journal's next nonce when `pending` was listed. If it has moved on, this view is out of date.
     pub(super) next_nonce: u64,
     /// Absent from the watcher's readings, which sign nothing.

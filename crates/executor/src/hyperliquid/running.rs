@@ -99,13 +99,9 @@ pub async fn submit(executor: &Executor, cx: &Context, submission: Submission<'_
     Ok(Outcome::Journaled(Box::new(run(executor, cx, id, Some(turn)).await?)))
 }
 
-/// Moves an operation on as far as it will go now, whichever venue it is for.
+/// As [`Executor::carry_on`], on Hyperliquid.
 pub async fn carry_on(executor: &Executor, cx: &Context, id: OperationId) -> Result<Operation> {
-    if executor.journal.operation(id)?.plan.is_on_hyperliquid() {
-        run(executor, cx, id, None).await
-    } else {
-        executor.carry_on(cx, id).await
-    }
+    run(executor, cx, id, None).await
 }
 
 async fn run<'a>(

@@ -27,7 +27,7 @@ pub(super) enum Direction {
 
 /// What a job should send on this reading. Any change of its state or reason is recorded.
 pub(super) fn direct(executor: &Executor, view: &View, id: JobId, trading: Trading) -> Result<Direction> {
-    if !view.pending.is_empty() || !executor.tracker(view.ledger).follow_jobs(view.exchange(), view.block())? {
+    if !executor.follow_jobs(view)? {
         return Ok(Direction::Later);
     }
     let Some(job) = executor.journal.job(id)? else { return Ok(Direction::Nothing) };
@@ -60,6 +60,11 @@ pub(super) fn direct(executor: &Executor, view: &View, id: JobId, trading: Tradi
     }
     if view.exchange().vault.halted {
         return standing.wait("The exchange is halted.".to_owned()).and_then(|_| standing.keep_up());
+    }
+    // It must not sell again what may have been closed.
+    let unseen = executor.journal.unseen_closes(view.ledger)?;
+    if let Some(close) = unseen.iter().find(|close| job.terms.task.covers(close.market())) {
+        return standing.wait(close.doubt()).and_then(|_| standing.keep_up());
     }
     let forbidden = standing.forbidden_orders()?;
     if !forbidden.is_empty() {

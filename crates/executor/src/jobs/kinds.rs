@@ -75,3 +75,15 @@ pub(super) async fn work_elsewhere(
         Task::Order(_) | Task::Hedge(_) => Ok(false),
     }
 }
+
+/// What a job can safely do on another venue with no reading of Hashpower.
+pub(super) async fn work_without_chain(
+    executor: &Executor,
+    job: &Job,
+    request: &(dyn Fn() -> Result<Request> + Sync),
+) -> Result<()> {
+    match &job.terms.task {
+        Task::Hedge(_) => hedge::buy_back_on_schedule(executor, job, request).await,
+        Task::Order(_) => Ok(()),
+    }
+}

@@ -17,9 +17,9 @@ mod status;
 
 pub use self::directing::Trading;
 pub use self::exits::{close_at_once, lost_race};
-pub use self::hedge::{BitcoinArguments, HedgeArguments, propose_hedge, sweeps as hedge_sweeps};
+pub use self::hedge::{BitcoinArguments, HedgeArguments, cushion, propose_hedge, sweeps as hedge_sweeps};
 pub use self::needs::{Needs, Proposed, plan_start};
 pub use self::order::{OrderTerms, propose_order};
-pub use self::running::{Pass, begin_stop, child_request, pass, stop};
+pub use self::running::{Pass, begin_stop, child_request, pass, pass_without_chain, stop};
 pub use self::standing::{Next, Standing, sweeps};
 pub use self::status::JobStatus;

@@ -1,12 +1,15 @@
 //! What a job needs of the policy, and the plan that starts it.
 
 use hashpower_core::{DAY, Timestamp, Usdc, Venue, Wide, decimal};
+use hashpower_hyperliquid::Cushion;
 use hashpower_mcp::ToolError;
 use serde_json::json;
 
 use super::standing::DEPOSIT_PARTS;
 use crate::engine::{Executor, Refusal, Result, View};
-use crate::model::{AnyVenue, CONFIRMATION_TIME, Caller, JobChange, JobId, JobTerms, Plan, Step, Wei, utc};
+use crate::model::{
+    Agent, AnyVenue, CONFIRMATION_TIME, Caller, JobChange, JobId, JobTerms, Plan, Step, Task, Wei, utc,
+};
 use crate::policy::{Limit, Policy};
 
 /// Prices move, so a line asks for this much of what is needed today.
@@ -15,7 +18,6 @@ const ASKED_PERCENT: i128 = 125;
 const USUAL_DISTANCE_BPS: u32 = 2_000;
 const USUAL_SLIPPAGE_BPS: u32 = 100;
 const USUAL_BASIS_BPS: u32 = 1_000;
-const USUAL_LEVERAGE: u32 = 2;
 const USUAL_GAS_PRICE: Wei = Wei::from_gwei(5);
 
 /// A job as a tool would have it.
@@ -70,11 +72,12 @@ pub fn plan_start(executor: &Executor, view: &View, caller: &Caller, proposed: P
         return Err(Refusal::PolicyUnreadable(problem).into());
     }
     let runs_as = replaces.map(|id| executor.job_of(caller, id)).transpose()?.map_or(caller.clone(), |job| job.caller);
-    let scope = executor.agent(&runs_as)?.map(|agent| agent.scope);
-    if let Some(venue) = needs.venues.iter().find(|venue| scope.as_ref().is_some_and(|it| !it.venues.contains(venue))) {
+    let agent = executor.agent(&runs_as)?;
+    let scope = agent.as_ref().map(|agent| &agent.scope);
+    if let Some(venue) = needs.venues.iter().find(|venue| scope.is_some_and(|it| !it.venues.contains(venue))) {
         return Err(Refusal::VenueNotAllowed(*venue).into());
     }
-    if needs.bitcoin.is_some() && scope.as_ref().is_some_and(|scope| !scope.on_hyperliquid) {
+    if needs.bitcoin.is_some() && scope.is_some_and(|scope| !scope.on_hyperliquid) {
         return Err(Refusal::HyperliquidNotAllowed.into());
     }
     // The policy's expiry is held against whichever clock is ahead.
@@ -97,21 +100,41 @@ pub fn plan_start(executor: &Executor, view: &View, caller: &Caller, proposed: P
         Usdc::ZERO => "nothing".to_owned(),
         most => format!("up to {}", most.dollars_rounded_up()),
     };
+    let outlived = agent.filter(|agent| agent.scope.expires.get() < terms.ends.get().saturating_sub(lead));
+    let until = match &outlived {
+        Some(Agent { name, scope, .. }) => format!(
+            "{}, when the token of agent {name} expires, or if that is extended until {}",
+            utc(scope.expires),
+            utc(terms.ends)
+        ),
+        None => utc(terms.ends),
+    };
+    let token_note = outlived.map(|agent| token_warning(&agent, &terms));
     let words = format!(
-        "{words}, until {}, depositing {collateral} and spending up to {} ETH on gas",
-        utc(terms.ends),
+        "{words}, until {until}, depositing {collateral} and spending up to {} ETH on gas",
         terms.most_gas.eth()
     );
-    let token_ends = scope.map(|scope| scope.expires).filter(|expires| *expires < terms.ends);
     let change = JobChange { replaces, terms, words, policy_lines };
     let mut plan = Plan { steps: vec![Step::Job(Box::new(change))], ..Plan::default() };
     plan.add_notes(notes);
     plan.add_notes(replaces.map(|id| format!("These become the terms of job {id}, and what it has traded counts.")));
     plan.add_notes(["The watcher sends its orders without asking again.".to_owned()]);
-    plan.add_notes(
-        token_ends.map(|time| format!("It ends early unless the agent's token is renewed by {}.", utc(time))),
-    );
+    plan.add_notes(token_note);
     Ok(plan)
+}
+
+/// What follows when an agent's token ends before its job does, and how the owner prevents that.
+pub(super) fn token_warning(agent: &Agent, terms: &JobTerms) -> String {
+    let left = match terms.task {
+        Task::Order(_) => "its orders are cancelled",
+        Task::Hedge(_) => "its shorts stay, and nobody rolls, buys back or tops up any of them",
+    };
+    let day_after = Timestamp::new(terms.ends.get().saturating_add(DAY)).date();
+    format!(
+        "When the token ends, so does the job: {left}. To prevent that, run `hashpower-executor agent set {} --expires \
+         {day_after}`.",
+        agent.name
+    )
 }
 
 /// The policy as it will be once the owner has added the lines that any job needs.
@@ -179,7 +202,7 @@ impl BitcoinNeeds {
             amount(Limit::HyperliquidMaxOrderUsdc, self.order, set.max_order)?,
             amount(Limit::HyperliquidMaxDailyUsdc, self.daily, set.max_daily)?,
             amount(Limit::HyperliquidMaxPositionUsdc, self.position, set.max_position)?,
-            count(Limit::HyperliquidMaxLeverage, 0, USUAL_LEVERAGE, set.max_leverage.filter(|most| *most > 0)),
+            count(Limit::HyperliquidMaxLeverage, 0, Cushion::USUAL.leverage, set.max_leverage.filter(|most| *most > 0)),
         ])
     }
 }

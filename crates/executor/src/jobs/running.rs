@@ -10,7 +10,8 @@ use tokio::time::{Instant, sleep};
 
 use super::directing::{Direction, Trading, direct, note_reason};
 use super::kinds;
-use crate::engine::{Books, Error, Executor, Outcome, Planner, ReorgCheck, Result, Submission, View};
+use crate::either_venue;
+use crate::engine::{Books, Error, Executor, Outcome, Planner, Result, Submission, View};
 use crate::model::{Caller, Job, JobId, JobState, Lane, Ledger, Plan, Request, Status, Step};
 use crate::report::OperationReport;
 
@@ -50,7 +51,7 @@ pub async fn pass(executor: &Executor, ledger: Ledger, last_block: u64, spare_re
         let last = executor.journal.last_child(job.id)?;
         // A kill may have come between two steps.
         if let Some(last) = last.as_ref().filter(|last| last.status(executor.now()) == Status::InProgress) {
-            crate::hyperliquid::carry_on(executor, &executor.node.context(), last.id).await?;
+            either_venue::carry_on(executor, &executor.node.context(), last.id).await?;
         }
         turns.push((last.map(|last| last.id), job));
     }
@@ -60,13 +61,17 @@ pub async fn pass(executor: &Executor, ledger: Ledger, last_block: u64, spare_re
     let mut view = executor.glance_in(Lane::Ordinary, &books_of(&jobs), Some(last_block)).await?;
     // Only a full reading, which costs several requests, can tell a fill from a reorg of the wallet's own transaction.
     if executor.tracker(view.ledger).has_news_for_jobs(view.exchange())? {
-        view = executor.view_with(books_of(&jobs), ReorgCheck::Required).await?;
+        view = executor.view(books_of(&jobs)).await?;
     }
     if view.ledger != ledger {
         return Ok(Pass { is_unfinished: true, ..Pass::default() });
     }
 
-    let mut pass = Pass { next_look: jobs.iter().filter_map(|job| next_look(job, &view)).min(), ..Pass::default() };
+    let mut pass = Pass {
+        is_unfinished: !executor.tracker(ledger).explain_unseen_closes(&executor.node, view.time()).await?,
+        next_look: jobs.iter().filter_map(|job| next_look(job, &view)).min(),
+        ..Pass::default()
+    };
     let mut directions = Vec::new();
     for job in &jobs {
         directions.push(direct(executor, &view, job.id, trading));
@@ -89,6 +94,15 @@ pub async fn pass(executor: &Executor, ledger: Ledger, last_block: u64, spare_re
         }
     }
     Ok(pass)
+}
+
+/// While Hashpower cannot be read, gives each job its turn on the other venue. Each records its own trouble.
+pub async fn pass_without_chain(executor: &Executor) -> Result<()> {
+    let Some(ledger) = executor.journal.current_ledger()? else { return Ok(()) };
+    for job in executor.journal.open_jobs(ledger)? {
+        kinds::work_without_chain(executor, &job, &|| child_request(executor, &job)).await?;
+    }
+    Ok(())
 }
 
 /// Blocks a job's signing. It needs neither the key nor the network.

@@ -10,12 +10,12 @@ use serde::de::DeserializeOwned;
 
 use super::stored::{
     Json, StoredBitcoinLook, StoredEndedTrigger, StoredExpectedPositions, StoredHedgeLook, StoredSnapshot,
-    StoredTrigger, StoredWatcher, caller_column, caller_from,
+    StoredTrigger, StoredUnseenClose, StoredWatcher, caller_column, caller_from,
 };
 use super::{Journal, JournalResult};
 use crate::model::{
     AccountSnapshot, BitcoinLook, BlockSpan, Caller, EndedTrigger, ExpectedPositions, HedgeLook, Job, Ledger, Trigger,
-    WallTime, WatcherRecord,
+    UnseenClose, WallTime, WatcherRecord,
 };
 
 #[derive(Clone, Copy)]
@@ -40,6 +40,7 @@ pub(super) enum Fact<'a> {
     HyperliquidSnapshot(Ledger),
     Approval(Ledger, Address),
     ExpectedPositions(Ledger),
+    UnseenCloses(Ledger),
     HedgeLook(&'a Job),
     BitcoinLook(&'a Job),
 }
@@ -70,6 +71,7 @@ impl Fact<'_> {
             Self::HyperliquidSnapshot(ledger) => (ledger.row(), "hyperliquid_snapshot".into()),
             Self::Approval(ledger, api_wallet) => (ledger.row(), format!("approval:{api_wallet}")),
             Self::ExpectedPositions(ledger) => (ledger.row(), "expected_positions".into()),
+            Self::UnseenCloses(ledger) => (ledger.row(), "unseen_closes".into()),
             Self::BitcoinLook(job) => (job.ledger.row(), format!("bitcoin_leg:{}", job.id)),
             Self::HedgeLook(job) => (job.ledger.row(), format!("hedge:{}", job.id)),
         }
@@ -253,6 +255,15 @@ impl Journal {
 
     pub fn set_expected_positions(&self, ledger: Ledger, expected: Option<ExpectedPositions>) -> JournalResult<()> {
         self.set(Fact::ExpectedPositions(ledger), expected.map(StoredExpectedPositions::from))
+    }
+
+    /// Those that the wallet's history has yet to explain.
+    pub fn unseen_closes(&self, ledger: Ledger) -> JournalResult<Vec<UnseenClose>> {
+        self.get_list::<StoredUnseenClose, _>(Fact::UnseenCloses(ledger))
+    }
+
+    pub fn set_unseen_closes(&self, ledger: Ledger, closes: Vec<UnseenClose>) -> JournalResult<()> {
+        self.set(Fact::UnseenCloses(ledger), closes.into_iter().map(StoredUnseenClose::from).collect::<Vec<_>>())
     }
 
     /// The default until the watcher has looked at it.

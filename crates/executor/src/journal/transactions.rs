@@ -93,6 +93,13 @@ impl Journal {
         self.one(&sql, params![ledger], read)
     }
 
+    /// The mined transaction with the highest nonce below this one.
+    pub fn mined_before(&self, ledger: Ledger, nonce: u64) -> JournalResult<Option<Transaction>> {
+        let sql =
+            format!("{SELECT} WHERE own.ledger = ? AND nonce < ? AND block IS NOT NULL ORDER BY nonce DESC LIMIT 1");
+        self.one(&sql, params![ledger, nonce], read)
+    }
+
     pub fn pending_transactions(&self, ledger: Ledger) -> JournalResult<Vec<Transaction>> {
         self.all(&format!("{SELECT} WHERE own.ledger = ? AND state = 'pending' ORDER BY nonce"), params![ledger], read)
     }

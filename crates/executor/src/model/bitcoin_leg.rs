@@ -32,6 +32,8 @@ pub struct BitcoinLook {
     /// The rest of the account's short.
     pub others: Size,
     pub target: Size,
+    /// The target from the start of each coming day, for buying back while Hashpower cannot be read.
+    pub schedule: Vec<(Timestamp, Size)>,
     pub sized: Option<Sizing>,
     /// What the account lacks to hold the target through the advised rise.
     pub deposit: Usdc,
@@ -40,4 +42,11 @@ pub struct BitcoinLook {
     pub trouble: String,
     pub troubled_since: Timestamp,
     pub alerted: Option<Timestamp>,
+}
+
+impl BitcoinLook {
+    /// The target at `time`, if nothing has changed on Hashpower.
+    pub fn target_at(&self, time: Timestamp) -> Size {
+        self.schedule.iter().rfind(|(from, _)| *from <= time).map_or(self.target, |(_, target)| *target)
+    }
 }

@@ -47,6 +47,8 @@ pub struct HedgeLook {
     pub roll_alerted: Option<Timestamp>,
     pub collateral_alerted: Option<Timestamp>,
     pub stuck_alerted: Option<Timestamp>,
+    /// When the owner was last told that its agent's token is about to end it.
+    pub token_alerted: Option<Timestamp>,
     /// Since when it has been paused, or has had much left to sell.
     pub behind_since: Option<Timestamp>,
 }

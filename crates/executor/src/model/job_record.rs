@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use hashpower_core::{Market, Order, Overflow, Price, Quantity, Side, Timestamp, Usdc, Wide};
+use hashpower_core::{Expiry, Market, Order, Overflow, Price, Quantity, Side, Timestamp, Usdc, Wide};
 use serde::{Deserialize, Serialize};
 
-use super::{JobId, Wei};
+use super::{BlockSpan, JobId, Wei};
 
 /// One order that a job placed. Its sizes are unsigned.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -79,10 +79,44 @@ pub enum TradeCause {
     /// One of the job's orders.
     Own,
     Settlement,
-    /// Funding that a transaction of the wallet settled. It has no size or price.
+    /// Funding, or drift ahead of a halving, that a transaction of the wallet settled. It has no size or price.
     Funding,
     /// Another order of the wallet, another program or a liquidation.
     Another,
+}
+
+/// A position that went between two readings on either side of its expiry. It may have settled, or been closed before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct UnseenClose {
+    pub expiry: Expiry,
+    pub span: BlockSpan,
+    /// Positive closed a short.
+    pub quantity: Quantity,
+    /// The expiry's, for settling.
+    pub price: Price,
+    /// The chain's time at the second reading.
+    pub seen_at: Timestamp,
+    /// Whether a settlement's gain may have gone unpaid, which only its logs would say.
+    pub may_be_unpaid: bool,
+}
+
+impl UnseenClose {
+    pub fn market(&self) -> Market {
+        Market::Futures(self.expiry)
+    }
+
+    /// Names the trades that stand for it.
+    pub fn source(&self) -> String {
+        format!("unseen:{}:{}", self.expiry.get(), self.span.until)
+    }
+
+    /// What is not known, as a sentence.
+    pub fn doubt(&self) -> String {
+        format!(
+            "The subgraph and the node's logs do not say whether the leg of {} was settled or closed before.",
+            self.expiry.date()
+        )
+    }
 }
 
 /// The positions that the wallet should hold, going by its receipts and by its jobs' orders as last seen.

@@ -32,7 +32,7 @@ pub use self::hyperliquid::{
     HyperliquidSnapshot, HyperliquidStep, SignedStep, Traded, as_price,
 };
 pub use self::job::{Job, JobChange, JobId, JobState, JobTerms, OrderTask, Task};
-pub use self::job_record::{ExpectedPositions, JobFill, JobOrder, JobRecord, JobTrade, TradeCause};
+pub use self::job_record::{ExpectedPositions, JobFill, JobOrder, JobRecord, JobTrade, TradeCause, UnseenClose};
 pub use self::operation::{CONFIRMATION_TIME, Ending, Operation, Status};
 pub use self::plan::{Call, HedgeTerms, Plan, Step};
 pub use self::receipt::{MinedLog, Receipt, log_source};

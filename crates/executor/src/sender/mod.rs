@@ -15,5 +15,6 @@ mod signing;
 pub use self::error::{SendError, SendResult};
 pub use self::fees::{GasLimits, GasOffer};
 pub use self::remote::{RemoteSigner, SIGNER_VARIABLE, SignerError, SignerProblem};
+pub use self::reorgs::Receipts;
 pub use self::signer::Signer;
 pub use self::signing::{Sender, Signed};

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use hashpower_hyperliquid::Cushion;
 use hashpower_mcp::trade::{DefaultHyperliquidAccount, DefaultWallet};
 use hashpower_mcp::{Context, ToolError, ToolResult};
 
 use crate::engine::{Executor, WRITE_TOOLS};
+use crate::jobs::cushion;
 use crate::model::Caller;
 
 #[derive(Debug, Clone)]
@@ -30,7 +32,10 @@ pub fn context(executor: &Arc<Executor>, caller: Caller) -> Context {
     let session = Session { executor: Arc::clone(executor), caller };
     let cx = executor.node.context().with(session).with(DefaultWallet(executor.wallet())).with(WRITE_TOOLS);
     match executor.home.link() {
-        Ok(Some(link)) => cx.with(DefaultHyperliquidAccount(link.account)),
+        Ok(Some(link)) => {
+            let cushion = executor.policy().ok().and_then(|in_force| cushion(&in_force.policy).ok());
+            cx.with(DefaultHyperliquidAccount(link.account)).with(cushion.unwrap_or(Cushion::USUAL))
+        }
         _ => cx,
     }
 }

@@ -6,13 +6,12 @@
 
 use std::collections::BTreeSet;
 
-use hashpower_core::{Exchange, Market, Overflow, Quantity};
+use hashpower_core::{Exchange, Market, Overflow, Quantity, Shortfall};
 
 use super::Tracker;
+use super::job_states::OUTSIDER;
 use crate::journal::JournalResult;
-use crate::model::{ExpectedPositions, JobOrder};
-
-const OUTSIDER: &str = "a liquidation, another order of the wallet or another program";
+use crate::model::{BlockSpan, ExpectedPositions, JobOrder, UnseenClose};
 
 impl Tracker<'_> {
     /// Brings the jobs' fills up to a reading. Returns `false`, and does nothing, if that reading is out of date or a
@@ -36,9 +35,10 @@ impl Tracker<'_> {
             let orders = self.job_orders_in(exchange)?;
             let mut markets: BTreeSet<Market> = expected.held.keys().chain(now.held.keys()).copied().collect();
             markets.extend(orders.iter().map(|placed| placed.order.market));
+            let span = BlockSpan { after: expected.block, until: block };
             for market in markets {
                 let orders = orders.iter().filter(|placed| placed.order.market == market).cloned().collect();
-                self.follow_market(exchange, market, orders, expected.of(market))?;
+                self.follow_market(exchange, market, orders, expected.of(market), span)?;
             }
             journal.set_expected_positions(self.ledger, Some(now)).map(|()| true)
         })
@@ -73,6 +73,7 @@ impl Tracker<'_> {
         market: Market,
         orders: Vec<JobOrder>,
         expected: Quantity,
+        span: BlockSpan,
     ) -> JournalResult<()> {
         let wallet = self.owner.wallet;
         let held = exchange.account(wallet).position(market).quantity;
@@ -98,10 +99,16 @@ impl Tracker<'_> {
             let filled = new.filled.checked_sub(old.filled)?.max(Quantity::ZERO).on(new.side());
             self.pause_for_reduction(market, expected, filled, Some(new.job), &format!("job {}", new.job))?;
         }
+        if unexplained.is_zero() {
+            return Ok(());
+        }
         // A settlement closes all of a position, at a price that it records. Anything else came before the expiry.
-        if held.is_zero() && exchange.settlement_price(market).is_some() {
-            let had_orders = changes.iter().any(|change| !change.old.left.is_zero());
-            return self.note_outside_settlement(exchange, market, unexplained, had_orders);
+        if let Some((expiry, price)) = market.expiry().zip(exchange.settlement_price(market)).filter(|_| held.is_zero())
+        {
+            let may_be_unpaid = exchange.rules.shortfall == Shortfall::Lost;
+            let close =
+                UnseenClose { expiry, span, quantity: unexplained, price, seen_at: exchange.now, may_be_unpaid };
+            return self.note_unseen_close(close);
         }
         self.note_outside_trade(exchange, market, unexplained)?;
         self.pause_for_reduction(market, held.checked_sub(unexplained)?, unexplained, None, OUTSIDER)

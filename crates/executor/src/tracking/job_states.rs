@@ -6,6 +6,8 @@ use super::Tracker;
 use crate::journal::JournalResult;
 use crate::model::{EventKind, Job, JobId, JobState, Notice};
 
+pub(super) const OUTSIDER: &str = "a liquidation, another order of the wallet or another program";
+
 impl Tracker<'_> {
     /// Pauses a job, if it is running. Nothing more of it is signed, and the watcher cancels its orders.
     pub fn pause_job(&self, id: JobId, why: &str) -> JournalResult<()> {

@@ -1,8 +1,6 @@
 //! Each job's history: every change to a position that it covers, whoever made it.
 
-use hashpower_core::{
-    Event, Exchange, Fees, Market, Price, Quantity, Shortfall, Timestamp, Usdc, unpaid_at_settlement,
-};
+use hashpower_core::{Event, Exchange, Fees, Market, Price, Quantity, Timestamp, Usdc, unpaid_at_settlement};
 
 use super::Tracker;
 use crate::journal::JournalResult;
@@ -33,6 +31,9 @@ impl Tracker<'_> {
                     let paid = expected.map(|expected| ExpectedPositions { funding_owed: Usdc::ZERO, ..expected });
                     self.journal.set_expected_positions(self.ledger, paid)?;
                     (TradeCause::Funding, Market::Perps, Price::ZERO, Quantity::ZERO, amount)
+                }
+                Event::DriftSettled { user, amount } if user == wallet => {
+                    (TradeCause::Funding, Market::Perps, Price::ZERO, Quantity::ZERO, amount.negated())
                 }
                 _ => continue,
             };
@@ -70,37 +71,18 @@ impl Tracker<'_> {
         &self,
         exchange: &Exchange,
         market: Market,
-        change: Quantity,
-    ) -> JournalResult<()> {
-        self.note_outside(exchange, market, change, TradeCause::Another, true)
-    }
-
-    /// Notes a settlement that somebody else sent. If the wallet `had_orders` there, they may have filled first, unseen.
-    pub(super) fn note_outside_settlement(
-        &self,
-        exchange: &Exchange,
-        market: Market,
-        change: Quantity,
-        had_orders: bool,
-    ) -> JournalResult<()> {
-        // Only the logs of a settlement say whether its gain was paid.
-        let is_estimate = had_orders || exchange.rules.shortfall == Shortfall::Lost;
-        self.note_outside(exchange, market, change, TradeCause::Settlement, is_estimate)
-    }
-
-    fn note_outside(
-        &self,
-        exchange: &Exchange,
-        market: Market,
         quantity: Quantity,
-        cause: TradeCause,
-        is_estimate: bool,
     ) -> JournalResult<()> {
-        if quantity.is_zero() {
-            return Ok(());
-        }
         let price = exchange.settlement_price(market).or(exchange.oracle.last_index().ok()).unwrap_or_default();
-        let trade = JobTrade { cause, time: exchange.now, market, price, quantity, cost: Usdc::ZERO, is_estimate };
+        let trade = JobTrade {
+            cause: TradeCause::Another,
+            time: exchange.now,
+            market,
+            price,
+            quantity,
+            cost: Usdc::ZERO,
+            is_estimate: true,
+        };
         self.note_trade("reading", None, trade)
     }
 
@@ -119,7 +101,7 @@ impl Tracker<'_> {
     }
 
     /// A trade is `Own` only for the job that made it.
-    fn note_trade(&self, source: &str, maker: Option<JobId>, trade: JobTrade) -> JournalResult<()> {
+    pub(super) fn note_trade(&self, source: &str, maker: Option<JobId>, trade: JobTrade) -> JournalResult<()> {
         let mut jobs = self.journal.open_jobs(self.ledger)?;
         jobs.retain(|job| job.terms.task.covers(trade.market));
         for job in jobs {

@@ -17,6 +17,7 @@ mod readings;
 mod receipts;
 mod tracker;
 mod triggers;
+mod unseen_closes;
 
 pub use self::hyperliquid::HyperliquidTracker;
 pub use self::readings::Observation;

@@ -18,6 +18,8 @@ use crate::policy::Policy;
 const NOTABLE_MOVE_BPS: u64 = 15;
 /// A pass that left something undone is repeated after one reading, and then ever more seldom.
 const MAX_DOUBLINGS: u32 = 8;
+/// In readings: how often the jobs get a turn on Hyperliquid while Hashpower cannot be read.
+const READINGS_WITHOUT_CHAIN: u32 = 20;
 
 /// All but the index and the time that a job's next move depends on, as far as a reading without books shows it.
 #[derive(Debug, PartialEq, Eq)]
@@ -48,6 +50,7 @@ pub(super) struct JobTurns {
     next_look: Option<Timestamp>,
     retry_at: Option<Instant>,
     unfinished_in_a_row: u32,
+    last_without_chain: Option<Instant>,
     /// When each job was last reported as blocked, on the chain's clock.
     reported: BTreeMap<JobId, Timestamp>,
     chain_time: Timestamp,
@@ -66,6 +69,7 @@ impl JobTurns {
             next_look: None,
             retry_at: None,
             unfinished_in_a_row: 0,
+            last_without_chain: None,
             reported: BTreeMap::new(),
             chain_time: Timestamp::ZERO,
             is_any_running: false,
@@ -118,6 +122,20 @@ impl JobTurns {
         Ok(false)
     }
 
+    /// Starts a pass of what the jobs can do while the node is down or far behind, if one is due.
+    pub fn consider_without_chain(&mut self) {
+        let is_due =
+            self.last_without_chain.is_none_or(|last| last.elapsed() >= self.interval * READINGS_WITHOUT_CHAIN);
+        if !self.is_idle() || !is_due {
+            return;
+        }
+        self.last_without_chain = Some(Instant::now());
+        // The first reading that comes is followed by a whole pass.
+        self.seen = None;
+        let executor = Arc::clone(&self.executor);
+        self.running.spawn(async move { (jobs::pass_without_chain(&executor).await.map(|()| Pass::default()), 0) });
+    }
+
     /// Waits for a pass to end. Returns whether it sent anything, so that a new reading is due.
     pub async fn next_finished(&mut self) -> bool {
         let Some(joined) = self.running.join_next().await else { return std::future::pending().await };
@@ -148,6 +166,7 @@ impl JobTurns {
             // Only cancels are sent now, and a paused or ended job is told by its state.
             return seen.trading != situation.trading
                 || seen.jobs != situation.jobs
+                || seen.callers != situation.callers
                 || seen.orders != situation.orders
                 || is_retry_due;
         }

@@ -145,6 +145,9 @@ impl Watcher {
                 self.look().await.err().map(|error| format!("The account cannot be watched. {}", error.cause()));
             failures = if problem.is_some() { failures + 1 } else { 0 };
             self.alerts.set(Condition::Unreachable, problem.filter(|_| failures > PASSING_FAILURES));
+            if failures > PASSING_FAILURES || self.alerts.is_active(Condition::NodeBehind) {
+                self.jobs.consider_without_chain();
+            }
             if failures == 0 {
                 self.heartbeat.beat(&self.alerts);
             }

@@ -2,7 +2,7 @@
 
 use hashpower_core::hedge::{Bitcoin, BitcoinLeg, CoinForecast, Plan, Ratio, Request, Tranche};
 use hashpower_core::{DAY, Overflow, Timestamp, Usdc, Wide};
-use hashpower_hyperliquid::{BitcoinBacking, CoinPrice, Cross, Fees, Grid, MarginTiers, Market, Rate, Size};
+use hashpower_hyperliquid::{BitcoinBacking, CoinPrice, Cross, Cushion, Fees, Grid, MarginTiers, Market, Rate, Size};
 
 use super::Arguments;
 use super::halvings::bitcoin_at;
@@ -43,7 +43,7 @@ impl BitcoinSale<'_> {
     pub(super) fn follow(&self, start: Day, mined: &[Day]) -> Result<LegOutcome, Overflow> {
         let market = self.market(start)?;
         let mut leg = self.size(start)?;
-        let backing = BitcoinBacking::new(&market, Cross::default(), &leg, self.request.rise, 0)?;
+        let backing = BitcoinBacking::new(&market, Cross::default(), &leg, self.request.rise, Cushion::USUAL, 0)?;
         let sold = backing.lots_in(leg.size()?);
         let mut outcome = LegOutcome { sold, deposit: backing.deposit(sold)?, ..LegOutcome::default() };
         let mut account = Cross::default();

@@ -2,5 +2,6 @@
 
 mod bitcoin;
 mod cases;
+mod halving;
 mod properties;
 mod run;

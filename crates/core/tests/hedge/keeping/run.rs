@@ -1,7 +1,9 @@
 //! A miner whose hedge does all that its agenda says, beside a maker whom the test moves.
 
+use std::collections::BTreeMap;
+
 use alloy_primitives::Address;
-use hashpower_core::hedge::{Extension, HashDays, Ratio};
+use hashpower_core::hedge::{Extension, Halving, HashDays, Ratio};
 use hashpower_core::keep::{Agenda, Allowance, Hedge, Stage, Standing, Step, Terms, Trade};
 use hashpower_core::preview::Activity;
 use hashpower_core::*;
@@ -14,6 +16,8 @@ pub struct Run {
     pub trades: Vec<Trade>,
     pub deposited: Usdc,
     pub sent: Vec<Step>,
+    pub halving: Option<Halving>,
+    pub worst_prices: BTreeMap<(Market, Side), Price>,
 }
 
 pub fn stage(hashrate: &str) -> Stage {
@@ -44,7 +48,15 @@ impl Run {
             budget: usd("1000000"),
             carried: Usdc::ZERO,
         };
-        Self { exchange, terms, trades: Vec::new(), deposited: Usdc::ZERO, sent: Vec::new() }
+        Self {
+            exchange,
+            terms,
+            trades: Vec::new(),
+            deposited: Usdc::ZERO,
+            sent: Vec::new(),
+            halving: None,
+            worst_prices: BTreeMap::new(),
+        }
     }
 
     pub fn day(&self) -> u64 {
@@ -154,9 +166,13 @@ impl Run {
             most_order: Usdc::AMPLE,
             deposit: self.terms.budget.checked_sub(self.deposited).unwrap(),
             least_rise: Ratio::percent(25),
+            worst_prices: self.worst_prices.clone(),
             ..Allowance::default()
         };
-        question(&Hedge::new(&self.exchange, MINER, &self.terms, &self.trades, &orders).unwrap(), &allowance)
+        question(
+            &Hedge::new(&self.exchange, MINER, &self.terms, &self.trades, &orders).unwrap().facing(self.halving),
+            &allowance,
+        )
     }
 
     fn apply(&mut self, sender: Address, action: &Action) {

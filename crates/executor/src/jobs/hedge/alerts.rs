@@ -5,6 +5,8 @@ use hashpower_core::{DAY, Timestamp};
 
 use super::turn::in_words;
 use crate::engine::{Result, View};
+use crate::jobs::needs::token_warning;
+use crate::jobs::standing::Standing;
 use crate::model::{EventKind, HedgeLook, HedgeTask, Job, JobState, Notice, utc};
 
 /// The owner hears of what is left to roll when expiry is this near, once for each.
@@ -79,6 +81,29 @@ impl Watch<'_> {
             _ => Some(self.job.reason.clone()),
         }
     }
+}
+
+/// Daily, in the last week of a token that ends before its agent's hedge does.
+pub(super) fn token_notice(standing: &Standing, look: &mut HedgeLook) -> Result<Option<Notice>> {
+    let Standing { executor, view, job, .. } = standing;
+    let Some(agent) = executor.agent(&job.caller)?.filter(|agent| agent.lapse(executor.now()).is_none()) else {
+        return Ok(None);
+    };
+    // A token runs on this machine's clock, and a job on the chain's.
+    let left = agent.scope.expires.seconds_since(executor.now().seconds());
+    let is_near = left <= WEEK && left < job.terms.ends.seconds_since(view.time());
+    if !is_near || look.token_alerted.is_some_and(|last| view.time().seconds_since(last) < DAY) {
+        return Ok(None);
+    }
+    look.token_alerted = Some(view.time());
+    let message = format!(
+        "Job {} runs as agent {}, whose token expires at {}. {}",
+        job.id,
+        agent.name,
+        utc(agent.scope.expires),
+        token_warning(&agent, &job.terms)
+    );
+    Ok(Some(Notice::new(EventKind::JobBlocked, message)))
 }
 
 fn is_notice_due(due: &keep::Move, last: Option<Timestamp>, now: Timestamp) -> bool {

@@ -1,6 +1,6 @@
 //! Recording how a hedge stands, so that it can be shown without the chain. A paused hedge is looked at too.
 
-use super::alerts::Watch;
+use super::alerts::{Watch, token_notice};
 use super::progress::HedgeProgress;
 use super::turn::{allowance, read};
 use crate::engine::{Executor, Result};
@@ -26,7 +26,11 @@ pub fn look(standing: &Standing, task: &HedgeTask) -> Result<()> {
         ..journal.hedge_look(job)?
     };
     let watch = Watch { view, job, task, hedge: &hedge, stands: &stands, allowance: &allowance };
-    let notices = if job.state.is_live() { watch.notices(&mut look)? } else { Vec::new() };
+    let mut notices = Vec::new();
+    if job.state.is_live() {
+        notices = watch.notices(&mut look)?;
+        notices.extend(token_notice(standing, &mut look)?);
+    }
     Ok(journal.without_fsync(|| {
         notices.iter().try_for_each(|it| journal.add_event(&it.clone().for_caller(&job.caller), executor.now()))?;
         journal.set_hedge_look(job, look.clone())

@@ -9,8 +9,8 @@ mod proposal;
 mod sizing;
 mod turn;
 
-pub(super) use self::bitcoin::work as work_bitcoin_leg;
-pub use self::bitcoin::{BitcoinArguments, BitcoinProgress};
+pub use self::bitcoin::{BitcoinArguments, BitcoinProgress, cushion};
+pub(super) use self::bitcoin::{buy_back_on_schedule, work as work_bitcoin_leg};
 pub(super) use self::looking::{look, outcome, progress};
 pub use self::progress::HedgeProgress;
 pub use self::proposal::{HedgeArguments, propose_hedge};

@@ -1,6 +1,6 @@
 //! Turning the arguments of `keep_hedge` into an envelope.
 
-use hashpower_core::hedge::{self, Carried, Extension, Halving, PositionChange, Request};
+use hashpower_core::hedge::{self, Carried, Extension, PositionChange, Request};
 use hashpower_core::keep::{Hedge, Stage, Standing, Terms, adoptable};
 use hashpower_core::{DAY, Market, Price, Quantity, TimeInForce, Timestamp, Usdc, Wide};
 use hashpower_mcp::tools::hedge::PlanHedgeArgs;
@@ -10,7 +10,7 @@ use super::bitcoin::{self, BitcoinArguments};
 use super::history::History;
 use super::progress::last_day;
 use super::sizing::{Peak, end_of};
-use super::turn::limits;
+use super::turn::{limits, next_halving};
 use crate::engine::{Executor, Result, View};
 use crate::jobs::gas;
 use crate::jobs::needs::Proposed;
@@ -55,8 +55,8 @@ pub fn propose_hedge(executor: &Executor, view: &View, caller: &Caller, asked: &
     let so_far = replaces.map(|id| executor.journal.job_record(id)).transpose()?.unwrap_or_default();
     let trades = History::of(executor, view, &task, replaces)?.trades;
     let exchange = view.portfolio.at_last_price();
-    let stands =
-        Hedge::new(&exchange, view.wallet(), &task.terms, &trades, &so_far.resting)?.standing(&limits(view)?)?;
+    let hedge = Hedge::new(&exchange, view.wallet(), &task.terms, &trades, &so_far.resting)?;
+    let stands = hedge.facing(next_halving(view)).standing(&limits(view)?)?;
     let peak = Peak::of(view, &task.terms, &trades, &so_far.resting)?;
     task.terms.budget = request.budget.map_or_else(|| usual_budget(view, &task, &so_far, &peak), Ok)?;
     let most_collateral = if executor.may_deposit(old.map_or(caller, |(job, _)| &job.caller))? {
@@ -168,10 +168,6 @@ fn opening(
     Ok(Opening { adopted, others, balance: view.portfolio.balance(), planned_price })
 }
 
-fn next_halving(view: &View) -> Option<Halving> {
-    view.portfolio.conditions.bitcoin.as_ref()?.as_ref().ok()?.next_halving().ok()
-}
-
 /// What has been put in so far, and enough besides to bring the balance to a multiple of what is advised.
 fn usual_budget(view: &View, task: &HedgeTask, so_far: &JobRecord, peak: &Peak) -> Result<Usdc> {
     let more = (Wide::of(peak.advised()) * BUDGET_FACTOR - view.portfolio.balance()).positive_part();
@@ -220,8 +216,9 @@ fn outlook(view: &View, task: &HedgeTask, stands: &Standing, may_deposit: Usdc) 
     if let Some(halving) = next_halving(view).filter(|halving| halving.at < task.terms.period.end()) {
         notes.push(format!(
             "No hedge keeps today's price past the halving of about {}. Later days may not reach the lowest price, \
-             and a roll across it may need a larger maxRollCostBps.",
-            halving.at.date()
+             and a roll across it gives up the step, about {} a contract, besides maxRollCostBps.",
+            halving.at.date(),
+            (Wide::of(index) - halving.hashprice_after(index)?).get::<Usdc>()?.dollars()
         ));
     }
     if stands.excess.get() > 0 {

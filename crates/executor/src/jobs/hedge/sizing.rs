@@ -5,7 +5,7 @@ use hashpower_core::hedge::{HashDays, Period, Ratio};
 use hashpower_core::keep::{Hedge, Standing, Terms, Trade};
 use hashpower_core::{DAY, Order, Schedule, Timestamp, Usdc, Venue, Wide};
 
-use super::turn::limits;
+use super::turn::{limits, next_halving};
 use crate::engine::{Result, View};
 use crate::jobs::needs::{Needs, policy_to_be};
 
@@ -36,7 +36,8 @@ impl Peak {
             whole.period = windows.rev().max_by_key(size).unwrap_or(to_come);
         }
         let exchange = view.portfolio.at_last_price();
-        Ok(Self { stands: Hedge::new(&exchange, view.wallet(), &whole, trades, orders)?.standing(&limits(view)?)? })
+        let hedge = Hedge::new(&exchange, view.wallet(), &whole, trades, orders)?.facing(next_halving(view));
+        Ok(Self { stands: hedge.standing(&limits(view)?)? })
     }
 
     pub fn advised(&self) -> Usdc {

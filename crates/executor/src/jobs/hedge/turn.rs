@@ -1,6 +1,6 @@
 //! What a kept hedge sends next.
 
-use hashpower_core::hedge::Ratio;
+use hashpower_core::hedge::{Halving, Ratio};
 use hashpower_core::keep::{Allowance, Hedge, Step, Wait};
 use hashpower_core::plan::Scope;
 use hashpower_core::{BPS, Market, Overflow, Price, Side};
@@ -51,7 +51,12 @@ pub fn upkeep(standing: &Standing, task: &HedgeTask) -> Result<Vec<Plan>> {
 pub(super) fn read<'a>(standing: &'a Standing, task: &'a HedgeTask) -> Result<(Hedge<'a>, History)> {
     let Standing { executor, view, job, orders, .. } = standing;
     let history = History::of(executor, view, task, Some(job.id))?;
-    Ok((Hedge::new(view.exchange(), view.wallet(), &task.terms, &history.trades, orders)?, history))
+    let hedge = Hedge::new(view.exchange(), view.wallet(), &task.terms, &history.trades, orders)?;
+    Ok((hedge.facing(next_halving(view)), history))
+}
+
+pub(super) fn next_halving(view: &View) -> Option<Halving> {
+    view.portfolio.conditions.bitcoin.as_ref()?.as_ref().ok()?.next_halving().ok()
 }
 
 fn plans(standing: &Standing, steps: Vec<Step>) -> Result<Vec<Plan>> {
@@ -72,15 +77,15 @@ pub(super) fn limits(view: &View) -> Result<Allowance> {
     let worst_price = |(market, side)| Some(((market, side), view.price_bound(market, side, false)?));
     Ok(Allowance {
         worst_prices: books.filter_map(worst_price).collect(),
-        least_rise: least_rise(&policy, 0)?,
+        least_rise: least_rise(&policy)?,
         ..Allowance::default()
     })
 }
 
-/// The least rise that collateral must survive on either venue, given a distance that the venue itself calls for.
-pub(super) fn least_rise(policy: &Policy, venue_bps: u64) -> std::result::Result<Ratio, Overflow> {
+/// The least rise that collateral must survive on either venue.
+pub(super) fn least_rise(policy: &Policy) -> std::result::Result<Ratio, Overflow> {
     let distance = policy.min_liquidation_distance_bps.map(u64::from).max(policy.guard_distance_bps());
-    Ratio::between(distance.unwrap_or(0).max(venue_bps) + SPARE_DISTANCE_BPS, BPS)
+    Ratio::between(distance.unwrap_or(0) + SPARE_DISTANCE_BPS, BPS)
 }
 
 pub(super) fn allowance(standing: &Standing) -> Result<Allowance> {

@@ -38,6 +38,8 @@ pub struct StoredBitcoinLook {
     short: Size,
     others: Size,
     target: Size,
+    #[serde(default)]
+    schedule: Vec<(Timestamp, Size)>,
     /// The epoch and the day.
     sized: Option<(u64, u64)>,
     deposit: Usdc,
@@ -56,6 +58,7 @@ impl From<BitcoinLook> for StoredBitcoinLook {
             short: look.short,
             others: look.others,
             target: look.target,
+            schedule: look.schedule,
             sized: look.sized.map(|sized| (sized.epoch, sized.day)),
             deposit: look.deposit,
             liquidation_price: look.liquidation_price,
@@ -75,6 +78,7 @@ impl From<StoredBitcoinLook> for BitcoinLook {
             short: stored.short,
             others: stored.others,
             target: stored.target,
+            schedule: stored.schedule,
             sized: stored.sized.map(|(epoch, day)| Sizing { epoch, day }),
             deposit: stored.deposit,
             liquidation_price: stored.liquidation_price,

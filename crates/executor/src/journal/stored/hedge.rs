@@ -170,14 +170,33 @@ pub struct StoredHedgeLook {
     roll_alerted: Option<Timestamp>,
     collateral_alerted: Option<Timestamp>,
     stuck_alerted: Option<Timestamp>,
+    #[serde(default)]
+    token_alerted: Option<Timestamp>,
     behind_since: Option<Timestamp>,
 }
 
 impl From<HedgeLook> for StoredHedgeLook {
     fn from(look: HedgeLook) -> Self {
-        let HedgeLook { progress, words, last_words, roll_alerted, collateral_alerted, stuck_alerted, behind_since } =
-            look;
-        Self { progress, words, last_words, roll_alerted, collateral_alerted, stuck_alerted, behind_since }
+        let HedgeLook {
+            progress,
+            words,
+            last_words,
+            roll_alerted,
+            collateral_alerted,
+            stuck_alerted,
+            token_alerted,
+            behind_since,
+        } = look;
+        Self {
+            progress,
+            words,
+            last_words,
+            roll_alerted,
+            collateral_alerted,
+            stuck_alerted,
+            token_alerted,
+            behind_since,
+        }
     }
 }
 
@@ -190,8 +209,18 @@ impl From<StoredHedgeLook> for HedgeLook {
             roll_alerted,
             collateral_alerted,
             stuck_alerted,
+            token_alerted,
             behind_since,
         } = look;
-        Self { progress, words, last_words, roll_alerted, collateral_alerted, stuck_alerted, behind_since }
+        Self {
+            progress,
+            words,
+            last_words,
+            roll_alerted,
+            collateral_alerted,
+            stuck_alerted,
+            token_alerted,
+            behind_since,
+        }
     }
 }

@@ -10,6 +10,7 @@ mod job;
 mod kept_plan;
 mod plan;
 mod records;
+mod unseen_close;
 
 use hashpower_core::{Timestamp, Usdc};
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
@@ -25,6 +26,7 @@ pub use self::job::{StoredExpectedPositions, StoredTerms, StoredTrade, StoredTra
 pub use self::kept_plan::StoredKeptPlan;
 pub use self::plan::StoredPlan;
 pub use self::records::{StoredReceipt, StoredRefusal, StoredReserved, StoredScope, StoredShrunkOrder, StoredWatcher};
+pub use self::unseen_close::StoredUnseenClose;
 use crate::model::{Caller, Ledger, WallTime};
 
 /// A column that holds JSON.

@@ -5,6 +5,7 @@ mod endurance;
 mod exits;
 mod limits;
 mod pausing;
+mod reorgs;
 mod starting;
 mod working;
 

@@ -12,3 +12,5 @@ mod miner;
 mod mishaps;
 mod paths;
 mod statements;
+mod tokens;
+mod unwatched;

@@ -6,7 +6,7 @@ use hashpower_core::{Side, Usdc, Wide};
 use hashpower_hyperliquid::{BitcoinBacking, CoinPrice, Market, Size};
 
 use super::progress::Totals;
-use super::sizing::{LEAST_SLIPPAGE_BPS, Wanted, taken_over};
+use super::sizing::{Wanted, slippage_bps, taken_over};
 use crate::engine::{Executor, Result};
 use crate::hyperliquid::{OrderTerms, Reading};
 use crate::model::{BitcoinLook, BitcoinTerms, Caps, Job, JobState};
@@ -31,20 +31,18 @@ pub(super) struct Turn<'a> {
     pub job: &'a Job,
     pub terms: &'a Terms,
     pub envelope: &'a BitcoinTerms,
-    pub wanted: &'a Wanted,
     pub reading: &'a Reading,
 }
 
 impl Turn<'_> {
     /// Brings `look` up to the reading, which must hold every order that has been signed.
-    pub fn decide(&self, look: &mut BitcoinLook) -> Result<Decision> {
-        let Self { reading, wanted, .. } = *self;
+    pub fn decide(&self, wanted: &Wanted, look: &mut BitcoinLook) -> Result<Decision> {
+        let reading = self.reading;
         let backing = wanted.backing(&reading.market, &reading.account, self.terms, reading.policy())?;
         look.target = reading.market.grid.size_toward_zero(wanted.size);
-        look.liquidation_price = reading.account.position.as_ref().and_then(|held| held.liquidation_price);
-        if let Some(reduction) = self.follow(look)? {
-            let why = format!("The short on Hyperliquid was reduced by {reduction} BTC, and not by this job.");
-            return Ok(Decision::Pause(why));
+        look.schedule = wanted.schedule(&reading.market.grid)?;
+        if let Some(pause) = self.follow(look)? {
+            return Ok(pause);
         }
         let whole = if self.job.state == JobState::Paused { backing.held() } else { backing.held().max(look.target) };
         look.deposit = if whole > Size::ZERO { backing.deposit(whole)? } else { Usdc::ZERO };
@@ -52,11 +50,8 @@ impl Turn<'_> {
             return Ok(Decision::Wait("The Hyperliquid account is long, which a sale would only close.".to_owned()));
         }
 
-        let coins = |size: Size| Coins::new(size.get());
-        let others = look.others.checked_add(self.offered_by_others()?)?;
-        let short = BitcoinShort { own: coins(look.short), others: coins(others), sized: look.sized };
-        match short.due(coins(look.target), coins(self.least_order(&backing)?), wanted.now)? {
-            Some(BitcoinTrade::BuyBack(size)) => self.buy_back(backing.lots_in(size)),
+        match self.short(look)?.due(coins(look.target), coins(self.least_order()?), wanted.now)? {
+            Some(BitcoinTrade::BuyBack(size)) => self.buy_back(size),
             Some(BitcoinTrade::Sell(_)) if self.job.state == JobState::Paused => self.check_collateral(&backing, look),
             Some(BitcoinTrade::Sell(gap)) => self.sell(&backing, backing.lots_in(gap), look),
             None => {
@@ -66,17 +61,36 @@ impl Turn<'_> {
         }
     }
 
-    /// Divides the account's short into the job's and the rest. Returns what has left it by another hand, if anything.
-    fn follow(&self, look: &mut BitcoinLook) -> Result<Option<Size>> {
+    /// As [`Self::decide`], with no reading of Hashpower. It only buys back, by the schedule that `look` holds.
+    pub fn keep_to_schedule(&self, look: &mut BitcoinLook) -> Result<Decision> {
+        if let Some(pause) = self.follow(look)? {
+            return Ok(pause);
+        }
+        let due = self.short(look)?.to_buy_back(coins(look.target), coins(self.least_order()?))?;
+        due.map_or(Ok(Decision::Nothing), |size| self.buy_back(size))
+    }
+
+    fn short(&self, look: &BitcoinLook) -> Result<BitcoinShort> {
+        let others = look.others.checked_add(self.offered_by_others()?)?;
+        Ok(BitcoinShort { own: coins(look.short), others: coins(others), sized: look.sized })
+    }
+
+    /// Divides the account's short into the job's and the rest. Returns a pause if some has left it by another hand.
+    fn follow(&self, look: &mut BitcoinLook) -> Result<Option<Decision>> {
+        // Coins are mined even while the chain, or the node, stands still.
+        look.target = look.target_at(self.reading.account.time.timestamp());
+        look.liquidation_price = self.reading.account.position.as_ref().and_then(|held| held.liquidation_price);
         let held = self.reading.held().negated();
         let traded = Totals::of(self.executor, self.job)?.net_sold()?;
         let own = look.adopted.map(|adopted| adopted.checked_add(traded)).transpose()?;
-        let reduction = own.map(|own| (Wide::of(own) + look.others - held).get()).transpose()?;
+        let reduction = own.map(|own| (Wide::of(own) + look.others - held).get::<Size>()).transpose()?;
         look.short = held.min(own.unwrap_or(taken_over(held, look.target, self.envelope))).max(Size::ZERO);
         look.others = held.checked_sub(look.short)?;
         // While the account is long there is nothing to take over, and closing that is no reduction.
         look.adopted = (held >= Size::ZERO).then_some(look.short.checked_sub(traded)?);
-        Ok(reduction.filter(|reduction| *reduction > Size::ZERO))
+        Ok(reduction.filter(|reduction| *reduction > Size::ZERO).map(|reduction| {
+            Decision::Pause(format!("The short on Hyperliquid was reduced by {reduction} BTC, and not by this job."))
+        }))
     }
 
     /// Resting sales count as sold, so that the account is not past the target if they fill.
@@ -86,15 +100,18 @@ impl Turn<'_> {
     }
 
     /// In whole lots, at the lowest price that an order could have.
-    fn least_order(&self, backing: &BitcoinBacking) -> Result<Size> {
+    fn least_order(&self) -> Result<Size> {
+        let Market { grid, mark, .. } = &self.reading.market;
+        let lowest = grid.slipped(*mark, Side::Sell, slippage_bps(self.terms, self.reading.policy(), false))?;
         let value = Market::MINIMUM_VALUE.max(self.reading.policy().min_order.unwrap_or_default());
-        let lot = backing.market.grid.lot();
-        Ok(((Wide::of(value) * Size::ONE).div_ceil(backing.limit(Side::Sell)?).div_ceil(lot) * lot).get()?)
+        let lot = grid.lot();
+        Ok(((Wide::of(value) * Size::ONE).div_ceil(lowest).div_ceil(lot) * lot).get()?)
     }
 
-    fn buy_back(&self, size: Size) -> Result<Decision> {
+    fn buy_back(&self, coins: Coins) -> Result<Decision> {
         let Reading { market, book, .. } = self.reading;
-        let bps = self.terms.slippage_bps.max(LEAST_SLIPPAGE_BPS).min(self.reading.policy().slippage_bps(true));
+        let size = market.grid.size_toward_zero(Size::new(coins.get()));
+        let bps = slippage_bps(self.terms, self.reading.policy(), true);
         let limit = market.grid.slipped(market.mark, Side::Buy, bps)?;
         if book.as_ref().is_some_and(|book| book.best(Side::Sell).is_none_or(|ask| ask > limit)) {
             let why = format!("It has {size} BTC to buy back, and Hyperliquid offers none at {}.", limit.dollars());
@@ -110,7 +127,7 @@ impl Turn<'_> {
         if market.mark < lowest {
             return waits(format!("bitcoin to reach its lowest price of {}", lowest.dollars()));
         }
-        let least = self.least_order(backing)?;
+        let least = self.least_order()?;
         let backed = backing.backed(backing.held().checked_add(gap)?, Usdc::ZERO)?.checked_sub(backing.held())?;
         if backed < least.max(LEAST_PART_OF_GAP.of(gap).get()?) {
             let why = format!("It has {gap} BTC to sell, and no collateral for it. {}", advice(backing, look));
@@ -155,6 +172,10 @@ impl Turn<'_> {
         let is_thin = !look.short.is_zero() && thin.shortfall(backing.held())? > Usdc::ZERO;
         Ok(if is_thin { Decision::NeedsCollateral(advice(backing, look)) } else { Decision::Nothing })
     }
+}
+
+fn coins(size: Size) -> Coins {
+    Coins::new(size.get())
 }
 
 fn advice(backing: &BitcoinBacking, look: &BitcoinLook) -> String {

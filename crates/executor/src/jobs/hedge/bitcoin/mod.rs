@@ -9,4 +9,5 @@ mod working;
 pub use self::progress::BitcoinProgress;
 pub use self::proposal::BitcoinArguments;
 pub(super) use self::proposal::propose;
-pub use self::working::work;
+pub use self::sizing::cushion;
+pub use self::working::{buy_back_on_schedule, work};

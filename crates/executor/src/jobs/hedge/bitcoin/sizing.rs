@@ -2,8 +2,8 @@
 
 use hashpower_core::hedge::BitcoinLeg;
 use hashpower_core::keep::{Sizing, Terms};
-use hashpower_core::{BPS, Overflow, Wide};
-use hashpower_hyperliquid::{Account, BitcoinBacking, Market, Size};
+use hashpower_core::{DAY, Overflow, Timestamp};
+use hashpower_hyperliquid::{Account, BitcoinBacking, Cushion, Grid, Market, Size};
 use hashpower_mcp::ToolError;
 
 use crate::engine::{Result, View};
@@ -12,7 +12,9 @@ use crate::model::BitcoinTerms;
 use crate::policy::Policy;
 
 /// The book lies a little off the mark, so an order with less room than this might never trade.
-pub(super) const LEAST_SLIPPAGE_BPS: u32 = 10;
+const LEAST_SLIPPAGE_BPS: u32 = 10;
+/// The schedule is stored at each look, so it reaches only this far. No outage goes unnoticed for longer.
+const SCHEDULED_DAYS: u64 = 90;
 
 #[derive(Debug)]
 pub(super) struct Wanted {
@@ -31,7 +33,18 @@ impl Wanted {
         Ok(Self { size: Size::new(leg.size()?.get()).min(envelope.most), leg, now: Sizing::at(view.time(), bitcoin) })
     }
 
-    /// By the planner's rule, and never less than the policy's leverage and distance to liquidation call for.
+    /// The size from the start of each coming day, in whole lots, if nothing changes on Hashpower.
+    pub fn schedule(&self, grid: &Grid) -> std::result::Result<Vec<(Timestamp, Size)>, Overflow> {
+        let midnight = |days: u64| Timestamp::new(self.now.day.saturating_add(days).saturating_mul(DAY));
+        // A day's coins are bought back as it begins.
+        let on_day = |days: u64| {
+            let to_come = Size::new(self.leg.size_at(midnight(days + 1))?.get());
+            Ok((midnight(days), grid.size_toward_zero(to_come.min(self.size))))
+        };
+        (1..=SCHEDULED_DAYS).map(on_day).collect()
+    }
+
+    /// By the planner's rule.
     pub fn backing<'a>(
         &self,
         market: &'a Market,
@@ -39,13 +52,27 @@ impl Wanted {
         terms: &Terms,
         policy: &Policy,
     ) -> std::result::Result<BitcoinBacking<'a>, Overflow> {
-        let slippage_bps = terms.slippage_bps.max(LEAST_SLIPPAGE_BPS).min(policy.slippage_bps(false));
-        let mut backing =
-            BitcoinBacking::new(market, account.cross(&market.tiers)?, &self.leg, terms.rise, slippage_bps)?;
-        let for_leverage = (Wide::of(BPS) / policy.hyperliquid.max_leverage.unwrap_or(1).max(1)).get()?;
-        backing.rise = backing.rise.max(least_rise(policy, for_leverage)?);
-        Ok(backing)
+        let slippage_bps = slippage_bps(terms, policy, false);
+        BitcoinBacking::new(
+            market,
+            account.cross(&market.tiers)?,
+            &self.leg,
+            terms.rise,
+            cushion(policy)?,
+            slippage_bps,
+        )
     }
+}
+
+/// How far from the mark an order may trade.
+pub(super) fn slippage_bps(terms: &Terms, policy: &Policy, is_exit: bool) -> u32 {
+    terms.slippage_bps.max(LEAST_SLIPPAGE_BPS).min(policy.slippage_bps(is_exit))
+}
+
+/// What the policy's leverage and distance to liquidation call for, of a plan as of a job.
+pub fn cushion(policy: &Policy) -> std::result::Result<Cushion, Overflow> {
+    let leverage = policy.hyperliquid.max_leverage.filter(|most| *most > 0).unwrap_or(Cushion::USUAL.leverage);
+    Ok(Cushion { leverage, least_rise: least_rise(policy)? })
 }
 
 /// How much of the account's short a new job makes its own.

@@ -6,7 +6,7 @@ use hashpower_mcp::ToolError;
 use super::deciding::{Decision, Turn};
 use super::sizing::Wanted;
 use crate::engine::{Books, Error, Executor, Outcome, Result, View};
-use crate::hyperliquid::{self, Reading, Submission, plan_order};
+use crate::hyperliquid::{self, Planner, Reading, Submission, plan_order};
 use crate::jobs::hedge::turn::LOOK_SECONDS;
 use crate::model::{
     BitcoinLook, BitcoinTerms, EventKind, HedgeTask, Job, JobId, JobState, Lane, Notice, Plan, Request, Task,
@@ -17,6 +17,10 @@ use crate::report::OperationReport;
 const MAX_ORDERS: usize = 4;
 /// Trouble that passes sooner than this is no news.
 const PATIENCE_SECONDS: u64 = 600;
+const ON_SCHEDULE: &str = "Hashpower cannot be read, so it buys back each day's coins as they were last forecast, and \
+    allows for no fill or retarget since.";
+const UNSCHEDULED: &str = "Hashpower cannot be read, and it has no forecast for these days, so it buys nothing back \
+    and becomes short of coins that are mined. Mend the RPC, or reduce the short with close_position.";
 
 /// Does what the leg is due, if the job has one. Returns whether it has more to send.
 ///
@@ -29,12 +33,7 @@ pub async fn work(
 ) -> Result<bool> {
     // Its turn on Hashpower may have paused or ended it.
     let Some(job) = &executor.journal.job(id)? else { return Ok(false) };
-    let Task::Hedge(task) = &job.terms.task else { return Ok(false) };
-    let Some(envelope) = &task.bitcoin else { return Ok(false) };
-    let leg = Leg { executor, job, task, envelope };
-    if !job.state.is_live() || executor.is_stopped(&job.caller)? {
-        return Ok(false);
-    }
+    let Some(leg) = Leg::at_work(executor, job)? else { return Ok(false) };
     let is_hashpower_busy = view.is_none();
     let fresh;
     let view = match view {
@@ -48,11 +47,37 @@ pub async fn work(
         Err(error) => ToolError::from(error),
         worked => return worked,
     };
-    let mut look = leg.last_look()?;
-    leg.note_trouble(&mut look, &problem.cause, PATIENCE_SECONDS, view.time())?;
-    // The next pass reads the account again, however soon it comes.
-    leg.save(BitcoinLook { read_at: Timestamp::ZERO, ..look })?;
+    leg.record_trouble(&problem.cause, PATIENCE_SECONDS, view.time())?;
     Err(problem.into())
+}
+
+/// While Hashpower cannot be read, buys back each day's coins by the last look's schedule and Hyperliquid's clock.
+///
+/// That is safe whatever has happened there: a buy-back only reduces, and the days' coins are mined either way.
+pub async fn buy_back_on_schedule(
+    executor: &Executor,
+    job: &Job,
+    request: &(dyn Fn() -> Result<Request> + Sync),
+) -> Result<()> {
+    let Some(leg) = Leg::at_work(executor, job)? else { return Ok(()) };
+    let look = leg.last_look()?;
+    if look.short.is_zero() {
+        return Ok(());
+    }
+    let now = executor.node.hyperliquid_account(leg.envelope.account).await?.time.timestamp();
+    if look.schedule.last().is_none_or(|(last_day, _)| now.seconds_since(*last_day) >= DAY) {
+        return leg.record_trouble(UNSCHEDULED, 0, now);
+    }
+    if look.target_at(now) >= look.short {
+        return Ok(());
+    }
+    let planner = |reading: &Reading| leg.plan(reading, now, |turn, look| turn.keep_to_schedule(look));
+    let why = match leg.send(&planner, request).await {
+        Ok(_) if leg.last_look()?.trouble.is_empty() => ON_SCHEDULE.to_owned(),
+        Ok(_) => return Ok(()),
+        Err(error) => error.cause(),
+    };
+    leg.record_trouble(&why, 0, now)
 }
 
 struct Leg<'a> {
@@ -62,23 +87,35 @@ struct Leg<'a> {
     envelope: &'a BitcoinTerms,
 }
 
-impl Leg<'_> {
+impl<'a> Leg<'a> {
+    /// `None` if the job has no such leg, or may send nothing.
+    fn at_work(executor: &'a Executor, job: &'a Job) -> Result<Option<Self>> {
+        let Task::Hedge(task) = &job.terms.task else { return Ok(None) };
+        let may_send = job.state.is_live() && !executor.is_stopped(&job.caller)?;
+        Ok(task.bitcoin.as_ref().filter(|_| may_send).map(|envelope| Self { executor, job, task, envelope }))
+    }
+
     async fn work(
         &self,
         view: &View,
         is_hashpower_busy: bool,
         request: &(dyn Fn() -> Result<Request> + Sync),
     ) -> Result<bool> {
-        let executor = self.executor;
         let wanted = Wanted::of(view, &self.task.terms, self.envelope)?;
         // A sale waits until Hashpower has taken what it will, which it would otherwise have to buy back.
         let is_too_large = wanted.size < self.last_look()?.short;
         if !is_too_large && (is_hashpower_busy || !self.is_look_due(view)?) {
             return Ok(false);
         }
-        let planner = |reading: &Reading| self.plan(reading, &wanted, view.time());
+        let planner = |reading: &Reading| self.plan(reading, view.time(), |turn, look| turn.decide(&wanted, look));
+        self.send(&planner, request).await
+    }
+
+    /// Sends orders until `planner` has none. Returns whether it may have more.
+    async fn send(&self, planner: &Planner<'_>, request: &(dyn Fn() -> Result<Request> + Sync)) -> Result<bool> {
+        let executor = self.executor;
         for _ in 0..MAX_ORDERS {
-            let submission = Submission::new(request()?, Lane::Ordinary, &planner);
+            let submission = Submission::new(request()?, Lane::Ordinary, planner);
             let outcome = hyperliquid::submit(executor, &executor.node.context(), submission).await?;
             if matches!(outcome, Outcome::NothingToDo) {
                 return Ok(false);
@@ -100,7 +137,12 @@ impl Leg<'_> {
             || view.time().seconds_since(look.read_at) >= LOOK_SECONDS)
     }
 
-    fn plan(&self, reading: &Reading, wanted: &Wanted, now: Timestamp) -> Result<Plan> {
+    fn plan(
+        &self,
+        reading: &Reading,
+        now: Timestamp,
+        decide: impl Fn(&Turn, &mut BitcoinLook) -> Result<Decision>,
+    ) -> Result<Plan> {
         let Self { executor, job, task, envelope } = *self;
         if reading.link.account != envelope.account {
             let cause =
@@ -117,7 +159,7 @@ impl Leg<'_> {
             look.sized = None;
         }
         let mut plan = Plan::default();
-        match (Turn { executor, job, terms: &task.terms, envelope, wanted, reading }).decide(&mut look)? {
+        match decide(&Turn { executor, job, terms: &task.terms, envelope, reading }, &mut look)? {
             Decision::Send(order) => {
                 plan = Plan { reduce_only: order.reduce_only, ..plan_order(reading, order)? };
                 // After a kill it looks again at once.
@@ -135,6 +177,13 @@ impl Leg<'_> {
         }
         self.save(look)?;
         Ok(plan)
+    }
+
+    /// Also has the next pass read the account again, however soon it comes.
+    fn record_trouble(&self, why: &str, patience_seconds: u64, now: Timestamp) -> Result<()> {
+        let mut look = self.last_look()?;
+        self.note_trouble(&mut look, why, patience_seconds, now)?;
+        self.save(BitcoinLook { read_at: Timestamp::ZERO, ..look })
     }
 
     /// The owner is told once it has lasted `patience_seconds`, and then once a day.

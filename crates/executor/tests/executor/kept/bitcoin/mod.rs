@@ -2,8 +2,10 @@
 
 mod audit;
 mod cases;
+mod deposits;
 mod leftovers;
 mod long_runs;
+mod outages;
 
 use hashpower_core::decimal;
 use hashpower_hyperliquid::{Fill, Millis, info};
