@@ -90,6 +90,11 @@ impl Pace {
         self.refusal = Some(Refusal { at_ms: now_ms, pause_ms, rate: self.sent_ms.len().max(least) });
     }
 
+    /// The milliseconds between requests that would use all of the rate. `None` while no limit is known.
+    pub(crate) fn spacing_ms(&self, now_ms: u64) -> Option<u64> {
+        WINDOW_MS.checked_div(u64::try_from(self.rate(now_ms)?).ok()?)
+    }
+
     /// `None` while no limit is known.
     fn rate(&self, now_ms: u64) -> Option<usize> {
         let refusal = self.refusal?;

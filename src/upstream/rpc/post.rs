@@ -13,6 +13,12 @@ use crate::{Context, ToolError, ToolResult, UpstreamFailure};
 const LEAST_REQUEST_MS: u64 = 200;
 
 impl Context {
+    /// The milliseconds between requests that would fill the most rationed RPC. `None` while none is known to have a limit.
+    pub fn rpc_spacing_ms(&self) -> Option<u64> {
+        let now_ms = self.host().now_ms();
+        self.app().rpcs.iter().filter_map(|rpc| lock(&rpc.endpoint).pace.spacing_ms(now_ms)).max()
+    }
+
     /// Sends `request` when its turn comes, and learns the RPC's rate if it is refused.
     ///
     /// Gives what `decode` makes of the answer, and the reply's bytes.

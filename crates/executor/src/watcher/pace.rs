@@ -29,6 +29,8 @@ const TIME_PER_JOB_REQUEST: Duration = Duration::from_secs(48);
 const JOB_BURST: u64 = 250;
 /// Jobs that have used up their share wait until this many requests have been earned.
 const JOB_REFILL: u64 = 60;
+/// While the jobs have their turn, readings take one part in this many of a rationed node's rate.
+const PARTS_OF_RATE: u32 = 4;
 
 #[derive(Debug)]
 pub(super) struct Pace {
@@ -90,6 +92,13 @@ impl Pace {
             self.interval
         }
     }
+}
+
+/// The least time between readings that leaves the jobs room on a node that takes one request each `spacing`.
+///
+/// Readings go first there, and could fill it. A stop is still seen as soon as at the live networks' usual pace.
+pub(super) fn room_for_jobs(spacing: Duration) -> Duration {
+    (spacing * PARTS_OF_RATE).min(LIVE_INTERVAL)
 }
 
 /// The jobs' share of the day's requests.

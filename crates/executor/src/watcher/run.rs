@@ -18,7 +18,7 @@ use super::hyperliquid;
 use super::job_turns::JobTurns;
 use super::metrics::Metrics;
 use super::options::WatchOptions;
-use super::pace::Pace;
+use super::pace::{Pace, room_for_jobs};
 use super::pushes::Pushes;
 use super::reminders::Reminders;
 use super::rolls;
@@ -164,7 +164,9 @@ impl Watcher {
     fn pause(&mut self, has_read: bool) -> Duration {
         let now = Instant::now();
         let requests = self.executor.node.app().rpc_calls() + self.pushes.as_ref().map_or(0, Pushes::messages);
-        let polling = self.pace.pause(self.has_stakes, requests, now);
+        let spacing = self.executor.node.context().rpc_spacing_ms().filter(|_| !self.jobs.is_idle());
+        let for_jobs = spacing.map_or(Duration::ZERO, |ms| room_for_jobs(Duration::from_millis(ms)));
+        let polling = self.pace.pause(self.has_stakes, requests, now).max(for_jobs);
         let Some(pushes) = self.pushes.as_ref().filter(|_| has_read) else { return polling };
         match pushes.catch_up_in() {
             Some(_) if self.pace.is_overdrawn(now) => polling,

@@ -174,3 +174,20 @@ fn an_agents_own_stop_holds_its_job_and_its_silence_does_not() {
     assert_eq!(desk.resting(), []);
     assert!(desk.run(&["jobs"]).unwrap().contains("Trading is stopped"));
 }
+
+#[test]
+fn on_a_rationed_node_the_watchers_readings_leave_room_for_its_orders() {
+    let mut worker = Worker::at(Desk::new().through(&["slow"]));
+    let id = worker.start(work(PERPS, -20, 3_950));
+    let desk = &worker.desk;
+    let traffic = || desk.sandbox.traffic("slow").unwrap();
+    desk.set_faults("slow", hashpower_sandbox::Faults { rate_limit: Some(5), ..Default::default() });
+    desk.until("the watcher has met the limit", || traffic().refused > 0);
+    let before = traffic().calls;
+    worker.is_taken(5);
+    desk.until("it offers again", || !desk.resting().is_empty());
+    let calls = traffic().calls - before;
+    println!("{calls} calls from the fill to the next order");
+    assert!(calls < 50, "{calls}");
+    assert_eq!(worker.job(&id)["order"]["filledQuantity"], "-5000000");
+}
