@@ -6,7 +6,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
-import { environment, program, startService } from "../tests/rig/programs.mjs";
+import { environment, program, startHttpServer, startService } from "../tests/rig/programs.mjs";
 import { bundleFiles, workerConfig } from "../tests/rig/worker.mjs";
 import { post } from "./http.mjs";
 
@@ -28,6 +28,10 @@ const compatibilityDate = workerConfig().compatibility_date;
  * @param {object} [params]
  */
 const message = (method, params) => JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
+
+/** @type {(url: string) => Host["send"]} */
+const sendTo = (url) => async (method, params) =>
+  String((await post(`${url}/mcp`, message(method, params), { "mcp-protocol-version": protocolVersion })).body);
 
 /**
  * Runs modules as one isolate on bare workerd, which can reach loopback only. `neighbour` is the address of another
@@ -72,13 +76,8 @@ async function startWorkerd(files, variables, cacheUrl) {
   }).finally(() => rmSync(folder, { recursive: true }));
   const neighbour = `http://127.0.0.1:${/"neighbour","port":(\d+)/.exec(service.output())?.[1]}`;
 
-  /** @type {Host["send"]} */
-  const send = async (method, params) =>
-    String(
-      (await post(`${service.url}/mcp`, message(method, params), { "mcp-protocol-version": protocolVersion })).body,
-    );
   // V8's other threads optimise code in the background, which is no part of a request's CPU time.
-  return { ...service, neighbour, send, mainThreadOnly: true };
+  return { ...service, neighbour, send: sendTo(service.url), mainThreadOnly: true };
 }
 
 /**
@@ -89,14 +88,23 @@ export const startBareWorker = (variables, cacheUrl) => startWorkerd(bundleFiles
 
 export const startEmptyWorker = () => startWorkerd([join(import.meta.dirname, "empty-worker.js")], {});
 
+/** @param {Pick<Host, "send">} host */
+export const shakeHands = (host) =>
+  host.send("initialize", { protocolVersion, capabilities: {}, clientInfo: { name: "bench", version: "0" } });
+
+/** @param {Variables} variables */
+export async function startNativeHttp(variables) {
+  const service = await startHttpServer(variables);
+  return { ...service, send: sendTo(service.url) };
+}
+
 /**
- * Starts a program and opens an MCP session over stdio. It takes one request at a time.
+ * Starts a program on stdio with no handshake, which would make the server read ahead. It takes one request at a time.
  * @param {Variables} variables
  * @param {Parameters<typeof program>[0]} name
  * @param {string[]} args
- * @returns {Promise<Host>}
  */
-export async function startStdio(variables, name = "hashpower-mcp", args = []) {
+export function startUngreeted(variables, name = "hashpower-mcp", args = []) {
   const child = spawn(program(name), args, { env: environment(variables), stdio: ["pipe", "pipe", "ignore"] });
   const exited = once(child, "exit");
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
@@ -108,9 +116,19 @@ export async function startStdio(variables, name = "hashpower-mcp", args = []) {
     if (done) throw new Error(`${name} ended during ${method}`);
     return value;
   };
-  await send("initialize", { protocolVersion, capabilities: {}, clientInfo: { name: "bench", version: "0" } });
-  child.stdin.write(`{"jsonrpc":"2.0","method":"notifications/initialized"}\n`);
-  return { pid: Number(child.pid), send, stop: () => (child.kill() ? exited : Promise.resolve()) };
+  return { pid: Number(child.pid), input: child.stdin, send, stop: () => (child.kill() ? exited : Promise.resolve()) };
+}
+
+/**
+ * As `startUngreeted`, and opens an MCP session.
+ * @param {Parameters<typeof startUngreeted>} options
+ * @returns {Promise<Host>}
+ */
+export async function startStdio(...options) {
+  const host = startUngreeted(...options);
+  await shakeHands(host);
+  host.input.write(`{"jsonrpc":"2.0","method":"notifications/initialized"}\n`);
+  return host;
 }
 
 /**

@@ -1,4 +1,4 @@
-// Many clients on several isolates, first with healthy upstreams and then with misbehaving ones.
+// Many clients on several isolates, with healthy upstreams, then with misbehaving ones, and last with many wallets.
 import { setTimeout as sleep } from "node:timers/promises";
 import { startCache } from "./cache.mjs";
 import { misbehave, seededRandom } from "./faults.mjs";
@@ -8,6 +8,7 @@ import { printTable, progress } from "./report.mjs";
 import { DELAY_MS } from "./tools.mjs";
 import { newJudge } from "./truth.mjs";
 import { elapsedMs, memoryMiB, percentile, repeat } from "./usage.mjs";
+import { walletLoad } from "./wallets.mjs";
 
 const CLIENTS = 200;
 const ISOLATES = 4;
@@ -149,6 +150,7 @@ export async function loadTest(market, { seed, loadSeconds }) {
       { goal: "Load: growth of memory in the second half, %", limit: 10, measured: 100 * (atEnd / halfway - 1) },
       { goal: "Over-limit input: ms to refuse", limit: 100, measured: refusalMs },
       { goal: "Over-limit input: MiB added by 10 bodies of 50 MiB", limit: 10, measured: memory() - atEnd },
+      ...(await walletLoad(market, isolates, random)),
     ];
   } finally {
     await Promise.all([cache, ...isolates].map((part) => part.stop()));

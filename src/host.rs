@@ -33,13 +33,16 @@ pub trait Host: Debug + Send + Sync {
         getrandom::u64().unwrap_or_else(|_| self.now_ms())
     }
 
+    /// Runs `work` without holding up any answer. A host may drop it instead, so it must be work that can be left undone.
+    fn spawn(&self, _work: BoxFuture<'static, ()>) {}
+
     /// A store that other instances nearby can read too.
     fn shared_cache(&self) -> Option<&dyn SharedCache> {
         None
     }
 }
 
-/// A best-effort cache across instances. Entries need last only a few seconds.
+/// A best-effort cache across instances. Entries need last only ten minutes.
 pub trait SharedCache: Send + Sync {
     fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Option<CacheEntry>>;
 

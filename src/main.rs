@@ -81,7 +81,7 @@ async fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
             if std::io::stdin().is_terminal() {
                 eprintln!("{} is waiting for an MCP client on standard input. See --help.", server.name());
             }
-            let app = App::new(config, Arc::new(NativeHost::default()));
+            let app = App::new(config, Arc::new(NativeHost::reading_ahead()));
             stdio::serve(&server, || Context::new(&app)).await?;
         }
         Some(Transport::Http) => {

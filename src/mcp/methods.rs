@@ -11,6 +11,7 @@ use super::running::{Running, RunningCalls};
 use super::transport::Transport;
 use super::{Server, completion, prompts, resources};
 use crate::args::quotable;
+use crate::read::ahead;
 use crate::tools::Effect;
 use crate::{Context, VERSION};
 
@@ -114,6 +115,10 @@ impl Server {
         let cacheable = |result: Value| self.complete(id, era, &[members(&result.to_string()), hints]);
         if method.ends_with("/list") && text_at(params, "/cursor").is_some_and(|cursor| !cursor.is_empty()) {
             return Err(RpcError::invalid_params("Unknown cursor. Every list comes whole, so omit it."));
+        }
+        // A stateless client has no handshake, and opens with either of the others.
+        if matches!(method.as_str(), "initialize" | "server/discover" | "tools/list") {
+            ahead::on_handshake(cx);
         }
         Ok(match (method.as_str(), era) {
             ("tools/list", _) => self.complete(id, era, &[r#""tools":["#, self.listings(), "]", hints]),

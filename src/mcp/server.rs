@@ -13,6 +13,7 @@ use super::jsonrpc::to_json;
 use super::prompts::Prompt;
 use super::running::RunningCalls;
 use crate::args::{nearest, quotable};
+use crate::read::ahead;
 use crate::tools::{Rendered, Tool};
 use crate::{Context, ToolError, ToolResult, expiry_days};
 
@@ -136,6 +137,7 @@ impl Server {
     pub async fn call(&self, cx: &Context, name: &str, mut arguments: Value) -> ToolResult<Rendered> {
         let (tool, counts) = self.entry(name)?;
         let started_ms = cx.host().now_ms();
+        ahead::before_call(cx).await;
         let result = match expiry_days::resolve(cx, &mut arguments).await {
             Ok(()) => tool.call(cx, arguments).await,
             Err(error) => Err(error),

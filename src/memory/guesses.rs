@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::Arc;
 
-const GENERATION_SIZE: usize = 256;
+/// A wallet takes up to three entries, most of them under a kilobyte.
+const GENERATION_SIZE: usize = 4_096;
 
 type Entry = Arc<dyn Any + Send + Sync>;
 

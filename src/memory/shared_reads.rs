@@ -77,12 +77,11 @@ impl SharedReads {
 pub(crate) struct Claim<'a> {
     pub(crate) reads: &'a SharedReads,
     pub(crate) key: &'a ReadKey,
-    pub(crate) share_ms: u64,
 }
 
 impl Claim<'_> {
-    pub(crate) fn settle(self, state: ReadState, at_ms: u64) {
-        let read = Read { state, until_ms: at_ms.saturating_add(self.share_ms) };
+    pub(crate) fn settle(self, state: ReadState, until_ms: u64) {
+        let read = Read { state, until_ms };
         let mut reads = lock(&self.reads.0);
         let has_room = reads.values().map(Read::bytes).sum::<usize>() + read.bytes() <= MAX_BYTES;
         if let Some(held) = reads.get_mut(self.key).filter(|_| has_room) {

@@ -5,6 +5,7 @@ use alloy_sol_types::SolCall;
 use hashpower_core::abi::{IEngine, IFeed, IVault};
 use hashpower_core::hedge::Bitcoin;
 use hashpower_core::{Oracle, Price, Revert, Rules, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use super::bitcoin::BitcoinSlots;
 use super::{Batch, Head, Reader, Reply, ViewError, ViewSlot};
@@ -103,10 +104,22 @@ impl Conditions {
 }
 
 /// Oracles get replaced, so their addresses are a guess that the engine confirms.
-#[derive(Clone, Copy, Debug)]
-struct Feeds {
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Feeds {
     usd: Address,
     btc: Address,
+}
+
+impl Feeds {
+    pub(super) fn guess(cx: &Context) -> Self {
+        let published = &cx.config().addresses;
+        let published = Self { usd: published.hashprice_usd, btc: published.hashprice_btc };
+        cx.recall::<Self>(()).map_or(published, |feeds| *feeds)
+    }
+
+    pub(super) fn remember(self, cx: &Context) {
+        cx.remember((), self);
+    }
 }
 
 #[derive(Debug)]
@@ -129,9 +142,7 @@ pub struct ConditionsSlots {
 
 impl ConditionsReader {
     pub fn new(cx: &Context) -> Self {
-        let published = &cx.config().addresses;
-        let published = Feeds { usd: published.hashprice_usd, btc: published.hashprice_btc };
-        Self { guess: cx.recall::<Feeds>(()).map_or(published, |feeds| *feeds), wants_btc: false, wants_bitcoin: false }
+        Self { guess: Feeds::guess(cx), wants_btc: false, wants_bitcoin: false }
     }
 
     /// Also reads the hashprice in bitcoin.
@@ -179,7 +190,7 @@ impl Reader for ConditionsReader {
         };
         if (usd, btc) != (self.guess.usd, self.guess.btc) {
             self.guess = Feeds { usd, btc };
-            cx.remember((), self.guess);
+            self.guess.remember(cx);
             return Ok(None);
         }
 

@@ -19,6 +19,10 @@ impl Listed {
         cx.recall::<Self>(()).as_deref().cloned().unwrap_or_default()
     }
 
+    pub(super) fn remember(self, cx: &Context) {
+        cx.remember((), self);
+    }
+
     pub fn plan(cx: &Context, batch: &mut Batch) -> ExpiriesSlot {
         ExpiriesSlot(batch.add(cx.config().contracts.futures, IFutures::getExpirationDatesCall {}))
     }
@@ -47,7 +51,7 @@ impl ExpiriesSlot {
     pub fn read(self, cx: &Context, reply: &Reply) -> Result<Listed, ViewError> {
         let dates = reply.get(self.0)?.into_iter().map(|date| self.0.narrow(date));
         let listed = Listed(dates.collect::<Result<_, _>>()?);
-        cx.remember((), listed.clone());
+        listed.clone().remember(cx);
         Ok(listed)
     }
 }

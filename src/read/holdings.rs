@@ -35,6 +35,15 @@ struct Wanted {
     orders: BTreeSet<OrderId>,
 }
 
+/// What is kept of a wallet on one venue between calls.
+struct Seen {
+    wanted: Wanted,
+    /// `None` if no read has got as far as confirming them.
+    holdings: Option<Holdings>,
+    /// The block at which they were last found to differ from the time before, or 0.
+    changed_at: u64,
+}
+
 #[derive(Debug)]
 pub struct HoldingsReader {
     wallet: Address,
@@ -60,30 +69,43 @@ impl Holdings {
     pub fn last_seen(cx: &Context, wallet: Address) -> Option<Self> {
         let mut whole = Self::default();
         for venue in Venue::ALL {
-            let part = Self::last_seen_on(cx, wallet, venue)?;
+            let seen = Seen::recall(cx, wallet, venue)?;
+            let part = seen.holdings.as_ref()?;
             whole.positions.extend(&part.positions);
             whole.orders.extend(&part.orders);
         }
         Some(whole)
     }
 
-    fn last_seen_on(cx: &Context, wallet: Address, venue: Venue) -> Option<Arc<Self>> {
-        cx.recall((wallet, venue))
+    /// A subgraph's reply from before this block lacks something that the wallet is known to have done on `venue`.
+    pub(super) fn changed_at(cx: &Context, wallet: Address, venue: Venue) -> u64 {
+        Seen::recall(cx, wallet, venue).map_or(0, |seen| seen.changed_at)
     }
 
     /// Keeps the positions and orders on one venue as the guess for the wallet's next read.
-    pub(super) fn remember(&self, cx: &Context, wallet: Address, venue: Venue) {
+    fn remember(&self, cx: &Context, wallet: Address, venue: Venue, block: u64) {
         let mut part = Self { positions: self.positions.clone(), orders: self.orders.clone(), ..Self::default() };
         part.positions.retain(|market, _| market.venue() == venue);
         part.orders.retain(|order| order.market.venue() == venue);
-        cx.remember((wallet, venue), part);
+        let changed_at = Seen::recall(cx, wallet, venue).map_or(0, |last| match &last.holdings {
+            Some(before) if *before != part => block,
+            // A sandbox that has restarted counts its blocks anew.
+            _ => last.changed_at.min(block),
+        });
+        cx.remember((wallet, venue), Seen { wanted: Wanted::of(&part), holdings: Some(part), changed_at });
+    }
+}
+
+impl Seen {
+    fn recall(cx: &Context, wallet: Address, venue: Venue) -> Option<Arc<Self>> {
+        cx.recall((wallet, venue))
     }
 }
 
 impl HoldingsReader {
     pub fn new(cx: &Context, wallet: Address, venues: &[Venue]) -> Self {
         let recall = |venue: Venue| {
-            let mut guess = Holdings::last_seen_on(cx, wallet, venue).as_deref().map(Wanted::of).unwrap_or_default();
+            let mut guess = Seen::recall(cx, wallet, venue).map(|seen| seen.wanted.clone()).unwrap_or_default();
             if venue == Venue::Futures {
                 guess.expiries.extend(Listed::guess(cx).0);
             }
@@ -104,6 +126,16 @@ impl HoldingsReader {
     pub fn include(&mut self, dates: &[Expiry]) {
         if let Some(guess) = self.wanted.get_mut(&Venue::Futures) {
             guess.expiries.extend(dates);
+        }
+    }
+
+    /// Leaves the dates and ids found so far for the wallet's next reader.
+    pub(super) fn hand_over(self, cx: &Context) {
+        for (venue, wanted) in self.wanted {
+            let last = Seen::recall(cx, self.wallet, venue);
+            let holdings = last.as_ref().and_then(|last| last.holdings.clone());
+            let changed_at = last.map_or(0, |last| last.changed_at);
+            cx.remember((self.wallet, venue), Seen { wanted, holdings, changed_at });
         }
     }
 
@@ -161,7 +193,7 @@ impl Reader for HoldingsReader {
 
         holdings.orders.sort_unstable_by_key(|order| (order.market, order.id));
         for &venue in self.wanted.keys() {
-            holdings.remember(cx, self.wallet, venue);
+            holdings.remember(cx, self.wallet, venue, reply.head.number);
         }
         Ok(Some(holdings))
     }

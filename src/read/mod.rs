@@ -5,6 +5,7 @@
 //! one round. A wrong one costs another round, never a wrong answer. A [`Portfolio`] is all the readers together,
 //! loaded into the core.
 
+pub mod ahead;
 mod bitcoin;
 mod book;
 mod coins;
@@ -16,6 +17,7 @@ pub mod hyperliquid;
 mod insurance;
 mod multicall;
 mod parameters;
+pub mod past;
 mod portfolio;
 mod receipt;
 mod rounds;

@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, join_all};
 use hashpower_mcp::Host;
 use hashpower_mcp::config::SecretUrl;
 use hashpower_mcp::entry::NativeHost;
@@ -94,6 +94,7 @@ struct State {
     logs: Vec<String>,
     rule: Option<Arc<Rule>>,
     cache: Option<HashMap<String, CacheEntry>>,
+    background: Vec<BoxFuture<'static, ()>>,
 }
 
 pub struct TestHost {
@@ -160,6 +161,12 @@ impl TestHost {
     /// Gives this host a cache across instances, as a Worker has.
     pub fn enable_shared_cache(&self) {
         self.state().cache = Some(HashMap::new());
+    }
+
+    /// Does the work that the server has left for the background, none of which starts before.
+    pub async fn run_background(&self) {
+        let work = std::mem::take(&mut self.state().background);
+        join_all(work).await;
     }
 
     fn hold_clock(&self) -> impl Drop + Send {
@@ -244,6 +251,10 @@ impl Host for TestHost {
 
     fn log(&self, line: &str) {
         self.state().logs.push(line.to_owned());
+    }
+
+    fn spawn(&self, work: BoxFuture<'static, ()>) {
+        self.state().background.push(work);
     }
 
     fn shared_cache(&self) -> Option<&dyn SharedCache> {

@@ -33,7 +33,7 @@ pub struct MeasuredHost {
 impl MeasuredHost {
     pub fn new(config: &Config, server: &Server) -> Self {
         let host = Self {
-            native: NativeHost::default(),
+            native: NativeHost::reading_ahead(),
             config: config.clone(),
             calls: Family::default(),
             call_seconds: Family::new_with_constructor(scrape::durations),
@@ -114,6 +114,10 @@ impl Host for MeasuredHost {
 
     fn log(&self, line: &str) {
         self.native.log(line);
+    }
+
+    fn spawn(&self, work: BoxFuture<'static, ()>) {
+        self.native.spawn(work);
     }
 
     fn count_call(&self, tool: &'static str, code: Option<&str>, ms: u64) {

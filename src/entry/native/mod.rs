@@ -4,7 +4,7 @@ mod listener;
 mod log;
 mod measured;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::BoxFuture;
@@ -21,24 +21,38 @@ use crate::host::{Fetch, FetchError, Fetched, Host, MAX_REPLY_BYTES, USER_AGENT,
 #[derive(Debug, Default)]
 pub struct NativeHost {
     // Built on first use, since loading the system's certificates takes longer than the rest of start-up.
-    secure: OnceLock<Option<reqwest::Client>>,
+    secure: Arc<OnceLock<Option<reqwest::Client>>>,
     plain: OnceLock<Option<reqwest::Client>>,
+    spawns: bool,
+}
+
+fn client_builder() -> reqwest::ClientBuilder {
+    reqwest::Client::builder().user_agent(USER_AGENT)
 }
 
 impl NativeHost {
-    fn client(&self, url: &SecretUrl) -> Option<&reqwest::Client> {
-        let builder = || reqwest::Client::builder().user_agent(USER_AGENT);
+    /// A host that also runs the work given to [`Host::spawn`]. The default one drops it.
+    pub fn reading_ahead() -> Self {
+        Self { spawns: true, ..Self::default() }
+    }
+
+    async fn client(&self, url: &SecretUrl) -> Option<&reqwest::Client> {
         if url.origin().starts_with("http://") {
             // Plain HTTP means the sandbox or a node nearby, which a proxy could not reach.
-            self.plain.get_or_init(|| builder().no_proxy().tls_certs_only([]).build().ok()).as_ref()
-        } else {
-            self.secure.get_or_init(|| builder().build().ok()).as_ref()
+            return self.plain.get_or_init(|| client_builder().no_proxy().tls_certs_only([]).build().ok()).as_ref();
         }
+        if self.secure.get().is_none() {
+            // On another thread, so that messages are answered meanwhile.
+            let secure = Arc::clone(&self.secure);
+            let build = move || secure.get_or_init(|| client_builder().build().ok()).is_some();
+            tokio::task::spawn_blocking(build).await.ok()?;
+        }
+        self.secure.get()?.as_ref()
     }
 
     async fn send(&self, request: Fetch<'_>) -> Result<Fetched, FetchError> {
         let url = request.url.expose();
-        let client = self.client(request.url).ok_or(FetchError::Connection)?;
+        let client = self.client(request.url).await.ok_or(FetchError::Connection)?;
         let builder = match request.body {
             Some(body) => client.post(url).header(CONTENT_TYPE, "application/json").body(body.to_owned()),
             None => client.get(url),
@@ -73,5 +87,11 @@ impl Host for NativeHost {
 
     fn log(&self, line: &str) {
         tracing::info!("{line}");
+    }
+
+    fn spawn(&self, work: BoxFuture<'static, ()>) {
+        if self.spawns {
+            tokio::spawn(work);
+        }
     }
 }

@@ -1,8 +1,8 @@
-//! The Cache API, through which the isolates of one data centre share subgraph replies.
+//! The Cache API, through which the isolates of one data centre share subgraph replies and guesses.
 
 use std::sync::OnceLock;
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, LocalBoxFuture};
 use http::Uri;
 use wasm_bindgen::prelude::*;
 use worker::js_sys::Promise;
@@ -14,7 +14,7 @@ use crate::host::{CacheEntry, SharedCache};
 
 /// The cache's own clock counts whole seconds, so an entry's age comes from this header.
 const STORED_AT: &str = "x-stored-at";
-const CACHE_CONTROL: &str = "max-age=6";
+const CACHE_CONTROL: &str = "max-age=600";
 
 #[wasm_bindgen(module = "cloudflare:workers")]
 extern "C" {
@@ -52,6 +52,14 @@ impl SharedCache for CacheApi {
             let response = Response::builder().with_header("cache-control", CACHE_CONTROL)?;
             Cache::default().put(url, response.with_header(STORED_AT, &stored_at_ms.to_string())?.fixed(body)).await
         };
-        let _ = wait_until(&future_to_promise(async move { Ok(store.await.is_ok().into()) }));
+        in_background(Box::pin(async move { drop(store.await) }));
     }
+}
+
+/// Keeps the request alive after its answer has gone, until `work` is done.
+pub(super) fn in_background(work: LocalBoxFuture<'static, ()>) {
+    let _ = wait_until(&future_to_promise(async move {
+        work.await;
+        Ok(JsValue::UNDEFINED)
+    }));
 }

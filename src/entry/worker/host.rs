@@ -13,7 +13,7 @@ use worker::web_sys::{self, AbortSignal, Headers, WorkerGlobalScope};
 use worker::{Date, Delay};
 
 use super::body;
-use super::cache::CacheApi;
+use super::cache::{CacheApi, in_background};
 use crate::host::{Fetch, FetchError, Fetched, Host, MAX_REPLY_BYTES, SharedCache, USER_AGENT};
 
 #[derive(Debug)]
@@ -34,6 +34,10 @@ impl Host for WorkerHost {
 
     fn log(&self, line: &str) {
         web_sys::console::log_1(&line.into());
+    }
+
+    fn spawn(&self, work: BoxFuture<'static, ()>) {
+        in_background(work);
     }
 
     fn shared_cache(&self) -> Option<&dyn SharedCache> {

@@ -3,16 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::join_all;
-use hashpower_core::{Market, Order, Price, Side, Venue};
+use hashpower_core::{Market, Order, Overflow, Price, Quantity, Side, Venue};
 
 use super::reach::BookRead;
+use super::sizes::Level;
 use super::sweep::{Markets, Sweep, SweepLimit};
-use crate::Context;
+use crate::read::subgraphs::digest::Digest;
 use crate::read::subgraphs::if_time_allows;
 use crate::read::subgraphs::queue::{Queue, QueueQuery, queues};
+use crate::upstream::Sharing;
+use crate::{Context, ToolResult};
 
 /// Orders asked for while the limit price is not yet known.
-const FIRST_ORDERS: usize = 150;
+pub(crate) const FIRST_ORDERS: usize = 150;
 /// The same where only the best level matters.
 const TOP_ORDERS: usize = 24;
 /// Sides of books that one read asks about. Any more count as unverified.
@@ -51,7 +54,7 @@ impl Queues {
 
     pub(crate) async fn read(cx: &Context, sweeps: &[Sweep]) -> Self {
         let mut queues = Self::default();
-        queues.fetch(cx, Self::wanted_by(sweeps)).await;
+        queues.fetch(cx, Self::wanted_by(sweeps), false).await;
         queues
     }
 
@@ -66,19 +69,36 @@ impl Queues {
 
     /// Asks again where a `wanted` queue is missing, or stops short of the levels that turned out to be reached.
     pub(crate) async fn extend_to(&mut self, cx: &Context, books: &[BookRead], wanted: &BTreeSet<RestingSide>) {
+        let mut reached = Vec::new();
+        for book in books {
+            let sides = Side::BOTH.into_iter().filter(|side| wanted.contains(&(book.market, *side)));
+            reached.extend(sides.map(|side| ((book.market, side), book.reached(side))));
+        }
+        self.renew_shared(cx, &reached).await;
+
         let mut short = BTreeMap::new();
-        for book in books.iter().filter(|book| !self.failed.contains(&book.market.venue())) {
-            for side in Side::BOTH {
-                let key = (book.market, side);
-                let Some(worst) = book.reached(side).last().map(|level| level.price) else { continue };
-                let is_covered = self.asked_to_price.contains(&key)
-                    || self.read.get(&key).is_some_and(|queue| queue.is_whole || !queue.at(worst).is_empty());
-                if wanted.contains(&key) && !is_covered {
-                    short.insert(key, SweepLimit::Price(worst));
+        for (key, levels) in reached.into_iter().filter(|((market, _), _)| !self.failed.contains(&market.venue())) {
+            let Some(worst) = levels.last().map(|level| level.price) else { continue };
+            if !self.asked_to_price.contains(&key) && !self.read.get(&key).is_some_and(|queue| queue.reaches(worst)) {
+                short.insert(key, SweepLimit::Price(worst));
+            }
+        }
+        self.fetch(cx, short, true).await;
+    }
+
+    /// Replaces shared queues that differ from the chain's levels, if their subgraph has newer ones.
+    async fn renew_shared(&mut self, cx: &Context, reached: &[(RestingSide, &[Level])]) {
+        for (key, levels) in reached {
+            let Some(queue) = self.read.get_mut(key).filter(|queue| queue.is_shared) else { continue };
+            let differs =
+                |level: &Level| queue.reaches(level.price) && total_size(queue.at(level.price)) != Ok(level.size);
+            if levels.iter().any(differs) && !self.failed.contains(&key.0.venue()) {
+                match if_time_allows(cx, Digest::read_newer(cx, key.0.venue())).await {
+                    Ok(digest) => digest.queue(key.0, key.1).into_iter().for_each(|newer| queue.clone_from(newer)),
+                    Err(_) => self.note_failure(key.0.venue()),
                 }
             }
         }
-        self.fetch(cx, short).await;
     }
 
     /// The orders at one price, oldest first.
@@ -87,7 +107,7 @@ impl Queues {
     }
 
     /// One request to each venue's subgraph.
-    async fn fetch(&mut self, cx: &Context, wanted: BTreeMap<RestingSide, SweepLimit>) {
+    async fn fetch(&mut self, cx: &Context, wanted: BTreeMap<RestingSide, SweepLimit>, is_deeper: bool) {
         let mut by_venue: BTreeMap<Venue, Vec<QueueQuery>> = BTreeMap::new();
         for ((market, side), limit) in wanted.into_iter().take(MAX_QUEUES) {
             let (worst, first) = match limit {
@@ -95,16 +115,44 @@ impl Queues {
                 SweepLimit::TOP => (None, TOP_ORDERS),
                 SweepLimit::Slippage(_) => (None, FIRST_ORDERS),
             };
-            self.asked_to_price.extend(worst.map(|_| (market, side)));
             by_venue.entry(market.venue()).or_default().push(QueueQuery { market, side, worst, first });
         }
-        let reads: Vec<_> =
-            by_venue.iter().map(|(venue, wanted)| if_time_allows(cx, queues(cx, *venue, wanted))).collect();
-        for (venue, answer) in by_venue.keys().zip(join_all(reads).await) {
-            match answer {
-                Ok(queues) => self.read.extend(queues.into_iter().map(|queue| ((queue.market, queue.side), queue))),
-                Err(_) => self.note_failure(*venue),
+        let reads: Vec<_> = by_venue
+            .iter()
+            .map(|(venue, wanted)| if_time_allows(cx, read_queues(cx, *venue, wanted, is_deeper)))
+            .collect();
+        for ((venue, wanted), answer) in by_venue.iter().zip(join_all(reads).await) {
+            let Ok(queues) = answer else {
+                self.note_failure(*venue);
+                continue;
+            };
+            for queue in queues {
+                let key = (queue.market, queue.side);
+                let was_limited = wanted.iter().any(|asked| (asked.market, asked.side) == key && asked.worst.is_some());
+                self.asked_to_price.extend((was_limited && !queue.is_shared).then_some(key));
+                self.read.insert(key, queue);
             }
         }
     }
+}
+
+pub(crate) fn total_size(orders: &[Order]) -> Result<Quantity, Overflow> {
+    orders.iter().try_fold(Quantity::ZERO, |total, order| total.checked_add(order.quantity.abs()))
+}
+
+/// A busy instance takes the digest's queues, and for a deeper look shares the whole of each side.
+pub(crate) async fn read_queues(
+    cx: &Context,
+    venue: Venue,
+    wanted: &[QueueQuery],
+    is_deeper: bool,
+) -> ToolResult<Vec<Queue>> {
+    let sharing = if cx.is_busy(venue.into()) { Sharing::Shared } else { Sharing::Fresh };
+    if sharing == Sharing::Shared && !is_deeper {
+        let digest = Digest::read(cx, venue).await?;
+        return Ok(wanted.iter().filter_map(|asked| digest.queue(asked.market, asked.side).cloned()).collect());
+    }
+    let widened =
+        |asked: &QueueQuery| QueueQuery { worst: asked.worst.filter(|_| sharing == Sharing::Fresh), ..*asked };
+    queues(cx, venue, &wanted.iter().map(widened).collect::<Vec<_>>(), sharing).await
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use alloy_primitives::{Address, B256, FixedBytes};
 use hashpower_core::{Exchange, Market, Order, OrderId, Quantity, Side, Usdc};
 
-use super::own_place::{OwnOrders, OwnPlaces, is_whole_queue, total_size};
+use super::own_place::{OwnOrders, OwnPlaces, is_whole_queue};
 use crate::read::Level;
-use crate::read::book::{BookRead, Queues};
+use crate::read::book::{BookRead, Queues, total_size};
 use crate::{ToolError, ToolResult};
 
 /// Begins the address of each stand-in for an owner who is not known.

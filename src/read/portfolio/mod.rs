@@ -15,7 +15,9 @@ mod request;
 use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::Address;
-use hashpower_core::{Exchange, Execution, Intent, Market, Match, Price, Revert, Shortfall, Side, Timestamp, Usdc};
+use hashpower_core::{
+    Exchange, Execution, Intent, Market, Match, OrderId, Price, Revert, Shortfall, Side, Timestamp, Usdc,
+};
 
 use self::levels::is_unknown_maker;
 pub use self::request::Request;
@@ -47,14 +49,17 @@ pub struct Portfolio {
     others_read: BTreeSet<(Address, Market)>,
 }
 
-/// An exchange holding only a guess of the wallet's orders. From cold that takes a round, which also warms the next read.
-pub async fn guess_orders(cx: &Context, wallet: Address) -> ToolResult<Exchange> {
-    if Holdings::last_seen(cx, wallet).is_none() {
-        hints::warm_up(cx, wallet).await?;
+/// An exchange holding only a guess of the wallet's orders, with those `named` if they rest.
+///
+/// For an order not seen before that takes a round, which also warms the next read.
+pub async fn guess_orders(cx: &Context, wallet: Address, named: &[OrderId]) -> ToolResult<Exchange> {
+    let mut orders = Holdings::last_seen(cx, wallet).unwrap_or_default().orders;
+    if named.iter().any(|id| orders.iter().all(|order| order.id != *id)) {
+        orders = hints::warm_up(cx, wallet, named).await?;
     }
     let mut exchange = Exchange::new(cx.config().contracts, Timestamp::ZERO);
-    for order in Holdings::last_seen(cx, wallet).unwrap_or_default().orders {
-        // A subgraph's word may be nonsense, and a guess can do without it.
+    for order in orders {
+        // A node's word may be nonsense, and a guess can do without it.
         if exchange.order(order.market.venue(), order.id).is_none() && exchange.load_order(order).is_err() {
             break;
         }

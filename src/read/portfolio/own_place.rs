@@ -9,9 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::Address;
 use futures_util::future::{join, join_all, try_join};
 use hashpower_core::plan::Scope;
-use hashpower_core::{Intent, Market, Order, OrderId, Overflow, Price, Quantity, Side, TimeInForce};
+use hashpower_core::{Intent, Market, Order, OrderId, Price, Quantity, Side, TimeInForce};
 
-use crate::read::book::{BookRead, Queues};
+use crate::read::book::{BookRead, Queues, total_size};
 use crate::read::venue_views::{OrderSlot, id_beside};
 use crate::read::{Batch, Level, Markets, Sweep, SweepLimit, simulate_as};
 use crate::upstream::Sharing;
@@ -41,10 +41,6 @@ pub(super) fn is_whole_queue(queue: &[Order], own: &[Order], wallet: Address, le
     total_size(queue) == Ok(level.size)
         && queue.iter().all(|order| !order.quantity.is_zero())
         && queue.iter().filter(|order| order.owner == wallet).eq(own)
-}
-
-pub(super) fn total_size(orders: &[Order]) -> Result<Quantity, Overflow> {
-    orders.iter().try_fold(Quantity::ZERO, |total, order| total.checked_add(order.quantity.abs()))
 }
 
 /// What the chain showed. A read that failed shows nothing.

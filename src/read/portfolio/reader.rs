@@ -69,6 +69,7 @@ impl PortfolioReader {
         self.last_holdings.get_or_insert_with(|| Arc::new(hints.holdings.clone()));
         if let Some(holdings) = &mut self.holdings {
             hints.holdings.orders.iter().for_each(|order| holdings.suggest(order.market, order.id));
+            hints.unlisted.iter().for_each(|(market, id)| holdings.suggest(*market, *id));
         }
         // The perpetual's prices come with the first round.
         for (market, sides) in hints.books.iter().filter(|(market, _)| *market != Market::Perps) {

@@ -200,7 +200,7 @@ struct Logged<T> {
 }
 
 impl List<'_> {
-    async fn since<T: DeserializeOwned>(self, cx: &Context, after_block: u64) -> ToolResult<Since<Logged<T>>> {
+    async fn since<T: DeserializeOwned + Send>(self, cx: &Context, after_block: u64) -> ToolResult<Since<Logged<T>>> {
         let mut whole = self.page(cx, after_block).await?;
         for _ in 1..MAX_PAGES {
             if whole.complete_to >= whole.indexed.number {
@@ -214,7 +214,7 @@ impl List<'_> {
     }
 
     /// A full page may stop inside a block, so that block is left for the next.
-    async fn page<T: DeserializeOwned>(&self, cx: &Context, after_block: u64) -> ToolResult<Since<Logged<T>>> {
+    async fn page<T: DeserializeOwned + Send>(&self, cx: &Context, after_block: u64) -> ToolResult<Since<Logged<T>>> {
         #[derive(Deserialize)]
         struct Data<T> {
             #[serde(rename = "_meta")]

@@ -4,11 +4,10 @@ use alloy_primitives::{Address, B256};
 use hashpower_core::{Expiry, OrderId, Quantity, Timestamp, Usdc, Venue};
 use serde::Deserialize;
 
-use super::Indexed;
 use super::query::{Entity, Filter, Query, Sort};
 use super::queue::ORDERS;
-use super::venue::expiry_field;
-use crate::upstream::Sharing;
+use super::venue::{Reference, expiry_field};
+use super::{Asking, Indexed};
 use crate::{Context, ToolResult};
 
 /// The newest of each kind on one venue, newest first.
@@ -16,13 +15,16 @@ use crate::{Context, ToolResult};
 pub struct LiquidationRows {
     #[serde(rename = "_meta")]
     pub indexed: Indexed,
+    #[serde(rename = "forcedTrades")]
     pub positions: Vec<LiquidatedPosition>,
+    #[serde(rename = "removedOrders")]
     pub orders: Vec<LiquidatedOrder>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LiquidatedPosition {
+    pub user: Reference<Address>,
     pub expiration_at: Option<Expiry>,
     /// The opposite of what was held.
     pub trade_quantity: Quantity,
@@ -32,23 +34,34 @@ pub struct LiquidatedPosition {
     pub transaction_hash: B256,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LiquidatedOrder {
     pub id: OrderId,
+    pub user: Reference<Address>,
     pub expiration_at: Option<Expiry>,
     pub liquidation_fee: Option<Usdc>,
     pub closed_at: Timestamp,
 }
 
-pub async fn liquidations(cx: &Context, wallet: Address, venue: Venue, first: usize) -> ToolResult<LiquidationRows> {
-    let own = Filter::default().with("user", wallet);
-    let expiry = expiry_field(venue);
-    let mut query = Query::default();
-    let fields = format!("tradeQuantity realizedPnl liquidationFee timestamp transactionHash {expiry}");
-    let forced = own.clone().with("isLiquidation", true);
-    query.list("positions", Entity("Trade", "trades"), Sort::NEWEST, first, forced, &fields);
-    let fields = format!("id liquidationFee closedAt {expiry}");
-    query.list("orders", ORDERS, Sort::Descending("closedAt"), first, own.with("status", "LIQUIDATED"), &fields);
-    query.send(cx, venue.into(), Sharing::Fresh).await
+pub(crate) async fn liquidations(
+    cx: &Context,
+    wallet: Address,
+    venue: Venue,
+    first: usize,
+    asking: Asking,
+) -> ToolResult<LiquidationRows> {
+    let (mut query, sharing) = asking.query();
+    select_liquidations(&mut query, venue, Filter::default().with("user", wallet), first);
+    query.send(cx, venue.into(), sharing).await
+}
+
+/// Selects as `forcedTrades` and `removedOrders` the newest of the wallets that `owners` matches.
+pub(super) fn select_liquidations(query: &mut Query, venue: Venue, owners: Filter, first: usize) {
+    let common = format!("user {{ id }} liquidationFee {}", expiry_field(venue));
+    let fields = format!("tradeQuantity realizedPnl timestamp transactionHash {common}");
+    let forced = owners.clone().with("isLiquidation", true);
+    query.list("forcedTrades", Entity("Trade", "trades"), Sort::NEWEST, first, forced, &fields);
+    let removed = owners.with("status", "LIQUIDATED");
+    query.list("removedOrders", ORDERS, Sort::Descending("closedAt"), first, removed, &format!("id closedAt {common}"));
 }

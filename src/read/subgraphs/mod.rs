@@ -2,11 +2,12 @@
 //!
 //! One unknown field fails a whole query, so only fields that every published schema has are selected.
 
-pub(super) mod closing;
+pub(super) mod digest;
 pub mod history;
 pub(super) mod holders;
 pub mod liquidations;
 pub mod oracle;
+pub(super) mod order_ids;
 pub(super) mod outline;
 pub mod points;
 pub(crate) mod position_changes;
@@ -16,5 +17,6 @@ pub(super) mod records;
 pub mod venue;
 pub mod wallet;
 
+pub(crate) use query::Asking;
 pub(super) use query::if_time_allows;
 pub use query::{Cursor, Indexed, Integer, Page, Window};

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use hashpower_core::{Timestamp, Venue};
 use schemars::JsonSchema;
@@ -169,12 +170,18 @@ impl Filter {
 /// One request. Whatever a caller supplies goes in a filter, and filters travel as variables, never in the text.
 #[derive(Debug, Default)]
 pub(super) struct Query {
+    name: String,
     declarations: String,
     selections: String,
     variables: Map<String, Value>,
 }
 
 impl Query {
+    /// A query whose reply is shared only among callers who have seen the same block, and so was asked for after it.
+    pub(super) fn after(block: u64) -> Self {
+        Self { name: format!(" after{block}"), ..Self::default() }
+    }
+
     pub(super) fn select(&mut self, selection: fmt::Arguments<'_>) {
         // Writing to a string cannot fail.
         let _ = write!(self.selections, " {selection}");
@@ -203,12 +210,44 @@ impl Query {
         self.select(format_args!("{alias}: {collection}(first: {first}, {order}, where: ${alias}) {{ {fields} }}"));
     }
 
-    pub(super) async fn send<T: DeserializeOwned>(self, cx: &Context, to: Subgraph, sharing: Sharing) -> ToolResult<T> {
-        let Self { declarations, selections, variables } = self;
-        let declarations = if declarations.is_empty() { declarations } else { format!("({declarations})") };
-        let text =
-            format!("query{declarations} {{ _meta {{ block {{ number timestamp }} hasIndexingErrors }}{selections} }}");
-        cx.graphql(to, &text, variables, sharing).await
+    pub(super) async fn send<T>(self, cx: &Context, to: Subgraph, sharing: Sharing) -> ToolResult<T>
+    where
+        T: DeserializeOwned + Send,
+    {
+        cx.graphql(to, &self.text(), &self.variables, sharing).await
+    }
+
+    /// For a large reply that many calls share.
+    pub(super) async fn send_for_all<T>(self, cx: &Context, to: Subgraph, sharing: Sharing) -> ToolResult<Arc<T>>
+    where
+        T: DeserializeOwned + Send + Sync + 'static,
+    {
+        cx.graphql_for_all(to, &self.text(), &self.variables, sharing).await
+    }
+
+    fn text(&self) -> String {
+        let Self { name, declarations, selections, .. } = self;
+        let declarations = if declarations.is_empty() { String::new() } else { format!("({declarations})") };
+        format!(
+            "query{name}{declarations} {{ _meta {{ block {{ number timestamp }} hasIndexingErrors }}{selections} }}"
+        )
+    }
+}
+
+/// How to ask about one wallet's past.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Asking {
+    Anew,
+    /// Sharing the reply among the calls that last saw the wallet change at this block.
+    After(u64, Sharing),
+}
+
+impl Asking {
+    pub(super) fn query(self) -> (Query, Sharing) {
+        match self {
+            Self::Anew => (Query::default(), Sharing::Fresh),
+            Self::After(block, sharing) => (Query::after(block), sharing),
+        }
     }
 }
 

@@ -46,9 +46,11 @@ pub struct Queue {
     pub orders: Vec<Order>,
     /// False if worse prices were left out. No level is ever cut.
     pub is_whole: bool,
+    /// Whether it came from a reply that all calls share, and so may be a second older than the subgraph.
+    pub is_shared: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 pub(super) struct QueueRow {
     id: OrderId,
     user: Reference<Address>,
@@ -73,7 +75,12 @@ impl Queue {
             let by_price = if side == Side::Buy { b.price.cmp(&a.price) } else { a.price.cmp(&b.price) };
             by_price.then(a.id.cmp(&b.id))
         });
-        Self { market, side, orders, is_whole }
+        Self { market, side, orders, is_whole, is_shared: false }
+    }
+
+    /// Whether the list goes as far as `price`.
+    pub(crate) fn reaches(&self, price: Price) -> bool {
+        self.is_whole || self.orders.last().is_some_and(|last| self.side.accepts(price, last.price))
     }
 
     /// The orders at one price, oldest first.
@@ -84,15 +91,13 @@ impl Queue {
     }
 }
 
-impl QueueQuery {
-    pub async fn send(self, cx: &Context) -> ToolResult<Queue> {
-        let venue = self.market.venue();
-        queues(cx, venue, &[self]).await?.pop().ok_or_else(|| unreadable(venue.into()))
-    }
-}
-
 /// Several queues of one venue in one request, in the order asked for.
-pub async fn queues(cx: &Context, venue: Venue, wanted: &[QueueQuery]) -> ToolResult<Vec<Queue>> {
+pub(crate) async fn queues(
+    cx: &Context,
+    venue: Venue,
+    wanted: &[QueueQuery],
+    sharing: Sharing,
+) -> ToolResult<Vec<Queue>> {
     #[derive(Deserialize)]
     struct Data {
         #[serde(rename = "_meta")]
@@ -108,7 +113,7 @@ pub async fn queues(cx: &Context, venue: Venue, wanted: &[QueueQuery]) -> ToolRe
         let filter = filter.maybe("expirationAt", asked.market.expiry());
         query.list(&alias(place), ORDERS, sort, asked.first, filter, QUEUE_FIELDS);
     }
-    let mut data: Data = query.send(cx, venue.into(), Sharing::Fresh).await?;
+    let mut data: Data = query.send(cx, venue.into(), sharing).await?;
     let queue = |(place, asked): (usize, &QueueQuery)| {
         let rows = data.lists.remove(&alias(place)).ok_or_else(|| unreadable(venue.into()))?;
         Ok(Queue::new(asked.market, asked.side, rows, asked.first))

@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::query::{Entity, Filter, Query, Sort, selected};
 use super::{Cursor, Indexed, Integer, Page, Window};
 use crate::upstream::Sharing;
-use crate::{Context, ToolResult};
+use crate::{Context, Subgraph, ToolResult};
 
 const LEVEL_FIELDS: &str = "price totalQuantity orderCount";
 const EXPIRATIONS: Entity = Entity("FuturesExpiration", "futuresExpirations");
 const LATEST_EXPIRY: Sort = Sort::Descending("expirationAt");
 
+pub(super) const HOUR: u64 = 3_600;
 const MAX_FILLS_OF_A_TRADE: usize = 100;
 /// A fill's id is its transaction's hash, its log's index and its leg. This is the hex of the first two.
 const MATCH_ID_CHARS: usize = 2 + 2 * (32 + 4);
@@ -280,11 +281,19 @@ pub async fn coming_books(cx: &Context, dates: usize, depth: usize) -> ToolResul
         query.filter(alias, "PriceLevel", live);
         fields += &format!(" {alias}: priceLevels(first: {depth}, {order}, where: ${alias}) {{ {LEVEL_FIELDS} }}");
     }
-    // Whole hours, so that requests are equal and can be shared. A wrong clock only spoils a guess.
-    let coming =
-        Filter::default().with("settlementPrice", ()).with("expirationAt_gt", Expiry::new(cx.now() / 3_600 * 3_600));
-    query.list("books", EXPIRATIONS, Sort::Ascending("expirationAt"), dates, coming, &fields);
+    select_coming_dates(cx, &mut query, dates, &fields);
     Ok(query.send::<Data>(cx, Venue::Futures.into(), Sharing::Shared).await?.books)
+}
+
+/// Selects as `books` the next few unsettled futures dates.
+pub(super) fn select_coming_dates(cx: &Context, query: &mut Query, dates: usize, fields: &str) {
+    let coming = Filter::default().with("settlementPrice", ()).with("expirationAt_gt", this_hour(cx));
+    query.list("books", EXPIRATIONS, Sort::Ascending("expirationAt"), dates, coming, fields);
+}
+
+/// Whole hours, so that requests are equal and can be shared. A wrong clock only spoils a guess.
+pub(super) fn this_hour(cx: &Context) -> Expiry {
+    Expiry::new(cx.now() / HOUR * HOUR)
 }
 
 /// A futures price at which several orders rest.
@@ -313,7 +322,8 @@ pub async fn crowding(cx: &Context, first: usize) -> ToolResult<Crowding> {
     query.list("levels", entity, Sort::Descending("orderCount"), first, crowded, "expirationAt price orderCount");
     let active = Filter::default().with("activeOrderCount_gt", 0);
     query.list("makers", Entity("User", "users"), Sort::Descending("activeOrderCount"), first, active, "id");
-    query.send(cx, Venue::Futures.into(), Sharing::Shared).await
+    let sharing = if cx.is_busy(Subgraph::Futures) { Sharing::Lasting } else { Sharing::Shared };
+    query.send(cx, Subgraph::Futures, sharing).await
 }
 
 /// Each side's alias, its order from the best price, and a filter that leaves out emptied levels, which are kept.

@@ -4,67 +4,38 @@ use alloy_primitives::Address;
 use hashpower_core::{Expiry, Market, Order, OrderId, Price, Quantity, Side, Timestamp, Usdc, Venue};
 use serde::Deserialize;
 
-use super::Indexed;
 use super::query::{Entity, Filter, MAX_ROWS, Query, Sort, selected, unreadable};
 use super::queue::{ORDERS, resting};
-use super::venue::expiry_field;
-use crate::upstream::Sharing;
+use super::venue::{Reference, expiry_field};
+use super::{Asking, Indexed};
 use crate::{Context, ToolResult};
 
 pub(super) const SESSIONS: Entity = Entity("PositionSession", "positionSessions");
-const ORDER_FIELDS: &str = "id price isBuy quantity originalQuantity filledQuantity status createdAt";
+const ORDER_FIELDS: &str = "id user { id } price isBuy quantity originalQuantity filledQuantity status createdAt";
 
 /// Pages of a wallet's orders that are read. The contracts allow 100 orders a date.
 const MAX_PAGES: usize = 5;
 const BY_ID: Sort = Sort::Ascending("id");
+/// A wallet with this many orders on a venue is a market maker's.
+const MAKERS_ORDERS: u32 = 100;
 
-/// A wallet's resting futures orders, to suggest to a [`HoldingsReader`](crate::read::HoldingsReader).
-/// They save it a round when it is cold, and name the expired dates that the chain cannot list.
-pub async fn futures_orders(cx: &Context, wallet: Address) -> ToolResult<Vec<OrderRow>> {
-    let first_page = orders_after(cx, wallet, Venue::Futures, None).await?;
-    with_later_pages(cx, wallet, Venue::Futures, first_page).await
+/// Matches the resting orders of all but market makers, whose orders would fill any list.
+pub(super) fn resting_of_traders() -> Filter {
+    resting().with("user_", Filter::default().with("activeOrderCount_lt", MAKERS_ORDERS))
 }
 
-/// Selects as `orders` one page of the wallet's resting orders.
-pub(super) fn select_orders(query: &mut Query, wallet: Address, venue: Venue, after: Option<OrderId>) {
-    let filter = resting().with("user", wallet).maybe("id_gt", after);
+/// Selects as `orders` one page of those that `filter` matches.
+pub(super) fn select_orders(query: &mut Query, venue: Venue, filter: Filter) {
     query.list("orders", ORDERS, BY_ID, MAX_ROWS, filter, &format!("{ORDER_FIELDS} {}", expiry_field(venue)));
 }
 
-/// The first page of a wallet's orders, with any that follow it.
-pub(super) async fn with_later_pages(
-    cx: &Context,
-    wallet: Address,
-    venue: Venue,
-    mut orders: Vec<OrderRow>,
-) -> ToolResult<Vec<OrderRow>> {
-    for pages in 1..MAX_PAGES {
-        if orders.len() < pages * MAX_ROWS {
-            break;
-        }
-        let last = orders.last().map(|order| order.id);
-        orders.extend(orders_after(cx, wallet, venue, last).await?);
-    }
-    if orders.iter().any(|order| order.market().venue() != venue) {
-        return Err(unreadable(venue.into()));
-    }
-    Ok(orders)
-}
-
-async fn orders_after(
-    cx: &Context,
-    wallet: Address,
-    venue: Venue,
-    after: Option<OrderId>,
-) -> ToolResult<Vec<OrderRow>> {
-    #[derive(Deserialize)]
-    struct Data {
-        orders: Vec<OrderRow>,
-    }
-
-    let mut query = Query::default();
-    select_orders(&mut query, wallet, venue, after);
-    Ok(query.send::<Data>(cx, venue.into(), Sharing::Fresh).await?.orders)
+/// Selects as `sessions` the open positions of the wallets that `owners` matches.
+pub(super) fn select_sessions(query: &mut Query, venue: Venue, owners: Filter) {
+    let fields = format!(
+        "id user {{ id }} netQuantity realizedPnl tradingFees maxQuantity liquidatedQuantity openedAt lastTradeAt {}",
+        if venue == Venue::Perps { "fundingFees" } else { "expirationAt" }
+    );
+    query.list("sessions", SESSIONS, BY_ID, MAX_ROWS, owners.with("status", "OPEN"), &fields);
 }
 
 /// Its quantities are unsigned.
@@ -72,6 +43,7 @@ async fn orders_after(
 #[serde(rename_all = "camelCase")]
 pub struct OrderRow {
     pub id: OrderId,
+    pub user: Reference<Address>,
     pub price: Price,
     pub is_buy: bool,
     pub quantity: Quantity,
@@ -87,10 +59,10 @@ impl OrderRow {
         self.expiration_at.map_or(Market::Perps, Market::Futures)
     }
 
-    /// This row as a resting order of `owner`.
-    pub fn order(&self, owner: Address) -> Order {
+    /// This row as a resting order.
+    pub fn order(&self) -> Order {
         let quantity = self.quantity.on(if self.is_buy { Side::Buy } else { Side::Sell });
-        Order { id: self.id, owner, market: self.market(), price: self.price, quantity }
+        Order { id: self.id, owner: self.user.id, market: self.market(), price: self.price, quantity }
     }
 }
 
@@ -126,6 +98,7 @@ impl OrderStory {
 #[serde(rename_all = "camelCase")]
 pub struct Session {
     pub id: String,
+    pub user: Reference<Address>,
     pub net_quantity: Quantity,
     pub realized_pnl: Usdc,
     pub funding_fees: Option<Usdc>,
@@ -153,11 +126,12 @@ pub struct WalletRows {
 }
 
 /// A wallet's resting orders and open positions on one venue, and the story of one order.
-pub async fn wallet_rows(
+pub(crate) async fn wallet_rows(
     cx: &Context,
     wallet: Address,
     venue: Venue,
     story: Option<OrderId>,
+    asking: Asking,
 ) -> ToolResult<WalletRows> {
     #[derive(Deserialize)]
     struct Data {
@@ -168,25 +142,33 @@ pub async fn wallet_rows(
         story: Option<Vec<OrderStory>>,
     }
 
-    let mut query = Query::default();
-    let own = Filter::default().with("user", wallet);
-    select_orders(&mut query, wallet, venue, None);
-    let session_fields = format!(
-        "id netQuantity realizedPnl tradingFees maxQuantity liquidatedQuantity openedAt lastTradeAt {}",
-        if venue == Venue::Perps { "fundingFees" } else { "expirationAt" }
-    );
-    query.list("sessions", SESSIONS, BY_ID, MAX_ROWS, own.clone().with("status", "OPEN"), &session_fields);
-    if let Some(id) = story {
-        let fields = format!(
-            "{ORDER_FIELDS} {} cancelledQuantity averageFillPrice closedAt liquidationFee transactionHash \
-             fills(first: {MAX_ROWS}) {{ tradingFee realizedPnl }}",
-            expiry_field(venue)
-        );
-        query.list("story", ORDERS, BY_ID, 1, own.with("id", id), &fields);
-    }
+    let page_after = async |last: Option<OrderId>| -> ToolResult<Data> {
+        let (mut query, sharing) = asking.query();
+        let own = Filter::default().with("user", wallet);
+        select_orders(&mut query, venue, resting().with("user", wallet).maybe("id_gt", last));
+        select_sessions(&mut query, venue, own.clone());
+        if let Some(id) = story {
+            let fields = format!(
+                "{ORDER_FIELDS} {} cancelledQuantity averageFillPrice closedAt liquidationFee transactionHash \
+                 fills(first: {MAX_ROWS}) {{ tradingFee realizedPnl }}",
+                expiry_field(venue)
+            );
+            query.list("story", ORDERS, BY_ID, 1, own.with("id", id), &fields);
+        }
+        query.send(cx, venue.into(), sharing).await
+    };
 
-    let data: Data = query.send(cx, venue.into(), Sharing::Fresh).await?;
-    let orders = with_later_pages(cx, wallet, venue, data.orders).await?;
+    let mut data = page_after(None).await?;
+    for pages in 1..MAX_PAGES {
+        if data.orders.len() < pages * MAX_ROWS {
+            break;
+        }
+        let last = data.orders.last().map(|order| order.id);
+        data.orders.extend(page_after(last).await?.orders);
+    }
+    if data.orders.iter().any(|order| order.market().venue() != venue) {
+        return Err(unreadable(venue.into()));
+    }
     let story = selected(venue.into(), story.is_some(), data.story)?.pop();
-    Ok(WalletRows { indexed: data.indexed, orders, sessions: data.sessions, story })
+    Ok(WalletRows { indexed: data.indexed, orders: data.orders, sessions: data.sessions, story })
 }

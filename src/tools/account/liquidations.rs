@@ -3,16 +3,17 @@
 use std::cmp::Reverse;
 
 use alloy_primitives::Address;
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use hashpower_core::preview::MarketName;
 use hashpower_core::{DAY, OrderId, Quantity, Timestamp, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::read::Head;
-use crate::read::subgraphs::liquidations::{LiquidationRows, liquidations};
+use crate::read::past::Liquidations;
+use crate::read::subgraphs::liquidations::LiquidationRows;
 use crate::tools::freshness::Freshness;
-use crate::{Context, ToolResult, wording};
+use crate::{Context, wording};
 
 const MAX_LISTED: usize = 5;
 /// An older liquidation is listed, and left out of the summary.
@@ -36,12 +37,13 @@ pub struct Liquidation {
 }
 
 /// Each venue's rows, in the order of [`Venue::ALL`].
-pub(super) async fn read(cx: &Context, wallet: Address) -> ToolResult<Vec<LiquidationRows>> {
-    try_join_all(Venue::ALL.map(|venue| liquidations(cx, wallet, venue, MAX_LISTED))).await
+pub(super) async fn read(cx: &Context, wallet: Address) -> Vec<Liquidations> {
+    join_all(Venue::ALL.map(|venue| Liquidations::ask(cx, wallet, venue, MAX_LISTED))).await
 }
 
 /// The newest few, or `None` with a warning if a subgraph cannot say. One that is well behind `head` is warned of too.
-pub(super) fn newest(cx: &Context, venues: ToolResult<Vec<LiquidationRows>>, head: Head) -> Option<Vec<Liquidation>> {
+pub(super) async fn newest(cx: &Context, asked: Vec<Liquidations>, head: Head) -> Option<Vec<Liquidation>> {
+    let venues = try_join_all(asked.into_iter().map(|venue| venue.checked(cx)).collect::<Vec<_>>()).await;
     let venues =
         venues.inspect_err(|error| cx.warn(format!("Past liquidations are not known. {}", error.cause))).ok()?;
     let mut all = Vec::new();

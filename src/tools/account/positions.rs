@@ -2,20 +2,19 @@
 
 use std::collections::HashMap;
 
-use futures_util::future::join_all;
 use hashpower_core::{Expiry, Market, Order, OrderId, Position, Price, Quantity, Side, Timestamp, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::order_fate::{Fate, resting_status};
 use crate::args::{Both, Hash32, Wallet, zero_as_absent};
-use crate::read::subgraphs::wallet::{OrderRow, Session, WalletRows, wallet_rows};
-use crate::read::{ConditionsReader, Head, Holdings, HoldingsReader, confirm_beside};
+use crate::read::past::HoldingsWithPast;
+use crate::read::subgraphs::wallet::{OrderRow, Session, WalletRows};
+use crate::read::{Head, Holdings};
 use crate::tools::freshness::{Freshness, or_gap};
 use crate::tools::venues::Venues;
 use crate::tools::{Report, Tool, out_of_range};
 use crate::trade::{WalletArg, WriteTools};
-use crate::upstream::Sharing;
 use crate::wording::{self, counted};
 use crate::{Context, ToolResult};
 
@@ -113,18 +112,8 @@ async fn get_positions(cx: &Context, Both(who, args): Both<WalletArg, PositionsA
     let wallet = who.address(cx)?;
     let venues = args.venue.list();
     let asked = args.order_id.map(OrderId::from);
-    let histories: Vec<_> = venues.iter().map(|venue| wallet_rows(cx, wallet, *venue, asked)).collect();
-    let readers = (ConditionsReader::new(cx), HoldingsReader::new(cx, wallet, venues));
-    let (chain, histories) =
-        confirm_beside(cx, Sharing::Fresh, readers, join_all(histories), |(_, reader), histories| {
-            histories
-                .iter()
-                .flatten()
-                .flat_map(|rows| &rows.orders)
-                .for_each(|row| reader.suggest(row.market(), row.id));
-        })
-        .await;
-    let (conditions, holdings) = chain?.value;
+    let HoldingsWithPast { conditions, holdings, rows: histories } =
+        HoldingsWithPast::read(cx, wallet, venues, asked).await?;
     conditions.warn(cx);
 
     let note = "Sizes and prices are the chain's. The rest is the subgraph's, and a row says so in `history` where that \

@@ -49,14 +49,14 @@ async fn build_modify_tx(
     cx: &Context,
     Both(who, args): Both<WalletArg, ModifyArgs>,
 ) -> ToolResult<Signable<Modification>> {
-    args.changes()?;
+    let named: Vec<_> = args.changes()?.iter().map(|change| change.id).collect();
     let wallet = who.address(cx)?;
     let look_for = |action: Option<Action>| {
         let sweeps = action.iter().flat_map(Action::intents).map(Sweep::of).collect();
         Look::take(cx, Request { sweeps, ..Request::wallet(wallet) }, async { action })
     };
     // Which books the new orders could cross depends on where the old ones rest.
-    let guess = args.action_on(&guess_orders(cx, wallet).await?, wallet).ok();
+    let guess = args.action_on(&guess_orders(cx, wallet, &named).await?, wallet).ok();
     let mut look = look_for(guess.clone()).await?;
     let action = args.action(&look.portfolio)?;
     if guess.as_ref() != Some(&action) {
