@@ -120,6 +120,17 @@ export function startUngreeted(variables, name = "hashpower-mcp", args = []) {
 }
 
 /**
+ * As `startUngreeted`, once the server answers.
+ * @param {Variables} variables
+ * @returns {Promise<Host>}
+ */
+export async function startAnswering(variables) {
+  const host = startUngreeted(variables);
+  await host.send("ping");
+  return host;
+}
+
+/**
  * As `startUngreeted`, and opens an MCP session.
  * @param {Parameters<typeof startUngreeted>} options
  * @returns {Promise<Host>}

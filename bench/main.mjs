@@ -5,7 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { executorChecks, newExecutor } from "./executor.mjs";
 import { footprintChecks } from "./footprint.mjs";
-import { startBareWorker, startStdio } from "./hosts.mjs";
+import { handshakeChecks } from "./handshake.mjs";
+import { startBareWorker, startAnswering } from "./hosts.mjs";
 import { loadTest } from "./load.mjs";
 import { MARKETS, startMarket } from "./market.mjs";
 import { figure, isMet, printChecks, printTable, progress } from "./report.mjs";
@@ -24,7 +25,7 @@ import { watcherChecks } from "./watcher.mjs";
  */
 const HOSTS = {
   worker: { start: ({ variables }) => startBareWorker(variables) },
-  stdio: { start: ({ variables }) => startStdio(variables) },
+  stdio: { start: ({ variables }) => startAnswering(variables) },
   // It reads its account as it starts, and those requests are no part of a call.
   executor: { start: async (market) => sleep(300, await newExecutor(market).serve()), lacks: /^build_/ },
 };
@@ -32,6 +33,7 @@ const HOSTS = {
 /** @type {Record<string, (market: Market, marketName: string) => Promise<Check[]>>} */
 const PARTS = {
   tools: measureTools,
+  handshake: (market) => handshakeChecks(market, hosts),
   footprint: footprintChecks,
   executor: (market) => executorChecks(market, effort),
   watcher: (market, marketName) => watcherChecks(market, marketName, effort),

@@ -15,6 +15,7 @@ mod messages;
 mod pace;
 mod program;
 mod properties;
+mod read_ahead;
 mod rehearsal;
 mod rpc;
 mod sharing;

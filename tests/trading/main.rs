@@ -14,6 +14,7 @@ mod history;
 mod late_nodes;
 mod links;
 mod mangled;
+mod many_wallets;
 mod older_contracts;
 mod preview;
 mod properties;

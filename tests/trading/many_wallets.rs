@@ -67,7 +67,9 @@ fn names(seen: &Seen, trader: Address) -> bool {
 async fn ten_seconds_of_calls_for_different_wallets_stay_within_the_subgraphs_limit() {
     let wallets: u16 = std::env::var("WALLETS").map_or(40, |count| count.parse().unwrap());
     let deep = || Origin::Seeded { seed: 5, scale: 1 };
-    for (origin, version) in [(deep(), Version::V6_19), (deep(), Version::V6_5), (Origin::Thin { seed: 5 }, Version::V6_7)] {
+    for (origin, version) in
+        [(deep(), Version::V6_19), (deep(), Version::V6_5), (Origin::Thin { seed: 5 }, Version::V6_7)]
+    {
         let witness = Rig::on(Sandbox::start(Options { origin, version, frozen: true, ..Options::default() }).unwrap());
         let front = witness.sandbox.exchange().unwrap().open_markets()[0];
         let mut all = Vec::new();
@@ -149,7 +151,7 @@ async fn a_liquidation_shows_at_once() {
     let rig = busy(&witness).await;
     assert_eq!(rig.call("get_account", alice()).await["liquidations"], json!([]));
     witness.sandbox.set_price(Price::new(44_000_000)).unwrap();
-    let action = Action::LiquidatePosition { user: ALICE, market: FRONT, quantity: Quantity::new(8) };
+    let action = Action::LiquidatePosition { user: ALICE, market: FRONT, size: Quantity::new(8) };
     witness.sandbox.act(MAKER, &action).unwrap();
 
     let listed = witness.call("get_account", alice()).await["liquidations"].take();

@@ -89,7 +89,8 @@ impl Reader for BookReader {
             self.guessed_at_ms = cx.host().now_ms();
         }
         let planned = Some((self.guess.clone(), self.guessed_at_ms));
-        BookGuess { sides, planned }.remember(cx, self.market, self.prices_to_list());
+        let seen_at_ms = cx.host().now_ms();
+        BookGuess { sides, planned, seen_at_ms }.remember(cx, self.market, self.prices_to_list());
         Ok(depth)
     }
 }

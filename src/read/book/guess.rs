@@ -8,6 +8,9 @@ use super::prices::{Prices, Quote};
 use super::sizes::{BookSide, prices_of};
 use crate::Context;
 
+/// In place of a number of prices listed, which is never 0.
+const SURVEYED: usize = 0;
+
 /// It is kept for each market and number of prices listed, so that a glance at the top spoils no deep read's guess.
 #[derive(Debug)]
 pub(crate) struct BookGuess {
@@ -15,6 +18,7 @@ pub(crate) struct BookGuess {
     pub sides: [BookSide; 2],
     /// The prices that the last read was planned from, and when it was first planned so.
     pub planned: Option<(Prices, u64)>,
+    pub seen_at_ms: u64,
 }
 
 impl Quote {
@@ -25,14 +29,22 @@ impl Quote {
 }
 
 impl BookGuess {
+    /// The newer of this kind of read's last answer and the last survey.
     pub(crate) fn recall(cx: &Context, market: Market, listed: usize) -> Option<Arc<Self>> {
-        cx.recall((market, listed))
+        let [own, surveyed] = [listed, SURVEYED].map(|listed| cx.recall::<Self>((market, listed)));
+        let time = |guess: &Option<Arc<Self>>| guess.as_ref().map(|guess| guess.seen_at_ms);
+        if time(&own) >= time(&surveyed) { own } else { surveyed }
     }
 
     pub(crate) fn remember(self, cx: &Context, market: Market, listed: usize) {
         let [bid, ask] = self.sides.each_ref().map(|side| side.prices.first().copied());
         cx.remember(market, Quote { bid, ask });
         cx.remember((market, listed), self);
+    }
+
+    /// Offers these prices to every kind of read.
+    pub(crate) fn remember_surveyed(cx: &Context, market: Market, sides: [BookSide; 2], seen_at_ms: u64) {
+        Self { sides, planned: None, seen_at_ms }.remember(cx, market, SURVEYED);
     }
 
     /// The prices to plan a shared read from, and since when they have been.

@@ -113,7 +113,8 @@ impl BookProbe {
             self.aim(&sides, reaches);
             return Ok(None);
         }
-        BookGuess { sides: sides.clone(), planned: None }.remember(cx, self.market, self.first_listed);
+        let guess = BookGuess { sides: sides.clone(), planned: None, seen_at_ms: cx.host().now_ms() };
+        guess.remember(cx, self.market, self.first_listed);
         Ok(Some(BookRead { market: self.market, sides, reached }))
     }
 }

@@ -139,6 +139,7 @@ async fn get_account(cx: &Context, Both(args, second): Both<WalletArg, Hyperliqu
     let (portfolio, liquidations, second) = join3(request.load(cx), liquidations::read(cx, wallet), second).await;
     let mut portfolio = portfolio?;
     portfolio.load_losers(cx).await?;
+    let liquidations = liquidations::newest(cx, liquidations, portfolio.head).await;
     let exact = portfolio.warn_of_estimates(cx);
 
     let exchange = portfolio.at_last_price();
@@ -178,7 +179,7 @@ async fn get_account(cx: &Context, Both(args, second): Both<WalletArg, Hyperliqu
             .collect::<Result<_, _>>()?,
         orders: exchange.orders_of(wallet).map(Resting::from).collect(),
         largest: markets.into_iter().map(|market| largest(&exchange, wallet, market)).collect::<Result<_, _>>()?,
-        liquidations: liquidations::newest(cx, liquidations, portfolio.head),
+        liquidations,
         insurance_fund: InsuranceFund::of(&exchange),
         now: exchange.now,
         next_steps: next_steps(cx, &portfolio, risk.as_ref()),
