@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use alloy_primitives::Address;
+use alloy_primitives::{Address, U256};
 use alloy_sol_types::SolCall;
-use hashpower_core::abi::IFutures;
+use hashpower_core::abi::{IFutures, IVault};
 use hashpower_core::{Expiry, Market, Order, OrderId, Position, Price, Venue};
 
 use super::venue_views::{OrderIdsSlot, OrderSlot, PositionSlot, id_beside};
@@ -36,11 +36,14 @@ struct Wanted {
 }
 
 /// What is kept of a wallet on one venue between calls.
+#[derive(Clone, Default)]
 struct Seen {
     wanted: Wanted,
     /// `None` if no read has got as far as confirming them.
     holdings: Option<Holdings>,
-    /// The block at which they were last found to differ from the time before, or 0.
+    /// In the vault. It shows trades that left the holdings as they were, by their fees.
+    balance: Option<U256>,
+    /// The block at which either was last found to differ from the time before, or 0.
     changed_at: u64,
 }
 
@@ -53,6 +56,7 @@ pub struct HoldingsReader {
 #[derive(Debug, Default)]
 pub struct HoldingsSlots {
     dates: Option<(ExpiriesSlot, ViewSlot<IFutures::getActiveExpirationDatesCall>)>,
+    balance: Option<ViewSlot<IVault::balanceOfCall>>,
     markets: BTreeMap<Market, MarketSlots>,
     orders: BTreeMap<(Venue, OrderId), OrderSlot>,
 }
@@ -83,16 +87,16 @@ impl Holdings {
     }
 
     /// Keeps the positions and orders on one venue as the guess for the wallet's next read.
-    fn remember(&self, cx: &Context, wallet: Address, venue: Venue, block: u64) {
+    fn remember(&self, cx: &Context, wallet: Address, venue: Venue, balance: Option<U256>, block: u64) {
         let mut part = Self { positions: self.positions.clone(), orders: self.orders.clone(), ..Self::default() };
         part.positions.retain(|market, _| market.venue() == venue);
         part.orders.retain(|order| order.market.venue() == venue);
         let changed_at = Seen::recall(cx, wallet, venue).map_or(0, |last| match &last.holdings {
-            Some(before) if *before != part => block,
+            Some(before) if *before != part || last.balance != balance => block,
             // A sandbox that has restarted counts its blocks anew.
             _ => last.changed_at.min(block),
         });
-        cx.remember((wallet, venue), Seen { wanted: Wanted::of(&part), holdings: Some(part), changed_at });
+        cx.remember((wallet, venue), Seen { wanted: Wanted::of(&part), holdings: Some(part), balance, changed_at });
     }
 }
 
@@ -132,10 +136,8 @@ impl HoldingsReader {
     /// Leaves the dates and ids found so far for the wallet's next reader.
     pub(super) fn hand_over(self, cx: &Context) {
         for (venue, wanted) in self.wanted {
-            let last = Seen::recall(cx, self.wallet, venue);
-            let holdings = last.as_ref().and_then(|last| last.holdings.clone());
-            let changed_at = last.map_or(0, |last| last.changed_at);
-            cx.remember((self.wallet, venue), Seen { wanted, holdings, changed_at });
+            let last = Seen::recall(cx, self.wallet, venue).as_deref().cloned().unwrap_or_default();
+            cx.remember((self.wallet, venue), Seen { wanted, ..last });
         }
     }
 
@@ -150,7 +152,8 @@ impl Reader for HoldingsReader {
     type Output = Holdings;
 
     fn plan(&self, cx: &Context, batch: &mut Batch) -> HoldingsSlots {
-        let mut slots = HoldingsSlots::default();
+        let balance = batch.add(cx.config().contracts.vault, IVault::balanceOfCall { account: self.wallet });
+        let mut slots = HoldingsSlots { balance: Some(balance), ..HoldingsSlots::default() };
         for (&venue, wanted) in &self.wanted {
             let perpetual = (venue == Venue::Perps).then_some(Market::Perps);
             if venue == Venue::Futures {
@@ -192,8 +195,9 @@ impl Reader for HoldingsReader {
         }
 
         holdings.orders.sort_unstable_by_key(|order| (order.market, order.id));
+        let balance = slots.balance.and_then(|slot| reply.get(slot).ok());
         for &venue in self.wanted.keys() {
-            holdings.remember(cx, self.wallet, venue, reply.head.number);
+            holdings.remember(cx, self.wallet, venue, balance, reply.head.number);
         }
         Ok(Some(holdings))
     }

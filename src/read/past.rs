@@ -8,7 +8,7 @@ use std::sync::Arc;
 use alloy_primitives::Address;
 use futures_util::future::{OptionFuture, join, join_all};
 use hashpower_core::hedge::{Carried, PositionChange};
-use hashpower_core::{Order, OrderId, Quantity, Venue};
+use hashpower_core::{Order, OrderId, Venue};
 
 use super::subgraphs::digest::Digest;
 use super::subgraphs::liquidations::{LiquidationRows, liquidations};
@@ -145,24 +145,38 @@ pub async fn futures_changes(cx: &Context, wallet: Address) -> Vec<PositionChang
     position_changes::newest(cx, wallet, Asking::Anew).await.unwrap_or_default()
 }
 
-/// As [`futures_changes`] for a busy instance: enough of them to explain the portfolio's shorts, if it has any.
-pub async fn changes_behind_shorts(cx: &Context, portfolio: &Portfolio) -> Vec<PositionChange> {
-    let wallet = portfolio.wallet;
-    let account = portfolio.exchange.account(wallet);
-    let explains = |changes: &[PositionChange]| {
-        let mut shorts = account.positions().filter(|(_, position)| position.quantity < Quantity::ZERO);
-        Carried::from_history(changes, account).is_ok_and(|it| shorts.all(|(market, _)| it.result_in(market).is_some()))
-    };
-    if explains(&[]) {
-        return Vec::new();
-    }
-    let changed_at = Holdings::changed_at(cx, wallet, Venue::Futures);
-    match position_changes::among_everyones(cx, wallet).await {
-        Ok((block, changes)) if block >= changed_at && explains(&changes) => changes,
-        Ok(_) => {
-            let asking = Asking::After(changed_at, Sharing::Lasting);
-            position_changes::newest(cx, wallet, asking).await.unwrap_or_default()
+/// A wallet's [`futures_changes`], as asked for beside a read of its portfolio.
+#[derive(Debug, Default)]
+pub struct FuturesChanges {
+    changes: Vec<PositionChange>,
+    /// The block that they go up to, if they are the wallet's part of the whole venue's.
+    shared_at: Option<u64>,
+}
+
+impl FuturesChanges {
+    pub async fn ask(cx: &Context, wallet: Option<Address>) -> Self {
+        let Some(wallet) = wallet else { return Self::default() };
+        if !cx.is_busy(Venue::Futures.into()) {
+            return Self { changes: futures_changes(cx, wallet).await, shared_at: None };
         }
-        Err(_) => Vec::new(),
+        let shared = position_changes::among_everyones(cx, wallet).await;
+        shared.map(|(block, changes)| Self { changes, shared_at: Some(block) }).unwrap_or_default()
+    }
+
+    /// Enough of them to explain the portfolio's shorts, if the subgraph has that many.
+    pub async fn checked(self, cx: &Context, portfolio: &Portfolio) -> Vec<PositionChange> {
+        let Some(block) = self.shared_at else { return self.changes };
+        let account = portfolio.exchange.account(portfolio.wallet);
+        let explains = |changes: &[PositionChange]| {
+            let mut markets = account.positions().map(|(market, _)| market);
+            Carried::from_history(changes, account).is_ok_and(|it| markets.all(|market| it.result_in(market).is_some()))
+        };
+        let has_no_short = explains(&[]);
+        let changed_at = Holdings::changed_at(cx, portfolio.wallet, Venue::Futures);
+        if has_no_short || (block >= changed_at && explains(&self.changes)) {
+            return self.changes;
+        }
+        let asking = Asking::After(changed_at, Sharing::Lasting);
+        position_changes::newest(cx, portfolio.wallet, asking).await.unwrap_or_default()
     }
 }

@@ -48,11 +48,12 @@ async fn a_cold_call_takes_two_rounds_and_a_repeated_one_takes_one() {
 }
 
 #[tokio::test]
-async fn a_cold_close_asks_each_subgraph_once() {
+async fn a_cold_close_asks_for_each_venues_digest_and_the_unlisted_orders_in_its_first_round() {
     let rig = seeded(Version::V6_19, 1);
     rig.call("build_close_tx", json!({ "wallet": DEMO_WALLET })).await;
     let requests = rig.host.take_requests();
     let mut asked: Vec<&str> = requests.iter().filter_map(|seen| seen.subgraph()).collect();
+    assert!(requests.iter().all(|seen| seen.is_rpc() || seen.round == 1));
     asked.sort_unstable();
-    assert_eq!(asked, ["futures", "perps"]);
+    assert_eq!(asked, ["futures", "futures", "perps"]);
 }

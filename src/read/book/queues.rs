@@ -93,8 +93,8 @@ impl Queues {
             let differs =
                 |level: &Level| queue.reaches(level.price) && total_size(queue.at(level.price)) != Ok(level.size);
             if levels.iter().any(differs) && !self.failed.contains(&key.0.venue()) {
-                match if_time_allows(cx, Digest::read_newer(cx, key.0.venue())).await {
-                    Ok(digest) => digest.queue(key.0, key.1).into_iter().for_each(|newer| queue.clone_from(newer)),
+                match queue.renewed(cx).await {
+                    Ok(newer) => *queue = newer,
                     Err(_) => self.note_failure(key.0.venue()),
                 }
             }

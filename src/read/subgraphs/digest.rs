@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::Indexed;
 use super::liquidations::{LiquidatedOrder, LiquidatedPosition, LiquidationRows, select_liquidations};
-use super::query::{Filter, MAX_ROWS, Query, unreadable};
+use super::query::{Filter, MAX_ROWS, Query, if_time_allows, unreadable};
 use super::queue::{ORDERS, QUEUE_FIELDS, Queue, QueueQuery, QueueRow, best_first, queues};
 use super::venue::select_coming_dates;
 use super::wallet::{OrderRow, Session, WalletRows, resting_of_traders, select_orders, select_sessions};
@@ -25,7 +25,7 @@ const DATES: usize = 16;
 #[serde(from = "Data")]
 pub(crate) struct Digest {
     data: Data,
-    pub queues: Vec<Queue>,
+    queues: Vec<Queue>,
     /// Whether the subgraph had every block that the first caller had seen.
     is_prompt: OnceLock<bool>,
 }
@@ -108,7 +108,7 @@ impl Digest {
 
     /// For a caller who has found its queues to differ from the chain. It asks again only if the subgraph keeps up
     /// with the chain, since one that lags would say the same.
-    pub(crate) async fn read_newer(cx: &Context, venue: Venue) -> ToolResult<Arc<Self>> {
+    async fn read_newer(cx: &Context, venue: Venue) -> ToolResult<Arc<Self>> {
         let last = Self::read(cx, venue).await?;
         if last.is_prompt.get() != Some(&true) || Some(last.block()) >= cx.app().newest_block() {
             return Ok(last);
@@ -118,7 +118,7 @@ impl Digest {
         Self::read(cx, venue).await
     }
 
-    pub(crate) fn block(&self) -> u64 {
+    fn block(&self) -> u64 {
         self.data.indexed.number
     }
 
@@ -161,5 +161,16 @@ impl QueueQuery {
             sharing = Sharing::Shared;
         }
         queues(cx, venue, &[self], sharing).await?.pop().ok_or_else(|| unreadable(venue.into()))
+    }
+}
+
+impl Queue {
+    /// For a caller who has found it to differ from the chain: the same side from a newer digest, if it came from one.
+    pub async fn renewed(&self, cx: &Context) -> ToolResult<Self> {
+        if !self.is_shared {
+            return Ok(self.clone());
+        }
+        let digest = if_time_allows(cx, Digest::read_newer(cx, self.market.venue())).await?;
+        Ok(digest.queue(self.market, self.side).unwrap_or(self).clone())
     }
 }

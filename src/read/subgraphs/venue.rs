@@ -11,10 +11,9 @@ use crate::upstream::Sharing;
 use crate::{Context, Subgraph, ToolResult};
 
 const LEVEL_FIELDS: &str = "price totalQuantity orderCount";
-const EXPIRATIONS: Entity = Entity("FuturesExpiration", "futuresExpirations");
-const LATEST_EXPIRY: Sort = Sort::Descending("expirationAt");
+pub(super) const EXPIRATIONS: Entity = Entity("FuturesExpiration", "futuresExpirations");
+pub(super) const LATEST_EXPIRY: Sort = Sort::Descending("expirationAt");
 
-pub(super) const HOUR: u64 = 3_600;
 const MAX_FILLS_OF_A_TRADE: usize = 100;
 /// A fill's id is its transaction's hash, its log's index and its leg. This is the hex of the first two.
 const MATCH_ID_CHARS: usize = 2 + 2 * (32 + 4);
@@ -287,13 +286,10 @@ pub async fn coming_books(cx: &Context, dates: usize, depth: usize) -> ToolResul
 
 /// Selects as `books` the next few unsettled futures dates.
 pub(super) fn select_coming_dates(cx: &Context, query: &mut Query, dates: usize, fields: &str) {
-    let coming = Filter::default().with("settlementPrice", ()).with("expirationAt_gt", this_hour(cx));
+    // Whole hours, so that requests are equal and can be shared. A wrong clock only spoils a guess.
+    let coming =
+        Filter::default().with("settlementPrice", ()).with("expirationAt_gt", Expiry::new(cx.now() / 3_600 * 3_600));
     query.list("books", EXPIRATIONS, Sort::Ascending("expirationAt"), dates, coming, fields);
-}
-
-/// Whole hours, so that requests are equal and can be shared. A wrong clock only spoils a guess.
-pub(super) fn this_hour(cx: &Context) -> Expiry {
-    Expiry::new(cx.now() / HOUR * HOUR)
 }
 
 /// A futures price at which several orders rest.

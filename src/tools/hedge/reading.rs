@@ -1,15 +1,16 @@
 //! Reading the market as deep as a plan needs, and making the plan from it.
 
 use alloy_primitives::Address;
-use futures_util::future::{OptionFuture, join3};
+use futures_util::future::join3;
 use hashpower_core::hedge::{self, Carried, Plan, PositionChange, Request};
 use hashpower_core::{Exchange, TimeInForce, Timestamp};
 
 use super::crowding;
 use super::depth::{Depth, sweeps};
 use super::span::Span;
-use crate::read::{self, Portfolio, Sweep, past};
-use crate::{Context, Subgraph, ToolResult};
+use crate::read::past::{self, FuturesChanges};
+use crate::read::{self, Portfolio, Sweep};
+use crate::{Context, ToolResult};
 
 /// A plan, and the block that it was made from.
 pub(super) struct Planned {
@@ -31,14 +32,10 @@ impl Planned {
         let mut depth = Depth::expect(cx, wallet, request, span.period(Timestamp::new(cx.now())).ok())?;
         let mut queues = crowding::queues_last_needed(cx, request);
         let first_read = load(cx, wallet, request, depth, &queues);
-        let own_history = wallet.filter(|_| !cx.is_busy(Subgraph::Futures)).map(|it| past::futures_changes(cx, it));
         let (portfolio, crowding, history) =
-            join3(first_read, crowding::read(cx), OptionFuture::from(own_history)).await;
+            join3(first_read, crowding::read(cx), FuturesChanges::ask(cx, wallet)).await;
         let portfolio = portfolio?;
-        let history = match history {
-            Some(history) => history,
-            None => past::changes_behind_shorts(cx, &portfolio).await,
-        };
+        let history = history.checked(cx, &portfolio).await;
         let mut planned = Self::new(portfolio, &history, request, span)?;
         if depth.is_some_and(|depth| !depth.is_enough_for(&planned.plan, planned.exchange.expiries().pop())) {
             depth = None;

@@ -111,7 +111,13 @@ async fn simulate_order(cx: &Context, Both(order, args): Both<LimitOrderArgs, Si
                 same if same.filled == fill.filled => same,
                 _ => simulate_as(cx, &intent, wallet, Some(reply.head.number)).await?,
             };
-            crossed = match queue.ok().and_then(|queue| self_crossed(cx, &intent, wallet, resting, fill, &queue)) {
+            let crossed_in = |queue: &Queue| self_crossed(cx, &intent, wallet, resting, fill, queue);
+            let told = match queue.as_ref().map(|queue| (queue, crossed_in(queue))) {
+                Ok((queue, None)) => queue.renewed(cx).await.ok().as_ref().and_then(crossed_in),
+                Ok((_, told)) => told,
+                Err(_) => None,
+            };
+            crossed = match told {
                 // The wallet's own orders are left out of the average, so without one nothing else was met.
                 None if fill.average_price.is_zero() => Some(fill.filled),
                 crossed => crossed,
