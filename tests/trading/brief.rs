@@ -4,6 +4,7 @@
 mod briefs;
 
 use hashpower_core::*;
+use hashpower_mcp::trade::WriteTools;
 use hashpower_sandbox::{DEMO_WALLET, Options, Origin, Sandbox, Version};
 use serde_json::{Value, json};
 
@@ -94,6 +95,17 @@ async fn with_no_signing_page_a_brief_result_can_still_be_signed() {
     send(&rig, ALICE, &preview["transaction"]).unwrap();
     send_steps(&rig, ALICE, &both(&rig, "build_close_tx", alice()).await.brief);
     assert_eq!(rig.call("get_account", alice()).await["positions"], json!([]));
+}
+
+#[tokio::test]
+async fn a_program_that_signs_is_told_what_a_plans_id_does_not_send() {
+    let rig = seeded(Version::default(), 1);
+    let signer = rig.context().with(WriteTools { cancel: "a", close: "b", deposit: "c" });
+    let fleet = json!({ "hashrate": "1 PH/s", "days": 200, "remainder": "bitcoin", "detail": "brief" });
+    let plan: Value =
+        serde_json::from_str(rig.server.call(&signer, "plan_hedge", fleet).await.unwrap().text()).unwrap();
+    assert!(plan["units"].as_str().unwrap().contains("bitcoinLeg.order") && plan["bitcoinLeg"]["order"].is_object());
+    assert!(!plan.to_string().contains("\"data\""), "{plan}");
 }
 
 #[tokio::test]

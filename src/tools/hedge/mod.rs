@@ -60,6 +60,8 @@ const UNITS: &str = "exposure, target, alreadyHedged and uncovered are PH/s-days
 const TO_LINK: &str = "Give the user signUrl.";
 const TO_SIGN: &str = "Sign collateral.depositSteps, roll.tx, futuresTx and then a perps leg's tx.";
 const TO_EXECUTE: &str = "Give execute_hedge the planId: it sends the deposit, any roll and the legs.";
+const TO_EXECUTE_BOTH: &str =
+    "Give execute_hedge the planId, for the Hashpower part only, and give place_order any bitcoinLeg.order.";
 const TOLD_IN_WARNINGS: &str = "The chosen one is explained among the warnings.";
 
 pub(super) fn tools() -> Vec<Tool> {
@@ -104,6 +106,7 @@ pub async fn plan_hedge(cx: &Context, args: PlanHedgeArgs) -> ToolResult<HedgePl
     let next_step = match sign_url {
         Some(_) => TO_LINK,
         None if WriteTools::of(cx) == WriteTools::KEYLESS => TO_SIGN,
+        None if bitcoin_leg.is_some() => TO_EXECUTE_BOTH,
         None => TO_EXECUTE,
     };
     let valid_until = Timestamp::new(exchange.now.get().saturating_add(VALID_SECONDS));
