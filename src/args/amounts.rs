@@ -158,7 +158,10 @@ fn quantity(value: &Value) -> Result<Quantity, Problem> {
 
 pub(super) fn expiry(value: &Value) -> Result<Expiry, Problem> {
     if value.as_str().is_some_and(|text| text.trim().trim_start_matches(['+', '-']).contains(['-', '/', ' '])) {
-        return Err(Problem::new(format!("must be in {EXPIRY_SCALE}."), "get_expirations lists the expiries."));
+        return Err(Problem::new(
+            format!("must be in {EXPIRY_SCALE}."),
+            "Write YYYY-MM-DD. get_expirations lists the expiries.",
+        ));
     }
     seconds(value).map(Expiry::new)
 }

@@ -15,7 +15,7 @@ string_argument! {
 
 fn days(value: &Value) -> Result<Days, Problem> {
     let days = value.as_str().ok_or(NotADate).and_then(str::parse);
-    days.map_err(|error| Problem::new(format!("{error}."), "Send a date in UTC, as text."))
+    days.map_err(|error| Problem::new(format!("{error}."), "Write it as YYYY-MM or YYYY-MM-DD, in UTC."))
 }
 
 /// The period from the start of `from` to the end of `to`, if either is given.

@@ -8,6 +8,7 @@ mod cancellation;
 mod catalog;
 mod client;
 mod config;
+mod fuzz;
 mod head;
 mod hosting;
 mod logs;

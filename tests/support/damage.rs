@@ -10,6 +10,7 @@ use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::{Value, json};
 
+use super::fuzzer::mangle_json;
 use super::{Fault, Rig, Seen};
 
 const TRIES: usize = 12;
@@ -17,23 +18,6 @@ const TRIES: usize = 12;
 const MAX_TRIES: usize = 36;
 
 pub type Random = Arc<Mutex<TestRng>>;
-
-/// Replaces one value, at any depth.
-fn mangle_json(value: &mut Value, random: &mut TestRng) {
-    let mut children: Vec<&mut Value> = match value {
-        Value::Array(items) => items.iter_mut().collect(),
-        Value::Object(fields) => fields.values_mut().collect(),
-        _ => Vec::new(),
-    };
-    if !children.is_empty() && random.random_range(0..10) > 0 {
-        let index = random.random_range(0..children.len());
-        return mangle_json(children[index], random);
-    }
-    let extremes = [i128::MAX.to_string(), i128::MIN.to_string(), u64::MAX.to_string(), "9".repeat(78), "é".repeat(40)];
-    let others = [json!(null), json!(""), json!("0"), json!("-1"), json!(-1), json!(u64::MAX), json!([]), json!({})];
-    let rubbish: Vec<Value> = extremes.into_iter().map(Value::from).chain(others).collect();
-    *value = rubbish[random.random_range(0..rubbish.len())].clone();
-}
 
 /// Cuts ABI data short, or makes one word extreme.
 fn mangle_abi(data: &mut Vec<u8>, random: &mut TestRng) {

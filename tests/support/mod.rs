@@ -6,6 +6,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing)]
 
 pub mod damage;
+pub mod fuzzer;
 mod host;
 pub mod listings;
 

@@ -19,6 +19,7 @@ mod exits;
 mod foresight;
 mod formats;
 mod free_plans;
+mod fuzz;
 mod gas;
 mod hedge;
 mod hyperliquid;
