@@ -21,6 +21,7 @@ const ENVIRONMENT: &str = "\
 Environment:
   HASHPOWER_ENV              testnet (default), mainnet or sandbox
   HASHPOWER_RPC_URL          RPC URLs in order of preference, separated by commas
+  HASHPOWER_TOOLS            Which tools to list: all (default), miner, trader or reader
   HASHPOWER_SANDBOX_URL      Where hashpower-sandbox listens (default http://127.0.0.1:8545)
   HASHPOWER_PUBLIC_URL       The deployment whose /sign page signing links open
   HASHPOWER_DOCS_URL         The exchange's docs site

@@ -3,11 +3,13 @@
 mod network;
 mod rpc_list;
 mod secret_url;
+mod tool_set;
 
 use hashpower_core::Contracts;
 pub use network::{ABI_PACKAGES, Addresses, Network, Subgraph, UnknownNetwork};
 use rpc_list::RpcList;
 pub use secret_url::SecretUrl;
+pub use tool_set::{ToolSet, UnknownToolSet};
 
 const DEFAULT_SANDBOX_URL: &str = "http://127.0.0.1:8545";
 const HYPERLIQUID_URL: &str = "HASHPOWER_HYPERLIQUID_URL";
@@ -36,6 +38,8 @@ pub struct Config {
     pub share_ms: u64,
     /// About how many rows of history one call for a statement reads before it hands back a cursor.
     pub statement_rows: usize,
+    /// Which tools a client is shown, unless it chooses for itself.
+    pub tool_set: ToolSet,
     pub(crate) hyperliquid: HyperliquidUrls,
     oracles: SubgraphUrl,
     perps: SubgraphUrl,
@@ -115,6 +119,7 @@ impl Config {
             let problem = format!("must be a whole number from 1 to {MAX_STATEMENT_ROWS}");
             ConfigError::new("HASHPOWER_STATEMENT_ROWS", problem)
         })?;
+        let tool_set = var("HASHPOWER_TOOLS").map(|name| name.parse::<ToolSet>()).transpose();
 
         Ok(Self {
             network,
@@ -131,6 +136,7 @@ impl Config {
                 .transpose()?,
             share_ms,
             statement_rows,
+            tool_set: tool_set.map_err(|error| ConfigError::new("HASHPOWER_TOOLS", error))?.unwrap_or_default(),
             hyperliquid: HyperliquidUrls { info: hyperliquid("info")?, exchange: hyperliquid("exchange")? },
             oracles: subgraph(Subgraph::Oracles)?,
             perps: subgraph(Subgraph::Perps)?,

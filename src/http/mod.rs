@@ -16,8 +16,9 @@ pub use http::{Request, Response};
 pub use origin::Exposure;
 use serde_json::Value;
 
+use crate::config::ToolSet;
 use crate::mcp::{Headers, RpcError, Server, Transport};
-use crate::{Cancellation, Context, ToolError, UpstreamFailure, views};
+use crate::{Cancellation, Context, ToolError, ToolResult, UpstreamFailure, views};
 
 const JSON: &str = "application/json";
 const MARKDOWN: &str = "text/markdown; charset=utf-8";
@@ -90,6 +91,10 @@ async fn mcp(server: &Server, cx: &Context, request: &Request<Vec<u8>>) -> Respo
             ToolError::new("unsupported_media_type", "The body must be JSON.", "Send Content-Type: application/json.");
         return refuse("/mcp", StatusCode::UNSUPPORTED_MEDIA_TYPE, &error);
     }
+    let cx = &match chosen_tools(request) {
+        Ok(set) => set.into_iter().fold(cx.sibling(), Context::with),
+        Err(error) => return refuse("/mcp", StatusCode::BAD_REQUEST, &error),
+    };
     let headers = Headers {
         version: header_text(request, PROTOCOL_VERSION),
         method: header_text(request, MCP_METHOD),
@@ -100,6 +105,15 @@ async fn mcp(server: &Server, cx: &Context, request: &Request<Vec<u8>>) -> Respo
         Some(answer) => reply(answer.status, JSON, answer.body),
         None => bare(StatusCode::ACCEPTED),
     }
+}
+
+/// The set that a URL such as `/mcp?tools=miner` names.
+fn chosen_tools<B>(request: &Request<B>) -> ToolResult<Option<ToolSet>> {
+    let mut query = form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+    let named = query.find(|(name, value)| name == "tools" && !value.is_empty());
+    named.map(|(_, set)| set.parse::<ToolSet>()).transpose().map_err(|error| {
+        ToolError::argument("tools", format!("in the URL {error}."), "Correct it, as in /mcp?tools=miner.")
+    })
 }
 
 /// Turns a request away, in the form that callers of `path` expect.

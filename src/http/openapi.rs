@@ -17,7 +17,8 @@ struct Listing {
 }
 
 pub(super) fn document(server: &Server) -> String {
-    let listings: Vec<Listing> = serde_json::from_str(&format!("[{}]", server.listings())).unwrap_or_default();
+    let listings = format!("[{}]", server.listings_where(|_| true));
+    let listings: Vec<Listing> = serde_json::from_str(&listings).unwrap_or_default();
     let paths: Map<String, Value> = listings
         .into_iter()
         .map(|tool| (format!("/api/v1/{}", tool.name), json!({ "post": operation(tool) })))

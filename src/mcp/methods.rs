@@ -5,6 +5,7 @@ use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::jsonrpc::{MAX_BATCH, Message, Reply, Request, RpcError, parse_json, required_text, text_at, to_json};
+use super::menu::Menu;
 use super::peer::Peer;
 use super::revision::{self, Era, SUPPORTED, claims_stateless};
 use super::running::{Running, RunningCalls};
@@ -110,6 +111,7 @@ impl Server {
         transport: Transport<'_>,
     ) -> Result<Reply, RpcError> {
         let Request { id, method, params } = request;
+        let menu = Menu::of(self, cx);
         let hints = if era == Era::Stateless { CACHE_HINTS } else { "" };
         let plain = |result: Value| self.complete(id, era, &[members(&result.to_string())]);
         let cacheable = |result: Value| self.complete(id, era, &[members(&result.to_string()), hints]);
@@ -121,7 +123,7 @@ impl Server {
             ahead::on_handshake(cx);
         }
         Ok(match (method.as_str(), era) {
-            ("tools/list", _) => self.complete(id, era, &[r#""tools":["#, self.listings(), "]", hints]),
+            ("tools/list", _) => self.complete(id, era, &[r#""tools":["#, &menu.listings(), "]", hints]),
             ("initialize", Era::Handshake) => {
                 if let Transport::Stream(connection) = transport {
                     connection.handle_initialize(params.get("capabilities").unwrap_or(&Value::Null));
@@ -135,7 +137,7 @@ impl Server {
                         "version": VERSION,
                         "description": "Futures and a perpetual on Bitcoin hashprice, margined in USDC on Base",
                     },
-                    "instructions": self.instructions(),
+                    "instructions": menu.instructions(),
                 }))
             }
             ("ping", Era::Handshake) => plain(json!({})),
@@ -148,15 +150,15 @@ impl Server {
                 let result = json!({
                     "supportedVersions": SUPPORTED,
                     "capabilities": capabilities(),
-                    "instructions": self.instructions(),
+                    "instructions": menu.instructions(),
                 });
                 self.complete(id, Era::Stateless, &[members(&result.to_string()), CACHE_HINTS])
             }
             ("resources/list", _) => cacheable(resources::list()),
             ("resources/templates/list", _) => cacheable(resources::templates()),
             ("resources/read", _) => cacheable(resources::read(self, cx, required_text(params, "uri")?, era).await?),
-            ("prompts/list", _) => cacheable(json!({ "prompts": self.prompts() })),
-            ("prompts/get", _) => plain(prompts::get(self.prompts(), params)?),
+            ("prompts/list", _) => cacheable(json!({ "prompts": menu.prompts() })),
+            ("prompts/get", _) => plain(prompts::get(&menu.prompts(), params)?),
             ("completion/complete", _) => plain(completion::complete(self, cx, params).await?),
             _ => {
                 let error = RpcError::new(RpcError::METHOD_NOT_FOUND, format!("Unknown method: {}.", quotable(method)));

@@ -2,6 +2,7 @@
 
 mod completion;
 mod jsonrpc;
+mod menu;
 mod methods;
 mod peer;
 mod prompts;

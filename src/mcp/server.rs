@@ -10,9 +10,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::jsonrpc::to_json;
+use super::menu::Menu;
 use super::prompts::Prompt;
 use super::running::RunningCalls;
 use crate::args::{nearest, quotable};
+use crate::config::ToolSet;
 use crate::read::ahead;
 use crate::tools::{Rendered, Tool};
 use crate::{Context, ToolError, ToolResult, expiry_days};
@@ -23,7 +25,7 @@ pub struct Server {
     offer: Offer,
     /// One for each tool, in the same order.
     counts: Vec<Counts>,
-    listed: OnceLock<String>,
+    listed: OnceLock<Vec<Cow<'static, str>>>,
     /// The writes under way over HTTP, where a cancellation comes as a request of its own.
     pub(super) http_writes: RunningCalls,
 }
@@ -33,8 +35,10 @@ pub(crate) struct Offer {
     pub(crate) name: String,
     pub(crate) instructions: String,
     pub(crate) tools: Vec<Tool>,
-    /// Writes the entries of `tools/list`, joined by commas.
-    pub(crate) list_tools: fn(&Server) -> String,
+    /// Writes each tool's entry in `tools/list`, in the same order.
+    pub(crate) list_tools: fn(&Server) -> Vec<Cow<'static, str>>,
+    /// Whether a set has the tool of that name.
+    pub(crate) is_in_set: fn(ToolSet, &str) -> bool,
     pub(crate) prompts: Vec<Prompt>,
     pub(crate) lookups: &'static dyn Lookups,
 }
@@ -92,6 +96,17 @@ impl Server {
         self
     }
 
+    /// Says anew which tools each set has, by their names.
+    #[must_use]
+    pub fn with_sets(mut self, is_in_set: fn(ToolSet, &str) -> bool) -> Self {
+        self.offer.is_in_set = is_in_set;
+        self
+    }
+
+    pub(super) fn is_in_set(&self, set: ToolSet, tool: &Tool) -> bool {
+        (self.offer.is_in_set)(set, tool.name)
+    }
+
     pub fn prompts(&self) -> &[Prompt] {
         &self.offer.prompts
     }
@@ -123,9 +138,10 @@ impl Server {
         })
     }
 
-    /// The entries of `tools/list`, joined by commas.
-    pub(crate) fn listings(&self) -> &str {
-        self.listed.get_or_init(|| (self.offer.list_tools)(self))
+    /// These tools' entries in `tools/list`, joined by commas.
+    pub(crate) fn listings_where(&self, is_listed: impl Fn(&Tool) -> bool) -> String {
+        let entries = self.tools().zip(self.listed.get_or_init(|| (self.offer.list_tools)(self)));
+        entries.filter(|(tool, _)| is_listed(tool)).map(|(_, entry)| &**entry).collect::<Vec<_>>().join(",")
     }
 
     /// Calls and errors for each tool since this instance started.
@@ -136,6 +152,7 @@ impl Server {
     /// Runs a tool for a client, and counts and logs the call.
     pub async fn call(&self, cx: &Context, name: &str, mut arguments: Value) -> ToolResult<Rendered> {
         let (tool, counts) = self.entry(name)?;
+        Menu::of(self, cx).permit(tool)?;
         let started_ms = cx.host().now_ms();
         ahead::before_call(cx).await;
         let result = match expiry_days::resolve(cx, &mut arguments).await {

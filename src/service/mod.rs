@@ -2,10 +2,12 @@
 
 mod instructions;
 pub mod prompts;
+mod tool_sets;
 
 use futures_util::future::BoxFuture;
 pub use instructions::instructions;
 use serde_json::{Value, json};
+pub use tool_sets::is_in_set;
 
 use self::prompts::{CHECK_ACCOUNT, EXIT_SAFELY, EXPLAIN_TRANSACTION, HEDGE_MY_FLEET, SCAN_MARKET};
 use crate::mcp::{Lookups, Offer, Probe, Server};
@@ -19,7 +21,8 @@ impl Server {
             name: network.server_name().to_owned(),
             instructions: instructions(network),
             tools: tools::all(),
-            list_tools: |_| tools::CATALOG.lines().collect::<Vec<_>>().join(","),
+            list_tools: |_| tools::CATALOG.lines().map(Into::into).collect(),
+            is_in_set,
             prompts: vec![SCAN_MARKET, CHECK_ACCOUNT, EXPLAIN_TRANSACTION, EXIT_SAFELY, HEDGE_MY_FLEET],
             lookups: &MarketLookups,
         })
@@ -32,7 +35,8 @@ impl Server {
             name: name.into(),
             instructions: instructions.into(),
             tools,
-            list_tools: |server| server.tools().map(tools::Tool::listing).collect::<Vec<_>>().join(","),
+            list_tools: |server| server.tools().map(|tool| tool.listing().into()).collect(),
+            is_in_set,
             prompts: vec![SCAN_MARKET, CHECK_ACCOUNT, EXPLAIN_TRANSACTION, HEDGE_MY_FLEET],
             lookups: &MarketLookups,
         })

@@ -173,3 +173,10 @@ test("the pages may not be framed, and run only the script that their own respon
   }
   assert.equal(nonces.size, 3);
 });
+
+test("a client chooses a smaller set of tools by its URL", async () => {
+  const list = (set) =>
+    fetch(`${worker.url}/mcp?tools=${set}`, { method: "POST", body: Buffer.from(request("tools/list")) });
+  assert.equal((await (await list("miner")).json()).result.tools.length, 14);
+  assert.equal((await list("miners")).status, 400);
+});

@@ -1,5 +1,6 @@
 //! The stored tool list and the tool reference, both generated from the declarations.
 
+use hashpower_mcp::service::is_in_set;
 use hashpower_mcp::tools::{self, Tool};
 use serde_json::Value;
 
@@ -52,7 +53,7 @@ fn stored_catalog_matches_the_declarations() {
 
 #[test]
 fn tool_reference_matches_the_declarations() {
-    hold_to("docs/tools.md", &reference_page("Tools", UPDATE, CONVENTIONS, &tools::all()), UPDATE);
+    hold_to("docs/tools.md", &reference_page("Tools", UPDATE, CONVENTIONS, &tools::all(), is_in_set), UPDATE);
 }
 
 #[test]

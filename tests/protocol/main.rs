@@ -25,3 +25,4 @@ mod stdio;
 mod subgraphs;
 #[path = "../support/mod.rs"]
 mod support;
+mod tool_sets;

@@ -1,5 +1,6 @@
 //! What both servers' lists of tools are held to, and the reference that is written from their declarations.
 
+use hashpower_mcp::config::ToolSet;
 use hashpower_mcp::tools::Tool;
 use serde_json::{Value, json};
 
@@ -76,13 +77,29 @@ fn section(tool: &Value) -> String {
 }
 
 /// A page with an index, the `conventions` and a section for each tool.
-pub fn reference_page(title: &str, update: &str, conventions: &str, tools: &[Tool]) -> String {
-    let index: String = tools.iter().map(|tool| format!("| [`{0}`](#{0}) | {1} |\n", tool.name, tool.title)).collect();
+pub fn reference_page(
+    title: &str,
+    update: &str,
+    conventions: &str,
+    tools: &[Tool],
+    is_in_set: fn(ToolSet, &str) -> bool,
+) -> String {
+    let row = |tool: &Tool| {
+        let sets =
+            [ToolSet::Miner, ToolSet::Trader, ToolSet::Reader].into_iter().filter(|set| is_in_set(*set, tool.name));
+        format!(
+            "| [`{0}`](#{0}) | {1} | {2} |\n",
+            tool.name,
+            tool.title,
+            Vec::from_iter(sets.map(ToolSet::name)).join(", ")
+        )
+    };
+    let index: String = tools.iter().map(row).collect();
     let sections: String =
         tools.iter().map(|tool| section(&serde_json::from_str(&tool.reference()).unwrap())).collect();
     format!(
         "# {title}\n\n<!-- Generated from the declarations by: {update} -->\n\n\
-         | Tool | Title |\n| --- | --- |\n{index}\n## Conventions\n\n{conventions}{sections}"
+         | Tool | Title | [Smaller sets](clients.md#fewer-tools) |\n| --- | --- | --- |\n{index}\n## Conventions\n\n{conventions}{sections}"
     )
 }
 
@@ -129,4 +146,50 @@ fn assert_plain(path: &str, schema: &Value, is_input: bool) {
         assert_plain(&format!("{path}[]"), &schema["items"], is_input);
     }
     properties(schema).for_each(|(name, property)| assert_plain(&format!("{path}.{name}"), property, is_input));
+}
+
+/// What a client that sends its requests through `ask` is shown.
+pub struct Shown {
+    pub tools: Vec<String>,
+    pub prompts: Vec<String>,
+    pub instructions: String,
+    /// The instructions, the prompts' texts, and the tools' descriptions and inputs.
+    guidance: String,
+}
+
+impl Shown {
+    pub async fn to(mut ask: impl AsyncFnMut(&str, Value) -> Value) -> Self {
+        let names = |list: &Value| list.as_array().unwrap().iter().map(|item| text(&item["name"])).collect();
+        let instructions = text(&ask("initialize", json!({})).await["instructions"]);
+        let tools = ask("tools/list", json!({})).await["tools"].take();
+        let prompts = ask("prompts/list", json!({})).await["prompts"].take();
+        let mut guidance = instructions.clone();
+        for tool in tools.as_array().unwrap() {
+            guidance += &format!(" {} {}", tool["description"], tool["inputSchema"]);
+        }
+        for prompt in prompts.as_array().unwrap() {
+            let required = prompt["arguments"].as_array().unwrap().iter().filter(|it| it["required"] == true);
+            let hex = |it: &Value| format!("0x{}", "11".repeat(if it["name"] == "hash" { 32 } else { 20 }));
+            let arguments: Value = required.map(|it| (text(&it["name"]), hex(it))).collect();
+            let messages = ask("prompts/get", json!({ "name": prompt["name"], "arguments": arguments })).await;
+            guidance += &format!(" {}", text(&messages["messages"][0]["content"]["text"]));
+        }
+        Self { tools: names(&tools), prompts: names(&prompts), instructions, guidance }
+    }
+
+    pub fn has(&self, tool: &str) -> bool {
+        self.tools.iter().any(|name| name == tool)
+    }
+
+    /// Every word in the form of a tool's name is a listed tool's, and the guardrails are all there.
+    pub fn assert_leads_only_to_its_tools(&self) {
+        let words = self.guidance.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let named: Vec<&str> = words.filter(|word| word.contains('_') && !word.ends_with('_')).collect();
+        assert!(named.contains(&"get_account"), "{}", self.instructions);
+        assert_eq!(named.into_iter().filter(|name| !self.has(name)).collect::<Vec<_>>(), [""; 0]);
+        for guardrail in ["private key", "6 decimals", "liquidated", "`warnings`"] {
+            assert!(self.instructions.contains(guardrail), "{guardrail}: {}", self.instructions);
+        }
+        assert!(self.instructions.len() <= 2_048, "some clients cut the instructions there");
+    }
 }

@@ -16,6 +16,7 @@ mod plan_ids;
 mod routing;
 mod server;
 mod session;
+mod tool_sets;
 mod tpsl;
 mod write;
 
@@ -25,3 +26,4 @@ pub use self::jobs::Jobs;
 pub use self::limits::Limits;
 pub use self::server::{own_tools, reading_server, server};
 pub use self::session::context;
+pub use self::tool_sets::is_in_set;

@@ -1,6 +1,7 @@
 //! What is served: the tools, the instructions and the prompts.
 
 use hashpower_mcp::Network;
+use hashpower_mcp::config::ToolSet;
 use hashpower_mcp::mcp::{Prompt, Server};
 use hashpower_mcp::service::prompts;
 use hashpower_mcp::tools::{self, Effect, Tool};
@@ -30,6 +31,8 @@ A new requestId is a new order. If an operation awaits approval, tell the user t
 For more than the book can fill now, use work_order. Do not split an order to get around a limit. \
 stop_all cancels everything and blocks trading until the owner resumes.";
 
+const READING: &str = "Its owner lets this server only read. Start with get_limits and get_account.";
+
 const HYPERLIQUID: &str = "\n\n\
 With venue \"hyperliquid\", place_order, cancel_orders, close_position and set_tpsl trade its BTC perpetual, in a separate \
 account that get_limits shows. Size is quantityBtc, in bitcoin. Prices are base units ($97,000 is \"97000000000\"), in \
@@ -46,15 +49,18 @@ const EXIT_SAFELY: Prompt = Prompt {
 
 pub fn server(executor: &Executor) -> Server {
     let network = executor.network();
+    let guide = if executor.node.app().config.tool_set == ToolSet::Reader { READING } else { TRADING };
     let hyperliquid = if matches!(executor.home.link(), Ok(Some(_))) { HYPERLIQUID } else { "" };
     let instructions = format!(
-        "{} The wallet is {}, the default in every tool. {BRIEF}\n\n{TRADING}\n\n{UNITS}{hyperliquid}",
+        "{} The wallet is {}, the default in every tool. {BRIEF}\n\n{guide}\n\n{UNITS}{hyperliquid}",
         introduction(network),
         executor.wallet()
     );
     let tools =
         tools::without_builders().map(Tool::with_default_wallet).map(plan_ids::keeping_plans).chain(own_tools());
-    Server::new(network.server_name(), instructions, tools.collect()).with_prompt(EXIT_SAFELY)
+    Server::new(network.server_name(), instructions, tools.collect())
+        .with_prompt(EXIT_SAFELY)
+        .with_sets(super::tool_sets::is_in_set)
 }
 
 /// What is served when there is no key.
