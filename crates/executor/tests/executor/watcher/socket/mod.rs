@@ -78,8 +78,12 @@ impl Listener {
     fn arm(&self) {
         self.desk.await_watcher();
         let before = self.readings();
-        self.desk.client().ok("set_tpsl", stop_loss(PERPS, self.mark_moved_by(-200).get() / price(1).get()));
+        self.set_stop(-200);
         assert!(holds_within(SOONER_THAN_UNPROMPTED, || self.readings() > before), "a new stop prompted no reading");
+    }
+
+    fn set_stop(&self, bps: i64) {
+        self.desk.client().ok("set_tpsl", stop_loss(PERPS, self.mark_moved_by(bps).get() / price(1).get()));
     }
 
     fn mark_moved_by(&self, bps: i64) -> Price {

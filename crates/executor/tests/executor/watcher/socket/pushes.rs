@@ -3,7 +3,10 @@
 
 use std::net::TcpListener;
 
+use alloy_primitives::hex;
+use alloy_sol_types::SolCall;
 use hashpower_core::Timestamp;
+use hashpower_core::abi::IPerps::getQuantityAtPriceCall;
 use hashpower_sandbox::{Lag, Reorg};
 
 use super::*;
@@ -19,12 +22,30 @@ fn a_pushed_crossing_fires_the_stop_and_its_order_is_guessed() {
 }
 
 #[test]
+fn the_reading_that_fires_a_stop_has_listed_the_prices_whose_sizes_the_exit_asks_for() {
+    let desk = thin_desk();
+    let node = Proxy::to(desk.sandbox.url());
+    let home = desk.home();
+    node.hook(move |request| {
+        let has_fired = Journal::in_home(&home).events().iter().any(|event| event.kind == "trigger_fired");
+        let asks_for_sizes = request.body.to_string().contains(&hex::encode(getQuantityAtPriceCall::SELECTOR));
+        // An exit that needed a round to find the prices would never get past it.
+        if has_fired && request.is("eth_call") && !asks_for_sizes { None } else { request.forward() }
+    });
+    let urls = format!("{},{}", socket_url(&desk.sandbox), node.url);
+    let listener = Listener::spawn_with(desk, &urls, DEFAULT_PACE);
+    listener.await_state("live");
+    listener.set_stop(-200);
+    listener.cross_and_expect_close();
+}
+
+#[test]
 fn a_socket_alone_serves_the_reads_and_the_orders_too() {
     let desk = thin_desk();
     let url = socket_url(&desk.sandbox);
     let listener = Listener::spawn_with(desk, &url, DEFAULT_PACE);
     listener.await_state("live");
-    listener.desk.client().ok("set_tpsl", stop_loss(PERPS, listener.mark_moved_by(-200).get() / price(1).get()));
+    listener.set_stop(-200);
     listener.cross_and_expect_close();
     assert_eq!(listener.desk.asked(SOCKET_NODE, "eth_sendRawTransaction"), 1);
 }

@@ -16,7 +16,7 @@ fn armed_on_a_busy_market_it_takes_at_most_5000_requests_and_pushes_a_day() {
     // A hundred times as fast, it would pass a free plan's rate.
     desk.set_faults(READ_NODE, Faults { rate_limit: None, ..rationed() });
     desk.sandbox.set_flow(288).unwrap();
-    desk.client().ok("set_tpsl", stop_loss(PERPS, listener.mark_moved_by(-2_000).get() / price(1).get()));
+    listener.set_stop(-2_000);
     desk.let_watcher_act();
     let traffic = || [READ_NODE, SOCKET_NODE].map(|node| desk.sandbox.traffic(node).unwrap());
     let billed = || traffic().iter().map(|node| node.calls + node.pushes).sum::<u64>();
