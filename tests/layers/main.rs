@@ -32,7 +32,7 @@ const SERVER: [&str; 19] = [
     "http",
     "entry",
 ];
-const EXECUTOR: [&str; 14] = [
+const EXECUTOR: [&str; 15] = [
     "model",
     "home",
     "journal",
