@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hashpower_mcp::Context;
+use hashpower_mcp::{Context, Network};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::committing::Subject;
@@ -19,6 +19,8 @@ const GRACE: Duration = Duration::from_secs(5);
 const LAG_PATIENCE: Duration = Duration::from_secs(10);
 const LAG_PAUSE: Duration = Duration::from_millis(200);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+/// A little over one of Base's blocks. Asking for a receipt sooner after signing mostly wastes a request.
+const EARLIEST_RECEIPT: Duration = Duration::from_millis(250);
 const MAX_CANCEL_RETRIES: usize = 3;
 
 /// How one attempt at a later step ended.
@@ -116,6 +118,11 @@ impl Executor {
     /// Returns whether the chain has settled every transaction of the operation.
     async fn await_receipts(&self, cx: &Context, operation: &Operation) -> Result<bool> {
         let _awaiting = self.awaiting_receipts.read().await;
+        // A sandbox mines at once, and an exit spends requests rather than time.
+        let is_patient = operation.request.lane == Lane::Ordinary && self.network() != Network::Sandbox;
+        if let Some(newest) = operation.transactions.last().filter(|_| is_patient) {
+            sleep(EARLIEST_RECEIPT.saturating_sub(self.now().distance(newest.signed))).await;
+        }
         let transactions = || self.journal.operation(operation.id).map(|operation| operation.transactions);
         let none_pending = || Ok(transactions()?.iter().all(|it| it.state != TransactionState::Pending));
         let sender = self.sender.in_lane(operation.request.lane);

@@ -152,3 +152,18 @@ fn jobs_that_use_up_their_share_of_requests_stand_back_and_the_readings_keep_the
     let before = testnet.requests();
     assert!(holds_within(Duration::from_secs(24), || testnet.requests() >= before + 4));
 }
+
+#[test]
+fn no_receipt_is_asked_for_before_a_block_can_have_been_made() {
+    let (testnet, _) = Testnet::new();
+    let policy = testnet.home.path().join("policy.toml");
+    let text = std::fs::read_to_string(&policy).unwrap();
+    std::fs::write(policy, text.replace("\nconfirm = \"ask\"", "\nconfirm = \"never\"")).unwrap();
+    let mut client = Client::start(testnet.command());
+    client.ok("get_limits", json!({}));
+    let start = Instant::now();
+    client.begin("place_order", bid("patient"));
+    let has_asked = || testnet.proxy.seen().iter().any(|request| request["method"] == "eth_getTransactionReceipt");
+    eventually("it asks for the receipt", has_asked);
+    assert!(start.elapsed() >= Duration::from_millis(200));
+}

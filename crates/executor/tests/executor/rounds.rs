@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
 
 use alloy_consensus::{Transaction, TxEnvelope};
 use alloy_eips::Decodable2718;
@@ -9,7 +10,7 @@ use alloy_primitives::{U256, hex};
 use alloy_sol_types::SolCall;
 use hashpower_core::abi::IMulticall3::getBasefeeCall;
 use hashpower_core::{Action, Contracts, Market};
-use hashpower_sandbox::{Options, Origin, Reorg, Sandbox};
+use hashpower_sandbox::{Faults, Options, Origin, Reorg, Sandbox};
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -194,6 +195,41 @@ fn a_reorg_spoils_the_guess_and_not_the_cancel() {
     trader.client.ok("cancel_orders", json!({}));
     trader.client.ok("cancel_orders", json!({}));
     assert_eq!((trader.desk.resting(), trader.desk.reverts_from(1)), (vec![], 0));
+}
+
+#[test]
+fn a_late_node_that_runs_the_guess_on_an_old_block_does_not_spoil_a_close() {
+    let mut trader = Trader::new();
+    let before = format!("{:#x}", trader.desk.head());
+    trader.client.ok("place_order", order(PERPS, 1, 3_900, "GTC"));
+    trader.client.ok("place_order", at_market(PERPS, 3));
+    // The first run of the cancel, and every count of transactions, come from before the order.
+    let runs = AtomicUsize::new(0);
+    trader.desk.proxy.hook(move |request| {
+        let mut late = request.clone();
+        if request.is(NONCE) || (request.is(RUN) && runs.fetch_add(1, SeqCst) == 0) {
+            late.body["params"][1] = json!(before);
+        }
+        late.forward()
+    });
+    let mined = trader.desk.mined();
+    trader.client.ok("close_position", json!({}));
+    assert!(trader.desk.is_flat(PERPS) && trader.desk.orders().is_empty());
+    assert_eq!((trader.desk.mined() - mined, trader.desk.reverts_from(mined)), (2, 0));
+}
+
+#[test]
+fn an_order_fits_in_one_second_of_a_node_that_serves_five() {
+    let Trader { desk, .. } = Trader::new();
+    let mut trader = Trader::at(desk.through(&["rationed"]));
+    trader.client.ok("place_order", at_market(PERPS, 1));
+    // What was asked so far must have left the node's one-second window.
+    std::thread::sleep(Duration::from_millis(1_100));
+    trader.desk.set_faults("rationed", Faults { rate_limit: Some(5), ..Faults::default() });
+    let requests = |desk: &Desk| desk.sandbox.traffic("rationed").unwrap().requests;
+    let before = requests(&trader.desk);
+    trader.client.ok("place_order", at_market(PERPS, 1));
+    assert_eq!((requests(&trader.desk) - before, trader.desk.position(PERPS)), (5, 2));
 }
 
 #[test]
