@@ -12,7 +12,7 @@ import { asClient, startStdio } from "./hosts.mjs";
 import { rounds } from "./relay.mjs";
 import { printTable, progress } from "./report.mjs";
 import { DELAY_MS, timeCall } from "./tools.mjs";
-import { mean, median, memoryMiB, repeat } from "./usage.mjs";
+import { median, memoryMiB, repeat } from "./usage.mjs";
 
 /** @typedef {import("./market.mjs").Market} Market */
 /** @typedef {import("./relay.mjs").Exchange} Exchange */
@@ -98,12 +98,15 @@ async function measureOrders(journal, host, market, samples) {
     const sendAt = exchanges.findIndex(isSend);
     if (sendAt < 0) throw new Error("place_order sent nothing");
     const reads = exchanges.slice(0, sendAt);
-    return { ms, reads, sentMs: exchanges[sendAt].start - start, own: ownMs(start, [...reads, exchanges[sendAt]]) };
+    const own = ownMs(start, [...reads, exchanges[sendAt]]);
+    return { ms, reads, requests: exchanges.length, sentMs: exchanges[sendAt].start - start, own };
   });
   return {
     Journal: journal,
-    "Most rounds before sending": Math.max(...orders.map(({ reads }) => rounds(reads))),
-    Requests: mean(orders.map(({ reads }) => reads.length)),
+    "Rounds before sending": median(orders.map(({ reads }) => rounds(reads))),
+    "Most rounds": Math.max(...orders.map(({ reads }) => rounds(reads))),
+    "Requests in all": median(orders.map(({ requests }) => requests)),
+    "Most requests": Math.max(...orders.map(({ requests }) => requests)),
     "Own ms": median(orders.map(({ own }) => own)),
     "Sent after ms": median(orders.map(({ sentMs }) => sentMs)),
     "Answered after ms": median(orders.map(({ ms }) => ms)),
@@ -160,14 +163,12 @@ export async function executorChecks(market, { samples }) {
     printTable("Executor: `place_order`", rows);
 
     const { idleRate, memory, triggerMs } = await measureWatcher(home, host, market);
-    /** @param {"Most rounds before sending" | "Own ms"} column */
+    /** @param {"Rounds before sending" | "Most rounds" | "Requests in all" | "Own ms"} column */
     const worst = (column) => Math.max(...rows.map((row) => row[column]));
     return [
-      {
-        goal: "Executor: rounds of reads before an order is sent",
-        limit: 2,
-        measured: worst("Most rounds before sending"),
-      },
+      { goal: "Executor: rounds of reads before an order is sent", limit: 1, measured: worst("Rounds before sending") },
+      { goal: "Executor: the most rounds, as after a wrong guess", limit: 2, measured: worst("Most rounds") },
+      { goal: "Executor: requests for an order, with its receipt", limit: 5, measured: worst("Requests in all") },
       { goal: "Executor: own ms before an order is sent", limit: 20, measured: worst("Own ms") },
       { goal: "Watcher: ms from a price crossing to its order", limit: 2000, measured: triggerMs },
       { goal: "Watcher: requests a second while idle", limit: 1, measured: idleRate },
