@@ -78,6 +78,10 @@ async fn ten_seconds_of_calls_for_different_wallets_stay_within_the_subgraphs_li
             let trader = wallet(number);
             let resting = if number < 20 {
                 trade(&witness.sandbox, trader, [Market::Perps, front])
+            } else if number % 2 == 0 {
+                // A digest holds 1,000 orders, and the calls for even wallets name none.
+                witness.sandbox.deposit(trader, dollars(1_000)).unwrap();
+                OrderId::numbered(1)
             } else {
                 witness.sandbox.deposit(trader, dollars(1_000)).unwrap();
                 witness.sandbox.act(trader, &Action::Place(intent(front, 2_000, 1))).unwrap();
