@@ -16,7 +16,7 @@ mod standing;
 mod status;
 
 pub use self::directing::Trading;
-pub use self::exits::{close_at_once, lost_race};
+pub use self::exits::{as_one_batch, close_at_once, lost_race};
 pub use self::hedge::{BitcoinArguments, HedgeArguments, cushion, propose_hedge, sweeps as hedge_sweeps};
 pub use self::needs::{Needs, Proposed, plan_start};
 pub use self::order::{OrderTerms, propose_order};

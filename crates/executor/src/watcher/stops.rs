@@ -96,8 +96,8 @@ pub(super) fn guess_close(executor: &Executor, view: &View, market: Market) -> O
         Intent { market, price: view.price_bound(market, side, true)?, quantity, time_in_force: TimeInForce::Ioc };
     let in_the_way = |order: &&Order| order.market == market && trigger.keeps.is_zero();
     let cancels = plan::cancel(view.exchange().orders_of(view.wallet()).filter(in_the_way));
-    let steps = cancels.into_iter().chain([Action::Place(close)]).collect();
-    jobs::close_at_once(executor, view, Plan::of(steps)).ok()?.actions_from(0).into_iter().next()
+    let plan = Plan::of(cancels.into_iter().chain([Action::Place(close)]).collect());
+    jobs::as_one_batch(executor, view, &plan).ok()?.or_else(|| plan.actions_from(0).into_iter().next())
 }
 
 /// Brings the position down to what the fired leg leaves. It cancels only the orders that are in the way.

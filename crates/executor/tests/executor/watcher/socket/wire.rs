@@ -42,7 +42,9 @@ fn emit(url: &str, contract: Address, topics: &[B256]) {
     let pushes: String = topics.iter().rev().map(|topic| format!("7f{}", hex::encode(topic))).collect();
     rpc(url, "anvil_setCode", json!([contract, format!("0x{pushes}60006000a{}00", topics.len())]));
     let sender = rpc(url, "eth_accounts", json!([]))[0].clone();
-    rpc(url, "eth_sendTransaction", json!([{ "from": sender, "to": contract }]));
+    let hash = rpc(url, "eth_sendTransaction", json!([{ "from": sender, "to": contract }]));
+    // Until then, other code could take this one's place.
+    eventually("it is mined", || !rpc(url, "eth_getTransactionReceipt", json!([hash])).is_null());
 }
 
 #[tokio::test]
