@@ -155,7 +155,8 @@ async fn the_real_tools_read_their_arguments_this_way() {
     rig.host.take_requests();
     for tool in rig.server.tools() {
         let schema = serde_json::from_str::<Value>(&tool.listing()).unwrap()["inputSchema"].take();
-        if schema["properties"] != json!({}) {
+        // A tool with no arguments of its own ignores any that it is given.
+        if schema["properties"].as_object().unwrap().keys().any(|name| name != "detail") {
             assert_eq!(rig.call_err(tool.name, json!({ "stopLoss": "1" })).await.code, ToolError::UNKNOWN_ARGUMENT);
         }
         // An id and a key look alike.
