@@ -52,8 +52,7 @@ fn column(result: &Value, list: &str, key: &str) -> Vec<Value> {
 fn a_hedge_a_requote_and_an_exit_take_a_third_on_the_thin_and_the_large_market() {
     for origin in [Origin::Thin { seed: 3 }, Origin::Seeded { seed: 3, scale: 10 }] {
         let sandbox = Sandbox::start(Options { origin, frozen: true, ..Options::default() }).unwrap();
-        let desk = Desk::on(Arc::new(sandbox)).through(&["late"]);
-        desk.set_faults("late", Faults { lag: Some(Lag::Seconds(1)), log_range: Some(10), ..Faults::default() });
+        let desk = Desk::on(Arc::new(sandbox));
         let client = &mut desk.client();
         both(client, "get_limits", json!({}));
 
@@ -75,6 +74,19 @@ fn a_hedge_a_requote_and_an_exit_take_a_third_on_the_thin_and_the_large_market()
         let account = both(client, "get_account", json!({}));
         assert_a_third([&account, &sent(client, "close_position", "close", json!({}))]);
     }
+}
+
+#[test]
+fn on_the_thin_market_a_late_node_does_not_hide_that_a_plan_was_sent() {
+    let options = Options { origin: Origin::Thin { seed: 3 }, frozen: true, ..Options::default() };
+    let desk = Desk::on(Arc::new(Sandbox::start(options).unwrap())).through(&["late"]);
+    let mut client = desk.client();
+    let plan = client.ok("plan_hedge", briefly(json!({ "hashrate": "0.2 PH/s", "days": 50 })));
+    desk.set_faults("late", Faults { lag: Some(Lag::Seconds(1)), log_range: Some(10), ..Faults::default() });
+    let by_id = briefly(json!({ "planId": plan["planId"] }));
+    let hedge = client.ok("execute_hedge", by_id.clone());
+    assert_eq!(column(&hedge, "orders", "filledQuantity"), column(&plan, "legs", "quantity"));
+    assert_eq!((&client.error("execute_hedge", by_id)["code"], desk.mined()), (&json!("plan_stale"), 3));
 }
 
 #[test]
