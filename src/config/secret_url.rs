@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 use std::net::Ipv6Addr;
 
+use hashpower_core::compact::sort_by_key;
 use http::Uri;
 use percent_encoding::percent_decode_str;
 
@@ -51,7 +52,7 @@ impl SecretUrl {
             .collect();
         parts.retain(|part| part.len() >= SHORTEST_KEY && !self.origin.contains(part));
         // A short part may lie within a key, and taking it out first would leave the rest.
-        parts.sort_by_key(|part| Reverse(part.len()));
+        sort_by_key(&mut parts, |part| Reverse(part.len()));
         parts.iter().fold(text.to_owned(), |text, part| without(&text, part))
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use hashpower_core::compact::CollectTree;
 use http::{Response, StatusCode, header};
 use serde::Serialize;
 use serde_json::Value;
@@ -56,7 +57,7 @@ impl<'a> Health<'a> {
             docs_url: &config.docs_url,
             transport: "http",
             mcp: "/mcp",
-            tools: server.counts().collect(),
+            tools: server.counts().collect_tree(),
             deep: None,
         }
     }

@@ -1,5 +1,6 @@
 //! The OpenAPI document for `/api/v1`, from the same listings as `tools/list`.
 
+use hashpower_core::compact::CollectTree;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -22,7 +23,7 @@ pub(super) fn document(server: &Server) -> String {
     let paths: Map<String, Value> = listings
         .into_iter()
         .map(|tool| (format!("/api/v1/{}", tool.name), json!({ "post": operation(tool) })))
-        .collect();
+        .collect_tree();
     let text = json!({ "type": "string" });
     let error = json!({
         "type": "object",

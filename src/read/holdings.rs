@@ -6,6 +6,7 @@ use std::sync::Arc;
 use alloy_primitives::{Address, U256};
 use alloy_sol_types::SolCall;
 use hashpower_core::abi::{IFutures, IVault};
+use hashpower_core::compact::{CollectTree, sort_by_key};
 use hashpower_core::{Expiry, Market, Order, OrderId, Position, Price, Venue};
 
 use super::venue_views::{OrderIdsSlot, OrderSlot, PositionSlot, id_beside};
@@ -115,7 +116,7 @@ impl HoldingsReader {
             }
             (venue, guess)
         };
-        Self { wallet, wanted: venues.iter().copied().map(recall).collect() }
+        Self { wallet, wanted: venues.iter().copied().map(recall).collect_tree() }
     }
 
     /// Adds an order that may be resting, as a subgraph tells of. Its date is then read too.
@@ -194,7 +195,7 @@ impl Reader for HoldingsReader {
             return Ok(None);
         }
 
-        holdings.orders.sort_unstable_by_key(|order| (order.market, order.id));
+        sort_by_key(&mut holdings.orders, |order| (order.market, order.id));
         let balance = slots.balance.and_then(|slot| reply.get(slot).ok());
         for &venue in self.wanted.keys() {
             holdings.remember(cx, self.wallet, venue, balance, reply.head.number);
@@ -207,8 +208,8 @@ impl Wanted {
     fn of(holdings: &Holdings) -> Self {
         let markets = holdings.positions.keys().copied().chain(holdings.orders.iter().map(|order| order.market));
         Self {
-            expiries: markets.filter_map(Market::expiry).collect(),
-            orders: holdings.orders.iter().map(|order| order.id).collect(),
+            expiries: markets.filter_map(Market::expiry).collect_tree(),
+            orders: holdings.orders.iter().map(|order| order.id).collect_tree(),
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use alloy_primitives::{Address, I256};
 use alloy_sol_types::SolCall;
 use hashpower_core::abi::{IEngine, IFutures, IPerps, IVenue};
+use hashpower_core::compact::CollectTree;
 use hashpower_core::{Exchange, Expiry, Fees, Funding, MarkRange, Market, Price, Rules, Shocks, Usdc, Venue};
 
 use super::insurance::InsuranceSlots;
@@ -149,7 +150,7 @@ impl ParameterSlots {
             }),
             ranges: expiries
                 .map(|date| (date, batch.add(contracts.futures, IFutures::getMarkRangeCall::new((date.uint(),)))))
-                .collect(),
+                .collect_tree(),
         }
     }
 

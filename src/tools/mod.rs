@@ -18,6 +18,7 @@ mod schema;
 mod venues;
 
 use hashpower_core::Overflow;
+use hashpower_core::compact::sort_by_key;
 
 pub use account::statement;
 pub use brief::{Fields, omissions};
@@ -56,7 +57,7 @@ const ORIGINAL: [&str; 18] = [
 pub fn all() -> Vec<Tool> {
     let groups = [market::tools(), account::tools(), orders::tools(), funds::tools(), hedge::tools()];
     let mut tools: Vec<Tool> = groups.into_iter().flatten().collect();
-    tools.sort_by_key(|tool| ORIGINAL.iter().position(|name| *name == tool.name).unwrap_or(ORIGINAL.len()));
+    sort_by_key(&mut tools, |tool| ORIGINAL.iter().position(|name| *name == tool.name).unwrap_or(ORIGINAL.len()));
     tools
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use alloy_primitives::Address;
+use hashpower_core::compact::CollectTree;
 use hashpower_core::plan::Scope;
 use hashpower_core::preview::MarketName;
 use hashpower_core::{Exchange, Order, OrderId, Price, Quantity, Venue};
@@ -70,7 +71,7 @@ impl CancelArgs {
                 .copied()
                 .collect());
         };
-        let ids: BTreeSet<OrderId> = ids.iter().copied().map(OrderId::from).collect();
+        let ids: BTreeSet<OrderId> = ids.iter().copied().map(OrderId::from).collect_tree();
         let found = ids.iter().map(|id| find_order(&portfolio.exchange, portfolio.wallet, scope, *id).transpose());
         let orders: Vec<Order> = found.flatten().collect::<ToolResult<_>>()?;
         if orders.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hashpower_core::compact::CollectTree;
 use hashpower_core::preview::Proposal;
 use hashpower_core::{Action, Market, Order, OrderId, Price, Reduction, Side, TimeInForce, Usdc, Venue, plan};
 use schemars::JsonSchema;
@@ -115,7 +116,7 @@ impl OrderArgs {
 
     /// The books whose best prices the orders depend on.
     pub fn quoted_markets(&self) -> BTreeSet<Market> {
-        self.new_orders().into_iter().flatten().filter(NewOrder::needs_quote).map(|order| order.market).collect()
+        self.new_orders().into_iter().flatten().filter(NewOrder::needs_quote).map(|order| order.market).collect_tree()
     }
 
     /// The best prices of [`Self::quoted_markets`].
@@ -124,7 +125,7 @@ impl OrderArgs {
             let book = portfolio.exchange.book(market);
             (market, Quote { bid: book.best(Side::Buy), ask: book.best(Side::Sell) })
         };
-        self.quoted_markets().into_iter().map(with_quote).collect()
+        self.quoted_markets().into_iter().map(with_quote).collect_tree()
     }
 
     /// The action of [`Self::proposal`], unless a book is far from the mark. It reads the best prices that `quotes` lacks.

@@ -27,13 +27,14 @@
 //! # Ok::<(), Revert>(())
 //! ```
 
-#![warn(missing_docs)]
+#![warn(missing_docs, clippy::disallowed_methods)]
 
 pub mod abi;
 mod account;
 mod action;
 mod book;
 mod calldata;
+pub mod compact;
 mod contracts;
 pub mod decimal;
 mod event;

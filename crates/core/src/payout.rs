@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 
 use alloy_primitives::Address;
 
+use crate::compact::sort;
 use crate::{Action, Event, Exchange, Expiry, INSURANCE_FUND, Market, Overflow, Revert, Shortfall, Usdc, Venue, gas};
 
 /// What would become of a gain if it were realised now.
@@ -117,7 +118,7 @@ impl Exchange {
                 }
             }
         }
-        losers.sort();
+        sort(&mut losers);
         Ok(losers.into_iter().map(|(_, wallet, expiry)| (wallet, expiry)).collect())
     }
 }

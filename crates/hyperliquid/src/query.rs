@@ -1,5 +1,6 @@
 //! A request to `/info` that knows how to read its reply, and a history read in pages.
 
+use hashpower_core::compact::sort_by_key;
 use serde::Deserialize;
 
 use crate::units::Millis;
@@ -100,7 +101,7 @@ impl<T: for<'de> Deserialize<'de>> Pages<T> {
         let time_of = self.source.time_of;
         let is_full = page.len() >= self.source.page_size;
         page.retain(|item| (from..=self.to).contains(&time_of(item)));
-        page.sort_by_key(time_of);
+        sort_by_key(&mut page, time_of);
         match page.last().map(time_of) {
             _ if !is_full => {}
             // A full page may end part of the way through a millisecond, so the next one reads all of that again.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_sol_types::SolCall;
 use hashpower_core::abi::{IFutures, IPerps};
+use hashpower_core::compact::CollectTree;
 use hashpower_core::{Market, Price, Quantity, Side};
 
 use super::prices::{Prices, PricesSlot};
@@ -70,7 +71,7 @@ impl BookSlots {
                     batch.add(venue, IFutures::getQuantityAtPriceCall::new((expiry.uint(), price.uint(), is_bid))),
                 ),
             };
-            likely_prices(side, known, depth).into_iter().map(|price| (price, plan(price))).collect()
+            likely_prices(side, known, depth).into_iter().map(|price| (price, plan(price))).collect_tree()
         };
         Self {
             prices,
@@ -116,7 +117,7 @@ fn likely_prices(side: Side, known: &[Price], depth: usize) -> BTreeSet<Price> {
     // A glance at the top is taken of many books at once, so it hedges against less movement.
     let (spare_levels, inside, spare_ticks) =
         if depth == 1 { (1, GLANCE_TICKS, GLANCE_TICKS * 2) } else { (SPARE_LEVELS, TICKS_INSIDE, SPARE_TICKS) };
-    let mut prices: BTreeSet<Price> = known.iter().take(depth + spare_levels).copied().collect();
+    let mut prices: BTreeSet<Price> = known.iter().take(depth + spare_levels).copied().collect_tree();
     let outward = if side == Side::Buy { -i128::from(Price::TICK.get()) } else { i128::from(Price::TICK.get()) };
     let tick = |steps: i128| Price::try_from(i128::from(*best).checked_add(steps * outward)?).ok();
     // No tick beyond the last spare level can be among the best.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use futures_util::future::join;
+use hashpower_core::compact::CollectTree;
 use hashpower_core::{Side, Venue};
 
 use super::hints::Hints;
@@ -57,7 +58,7 @@ impl Request {
     fn queued_sides(&self, holdings: &Holdings) -> BTreeSet<RestingSide> {
         let held = holdings.positions.iter().map(|(market, position)| (*market, position.quantity.side()));
         let closed = held.filter(|(market, _)| self.held_queues && self.closed_scopes().any(|it| it.covers(*market)));
-        Queues::wanted_by(&self.sweeps).into_keys().chain(closed).collect()
+        Queues::wanted_by(&self.sweeps).into_keys().chain(closed).collect_tree()
     }
 
     async fn assemble(&self, cx: &Context, reading: Reading, queues: &Queues) -> ToolResult<Portfolio> {
@@ -104,7 +105,7 @@ impl Request {
             doubts,
             has_expired_orders: true,
             has_all_holders: true,
-            first_unread: books.iter().flat_map(first_unread).collect(),
+            first_unread: books.iter().flat_map(first_unread).collect_tree(),
             others_read: BTreeSet::new(),
         })
     }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::Address;
+use hashpower_core::compact::CollectTree;
 use hashpower_core::{Action, Event, Execution, Expiry, Market, Overflow, Usdc, Wide};
 
 use super::Portfolio;
@@ -65,7 +66,7 @@ impl Portfolio {
         });
         self.has_all_holders &= holders.len() <= MAX_HOLDERS;
         let largest = holders.into_iter().take(MAX_HOLDERS).map(|(holder, expiry)| (holder, Market::Futures(expiry)));
-        self.load_others(cx, largest.collect()).await.map(drop)
+        self.load_others(cx, largest.collect_tree()).await.map(drop)
     }
 
     /// Whether what the wallet is paid in `execution` rests on a maker whose account was not read.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use alloy_primitives::{Address, B256, FixedBytes};
+use hashpower_core::compact::CollectTree;
 use hashpower_core::{Exchange, Market, Order, OrderId, Quantity, Side, Usdc};
 
 use super::own_place::{OwnOrders, OwnPlaces, is_whole_queue};
@@ -77,7 +78,7 @@ impl LevelLoader<'_> {
 
     /// Whether every id is distinct, and not yet on a book.
     fn is_new(&self, queue: &[Order]) -> bool {
-        let ids: BTreeSet<OrderId> = queue.iter().map(|order| order.id).collect();
+        let ids: BTreeSet<OrderId> = queue.iter().map(|order| order.id).collect_tree();
         ids.len() == queue.len() && queue.iter().all(|it| self.exchange.order(it.market.venue(), it.id).is_none())
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use hashpower_core::compact::CollectTree;
 use hashpower_core::{Exchange, Market, Quantity, Schedule, Venue};
 
 use super::hints::Hints;
@@ -86,7 +87,7 @@ impl PortfolioReader {
             _ => None,
         });
         let markets: BTreeSet<Market> =
-            self.listed.0.iter().copied().map(Market::Futures).chain(named).chain([Market::Perps]).collect();
+            self.listed.0.iter().copied().map(Market::Futures).chain(named).chain([Market::Perps]).collect_tree();
         self.books.retain(|market, _| markets.contains(market));
         for market in markets {
             self.probe(cx, market);
@@ -132,14 +133,14 @@ impl Reader for PortfolioReader {
 
     fn plan(&self, cx: &Context, batch: &mut Batch) -> PortfolioSlots {
         let held = self.holdings.iter().flat_map(HoldingsReader::expiries);
-        let expiries: BTreeSet<_> = self.listed.0.iter().copied().chain(held).collect();
+        let expiries: BTreeSet<_> = self.listed.0.iter().copied().chain(held).collect_tree();
         PortfolioSlots {
             conditions: self.conditions.plan(cx, batch),
             dates: Listed::plan(cx, batch),
             parameters: ParameterSlots::plan(cx, batch, expiries.into_iter()),
             wallet: self.request.wallet.map(|wallet| WalletSlots::plan(cx, batch, wallet)),
             holdings: self.holdings.plan(cx, batch),
-            books: self.books.iter().map(|(market, probe)| (*market, probe.plan(cx, batch))).collect(),
+            books: self.books.iter().map(|(market, probe)| (*market, probe.plan(cx, batch))).collect_tree(),
         }
     }
 

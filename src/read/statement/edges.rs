@@ -1,5 +1,6 @@
 //! Valuing the account at the period's two ends, once everything is posted, and judging what each source knew.
 
+use hashpower_core::compact::CollectTree;
 use hashpower_core::statement::{Coverage, PastPrices, Place, Standing, Statement};
 use hashpower_core::{Market, Timestamp, Usdc, Venue};
 
@@ -46,7 +47,7 @@ impl Closing<'_> {
         let cash = latest_cash(cx, outlines, scan, &mut holes).await?;
         let covered = Coverage {
             vault: holes.has_period(Source::Vault),
-            venues: Venue::ALL.into_iter().filter(|venue| holes.has_period((*venue).into())).collect(),
+            venues: Venue::ALL.into_iter().filter(|venue| holes.has_period((*venue).into())).collect_tree(),
         };
 
         let known = holes.clone();

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use alloy_primitives::Address;
 use futures_util::future::join_all;
 use hashpower_core::Venue;
+use hashpower_core::compact::sort_by_key;
 use hashpower_core::statement::{Books, Cash, Place, Record};
 
 use super::layout::Layout;
@@ -182,7 +183,7 @@ impl Scan {
             let ready = list.waiting.partition_point(|record| unread.is_none_or(|unread| record.place < unread));
             records.extend(list.waiting.drain(..ready));
         }
-        records.sort_by_key(|record| record.place);
+        sort_by_key(&mut records, |record| record.place);
         let terms = &mut self.layout.terms;
         terms.vault_through =
             self.heads.get(&Source::Vault).map_or(u64::MAX, |head| head.number).min(terms.vault_through);

@@ -1,6 +1,7 @@
 //! A wallet's fills and vault transfers since a block, for a program whose node refuses log queries.
 
 use alloy_primitives::{Address, B256, Bytes};
+use hashpower_core::compact::sort_by_key;
 use hashpower_core::{Expiry, Market, OrderId, Price, Quantity, Timestamp, Usdc, Venue};
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer};
@@ -174,7 +175,7 @@ pub async fn transfers_since(cx: &Context, wallet: Address, after_block: u64) ->
     let mut rows: Vec<_> = deposits.rows.into_iter().map(|row| transfer(row, true)).collect();
     rows.extend(withdrawals.rows.into_iter().map(|row| transfer(row, false)));
     rows.retain(|row| row.block_number <= complete_to);
-    rows.sort_by_key(|row| (row.block_number, row.log_index));
+    sort_by_key(&mut rows, |row| (row.block_number, row.log_index));
     Ok(Since { rows, complete_to, indexed })
 }
 
@@ -231,7 +232,7 @@ impl List<'_> {
             let cause = format!("The {} subgraph reports indexing errors, so it may lack rows.", self.subgraph.name());
             return Err(ToolError::new(ToolError::SUBGRAPH_UNAVAILABLE, cause, "Retry later.").retryable());
         }
-        rows.sort_by_key(|row| (row.block_number, row.log_index));
+        sort_by_key(&mut rows, |row| (row.block_number, row.log_index));
         let complete_to = match rows.last().filter(|_| rows.len() >= MAX_ROWS) {
             Some(last) => last.block_number.saturating_sub(1),
             None => indexed.number.max(after_block),

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use alloy_primitives::Address;
+use hashpower_core::compact::sort_by_key;
 use hashpower_core::{Expiry, Quantity};
 use serde::Deserialize;
 
@@ -32,6 +33,6 @@ pub(crate) async fn holders(cx: &Context, expiries: &[Expiry]) -> ToolResult<Vec
     query.list("sessions", SESSIONS, Sort::Descending("maxQuantity"), MAX_ROWS, open, fields);
     let sharing = if cx.is_busy(Subgraph::Futures) { Sharing::Lasting } else { Sharing::Fresh };
     let mut rows = query.send::<Data>(cx, Subgraph::Futures, sharing).await?.sessions;
-    rows.sort_by_key(|row| Reverse(row.net_quantity.abs()));
+    sort_by_key(&mut rows, |row| Reverse(row.net_quantity.abs()));
     Ok(rows.into_iter().map(|row| (row.user.id, row.expiration_at)).collect())
 }

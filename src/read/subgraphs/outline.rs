@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use alloy_primitives::{Address, I256};
+use hashpower_core::compact::CollectTree;
 use hashpower_core::statement::Period;
 use hashpower_core::{Expiry, Market, Price, Timestamp, Usdc, Venue};
 use serde::Deserialize;
@@ -133,7 +134,7 @@ impl VenueOutline {
 
     pub(crate) fn settled_before(&self, time: Timestamp) -> BTreeMap<Expiry, Price> {
         let recorded = self.settled.iter().flatten().filter(|row| row.settled_at < time);
-        recorded.map(|row| (row.expiration_at, row.settlement_price)).collect()
+        recorded.map(|row| (row.expiration_at, row.settlement_price)).collect_tree()
     }
 
     pub(crate) fn has_drift(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use alloy_primitives::Address;
+use hashpower_core::compact::sort_by;
 use hashpower_core::{Market, Order, OrderId, Price, Quantity, Side, Venue};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -71,7 +72,7 @@ impl Queue {
             quantity: quantity.on(side),
         };
         let mut orders: Vec<_> = rows.into_iter().filter(|row| Some(row.price) != cut_level).map(order).collect();
-        orders.sort_unstable_by(|a, b| {
+        sort_by(&mut orders, |a, b| {
             let by_price = if side == Side::Buy { b.price.cmp(&a.price) } else { a.price.cmp(&b.price) };
             by_price.then(a.id.cmp(&b.id))
         });

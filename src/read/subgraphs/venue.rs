@@ -1,6 +1,7 @@
 //! A venue's subgraph: price levels, the tape, funding, expiries and totals, in one request.
 
 use alloy_primitives::{Address, Bytes};
+use hashpower_core::compact::CollectTree;
 use hashpower_core::{Expiry, Market, OrderId, Price, Quantity, Timestamp, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -84,7 +85,7 @@ impl TradeRow {
     /// The wallet's own orders that traded, ascending. Only a wallet's rows have them.
     pub fn order_ids(&self) -> Vec<OrderId> {
         let orders = self.order.iter().chain(self.fills.iter().map(|fill| &fill.order));
-        orders.map(|order| order.id).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        orders.map(|order| order.id).collect_tree::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
     pub fn has_all_order_ids(&self) -> bool {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use alloy_primitives::Address;
 use futures_util::future::{join_all, try_join_all};
+use hashpower_core::compact::sort_by_key;
 use hashpower_core::preview::MarketName;
 use hashpower_core::{DAY, OrderId, Quantity, Timestamp, Usdc, Venue};
 use schemars::JsonSchema;
@@ -51,7 +52,7 @@ pub(super) async fn newest(cx: &Context, asked: Vec<Liquidations>, head: Head) -
         Freshness::new(cx, venue, Some(head), Some(rows.indexed));
         all.extend(of_venue(venue, rows));
     }
-    all.sort_by_key(|liquidation| (Reverse(liquidation.timestamp), liquidation.order_id));
+    sort_by_key(&mut all, |liquidation| (Reverse(liquidation.timestamp), liquidation.order_id));
     all.truncate(MAX_LISTED);
     Some(all)
 }

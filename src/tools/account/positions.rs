@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use hashpower_core::compact::sort_by_key;
 use hashpower_core::{Expiry, Market, Order, OrderId, Position, Price, Quantity, Side, Timestamp, Usdc, Venue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -142,7 +143,7 @@ impl Held {
         let known: HashMap<_, _> = rows.iter().flat_map(|rows| &rows.orders).map(|row| (row.id, row)).collect();
         let mut open_orders: Vec<_> =
             orders().map(|order| OpenOrder::new(order, known.get(&order.id).copied())).collect();
-        open_orders.sort_unstable_by_key(|order| std::cmp::Reverse(order.id));
+        sort_by_key(&mut open_orders, |order| std::cmp::Reverse(order.id));
 
         let mut open_positions = Vec::new();
         for (&market, position) in holdings.positions.iter().filter(|(market, _)| market.venue() == venue) {
@@ -153,7 +154,7 @@ impl Held {
             let settlement_price = market.expiry().and_then(|expiry| holdings.settlement_prices.get(&expiry).copied());
             open_positions.push(OpenPosition::new(market, position, session, settlement_price)?);
         }
-        open_positions.sort_by_key(|position| std::cmp::Reverse(position.last_trade_at.unwrap_or(head.time)));
+        sort_by_key(&mut open_positions, |position| std::cmp::Reverse(position.last_trade_at.unwrap_or(head.time)));
 
         let tools = WriteTools::of(cx);
         let has_passed = |expiry: &Expiry| expiry.has_passed(head.time);

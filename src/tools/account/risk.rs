@@ -1,6 +1,7 @@
 //! The part of an account that needs a price: its margins, and how they move with the index.
 
 use alloy_primitives::Address;
+use hashpower_core::compact::sort;
 use hashpower_core::{BPS, Exchange, Price, Revert, Usdc, Wide};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -69,7 +70,7 @@ fn margin_curve(exchange: &Exchange, wallet: Address, summary: &MarginSummary) -
     let grid = (0..=CURVE_STEPS).map(|step| Price::new(low + (high - low) * step / CURVE_STEPS));
     let mut prices: Vec<Price> = grid.chain([index]).chain(below).chain(above).collect();
     prices.iter_mut().for_each(|price| *price = price.nearest_tick().clamp(Price::TICK, Price::MAX));
-    prices.sort_unstable();
+    sort(&mut prices);
     prices.dedup();
     let point = |price| {
         let margins = exchange.at_index(price)?.margins(wallet)?;

@@ -1,5 +1,6 @@
 //! Profit with and without the hedge, at a range of hashprices.
 
+use hashpower_core::compact::sort;
 use hashpower_core::hedge::{Forecast, Ratio, Scenario};
 use hashpower_core::{Price, Revert};
 use schemars::JsonSchema;
@@ -54,7 +55,7 @@ impl Payoff {
         let rise = planned.plan.collateral.rise;
         let mut moves = MOVES.map(Ratio::percent).to_vec();
         moves.extend([rise, rise.checked_add(PAST_THE_RISE)?]);
-        moves.sort_unstable();
+        sort(&mut moves);
         moves.dedup();
         let row = |change, hashprice| PayoffRow::new(question, planned, backing, change, hashprice);
         let is_forecast = question.difficulty_growth.is_some() || forecast.halving_before(period.end()).is_some();

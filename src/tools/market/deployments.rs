@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hashpower_core::compact::CollectTree;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -75,7 +76,7 @@ async fn get_deployments(cx: &Context, _: NoArgs) -> ToolResult<Deployments> {
         environment: Environment {
             chain_id: config.network.chain_id(),
             network: config.network.chain_name(),
-            contracts: contracts.map(|(name, address)| (name, address.to_string())).collect(),
+            contracts: contracts.map(|(name, address)| (name, address.to_string())).collect_tree(),
             subgraphs: Subgraph::ALL.map(subgraph).into(),
         },
     })

@@ -1,6 +1,7 @@
 //! The file that Safe's Transaction Builder imports.
 
 use alloy_primitives::{Address, keccak256};
+use hashpower_core::compact::sort;
 use serde_json::{Value, json};
 
 use crate::Context;
@@ -32,7 +33,7 @@ fn checksummed_text(value: &Value) -> String {
         Value::Array(items) => format!("[{}]", items.iter().map(checksummed_text).collect::<Vec<_>>().join(",")),
         Value::Object(object) => {
             let mut keys: Vec<&String> = object.keys().collect();
-            keys.sort_unstable();
+            sort(&mut keys);
             let values: String =
                 keys.iter().filter_map(|key| object.get(*key)).map(|value| checksummed_text(value) + ",").collect();
             format!("{{{}{values}}}", json!(keys))

@@ -4,6 +4,7 @@ use alloy_primitives::{Address, I256};
 use serde::{Deserialize, Serialize};
 
 use super::{Exchange, Vault};
+use crate::compact::sort_by_key;
 use crate::{
     Account, Book, Caps, Contracts, Expiry, Fees, Funding, Margins, MarkRange, Market, Oracle, Order, Overflow,
     Position, Price, Rules, Schedule, Shocks, Timestamp, Usdc,
@@ -130,7 +131,7 @@ impl TryFrom<Saved> for Exchange {
             orders.extend(saved.orders);
         }
         // Ids rise with time, so this is each level's queue.
-        orders.sort_by_key(|order| order.id);
+        sort_by_key(&mut orders, |order| order.id);
         for order in orders {
             exchange.books.entry(order.market).or_default().push(&order)?;
             exchange.venue_mut(order.market.venue()).orders.insert(order.id, order);

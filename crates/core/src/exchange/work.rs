@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::compact::CollectTree;
 use crate::{Action, Event, Venue};
 
 /// A first trade's price was measured with about this many makers, so only further ones add to it.
@@ -91,7 +92,8 @@ impl Work {
         });
         let cancels = events.iter().filter(|event| matches!(event, Event::OrderCancelled { .. })).count() as u64;
         let makers =
-            events.iter().filter_map(Event::as_match).map(|trade| trade.maker).collect::<BTreeSet<_>>().len() as u64;
+            events.iter().filter_map(Event::as_match).map(|trade| trade.maker).collect_tree::<BTreeSet<_>>().len()
+                as u64;
         base_gas
             + logged.sum::<u64>()
             + if makers > 0 { prices.first_trade } else { 0 }

@@ -5,6 +5,7 @@
 use alloy_primitives::Address;
 
 use super::distance::{is_nearer, liquidation_distance_bps};
+use crate::compact::sort;
 use crate::{Exchange, Expiry, Market, Revert, Timestamp};
 
 /// An account just after an expiry, if the price stays where it is.
@@ -29,7 +30,7 @@ pub fn nearest_after_expiry(
     if expiring.is_empty() {
         return Ok(None);
     }
-    expiring.sort_unstable();
+    sort(&mut expiring);
     let mut least = liquidation_distance_bps(exchange, wallet)?;
     let mut nearest = None;
     let mut state = exchange.clone();

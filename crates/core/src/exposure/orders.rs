@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use alloy_primitives::Address;
 
 use super::measures::{after, fillable_orders};
+use crate::compact::sort_by_key;
 use crate::plan::{self, Change};
 use crate::{Action, Exchange, Intent, Order, Overflow, Quantity, Revert, Side, TimeInForce, Venue};
 
@@ -57,7 +58,7 @@ pub fn trim_reduce_only(
         let resting = fillable_orders(exchange, wallet).map(|order| (Intent::from(*order), Some(order)));
         let mut queue: Vec<_> = resting.chain(coming.iter().map(|intent| (*intent, None))).collect();
         queue.retain(|(intent, _)| intent.market == market && intent.quantity.side() == side);
-        queue.sort_by_key(|(intent, _)| {
+        sort_by_key(&mut queue, |(intent, _)| {
             let price = i128::from(intent.price.get());
             (intent.time_in_force == TimeInForce::Gtc, if side == Side::Buy { -price } else { price })
         });

@@ -1,6 +1,7 @@
 //! A miner earns a month's average hashprice, but a future settles on one reading. This measures the gap.
 
 use super::measures::Ratio;
+use crate::compact::sort_by_key;
 use crate::{DAY, Overflow, Price, Schedule, Timestamp, Wide};
 
 /// Fewer days than this say nothing about a month.
@@ -43,7 +44,7 @@ impl BasisRisk {
     /// Measures every window of unbroken days, or returns `None` if there is not a week of them.
     pub fn measure(history: &[DailyPrice]) -> Result<Option<Self>, Overflow> {
         let mut days = history.to_vec();
-        days.sort_unstable_by_key(|day| day.start);
+        sort_by_key(&mut days, |day| day.start);
         let runs = || days.chunk_by(|earlier, later| later.start.seconds_since(earlier.start) == DAY);
         let length = runs().map(<[_]>::len).max().unwrap_or(0).min(Schedule::INTERVAL_DAYS.into());
         let window_days = length as u64;

@@ -9,6 +9,7 @@ use super::measures::{HashDays, Ratio};
 use super::period::{CalendarMonth, Period};
 use super::stand_in::bitcoin_rise_to_survive;
 use super::tranche::Tranche;
+use crate::compact::sort_by_key;
 use crate::{Overflow, Price, Timestamp, Wide};
 
 /// The coins to be short, day by day. It fixes their price in dollars, and nothing about how many are mined.
@@ -64,7 +65,7 @@ impl BitcoinLeg {
         for tranche in sold {
             take_off_nearest_days(tranche, &mut open_days)?;
         }
-        open_days.sort_unstable_by_key(|open| open.day.start);
+        sort_by_key(&mut open_days, |open| open.day.start);
         let coins_of = |open: &OpenDay| Ok((open.day, forecast.coins(open.open, open.hashprice)?));
         Ok(Self {
             expected: expected.get()?,
@@ -112,7 +113,7 @@ impl BitcoinLeg {
 
 /// A contract is worth what is mined around the time that it ends, which matters most across a halving.
 fn take_off_nearest_days(tranche: &Tranche, days: &mut [OpenDay]) -> Result<(), Overflow> {
-    days.sort_by_key(|open| open.day.middle().get().abs_diff(tranche.ends.get()));
+    sort_by_key(days, |open| open.day.middle().get().abs_diff(tranche.ends.get()));
     let mut left = HashDays::of_contracts(tranche.contracts.max(0))?;
     for day in days {
         let taken = day.open.min(left);

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_primitives::B256;
 
+use crate::compact::{CollectTree, sort_by_key};
 use crate::{Account, Expiry, Market, Overflow, Quantity, Timestamp, Usdc, Wide};
 
 /// What one transaction did to a wallet's position in one expiry. A flip from long to short, or back, is two of these.
@@ -49,7 +50,7 @@ impl Carried {
     /// opening on, through every roll that led to it, has an unknown result.
     pub fn from_history(changes: &[PositionChange], account: &Account) -> Result<Self, Overflow> {
         let mut changes = changes.to_vec();
-        changes.sort_by_key(|change| (change.block, change.transaction, change.expiry));
+        sort_by_key(&mut changes, |change| (change.block, change.transaction, change.expiry));
         let mut replay = Replay::default();
         for block in changes.chunk_by(|a, b| a.block == b.block) {
             let mut transactions: Vec<_> = block.chunk_by(|a, b| a.transaction == b.transaction).collect();
@@ -64,7 +65,7 @@ impl Carried {
             Some((expiry, replayed.and_then(|held| held.carried)))
         });
         let ended = changes.iter().filter(|change| !change.is_trade && change.quantity > Quantity::ZERO);
-        Ok(Self { results: results.collect(), ended: ended.map(|change| change.expiry).collect() })
+        Ok(Self { results: results.collect_tree(), ended: ended.map(|change| change.expiry).collect() })
     }
 
     /// The latest expiry that has passed by `now` with the wallet short, whether or not it has been settled.

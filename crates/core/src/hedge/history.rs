@@ -4,6 +4,7 @@
 //! frequencies in the past, not probabilities. `hashpower-sandbox backtest` prints the table for any daily file.
 
 use super::measures::{MILLION, Ratio};
+use crate::compact::sort_by_key;
 use crate::{DAY, Overflow, Wide};
 
 /// Whose daily figures the table summarises.
@@ -78,7 +79,7 @@ pub fn liquidated_share(short: &[Held], fatal_rise: Ratio, maintenance: Ratio) -
         return Ok(Ratio::WHOLE);
     }
     let mut parts = short.to_vec();
-    parts.sort_unstable_by_key(|part| part.seconds);
+    sort_by_key(&mut parts, |part| part.seconds);
     // Amounts are in millionths of what one contract is worth today.
     let loss_and_margin = |rise: Wide| (rise + MILLION) * (Wide::of(maintenance) + MILLION) / MILLION - MILLION;
     let mut open: Wide = parts.iter().map(|part| Wide::of(part.contracts)).sum();

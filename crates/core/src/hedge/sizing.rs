@@ -13,6 +13,7 @@ use super::request::{Extension, Request};
 use super::roll::Roll;
 use super::strip::{Month, Spread, Strip};
 use super::tranche::{Tranche, holding_times};
+use crate::compact::CollectTree;
 use crate::search::last_passing;
 use crate::{Exchange, Market, Overflow, Price, Revert, Side, TimeInForce, Usdc, Venue, Wide};
 
@@ -63,7 +64,13 @@ impl Draft {
 impl<'a> Sizer<'a> {
     pub fn new(exchange: &'a Exchange, wallet: Address, request: &'a Request) -> Result<Self, Revert> {
         let quote = |market| Ok((market, Quote::read(exchange, wallet, market, Side::Sell, request.slippage_bps)?));
-        let quotes = exchange.open_markets().into_iter().map(quote).collect::<Result<_, Revert>>()?;
+        let quotes = exchange
+            .open_markets()
+            .into_iter()
+            .map(quote)
+            .collect::<Result<Vec<_>, Revert>>()?
+            .into_iter()
+            .collect_tree();
         Ok(Self { exchange, wallet, request, strip: Strip::new(exchange, wallet, request)?, quotes })
     }
 
@@ -109,7 +116,7 @@ impl<'a> Sizer<'a> {
     fn sell_into_books(&self, draft: &mut Draft) {
         let rests = self.request.time_in_force == TimeInForce::Gtc;
         let left_by_roll = |(market, quote): (&Market, &Quote)| (*market, quote.depth - draft.rolled_into(*market));
-        let mut depths: BTreeMap<Market, i128> = self.quotes.iter().map(left_by_roll).collect();
+        let mut depths: BTreeMap<Market, i128> = self.quotes.iter().map(left_by_roll).collect_tree();
         let mut take = |market: Option<Market>, wanted: i128| match market.and_then(|market| depths.get_mut(&market)) {
             None => 0,
             Some(_) if rests => wanted,

@@ -8,6 +8,7 @@ use super::measures::{HashDays, apportion};
 use super::payoff::Short;
 use super::period::Period;
 use super::request::{Extension, Request};
+use crate::compact::sort_by_key;
 use crate::{DAY, Exchange, Expiry, Market, Overflow, Usdc, Wide};
 
 /// The days given to one expiry, and their hedge in whole contracts.
@@ -192,7 +193,7 @@ impl Strip {
             let surplus = month.expiry.map(|expiry| Holding { market: Market::Futures(expiry), contracts });
             surpluses.extend(surplus.filter(|_| contracts > 0));
         }
-        surpluses.sort_unstable_by_key(|surplus| surplus.market);
+        sort_by_key(&mut surpluses, |surplus| surplus.market);
 
         let mut spread = Spread { months, spare: Vec::new(), moves: Vec::new() };
         let mut long = self.pooled.iter().fold(0_i128, |long, pooled| long.saturating_sub(pooled.contracts.min(0)));

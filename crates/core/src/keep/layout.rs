@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::calendar::Calendar;
 use super::record::Record;
 use super::terms::{Terms, not_begun};
+use crate::compact::sort_by_key;
 use crate::hedge::{HashDays, Period};
 use crate::{DAY, Exchange, Expiry, Market, Overflow, Revert, Timestamp, Wide};
 
@@ -96,7 +97,7 @@ impl Layout {
                 layout.spread_stack(exchange, expiry, surplus)?;
             }
         }
-        layout.moves.sort_by_key(|due| due.from);
+        sort_by_key(&mut layout.moves, |due| due.from);
         layout.spread_perpetual(terms, record.short_in(Market::Perps)?, now)?;
         layout.excess.retain(|_, size| *size > HashDays::ZERO);
 

@@ -4,6 +4,7 @@ use alloy_primitives::Address;
 
 use super::sizing::trial_of;
 use super::{cancel, crosses, deposit_needed, largest_quantity};
+use crate::compact::sort;
 use crate::gas::{self, Split};
 use crate::{
     Action, BPS, Exchange, Execution, Intent, Market, Order, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue,
@@ -111,7 +112,7 @@ pub fn close(
     }
     let mut blocked_by = None;
     // Losses go first, since they fill the fund that pays the gains.
-    matured.sort_unstable();
+    sort(&mut matured);
     for (_, expiry) in matured {
         let settlement = walk.state.settlement_for(wallet, expiry, SETTLEMENT_GAS);
         blocked_by = settlement.and_then(|settlement| walk.take_all([settlement.action])).err().or(blocked_by);

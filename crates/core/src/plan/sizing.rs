@@ -2,6 +2,7 @@
 
 use alloy_primitives::Address;
 
+use crate::compact::sort_by;
 use crate::search::{Trial, last_with_slack};
 use crate::{Action, Exchange, Execution, Intent, Quantity, Revert, Usdc, Venue, Wide, gas};
 
@@ -37,7 +38,7 @@ pub fn largest_quantity(exchange: &Exchange, wallet: Address, intent: &Intent) -
     let flattening: Quantity = (-net * intent.market.venue().one_contract() / per_contract).get()?;
     let mut starts = [account.reducible(intent.market), flattening]
         .map(|start| if start.side() == side { start.abs() } else { Quantity::ZERO });
-    starts.sort_unstable_by(|left, right| right.cmp(left));
+    sort_by(&mut starts, |left, right| right.cmp(left));
 
     let mut failing = wanted;
     for start in starts.into_iter().filter(|start| from_zero.unwrap_or_default() < *start && *start < wanted) {

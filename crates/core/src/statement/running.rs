@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, ChangeKind, Entry, EntryKind, Fact, Record};
+use crate::compact::{CollectTree, sort_by_key};
 use crate::{Market, Overflow, Position, Quantity, Usdc};
 
 /// None is flat.
@@ -66,11 +67,12 @@ impl Positions {
     pub(super) fn in_order<'a>(&self, block: &'a [Record]) -> Vec<&'a Record> {
         let (mut logged, mut unplaced): (Vec<&Record>, Vec<&Record>) =
             block.iter().partition(|record| record.log.is_some());
-        logged.sort_by_key(|record| record.log);
+        sort_by_key(&mut logged, |record| record.log);
         if unplaced.is_empty() {
             return logged;
         }
-        let mut held: BTreeMap<_, _> = self.0.iter().map(|(market, held)| (*market, held.position.quantity)).collect();
+        let mut held: BTreeMap<_, _> =
+            self.0.iter().map(|(market, held)| (*market, held.position.quantity)).collect_tree();
         let mut ordered = Vec::with_capacity(block.len());
         let mut logged = logged.into_iter().peekable();
         loop {

@@ -6,6 +6,7 @@ use alloy_primitives::{Address, I256};
 
 use super::running::Positions;
 use super::{Books, Cash};
+use crate::compact::CollectTree;
 use crate::{Exchange, Expiry, Funding, Market, Overflow, Position, Price, Quantity, Timestamp, Usdc, Venue, Wide};
 
 /// A position with its worth. A figure is `None` if its price is not known.
@@ -74,7 +75,12 @@ impl Standing {
             })
         };
         let positions = held.0.iter().map(|(market, held)| Ok((*market, value(*market, held.position)?)));
-        Ok(Self { time, cash, positions: positions.collect::<Result<_, Overflow>>()?, unknown: BTreeSet::new() })
+        Ok(Self {
+            time,
+            cash,
+            positions: positions.collect::<Result<Vec<_>, Overflow>>()?.into_iter().collect_tree(),
+            unknown: BTreeSet::new(),
+        })
     }
 
     /// Makes the positions unknown on each venue whose history is lacking.

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::parts::{change, sum};
 use super::{Books, Parts, Standing};
+use crate::compact::CollectTree;
 use crate::preview::MarketName;
 use crate::{Expiry, Market, Overflow, Quantity, Timestamp, Usdc, Venue};
 
@@ -121,8 +122,9 @@ impl Statement {
                 parts,
             })
         };
-        let seen: BTreeSet<_> =
-            (totals.flows.keys().chain(opening.positions.keys()).chain(closing.positions.keys())).copied().collect();
+        let seen: BTreeSet<_> = (totals.flows.keys().chain(opening.positions.keys()).chain(closing.positions.keys()))
+            .copied()
+            .collect_tree();
         let markets = seen.iter().copied().map(of_market).collect::<Result<Vec<_>, _>>()?;
 
         // A venue whose history is missing may have markets that nothing here names. One with no entries stands for them.

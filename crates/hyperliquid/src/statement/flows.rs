@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use hashpower_core::compact::CollectTree;
 use hashpower_core::statement::Parts;
 use hashpower_core::{Overflow, Usdc, Wide};
 
@@ -25,7 +26,7 @@ pub(super) struct Holdings {
 
 impl Holdings {
     pub(super) fn of(account: &Account) -> Result<Self, Overflow> {
-        let sizes = account.positions().map(|position| (position.coin.clone(), position.size)).collect();
+        let sizes = account.positions().map(|position| (position.coin.clone(), position.size)).collect_tree();
         Ok(Self { cash: account.cash()?, sizes })
     }
 

@@ -7,6 +7,7 @@
 mod flows;
 mod records;
 
+use hashpower_core::compact::sort;
 use hashpower_core::statement::Parts;
 use hashpower_core::{Overflow, Usdc, Wide};
 
@@ -115,7 +116,7 @@ impl Statement {
                 Some(_) => shortcomings.extend(edge.equity.is_none().then_some(Shortcoming::NoPrice)),
             }
         }
-        shortcomings.sort();
+        sort(&mut shortcomings);
         shortcomings.dedup();
         Ok(Self { opening, closing, transfers, net_pnl, parts, gap, shortcomings })
     }
