@@ -21,6 +21,8 @@ use crate::{App, Config, Context};
 
 /// A test holds it to what the tools ask, and says how to rewrite it.
 pub const RECORDING: &str = include_str!("rehearsal.json");
+/// With nothing shared, each call asks what a new isolate's first would.
+pub const SETTINGS: [(&str, &str); 2] = [("HASHPOWER_ENV", "sandbox"), ("HASHPOWER_SHARE_MS", "0")];
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -65,7 +67,7 @@ pub fn request_key(request: Fetch<'_>) -> String {
 pub fn rehearse(recording: &str) -> Option<Vec<String>> {
     let recording: Recording = serde_json::from_str(recording).ok()?;
     let calls = recording.calls.clone();
-    let config = Config::from_pairs(&[("HASHPOWER_ENV", "sandbox")]).ok()?;
+    let config = Config::from_pairs(&SETTINGS).ok()?;
     let server = Server::keyless(config.network);
     let app = App::new(config, Arc::new(recording));
     let send = |method: &str, params: Value| {

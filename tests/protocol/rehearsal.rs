@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use hashpower_mcp::entry::NativeHost;
-use hashpower_mcp::entry::rehearsal::{RECORDING, rehearse, request_key};
+use hashpower_mcp::entry::rehearsal::{RECORDING, SETTINGS, rehearse, request_key};
 use hashpower_mcp::host::{Fetch, FetchError, Fetched};
 use hashpower_mcp::mcp::Server;
 use hashpower_mcp::{App, Config, Context, Host};
@@ -57,6 +57,7 @@ fn calls(sandbox: &Sandbox) -> Vec<(&'static str, Value)> {
         ("preview_order", sale),
         ("plan_hedge", json!({ "wallet": wallet, "hashrate": "1 PH/s", "days": 180 })),
         ("build_close_tx", json!({ "wallet": wallet })),
+        ("get_statement", json!({ "wallet": wallet, "from": "2020-01-01" })),
     ]
 }
 
@@ -65,7 +66,8 @@ async fn record() -> String {
     let sandbox = Sandbox::start(options).unwrap();
     let now_ms = sandbox.exchange().unwrap().now.get() * 1_000;
     let recorder = Arc::new(Recorder { network: NativeHost::default(), now_ms, replies: Mutex::default() });
-    let config = Config::from_pairs(&[("HASHPOWER_ENV", "sandbox"), ("HASHPOWER_SANDBOX_URL", sandbox.url())]).unwrap();
+    let config =
+        Config::from_pairs(&[SETTINGS.as_slice(), &[("HASHPOWER_SANDBOX_URL", sandbox.url())]].concat()).unwrap();
     let server = Server::keyless(config.network);
     let app = App::new(config, recorder.clone());
     let mut made = Vec::new();
