@@ -12,8 +12,8 @@ function isPublic() {
   return ENDPOINT.protocol === "https:" && !privateHost.test(ENDPOINT.hostname);
 }
 
-/** @param {string} network the server's `HASHPOWER_ENV` */
-export function setupCards(network) {
+/** @param {{env: string, rpcUrl: string}} server its `HASHPOWER_ENV`, and the network's public RPC */
+export function setupCards({ env, rpcUrl }) {
   const url = ENDPOINT.href;
   const editors = [
     setupCard("Claude Code", "Run in a terminal", `claude mcp add --transport http hashpower ${url}`),
@@ -28,7 +28,10 @@ export function setupCards(network) {
       ...editors,
     ];
   }
-  const program = { command: "/path/to/hashpower-mcp", env: { HASHPOWER_ENV: network } };
+  // The program must find this server's sandbox, and its links must open this server's signing page.
+  const sandbox = env === "sandbox" && { HASHPOWER_SANDBOX_URL: rpcUrl };
+  const variables = { HASHPOWER_ENV: env, ...sandbox, HASHPOWER_PUBLIC_URL: ENDPOINT.origin };
+  const program = { command: "/path/to/hashpower-mcp", env: variables };
   const where =
     "It cannot call a local address, so it starts the program. Add to claude_desktop_config.json, with your path";
   return [...editors, setupCard("Claude Desktop", where, indented({ mcpServers: { hashpower: program } }))];

@@ -94,9 +94,12 @@ export class Holder {
   async #act(button, tool, args) {
     const limit = tool === "build_close_tx" && { slippageBps: typedIn("slippage") };
     const result = await callTool(tool, { wallet: this.#whose.wallet, ...args, ...limit });
-    const built = /** @type {{signUrl?: string, summary: string} | undefined} */ (result.structuredContent);
+    /** @typedef {{signUrl?: string, summary: string, warnings?: string[], steps: object[]}} Built */
+    const built = /** @type {Built | undefined} */ (result.structuredContent);
     if (built?.signUrl) return location.assign(`/sign${new URL(built.signUrl).hash}`);
-    const text = built?.summary ?? failureOf(result).message;
+    // Where there are steps and no link, a warning says why.
+    const reason = built?.steps.length ? built.warnings?.join(" ") : built?.summary;
+    const text = reason ?? failureOf(result).message;
     explain(
       button,
       text.replace(/slippageBps (\d+)/, (_, bps) => `A limit of ${percent(scaled(bps, 2))}`),

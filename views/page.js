@@ -69,7 +69,7 @@ function refresh() {
 }
 
 byId("network").textContent = settings.network;
-byId("clients").replaceChildren(...setupCards(settings.env));
+byId("clients").replaceChildren(...setupCards(settings));
 const linked = new URLSearchParams(location.search);
 ownerField.value = linked.get("wallet") ?? "";
 hyperliquidField.value = linked.get("hyperliquidAccount") ?? "";

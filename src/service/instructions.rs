@@ -13,12 +13,12 @@ have 6 decimals (1 contract is \"1000000\"). Times are Unix seconds; an expirati
 Pass detail \"brief\" in every call. It keeps all warnings, and omits charts, zeros, a list of over 3 resting orders, \
 and calldata where there is a signUrl to give the user.
 
-To trade: the wallet needs ETH for gas and USDC. Fund it and deposit first (build_deposit_tx). Look with \
-get_market_snapshot and get_account. Check every order with preview_order before it is signed, and \
-show the user its cost, margin and liquidation price. Afterwards confirm with get_transaction. Leave with \
-build_cancel_tx, build_close_tx and build_withdraw_tx. For a miner, get_outlook sets the bids against the next \
-retarget and halving, and plan_hedge turns hashrate into orders; stress_account tests an account against price moves. \
-get_points gives reward points.
+To trade, the wallet needs ETH for gas, and USDC deposited first (build_deposit_tx, or get_account's pageUrl). The \
+signUrl of plan_hedge deposits by itself. Look with get_market_snapshot and get_account. Check every order with \
+preview_order before it is signed, and show the user its cost, margin and liquidation price. Afterwards confirm with \
+get_transaction. Leave with build_cancel_tx, build_close_tx and build_withdraw_tx. For a miner, get_outlook sets the \
+bids against the next retarget and halving, and plan_hedge turns hashrate into orders; stress_account tests an account \
+against price moves. get_points gives reward points.
 
 One USDC balance margins everything, and a correct hedge or a winning position can still be liquidated. The chain is the \
 authority: subgraphs lag it, so never judge from history whether an order exists. Tell the user of any `warnings`. An \

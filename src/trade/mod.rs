@@ -30,7 +30,7 @@ pub use modify::ModifyArgs;
 pub use net_price::hold_to_net_price;
 pub use order::OrderArgs;
 pub use payment::{PaymentFault, warn_of_open_gains};
-pub use preview::{FixReport, Leg, Preview, RuleReport, agrees, far_from_mark, is_near_liquidation};
+pub use preview::{FixReport, Leg, Preview, RuleReport, agrees, far_against_wallet, is_near_liquidation};
 pub use scope::{check_scope, scope};
 pub use step::{Step, UNSIGNED, explorer_url};
 pub use terms::{MAX_BATCH, check_form, check_listed, check_terms, limit_list, oracle_scale_advice, warn_of_scale};

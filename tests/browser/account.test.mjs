@@ -45,6 +45,13 @@ test("the account deposits and withdraws the dollars that are typed, and refuses
   assert.equal((await accountOf(wallet.address)).balance, "2000000000");
 });
 
+test("a close at a limit that the signing page would refuse says so, and stays on the account", async (t) => {
+  const page = await visit(t, { path: `/?wallet=${demoWallet}#account` });
+  await page.getByLabel("Worst price for a close").selectOption("800");
+  await press(page, "Close all positions");
+  await page.getByRole("alert").getByText("refuses so wide a limit in the perpetual").waitFor();
+});
+
 test("one position is closed and one order cancelled, and the statement and its CSV tell of it", async (t) => {
   const { page, wallet } = await atHedge(t);
   await signToEnd(page);

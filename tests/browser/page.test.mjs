@@ -17,7 +17,7 @@ import {
   unfoldAll,
 } from "./rig.mjs";
 
-const { server, client, openPage, visit } = await startRig();
+const { sandbox, server, client, openPage, visit } = await startRig();
 
 /** A plan with warnings, alternatives and large figures. */
 const LARGE_FLEET = "/?hashrate=850+PH/s&days=180";
@@ -73,7 +73,11 @@ test("a server on this machine is not offered as a hosted connector", async (t) 
   assert.equal(await page.getByText("custom connector").count(), 0);
   assert.equal(await setupFor(page, "Codex"), `[mcp_servers.hashpower]\nurl = "${server.url}/mcp"`);
   const { hashpower } = JSON.parse(await setupFor(page, "Claude Desktop")).mcpServers;
-  assert.equal(hashpower.env.HASHPOWER_ENV, "sandbox");
+  assert.deepEqual(hashpower.env, {
+    HASHPOWER_ENV: "sandbox",
+    HASHPOWER_SANDBOX_URL: sandbox.url,
+    HASHPOWER_PUBLIC_URL: server.url,
+  });
 });
 
 test("a deployed server is offered as a connector, to Claude Desktop too", async (t) => {

@@ -29,6 +29,8 @@ async fn each_set_lists_its_users_tools_and_leads_to_no_other() {
         others.retain(|name| name != "check_account" && name != "explain_transaction");
         assert!(others == prompts && by_setting.prompts.len() == prompts.len() + 2, "{:?}", by_setting.prompts);
         assert_eq!(by_setting.instructions.contains("build_"), set != "reader");
+        assert_eq!(by_setting.instructions.contains("To trade"), set != "reader");
+        assert_eq!(by_setting.instructions.contains("deposits by itself"), by_setting.has("plan_hedge"));
         by_setting.assert_leads_only_to_its_tools();
 
         let by_url = shown(&rig_with(&[("HASHPOWER_TOOLS", "reader")]), &format!("/mcp?tools={set}")).await;

@@ -93,6 +93,16 @@ async fn stress_takes_hypothetical_trades_shocks_and_funding() {
 }
 
 #[tokio::test]
+async fn stress_warns_of_a_hypothetical_trade_in_the_other_venues_scale() {
+    let rig = small(1_000);
+    for (quantity, is_slip) in [("-100", true), ("-100000000", false)] {
+        let arguments = json!({ "wallet": ALICE, "orders": [{ "venue": "perps", "quantity": quantity }] });
+        let stress = rig.call("stress_account", arguments).await;
+        assert_eq!(warns(&stress, "1000000 is one contract"), is_slip, "{stress}");
+    }
+}
+
+#[tokio::test]
 async fn it_tells_of_a_past_liquidation_and_of_the_debt_that_it_left() {
     let rig = small(120);
     place(&rig, FRONT, 3_760, -16);

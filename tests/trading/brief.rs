@@ -48,6 +48,8 @@ async fn on_the_thin_and_the_large_market_a_brief_result_is_a_third_of_the_full_
         assert_a_third([&plan]);
         assert_eq!(plan.brief["signUrl"], plan.full["signUrl"]);
         assert_eq!(plan.brief["uncovered"], plan.full["uncovered"]);
+        assert_eq!(plan.brief["legs"][0].get("expiry"), Some(&plan.full["legs"][0]["expiry"]));
+        assert!(plan.brief["assumptions"].to_string().contains("until you plan anew"), "{}", plan.brief);
         send(&rig, ALICE, &plan.full["futuresTx"]).unwrap();
         send(&rig, ALICE, &rig.call("preview_order", ladder(&rig, 0)).await["transaction"]).unwrap();
 

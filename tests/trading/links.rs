@@ -97,6 +97,28 @@ async fn a_link_is_given_only_where_there_is_a_page_and_something_to_sign() {
 }
 
 #[tokio::test]
+async fn a_link_that_the_page_would_refuse_is_not_given_and_a_brief_result_keeps_its_transactions() {
+    let rig = small(5_000);
+    place(&rig, Market::Perps, 3_770, 2_000_000);
+    let fleet = json!({ "wallet": ALICE, "hashrate": "1 PH/s", "days": 200, "extend": "perp" });
+    for (tool, arguments) in [
+        ("preview_order", on(Market::Perps, json!({ "quantity": "-1000000" }))),
+        ("build_close_tx", alice()),
+        ("plan_hedge", fleet),
+    ] {
+        let allowing = |bps: u32| with(arguments.clone(), json!({ "slippageBps": bps, "detail": "brief" }));
+        let near = hosted(&rig, tool, allowing(250)).await;
+        assert_eq!(review(&rig, fragment(&near), ALICE).await.get("error"), None, "{tool}");
+
+        let far = hosted(&rig, tool, allowing(500)).await;
+        assert!(far.get("signUrl").is_none() && warns(&far, "no link to sign"), "{far}");
+        assert!(far.to_string().contains("\"data\""), "{far}");
+    }
+    let patient = on(Market::Perps, json!({ "quantity": "-1000000", "price": "45000000" }));
+    assert!(fragment(&hosted(&rig, "preview_order", patient).await).starts_with("do=trade&"));
+}
+
+#[tokio::test]
 async fn a_hedge_is_one_batch_that_does_what_its_review_says_and_only_once() {
     let rig = small(1_000);
     let plan = hedge(&rig).await;

@@ -10,7 +10,7 @@ use super::hyperliquid::{BothStressed, Stressable};
 use crate::args::{self, Both, Count, ExpiryArg, PriceArg, QuantityArg, Wallet, zero_as_absent};
 use crate::read::Request;
 use crate::tools::{Fields, Report, Tool, omissions};
-use crate::trade::{HyperliquidArg, MAX_BATCH, MarginSummary, WalletArg, check_form, limit_list};
+use crate::trade::{HyperliquidArg, MAX_BATCH, MarginSummary, WalletArg, check_form, limit_list, warn_of_scale};
 use crate::{Context, ToolError, ToolResult};
 
 const USUAL_MOVES_BPS: [i64; 7] = [-5_000, -2_500, -1_000, 0, 1_000, 2_500, 5_000];
@@ -142,6 +142,7 @@ async fn stress_account(
     exchange.credit(wallet, Usdc::AMPLE)?;
     for order in &args.orders {
         let intent = order.intent(&exchange)?;
+        warn_of_scale(cx, &intent);
         exchange.assume_fill(wallet, intent.market, intent.price, intent.quantity)?;
     }
     exchange.credit(wallet, Usdc::AMPLE.negated())?;

@@ -116,9 +116,9 @@ pub(in crate::tools) fn plan(plan: &mut Fields) {
         roll.omit(&["orders"]);
         roll.omit_calldata(&["tx"]);
     });
-    // What stays of a leg is all that `execute_hedge` reads.
+    // What stays of a leg is its date, which a model would misread from seconds, and all that `execute_hedge` reads.
     plan.each("legs", |leg| {
-        leg.omit(&["expiry", "contracts", "averagePriceUsd", "feeUsd"]);
+        leg.omit(&["contracts", "averagePriceUsd", "feeUsd"]);
         leg.omit_if("0", &["resting"]);
         leg.omit_calldata(&["tx"]);
         if leg.is("venue", "futures") {

@@ -22,10 +22,13 @@ use super::terms::PlanTerms;
 use crate::tools::{Fields, Report, omissions};
 use crate::trade::Step;
 
+/// The one part of the method that the miner must act on, so a brief plan keeps it.
+const PLAN_ANEW: &str = "Days mined after their leg has settled are exposed again until you plan anew.";
+
 /// How every plan is made, whatever its arguments.
-pub(super) const METHOD: [&str; 3] = [
-    "Each day is hedged on the nearest expiry, up to 15 days past the last. Days mined after their leg has settled \
-     are exposed again until you plan anew.",
+pub(super) const METHOD: [&str; 4] = [
+    "Each day is hedged on the nearest expiry, up to 15 days past the last.",
+    PLAN_ANEW,
     "A payoff row supposes that hashprice stays at that price and every leg settles at it, with resting orders \
      filled and no funding. Forward prices already allow for difficulty growth and the halving.",
     "Collateral is for today's margin rates, which the exchange can raise at once.",
@@ -89,7 +92,7 @@ impl Report for HedgePlan {
     }
 
     fn abridged(mut self) -> Self {
-        self.assumptions.retain(|assumption| !METHOD.contains(&assumption.as_str()));
+        self.assumptions.retain(|assumption| assumption == PLAN_ANEW || !METHOD.contains(&assumption.as_str()));
         self
     }
 }

@@ -3,11 +3,11 @@
 use hashpower_core::{Action, Intent, Reduction, TimeInForce, Venue};
 
 use super::{Goal, holdings, market_name};
-use crate::Context;
 use crate::args::ExpiryArg;
 use crate::config::ReachedAt;
 use crate::read::Portfolio;
-use crate::trade::WriteTools;
+use crate::trade::{WriteTools, far_against_wallet};
+use crate::{Context, wording};
 
 /// `None` where no signing page is known, or where the program that serves this call signs by itself.
 pub(in crate::tools) fn page_origin(cx: &Context) -> Option<&String> {
@@ -15,8 +15,18 @@ pub(in crate::tools) fn page_origin(cx: &Context) -> Option<&String> {
     cx.config().public_url.as_ref().or(reached_at).filter(|_| WriteTools::of(cx) == WriteTools::KEYLESS)
 }
 
+/// A link that the page would refuse is not given, so that a brief result keeps its transactions.
 pub(in crate::tools) fn sign_url(cx: &Context, portfolio: &Portfolio, goal: &Goal) -> Option<String> {
     let origin = page_origin(cx)?;
+    let too_far = |intent: &Intent| Some((intent.market, far_against_wallet(&portfolio.exchange, intent)?));
+    if let Some((market, distance)) = intents(goal).iter().find_map(too_far) {
+        cx.warn(format!(
+            "There is no link to sign, since the signing page refuses so wide a limit in {}: {distance}. Choose a \
+             nearer price or less slippage.",
+            wording::market(market)
+        ));
+        return None;
+    }
     let mut fields = fields(goal);
     fields.extend([
         ("held", if goal.depends_on_holdings() { holdings(portfolio) } else { String::new() }),
@@ -28,6 +38,15 @@ pub(in crate::tools) fn sign_url(cx: &Context, portfolio: &Portfolio, goal: &Goa
     let given = fields.iter().filter(|(_, value)| !value.is_empty());
     let pairs: Vec<String> = given.map(|(name, value)| format!("{name}={value}")).collect();
     Some(format!("{origin}/sign#{}", pairs.join("&")))
+}
+
+fn intents(goal: &Goal) -> Vec<Intent> {
+    match goal {
+        Goal::Deposit(_) | Goal::Withdraw(_) | Goal::Cancel(_) => Vec::new(),
+        Goal::Close { worst, .. } => worst.clone(),
+        Goal::Trade(proposal) => proposal.action.intents().to_vec(),
+        Goal::Hedge { roll, legs, .. } => [roll.as_slice(), legs].concat(),
+    }
 }
 
 /// An empty value is left out of the link.

@@ -44,6 +44,7 @@ async fn preview_order(
     let look = Look::take(cx, request, guess).await?;
     args.quotes(&look.portfolio).into_iter().for_each(|(market, quote)| cx.remember(market, quote));
     let Judged { preview, proposal, portfolio } = look.judge(cx, |portfolio| args.proposal(portfolio)).await?;
-    let sign_url = sign_url(cx, &portfolio, &Goal::Trade(proposal)).filter(|_| preview.will_succeed != Some(false));
+    let goal = (preview.will_succeed != Some(false)).then_some(Goal::Trade(proposal));
+    let sign_url = goal.and_then(|goal| sign_url(cx, &portfolio, &goal));
     Ok(Signable { sign_url, report: preview })
 }

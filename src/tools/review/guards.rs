@@ -5,7 +5,7 @@ use hashpower_core::{Action, Exchange, Intent, Side, Usdc, decimal};
 
 use crate::read::Portfolio;
 use crate::tools::link::{Goal, Link, holdings};
-use crate::trade::far_from_mark;
+use crate::trade::far_against_wallet;
 use crate::{Context, ToolError, ToolResult, wording};
 
 const OLD_LINK_SECONDS: u64 = 3_600;
@@ -54,12 +54,8 @@ pub(super) fn check_roll(link: &Link, portfolio: &Portfolio) -> ToolResult<()> {
 
 /// Refuses a limit that would give money away. One that is far in the wallet's favour only draws the preview's warning.
 pub(super) fn check_prices(exchange: &Exchange, actions: &[Action]) -> ToolResult<()> {
-    let gives_away = |intent: &&Intent| {
-        let side = intent.quantity.side();
-        exchange.mark(intent.market).is_ok_and(|mark| !side.accepts(mark.for_side(side), intent.price))
-    };
-    for intent in actions.iter().flat_map(Action::intents).filter(gives_away) {
-        if let Some(distance) = far_from_mark(exchange, intent) {
+    for intent in actions.iter().flat_map(Action::intents) {
+        if let Some(distance) = far_against_wallet(exchange, intent) {
             let side = intent.quantity.side();
             let market = wording::market(intent.market);
             return Err(ToolError::new(

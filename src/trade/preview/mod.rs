@@ -21,7 +21,7 @@ pub use self::fixes::FixReport;
 pub use self::judgement::agrees;
 pub use self::legs::Leg;
 pub use self::rules::RuleReport;
-pub use self::warnings::{far_from_mark, is_near_liquidation};
+pub use self::warnings::{far_against_wallet, is_near_liquidation};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

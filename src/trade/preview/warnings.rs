@@ -84,7 +84,7 @@ pub fn is_near_liquidation(exchange: &Exchange, margins: &MarginSummary) -> bool
 }
 
 /// For prose, if the price is outside the fair range: `$5.00 is 86.72% below the mark of $37.66`.
-pub fn far_from_mark(exchange: &Exchange, intent: &Intent) -> Option<String> {
+fn far_from_mark(exchange: &Exchange, intent: &Intent) -> Option<String> {
     let mark = exchange.mark(intent.market).ok()?.for_side(intent.quantity.side());
     let bps = intent.price.bps_above(mark).ok()?;
     (bps.unsigned_abs() > u64::from(plan::fair_range_bps(intent.market.venue()))).then(|| {
@@ -92,6 +92,13 @@ pub fn far_from_mark(exchange: &Exchange, intent: &Intent) -> Option<String> {
         let direction = if bps < 0 { "below" } else { "above" };
         format!("{} is {percent}% {direction} the mark of {}", intent.price.dollars(), mark.dollars())
     })
+}
+
+/// For prose, if the price is outside the fair range on the side that loses the wallet money.
+pub fn far_against_wallet(exchange: &Exchange, intent: &Intent) -> Option<String> {
+    let side = intent.quantity.side();
+    let mark = exchange.mark(intent.market).ok()?.for_side(side);
+    far_from_mark(exchange, intent).filter(|_| !side.accepts(mark, intent.price))
 }
 
 fn near_expiry(exchange: &Exchange, intent: &Intent) -> Option<String> {

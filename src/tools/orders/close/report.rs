@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::read::Portfolio;
 use crate::tools::{Fields, Report, omissions};
-use crate::trade::{MarginSummary, PaymentFault, Step, UNSIGNED, far_from_mark, harms};
+use crate::trade::{MarginSummary, PaymentFault, Step, UNSIGNED, far_against_wallet, harms};
 use crate::wording::{self, counted};
 use crate::{Context, ToolResult};
 
@@ -139,10 +139,8 @@ impl Closing {
 
 /// For a trade far on the losing side of the mark, which only a wide `slippageBps` allows.
 fn poor_price(exchange: &Exchange, &Match { market, price, quantity, .. }: &Match) -> Option<String> {
-    let side = quantity.side();
-    let is_adverse = !side.accepts(exchange.mark(market).ok()?.for_side(side), price);
     let fill = Intent { market, price, quantity, time_in_force: TimeInForce::Ioc };
-    let distance = far_from_mark(exchange, &fill).filter(|_| is_adverse)?;
+    let distance = far_against_wallet(exchange, &fill)?;
     let market = wording::market(market);
     Some(format!("The close in {market} trades at a poor price: {distance}. Consider resting a GTC order."))
 }
