@@ -40,8 +40,8 @@ impl PlanTerms {
         }
     }
 
-    /// False once the wallet has traded, or has sent this plan.
-    pub fn is_sized_for(&self, portfolio: &Portfolio) -> bool {
-        self.held == holdings(portfolio)
+    /// What `held` would be now. It differs once the wallet has traded, or has sent the plan.
+    pub fn held_in(portfolio: &Portfolio) -> String {
+        holdings(portfolio)
     }
 }

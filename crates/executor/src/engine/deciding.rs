@@ -13,7 +13,7 @@ use super::executor::Executor;
 use super::gas::{Payer, fits_with_room, halve_step, split_by_model};
 use super::permission::Judgement;
 use super::planning::WRITE_TOOLS;
-use super::terms::check_terms;
+use super::terms::{check_holdings, check_terms};
 use super::turns::uses_allowance;
 use super::view::View;
 use crate::chain::{Estimate, GasVerdict, WalletState};
@@ -120,6 +120,9 @@ impl Executor {
         plan: &mut Plan,
         progress: Progress,
     ) -> Result<StepDecision> {
+        if progress.next_step == 0 {
+            check_holdings(view, plan)?;
+        }
         let in_flight = view.in_flight()?;
         for _ in 0..MAX_HALVINGS {
             let Some(remaining) = remaining(view, plan, &in_flight, progress)? else {

@@ -2,6 +2,7 @@
 
 use hashpower_core::Action;
 use hashpower_core::exposure::{Assessment, after, without_new_orders};
+use hashpower_mcp::tools::hedge::PlanTerms;
 
 use super::error::{Refusal, Result, Staleness};
 use super::view::View;
@@ -29,6 +30,15 @@ pub(super) fn check_terms(view: &View, plan: &Plan, assessment: &Assessment, act
     }
     if !after(view.exchange(), wallet, actions).at_index(terms.survives)?.is_healthy(wallet)? {
         return Err(Refusal::PlanStale(Staleness::CollateralTooSmall).into());
+    }
+    Ok(())
+}
+
+/// Before a hedge's first step: a job or another order may have sold the same days while the owner was being asked.
+pub(super) fn check_holdings(view: &View, plan: &Plan) -> Result<()> {
+    let held = plan.hedge.as_ref().and_then(|terms| terms.held.as_ref());
+    if held.is_some_and(|held| *held != PlanTerms::held_in(&view.portfolio)) {
+        return Err(Refusal::PlanStale(Staleness::HoldingsChanged).into());
     }
     Ok(())
 }

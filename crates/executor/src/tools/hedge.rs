@@ -54,6 +54,8 @@ struct Funding {
     deposit: Usdc,
     risen_index: Price,
     valid_until: Option<Timestamp>,
+    /// The holdings that it was sized for, if they are known.
+    held: Option<String>,
 }
 
 pub async fn execute_hedge(cx: &Context, write: Write<HedgeArgs>) -> ToolResult<OperationReport> {
@@ -79,7 +81,12 @@ async fn send_kept(submission: &Submission<'_>, plan: &PlanTerms) -> ToolResult<
         plan_ids::check_current(submission.executor, view, plan)?;
         let needs = collateral(view, &checked_legs(view, &orders)?, Ratio::ZERO)?;
         let deposit = plan_ids::deposit_for(view, plan, &needs, survived(view, plan.risen_index)?)?;
-        let funding = Funding { deposit, risen_index: plan.risen_index, valid_until: Some(plan.valid_until) };
+        let funding = Funding {
+            deposit,
+            risen_index: plan.risen_index,
+            valid_until: Some(plan.valid_until),
+            held: Some(plan.held.clone()),
+        };
         plan_of(submission.executor, view, &orders, funding)
     };
     submission.run(Books::for_actions(&orders), Likely::Unknown, &planner).await
@@ -101,6 +108,7 @@ async fn send_legs(submission: &Submission<'_>, legs: &[Value], args: &HedgeArgs
             deposit: needs.deposit(view.portfolio.balance())?,
             risen_index: needs.risen_index,
             valid_until: args.valid_until.map(|time| time.0),
+            held: None,
         };
         plan_of(submission.executor, view, &orders, funding)
     };
@@ -126,10 +134,10 @@ fn survived(view: &View, risen_index: Price) -> engine::Result<Price> {
 }
 
 fn plan_of(executor: &Executor, view: &View, orders: &[Action], funding: Funding) -> engine::Result<Plan> {
-    let Funding { deposit, risen_index, valid_until } = funding;
+    let Funding { deposit, risen_index, valid_until, held } = funding;
     let legs: Vec<Intent> = orders.iter().flat_map(Action::intents).copied().collect();
     let deposits = if deposit.is_zero() { Vec::new() } else { view.deposit_actions(deposit)? };
-    let terms = HedgeTerms { valid_until, survives: survived(view, risen_index)? };
+    let terms = HedgeTerms { valid_until, survives: survived(view, risen_index)?, held };
     let mut plan = Plan { hedge: Some(terms), ..Plan::of([&deposits, orders].concat()) };
     let risen = risen_index.dollars();
     plan.add_notes([format!("The collateral survives a rise to {risen}, and little further without more.")]);

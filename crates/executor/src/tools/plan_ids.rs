@@ -72,7 +72,7 @@ pub(super) fn check_current(executor: &Executor, view: &View, plan: &PlanTerms) 
         let fix = "Wait for its outcome, which get_operation gives if it is yours. Then call plan_hedge again.";
         return Err(ToolError::new("hedge_under_way", cause, fix).into());
     }
-    if !plan.is_sized_for(&view.portfolio) {
+    if plan.held != PlanTerms::held_in(&view.portfolio) {
         return Err(Refusal::PlanStale(Staleness::HoldingsChanged).into());
     }
     Ok(())

@@ -73,9 +73,16 @@ impl Pace {
         self.quiet_interval
     }
 
-    /// Whether requests have run so far ahead of the allowance that even a push must wait for the next reading.
+    /// Whether requests have run so far ahead of the allowance that only a new price prompts a reading.
     pub fn is_overdrawn(&self, now: Instant) -> bool {
         self.ration.as_ref().is_some_and(|ration| ration.earned_at > now + TIME_PER_REQUEST * BURST)
+    }
+
+    /// The time until the next reading, given the usual pause and the one that a socket calls for, if any.
+    ///
+    /// Pushes that are not heeded cannot stand in for polling.
+    pub fn with_pushes(&self, polling: Duration, pushed: Option<Duration>, now: Instant) -> Duration {
+        pushed.filter(|_| !self.is_overdrawn(now)).unwrap_or(polling)
     }
 
     /// The time until the next reading, given how many `requests` the process has made in all.
@@ -160,6 +167,17 @@ mod tests {
             }
             assert!((28_800..30_000).contains(&requests), "{per_pass}: {requests}");
         }
+    }
+
+    #[test]
+    fn when_pushes_have_overdrawn_the_allowance_readings_are_still_under_ten_seconds_apart() {
+        let now = Instant::now();
+        let mut pace = Pace::new(Network::Mainnet, None, now);
+        let mut pause_after = |requests| {
+            let polling = pace.pause(true, requests, now);
+            pace.with_pushes(polling, Some(QUIET_INTERVAL), now)
+        };
+        assert_eq!([pause_after(400), pause_after(600)], [QUIET_INTERVAL, Duration::from_millis(9_600)]);
     }
 
     #[test]

@@ -86,9 +86,9 @@ impl Pushes {
     }
 
     /// Waits for a push that the last reading came too early for, or for the socket to open or close.
-    pub async fn news(&self, minds_prices: bool) {
+    pub async fn news(&self, minds_prices: bool, minds_others: bool) {
         let is_news = |heard: &Heard| {
-            heard.other_news != self.answered.other_news
+            (minds_others && heard.other_news != self.answered.other_news)
                 || (minds_prices && heard.price_news != self.answered.price_news)
         };
         let _ = self.subscription.heard.subscribe().wait_for(is_news).await;

@@ -168,12 +168,8 @@ impl Watcher {
         let for_jobs = spacing.map_or(Duration::ZERO, |ms| room_for_jobs(Duration::from_millis(ms)));
         let polling = self.pace.pause(self.has_stakes, requests, now).max(for_jobs);
         let Some(pushes) = self.pushes.as_ref().filter(|_| has_read) else { return polling };
-        match pushes.catch_up_in() {
-            Some(_) if self.pace.is_overdrawn(now) => polling,
-            Some(pause) => pause,
-            None if pushes.are_enough() => polling.max(self.quiet_for),
-            None => polling,
-        }
+        let quiet = pushes.are_enough().then(|| polling.max(self.quiet_for));
+        self.pace.with_pushes(polling, pushes.catch_up_in().or(quiet), now)
     }
 
     /// How long a finished reading holds if no log is pushed. Time alone brings an expiry, a job's turn or a retry.
@@ -267,8 +263,9 @@ impl Watcher {
     /// longer as it was `before` the last one.
     async fn rest(&mut self, until: Instant, before: Option<Activity>) {
         let pushes = self.pushes.as_ref();
-        let minds_activity = !self.has_stakes || pushes.is_some_and(Pushes::are_enough);
-        let pushes = pushes.filter(|_| !self.pace.is_overdrawn(Instant::now()));
+        // A wallet that quotes can use up the allowance with its own logs. Prices are few, and a stop depends on them.
+        let minds_others = !self.pace.is_overdrawn(Instant::now());
+        let minds_activity = !self.has_stakes || (minds_others && pushes.is_some_and(Pushes::are_enough));
         loop {
             let next_check = until.min(Instant::now() + self.pace.interval().min(ACTIVITY_CHECK));
             let is_time = tokio::select! {
@@ -276,7 +273,7 @@ impl Watcher {
                 biased;
                 has_sent = self.schedule.next_finished() => has_sent,
                 has_sent = self.jobs.next_finished() => has_sent,
-                Some(()) = OptionFuture::from(pushes.map(|pushes| pushes.news(self.has_stakes))) => true,
+                Some(()) = OptionFuture::from(pushes.map(|pushes| pushes.news(self.has_stakes, minds_others))) => true,
                 () = sleep_until(next_check.into()) => {
                     Instant::now() >= until || (minds_activity && Activity::of(&self.executor) != before)
                 }

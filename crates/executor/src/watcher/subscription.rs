@@ -25,7 +25,7 @@ const LONGEST_PAUSE: u32 = 100;
 #[derive(Debug, Clone)]
 pub(super) struct Heard {
     pub connection: Result<Connection, Outage>,
-    /// The block last pushed, or the socket's head when it opened, and when that was. A reading should reach it.
+    /// The newest block pushed, or the socket's head when it opened, and when that was. A reading should reach it.
     pub announced: Option<(u64, Instant)>,
     pub reorg_at: Option<Instant>,
     /// Rises with each block that moves a price.
@@ -190,7 +190,8 @@ impl Heard {
             self.announced = None;
             self.reorg_at = Some(now);
         } else if let Ok(connection) = &mut self.connection {
-            self.announced = Some((block, now));
+            // Subscriptions are not in step, so an older block's log can follow a newer one's.
+            self.announced = self.announced.max(Some((block, now)));
             *if is_price { &mut connection.price_block } else { &mut connection.account_block } = block;
         }
     }
@@ -211,4 +212,28 @@ impl Ending {
 fn sentence(url: &SecretUrl, predicate: impl ToString) -> String {
     let origin = url.origin().replacen("http", "ws", 1);
     format!("The socket at {origin} {}.", predicate.to_string().trim_end_matches('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use alloy_primitives::B256;
+
+    use super::*;
+
+    #[test]
+    fn a_late_log_does_not_excuse_a_reading_from_reaching_a_newer_price() {
+        let connection = Ok(Connection { from_block: 1, opened: Instant::now(), price_block: 0, account_block: 0 });
+        let mut heard =
+            Heard { connection, announced: None, reorg_at: None, price_news: 0, other_news: 0, messages: 0 };
+        for (block, kind) in [(10, LogKind::Price), (9, LogKind::Account)] {
+            let log = PushedLog {
+                block_number: U64::from(block),
+                block_hash: B256::ZERO,
+                topics: Vec::new(),
+                removed: false,
+            };
+            heard.note(&log, kind, true);
+        }
+        assert_eq!(heard.announced.map(|(block, _)| block), Some(10));
+    }
 }

@@ -97,6 +97,20 @@ fn while_the_owner_is_asked_no_second_plan_starts_and_a_moved_market_is_refused(
 }
 
 #[test]
+fn a_plan_is_refused_if_the_wallet_sold_while_the_owner_was_asked() {
+    let (desk, mut client, _) = miner();
+    desk.sandbox.deposit(desk.wallet, usdc(2_000)).unwrap();
+    let plan = client.ok("plan_hedge", fleet());
+    desk.set("confirm", "\"ask\"");
+    assert_eq!(client.ok("execute_hedge", by_id(&plan, "hedge"))["status"], "awaiting_approval");
+    trades_elsewhere(&desk.sandbox, desk.wallet, desk.future(0), -5, 3_990);
+
+    let refusal = desk.run(&["approve", "hedge"]).unwrap_err();
+    assert!(refusal.contains("positions or offers have changed"), "{refusal}");
+    assert_eq!(sold(&desk), 5);
+}
+
+#[test]
 fn two_programs_that_send_one_plan_at_once_hedge_once() {
     let (desk, client, plan) = miner();
     let mut clients = [client, desk.client()];

@@ -34,6 +34,8 @@ pub struct StoredPlan {
 struct StoredHedgeTerms {
     valid_until: Option<Timestamp>,
     survives: Price,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    held: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -93,7 +95,11 @@ impl TryFrom<Plan> for StoredPlan {
             trades_whole: plan.trades_whole,
             replaces: Vec::new(),
             replacements: plan.replaces.into_iter().map(|pair| (pair.old.into(), pair.new.map(Into::into))).collect(),
-            hedge: plan.hedge.map(|HedgeTerms { valid_until, survives }| StoredHedgeTerms { valid_until, survives }),
+            hedge: plan.hedge.map(|HedgeTerms { valid_until, survives, held }| StoredHedgeTerms {
+                valid_until,
+                survives,
+                held,
+            }),
         })
     }
 }
@@ -115,7 +121,11 @@ impl From<StoredPlan> for Plan {
             post_only: stored.post_only,
             trades_whole: stored.trades_whole,
             replaces,
-            hedge: stored.hedge.map(|StoredHedgeTerms { valid_until, survives }| HedgeTerms { valid_until, survives }),
+            hedge: stored.hedge.map(|StoredHedgeTerms { valid_until, survives, held }| HedgeTerms {
+                valid_until,
+                survives,
+                held,
+            }),
         }
     }
 }
