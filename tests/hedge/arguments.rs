@@ -19,6 +19,7 @@ async fn unclear_arguments_are_refused_before_anything_is_read() {
         (json!({"risePercent": "-10"}), "risePercent", "percentage"),
         (json!({"target": "costs"}), "target", "powerPrice"),
         (json!({"budgetUsd": "€500"}), "budgetUsd", "dollars"),
+        (json!({"budgetUsd": "500000000"}), "budgetUsd", "put $ first"),
     ];
     for (change, field, advice) in cases {
         let mut fleet = json!({"hashrate": "1 PH/s", "days": 30});

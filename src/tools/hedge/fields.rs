@@ -9,6 +9,8 @@ use crate::{ToolError, ToolResult};
 
 /// A trillion dollars.
 const MAX_DOLLARS: Usdc = Usdc::new(10_i128.pow(18));
+/// Bare digits from here up are more likely $100 or more in USDC's base units, which other tools take.
+const LIKELY_BASE_UNITS: Usdc = Usdc::new(10_i128.pow(14));
 /// A bare `0.02` is more likely 2% than 0.02%.
 pub(super) const SMALLEST_PLAIN_PERCENT: Ratio = Ratio::new(999);
 
@@ -65,6 +67,10 @@ impl<'a> Field<'a> {
         let amount = self.read(parse_dollars)?;
         if amount.is_some_and(|amount| amount < Usdc::ZERO || amount > MAX_DOLLARS) {
             return Err(self.refuse("must be from 0 to a trillion.", "Send dollars, not base units."));
+        }
+        let is_bare = self.text.is_some_and(|text| text.trim().bytes().all(|byte| byte.is_ascii_digit()));
+        if is_bare && amount >= Some(LIKELY_BASE_UNITS) {
+            return Err(self.refuse("looks like base units.", "Send dollars. If it really is this large, put $ first."));
         }
         Ok(amount)
     }
