@@ -1,5 +1,6 @@
 //! The Model Context Protocol, in its handshake revisions and the stateless one, over any set of tools.
 
+mod calling;
 mod completion;
 mod jsonrpc;
 mod menu;

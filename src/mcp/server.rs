@@ -1,23 +1,20 @@
-//! A named set of tools, and the record of calls to them.
+//! A named set of tools, and the count of calls to each.
 
 use std::borrow::Cow;
 use std::fmt::Debug;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::jsonrpc::to_json;
-use super::menu::Menu;
 use super::prompts::Prompt;
 use super::running::RunningCalls;
 use crate::args::{nearest, quotable};
 use crate::config::ToolSet;
-use crate::read::ahead;
 use crate::tools::{Rendered, Tool};
-use crate::{Context, ToolError, ToolResult, expiry_days};
+use crate::{Context, ToolError, ToolResult};
 
 /// What a client is offered. It holds no configuration: each request brings a [`Context`].
 #[derive(Debug)]
@@ -65,21 +62,8 @@ pub(crate) struct Probe {
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Counts {
-    calls: AtomicU64,
-    errors: AtomicU64,
-}
-
-/// The log line of a call. It holds nothing that the caller wrote.
-#[derive(Serialize)]
-struct CallRecord<'a> {
-    event: &'static str,
-    id: String,
-    tool: &'static str,
-    ok: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    code: Option<&'a str>,
-    ms: u64,
-    subrequests: u32,
+    pub(super) calls: AtomicU64,
+    pub(super) errors: AtomicU64,
 }
 
 impl Server {
@@ -128,7 +112,7 @@ impl Server {
         self.entry(name).map(|(tool, _)| tool)
     }
 
-    fn entry(&self, name: &str) -> ToolResult<(&Tool, &Counts)> {
+    pub(super) fn entry(&self, name: &str) -> ToolResult<(&Tool, &Counts)> {
         self.tools().zip(&self.counts).find(|(tool, _)| tool.name == name).ok_or_else(|| {
             let fix = match nearest(name, self.tools().map(|tool| tool.name)) {
                 Some(nearest) => format!("The nearest is {nearest}."),
@@ -147,33 +131,6 @@ impl Server {
     /// Calls and errors for each tool since this instance started.
     pub(crate) fn counts(&self) -> impl Iterator<Item = (&'static str, &Counts)> {
         self.tools().map(|tool| tool.name).zip(&self.counts)
-    }
-
-    /// Runs a tool for a client, and counts and logs the call.
-    pub async fn call(&self, cx: &Context, name: &str, mut arguments: Value) -> ToolResult<Rendered> {
-        let (tool, counts) = self.entry(name)?;
-        Menu::of(self, cx).permit(tool)?;
-        let started_ms = cx.host().now_ms();
-        ahead::before_call(cx).await;
-        let result = match expiry_days::resolve(cx, &mut arguments).await {
-            Ok(()) => tool.call(cx, arguments).await,
-            Err(error) => Err(error),
-        };
-        let code = result.as_ref().err().filter(|_| !cx.awaits_confirmation()).map(|error| &*error.code);
-        counts.calls.fetch_add(1, Ordering::Relaxed);
-        counts.errors.fetch_add(code.is_some().into(), Ordering::Relaxed);
-        let ms = cx.host().now_ms().saturating_sub(started_ms);
-        cx.host().count_call(tool.name, code, ms);
-        cx.host().log(&to_json(&CallRecord {
-            event: "tool_call",
-            id: format!("{:016x}", cx.host().random()),
-            tool: tool.name,
-            ok: code.is_none(),
-            code,
-            ms,
-            subrequests: cx.subrequests(),
-        }));
-        result
     }
 
     pub(crate) async fn deployments(&self, cx: &Context) -> ToolResult<Rendered> {
