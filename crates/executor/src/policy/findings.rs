@@ -7,6 +7,9 @@ use hashpower_core::{Overflow, Side, Timestamp, Usdc};
 use super::{Limit, Policy};
 use crate::model::{AnyVenue, Caps, RecentOrders, Wei, utc};
 
+/// An order worth less than a cent was probably written in whole contracts or dollars.
+const LIKELY_MIS_SCALED: Usdc = Usdc::new(10_000);
+
 /// What one caller, or all of them together, has used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Usage {
@@ -180,8 +183,10 @@ impl Policy {
         if let Some(least) = findings.required(limit, self.min_order)
             && let Some(notional) = orders.iter().find(|notional| **notional < least)
         {
+            let hint = if *notional < LIKELY_MIS_SCALED { " Prices and perps quantities have 6 decimals." } else { "" };
             let notional = notional.dollars_rounded_down();
-            findings.breach(limit, format!("The order's notional is {notional}, below {limit} ({}).", least.dollars()));
+            let breach = format!("The order's notional is {notional}, below {limit} ({}).{hint}", least.dollars());
+            findings.breach(limit, breach);
         }
     }
 

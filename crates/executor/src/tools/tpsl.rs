@@ -15,6 +15,8 @@ use crate::hyperliquid::plan_stops;
 use crate::model::{Lane, Level, Plan, Step, Trail, TriggerChange, TriggerKind};
 use crate::report::OperationReport;
 
+const IN_BASE_UNITS: &str = "Use a multiple of 10000, in base units: $37.68 is \"37680000\".";
+
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TpslArgs {
@@ -82,6 +84,15 @@ async fn set_on_hyperliquid(submission: &Submission<'_>, args: &TpslArgs) -> Too
     submission.run_on_hyperliquid(Lane::Exit, &|reading| plan_stops(reading, &legs, args.fraction_bps())).await
 }
 
+/// A level that has lost or gained a zero would look like protection, and never be reached.
+fn check_scale(field: &str, level: Price, mark: Price) -> ToolResult<()> {
+    if level.max(mark).get() / 10 < level.min(mark).get() {
+        return Ok(());
+    }
+    let problem = format!("is {}, tenfold or more from the mark of {}.", level.dollars(), mark.dollars());
+    Err(ToolError::argument(field, problem, IN_BASE_UNITS))
+}
+
 impl TpslArgs {
     fn fraction_bps(&self) -> u16 {
         self.fraction_bps.and_then(|bps| bps.0.try_into().ok()).unwrap_or(Level::WHOLE_BPS)
@@ -105,8 +116,7 @@ impl TpslArgs {
             if is_set && self.remove.contains(&leg) {
                 return Err(ToolError::argument(field, "is both set and removed.", "Do one or the other."));
             } else if self.venue.on_hashpower().is_some() && price.is_some_and(|price| !price.is_valid()) {
-                let fix = "Use a multiple of 10000, in base units: $37.68 is \"37680000\".";
-                return Err(ToolError::argument(field, "is not a price that the mark can have.", fix));
+                return Err(ToolError::argument(field, "is not a price that the mark can have.", IN_BASE_UNITS));
             }
             sets_a_level |= is_set;
         }
@@ -126,7 +136,10 @@ impl TpslArgs {
         let side = held.side();
         let fraction_bps = self.fraction_bps();
         let mut legs = Vec::new();
-        for (leg, _, price) in self.prices() {
+        for (leg, field, price) in self.prices() {
+            if let (Some(price), Ok(mark)) = (price, view.exchange().position_mark(market, side)) {
+                check_scale(field, price, mark)?;
+            }
             let mut level = price.map(|price| Level { price, fraction_bps, trail: None });
             if let Some(distance_bps) = self.trailing_bps(leg) {
                 // With a price too, the stop starts at whichever is nearer the mark.

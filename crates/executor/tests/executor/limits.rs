@@ -23,6 +23,8 @@ fn order_size() {
     client.ok(PLACE, bid_worth(10_000_000));
     client.refused_by("min_order_usdc", PLACE, bid_worth(2_499_999));
     client.ok(PLACE, bid_worth(2_500_000));
+    let dust = client.call(PLACE, bid_worth(600)).unwrap_err();
+    assert!(dust.to_string().contains("6 decimals"), "{dust}");
 }
 
 #[test]

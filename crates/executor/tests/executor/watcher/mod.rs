@@ -232,6 +232,15 @@ fn an_idle_watcher_makes_one_request_for_each_reading() {
 }
 
 #[test]
+fn a_level_in_the_wrong_scale_is_refused() {
+    let (_desk, mut client, _watcher) = long();
+    for levels in [tpsl(None, Some(38)), tpsl(Some(420_000), None)] {
+        let error = client.call("set_tpsl", levels).unwrap_err();
+        assert!(error["cause"].as_str().unwrap().contains("tenfold or more from the mark"), "{error}");
+    }
+}
+
+#[test]
 fn a_stop_on_one_leg_of_a_hedge_is_flagged_and_passes_a_spent_budget() {
     let (desk, mut client, _watcher) = long();
     desk.open(&mut client, desk.future(0), -4, 4_000);
