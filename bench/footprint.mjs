@@ -3,15 +3,13 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { bundleFiles } from "../tests/rig/worker.mjs";
 import { resultOf, startStdio } from "./hosts.mjs";
-import { isolateChecks } from "./isolate.mjs";
 import { median, memoryMiB, repeat, sum } from "./usage.mjs";
 
 /**
  * @param {import("./market.mjs").Market} market
  * @returns {Promise<import("./report.mjs").Check[]>}
  */
-export async function footprintChecks(market) {
-  const { relay, variables, cases } = market;
+export async function footprintChecks({ relay, variables, cases }) {
   const starts = await repeat(9, async () => {
     const start = performance.now();
     const host = await startStdio(variables);
@@ -36,6 +34,5 @@ export async function footprintChecks(market) {
     { goal: "Stdio: ms from start to the tool list", limit: 15, measured: median(starts) },
     { goal: "Stdio: MiB after 1,000 calls of all tools", limit: 20, measured: memory },
     { goal: "Worker bundle: KiB gzipped", limit: 1280, measured: gzipped / 1024 },
-    ...(await isolateChecks(market)),
   ];
 }

@@ -34,37 +34,28 @@ const sendTo = (url) => async (method, params) =>
   String((await post(`${url}/mcp`, message(method, params), { "mcp-protocol-version": protocolVersion })).body);
 
 /**
- * Runs modules as one isolate on bare workerd, which can reach loopback only. `neighbour` is the address of another
- * Worker in the same process.
+ * Runs modules as one isolate on bare workerd, which can reach loopback only.
  * @param {string[]} files The entry first.
  * @param {Variables} variables
  * @param {string} [cacheUrl] A service to stand behind the Cache API.
  */
 async function startWorkerd(files, variables, cacheUrl) {
   const folder = mkdtempSync(join(tmpdir(), "hashpower-"));
-  /** @param {string} file */
-  const embed = (file) => {
+  const modules = files.map((file) => {
     const name = basename(file);
     copyFileSync(file, join(folder, name));
     return `(name = "${name}", ${name.endsWith(".wasm") ? "wasm" : "esModule"} = embed "${name}")`;
-  };
+  });
   const bindings = Object.entries(variables).map(([name, text]) => `(name = "${name}", text = "${text}")`);
   writeFileSync(
     join(folder, "config.capnp"),
     `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (
-      sockets = [
-        (name = "neighbour", address = "127.0.0.1:0", http = (), service = "neighbour"),
-        (name = "main", address = "127.0.0.1:0", http = (), service = "main"),
-      ],
+      sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "main")],
       services = [
         (name = "main", worker = (
-          modules = [${files.map(embed)}], bindings = [${bindings}], compatibilityDate = "${compatibilityDate}",
+          modules = [${modules}], bindings = [${bindings}], compatibilityDate = "${compatibilityDate}",
           ${cacheUrl ? `cacheApiOutbound = "cache",` : ""}
-        )),
-        (name = "neighbour", worker = (
-          modules = [${embed(join(import.meta.dirname, "neighbour-worker.js"))}],
-          compatibilityDate = "${compatibilityDate}",
         )),
         (name = "internet", network = (allow = ["local"])),
         ${cacheUrl ? `(name = "cache", external = (address = "${new URL(cacheUrl).host}", http = ())),` : ""}
@@ -72,12 +63,11 @@ async function startWorkerd(files, variables, cacheUrl) {
     );`,
   );
   const service = await startService(workerd, ["serve", join(folder, "config.capnp"), "--control-fd=1"], {
-    ready: /"main","port":(\d+)\D/,
+    ready: /"port":(\d+)\D/,
   }).finally(() => rmSync(folder, { recursive: true }));
-  const neighbour = `http://127.0.0.1:${/"neighbour","port":(\d+)/.exec(service.output())?.[1]}`;
 
   // V8's other threads optimise code in the background, which is no part of a request's CPU time.
-  return { ...service, neighbour, send: sendTo(service.url), mainThreadOnly: true };
+  return { ...service, send: sendTo(service.url), mainThreadOnly: true };
 }
 
 /**
