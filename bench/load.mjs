@@ -62,7 +62,8 @@ export async function loadTest(market, { seed, loadSeconds }) {
   const judge = newJudge(market);
   await judge.observe();
   const cache = await startCache();
-  const isolates = await repeat(ISOLATES, () => startBareWorker(relay.variables, cache.url));
+  const startIsolates = () => repeat(ISOLATES, () => startBareWorker(relay.variables, cache.url));
+  let isolates = await startIsolates();
   const memory = () => Math.max(...isolates.map(memoryMiB));
   let lost = 0;
   /** @type {{ start: number, end: number }[]} */
@@ -139,6 +140,10 @@ export async function loadTest(market, { seed, loadSeconds }) {
     await isolates[0].send("ping");
     const falsehoods = judge.falsehoods();
     for (const falsehood of falsehoods.slice(0, 5)) progress(`Wrong answer: ${falsehood.slice(0, 400)}`);
+    const addedMiB = memory() - atEnd;
+    // New isolates, since for a minute these keep to the RPC rate that the false refusals taught them.
+    await Promise.all(isolates.map((isolate) => isolate.stop()));
+    isolates = await startIsolates();
     return [
       { goal: "Load: wrong answers", limit: 0, measured: falsehoods.length, isRequired: true },
       { goal: "Load: calls lost, with or without their isolate", limit: 0, measured: lost, isRequired: true },
@@ -149,7 +154,7 @@ export async function loadTest(market, { seed, loadSeconds }) {
       },
       { goal: "Load: growth of memory in the second half, %", limit: 10, measured: 100 * (atEnd / halfway - 1) },
       { goal: "Over-limit input: ms to refuse", limit: 100, measured: refusalMs },
-      { goal: "Over-limit input: MiB added by 10 bodies of 50 MiB", limit: 10, measured: memory() - atEnd },
+      { goal: "Over-limit input: MiB added by 10 bodies of 50 MiB", limit: 10, measured: addedMiB },
       ...(await walletLoad(market, isolates, random)),
     ];
   } finally {
