@@ -61,7 +61,7 @@ async fn a_later_start_sells_only_later_expiries() {
 async fn the_largest_and_smallest_arguments_still_give_a_plan() {
     let rig = market(1, 1);
     let largest = json!({
-        "hashrate": "10000 EH", "days": 1830, "efficiency": 1000, "powerPrice": "0.999999", "dailyCostsUsd": "1000000000000",
+        "hashrate": "10000 EH", "days": 1830, "efficiency": 1000, "powerPrice": "0.999999", "dailyCostsUsd": "$1000000000000",
         "difficultyGrowthPercent": -25, "target": "costs", "timeInForce": "GTC", "extend": "stack", "risePercent": 1000,
         "mustRun": true,
     });
