@@ -81,7 +81,7 @@ test("scripts/dev names what is wrong with its options", () => {
     [["--market", "thin", "--network", "testnet"], /for the sandbox/],
     [["--port=70000"], /0 to 65535/],
     [["--port"], /needs a value/],
-    [["--prot", "1"], /--network and --port/],
+    [["--prot", "1"], /--network, --port and --release/],
   ]) {
     const { status, stderr } = spawnSync(script, args, { encoding: "utf8" });
     assert.equal(status, 1);
