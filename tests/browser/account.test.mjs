@@ -7,7 +7,8 @@ import { demoWallet } from "../rig/programs.mjs";
 import { accessibilityFaults, dollars, figure, loaded, PHONE, scrollsSideways, unfoldAll } from "./rig.mjs";
 import { connect, FLEET, signToEnd, startSigningRig } from "./signer.mjs";
 
-const { server, client, steer, visit, accountOf, withWallet, atHedge } = await startSigningRig();
+// The clock is held, since funding would move a figure between the page's read and the test's.
+const { server, client, steer, visit, accountOf, withWallet, atHedge } = await startSigningRig(["--frozen"]);
 
 const press = (page, name) => page.getByRole("button", { name, exact: typeof name === "string" }).click();
 const usdc = (units) => dollars(units / 1e6).replace("-", "−");

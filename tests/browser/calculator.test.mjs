@@ -4,7 +4,8 @@ import { test } from "node:test";
 import { call } from "../rig/clients.mjs";
 import { dollars, figure, isOnScreen, loaded, MARKUP, PHONE, startRig, submit } from "./rig.mjs";
 
-const { client, visit } = await startRig();
+// The clock is held, so that the page's plan and the test's are for the same moment.
+const { client, visit } = await startRig(["--frozen"]);
 
 const field = (page, name) => page.locator(`#fleet [name=${name}]`);
 const planFor = (page, exposure) => page.locator("#plan").getByText(`of ${exposure} PH/s-days`, { exact: true });
