@@ -27,6 +27,8 @@ export class Holder {
   #statement = new Panel(byId("statement"), "get_statement", renderStatement);
   /** @type {{wallet: string, hyperliquidAccount?: string}} */
   #whose = { wallet: "" };
+  /** The block at which the account on show was read. */
+  #block = "";
 
   constructor() {
     byId("account").addEventListener("click", ({ target }) => {
@@ -57,8 +59,10 @@ export class Holder {
     const result = this.#whose.wallet && (await this.#account.ask(this.#whose));
     if (!result) return false;
     this.#account.renew(result);
-    if (!result.isError) byId("owned").hidden = false;
-    return !result.isError;
+    if (result.isError) return false;
+    this.#block = /** @type {Account} */ (result.structuredContent).chainHead;
+    byId("owned").hidden = false;
+    return true;
   }
 
   async #readStatement() {
@@ -80,8 +84,9 @@ export class Holder {
     const amount = baseUnits(typedIn("amount"));
     if (!amount) return explain(button, "Give the amount in dollars, such as 2,500 or 2500.50.");
     if (direction === "withdraw") return this.#act(button, "build_withdraw_tx", { amount });
-    // The link's time is the chain's, which only the server knows, so the second part alone tells deposits apart.
-    const link = { do: "deposit", amount, wallet: this.#whose.wallet, network: settings.network, at: `-${Date.now()}` };
+    // Only the server knows the chain's time. The browser's tells apart two deposits that were asked for at one block.
+    const at = `-${this.#block}-${Date.now()}`;
+    const link = { do: "deposit", amount, wallet: this.#whose.wallet, network: settings.network, at };
     location.assign(`/sign#${new URLSearchParams(link)}`);
   }
 

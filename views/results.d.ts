@@ -65,6 +65,7 @@ export interface BriefSnapshot extends Envelope {
 /** The margin figures are absent while the oracle has no usable answer. */
 export interface Account extends Envelope {
   pageUrl?: string;
+  chainHead: string;
   balance: string;
   equity?: string;
   maintenanceMargin?: string;

@@ -23,6 +23,7 @@ mod receipt;
 mod rounds;
 pub mod statement;
 pub mod subgraphs;
+mod unchanged;
 mod venue_views;
 mod versions;
 mod wallet;

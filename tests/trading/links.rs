@@ -13,27 +13,27 @@ use crate::world::*;
 const ORIGIN: &str = "https://hashpower.example";
 const BOB: Address = Address::repeat_byte(0x22);
 
-async fn post(rig: &Rig, path: &str, arguments: Value) -> Value {
+pub async fn post(rig: &Rig, path: &str, arguments: Value) -> Value {
     let request = Request::post(format!("{ORIGIN}{path}")).extension(Exposure::Public);
     let response =
         http::respond(&rig.server, &rig.context(), request.body(arguments.to_string().into()).unwrap()).await;
     serde_json::from_str(response.body()).unwrap()
 }
 
-async fn hosted(rig: &Rig, tool: &str, arguments: Value) -> Value {
+pub async fn hosted(rig: &Rig, tool: &str, arguments: Value) -> Value {
     post(rig, &format!("/api/v1/{tool}"), arguments).await
 }
 
-fn fragment(result: &Value) -> &str {
+pub fn fragment(result: &Value) -> &str {
     let url = result["signUrl"].as_str().unwrap_or_else(|| panic!("no link in {result}"));
     url.strip_prefix(&format!("{ORIGIN}/sign#")).unwrap()
 }
 
-async fn review(rig: &Rig, link: &str, wallet: Address) -> Value {
+pub async fn review(rig: &Rig, link: &str, wallet: Address) -> Value {
     post(rig, "/sign/review", json!({ "link": link, "wallet": wallet })).await
 }
 
-fn calls(steps: &Value) -> Vec<Value> {
+pub fn calls(steps: &Value) -> Vec<Value> {
     list(steps).iter().map(|step| json!({ "to": step["to"], "data": step["data"] })).collect()
 }
 

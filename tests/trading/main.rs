@@ -25,5 +25,6 @@ mod support;
 mod thin_books;
 mod traces;
 mod transactions;
+mod used_links;
 mod world;
 mod zeros;

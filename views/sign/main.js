@@ -89,6 +89,7 @@ function stopNotice(history) {
   const reasons = problem ? [problem.cause, problem.fix] : (review?.stops ?? []);
   if (reasons.length === 0) return null;
   const heading = problem?.retryable ? "This cannot be checked just now" : "Stopped";
+  const isOnlyRepeat = typeof review?.repeats === "number" && reasons.length === 1;
   const sent =
     history.ended.length > 0 || history.pending ? "Nothing more will be sent." : "This page has sent nothing.";
   return element(
@@ -96,7 +97,10 @@ function stopNotice(history) {
     { class: "notice danger", role: "alert" },
     element("strong", {}, `${heading}. ${sent}`),
     bullets(reasons.map((reason) => reason.replaceAll("`", ""))),
-    waysOn(element("button", { type: "button", id: "again" }, "Check again")),
+    waysOn(
+      element("button", { type: "button", id: "again" }, "Check again"),
+      isOnlyRepeat && element("button", { type: "button", id: "anyway" }, "Go on anyway"),
+    ),
   );
 }
 
@@ -170,7 +174,11 @@ signButton.addEventListener("click", async () => {
   await signing.sign();
   document.querySelector("#notice > *, #state > *")?.scrollIntoView({ block: "nearest" });
 });
-byId("state").addEventListener("click", ({ target }) => target === byId("again") && signing.refresh());
+byId("state").addEventListener("click", ({ target }) => {
+  const { id } = /** @type {Element} */ (target);
+  if (id === "again") signing.refresh();
+  if (id === "anyway") signing.allowRepeat();
+});
 byId("other").addEventListener("submit", async (event) => {
   event.preventDefault();
   Object.assign(signing, { otherSigner: signerField.value.trim(), review: null, problem: null });

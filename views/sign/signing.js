@@ -30,6 +30,8 @@ export class Signing {
   isBusy = false;
   /** A Safe, or another address that signs elsewhere. */
   otherSigner = "";
+  /** The review in which the reader chose to sign a link that may have been signed. @type {Review | null} */
+  #overruled = null;
   #reviews = 0;
   #wallets;
   #draw;
@@ -50,6 +52,12 @@ export class Signing {
     const history = linkHistory();
     if (!this.isBusy && !isOver(history) && (!history.pending || this.waiting?.retry)) await this.#reviewAgain();
     this.#draw();
+  }
+
+  /** Lets the link on show be signed once more. */
+  async allowRepeat() {
+    this.#overruled = this.review;
+    await this.refresh();
   }
 
   /** Sends the steps on show, for as long as each is still what the reader agreed to. */
@@ -152,6 +160,9 @@ export class Signing {
       return { error: { code: "other_wallet", cause, fix: "Switch back to it to go on.", retryable: false } };
     }
     const remaining = isBegun(history) ? callsOf(history.left) : [];
-    return askServer("/sign/review", { link: location.hash.slice(1), wallet, remaining, since: lastBlock(history) });
+    const isOverruled = this.#overruled?.wallet?.toLowerCase() === wallet?.toLowerCase();
+    const despite = isOverruled ? this.#overruled?.repeats : null;
+    const link = location.hash.slice(1);
+    return askServer("/sign/review", { link, wallet, remaining, since: lastBlock(history), despite });
   }
 }

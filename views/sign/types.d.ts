@@ -17,6 +17,8 @@ export interface Review {
   nonce: number | null;
   block: number;
   indexPrice: Maybe;
+  /** If it is stopped as a link that may have been signed: how often it was, or 0 if that is not known. */
+  repeats: number | null;
   steps: Step[];
   fitsOneTransaction: boolean;
   orders: (Order & { price: string; timeInForce: string; mark: Maybe })[];

@@ -2,6 +2,7 @@
 //!
 //! One unknown field fails a whole query, so only fields that every published schema has are selected.
 
+pub(crate) mod deeds;
 pub(super) mod digest;
 pub mod history;
 pub(super) mod holders;

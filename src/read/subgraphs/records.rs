@@ -14,6 +14,8 @@ use crate::{Context, Subgraph, ToolResult};
 /// The most rows that one [`Ask`] can get.
 pub(crate) const LARGEST_PAGE: usize = MAX_ROWS;
 
+pub(super) const DEPOSITS: Entity = Entity("VaultDeposit", "vaultDeposits");
+pub(super) const WITHDRAWALS: Entity = Entity("VaultWithdrawal", "vaultWithdrawals");
 const TRADES: Entity = Entity("Trade", "trades");
 const PAYMENTS: Entity = Entity("VaultInternalTransfer", "vaultInternalTransfers");
 
@@ -49,11 +51,25 @@ pub(crate) struct Ask {
     pub rows: usize,
 }
 
+/// A reply of up to seven lists.
+#[derive(Deserialize)]
+pub(super) struct Lists {
+    #[serde(rename = "_meta")]
+    pub indexed: Indexed,
+    pub list0: Option<Vec<Row>>,
+    list1: Option<Vec<Row>>,
+    list2: Option<Vec<Row>>,
+    list3: Option<Vec<Row>>,
+    list4: Option<Vec<Row>>,
+    list5: Option<Vec<Row>>,
+    list6: Option<Vec<Row>>,
+}
+
 /// Any list's row. The queries give like fields one alias.
 #[derive(Deserialize)]
-struct Row {
+pub(super) struct Row {
     id: Option<Bytes>,
-    time: Timestamp,
+    pub time: Timestamp,
     block: Option<Integer>,
     expiry: Option<Expiry>,
     amount: Option<Usdc>,
@@ -107,8 +123,8 @@ impl List {
                 (Entity("FundingSettlement", "fundingSettlements"), by("user"), "amount")
             }
             Self::Drift => (Entity("DriftSettlement", "driftSettlements"), by("user"), "amount"),
-            Self::Deposits => (Entity("VaultDeposit", "vaultDeposits"), by("user"), "amount"),
-            Self::Withdrawals => (Entity("VaultWithdrawal", "vaultWithdrawals"), by("user"), "amount"),
+            Self::Deposits => (DEPOSITS, by("user"), "amount"),
+            Self::Withdrawals => (WITHDRAWALS, by("user"), "amount"),
             Self::Received => (PAYMENTS, by("to"), "amount"),
             Self::Paid => (PAYMENTS, by("from"), "amount"),
             Self::Minted => (Entity("InsuranceDebtEvent", "insuranceDebtEvents"), by("to"), "amount"),
@@ -193,24 +209,11 @@ pub(crate) async fn pages(
     wallet: Address,
     asks: &[Ask],
 ) -> ToolResult<(Indexed, Vec<Vec<Record>>)> {
-    #[derive(Deserialize)]
-    struct Data {
-        #[serde(rename = "_meta")]
-        indexed: Indexed,
-        list0: Option<Vec<Row>>,
-        list1: Option<Vec<Row>>,
-        list2: Option<Vec<Row>>,
-        list3: Option<Vec<Row>>,
-        list4: Option<Vec<Row>>,
-        list5: Option<Vec<Row>>,
-        list6: Option<Vec<Row>>,
-    }
-
     let mut query = Query::default();
     for (index, ask) in asks.iter().enumerate() {
         ask.select(&mut query, &format!("list{index}"), subgraph, wallet);
     }
-    let Data { indexed, list0, list1, list2, list3, list4, list5, list6 } =
+    let Lists { indexed, list0, list1, list2, list3, list4, list5, list6 } =
         query.send(cx, subgraph, Sharing::Fresh).await?;
     let mut lists = [list0, list1, list2, list3, list4, list5, list6].into_iter();
     let read = |ask: &Ask| {

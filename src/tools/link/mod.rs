@@ -25,6 +25,8 @@ pub(super) struct Link {
     /// Without one, any wallet may sign.
     pub wallet: Option<Address>,
     pub made_at: Option<Timestamp>,
+    /// The block at which it was made, or 0 if it does not say.
+    pub made_in: u64,
     /// The [`holdings`] that the goal was sized for.
     pub held: String,
 }

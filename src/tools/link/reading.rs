@@ -14,6 +14,8 @@ use crate::trade::{CancelArgs, CloseArgs, MAX_BATCH, check_terms};
 use crate::{Context, ToolError, ToolResult};
 
 const ASK_AGAIN: &str = "Ask for a new link, and open all of it.";
+/// Older deposit links have the browser's milliseconds where others have their block.
+const BEYOND_ANY_BLOCK: u64 = 1_000_000_000_000;
 
 impl Link {
     pub(in crate::tools) fn read(cx: &Context, fragment: &str) -> ToolResult<Self> {
@@ -50,9 +52,11 @@ impl<'a> Fields<'a> {
     fn link(mut self) -> Option<Link> {
         let goal = self.goal()?;
         let wallet = self.optional("wallet", argument::<Wallet>)?.map(|wallet| wallet.0);
-        let made_at = self.0.remove("at").and_then(|at| at.split('-').next()?.parse().ok()).map(Timestamp::new);
+        let mut at = self.0.remove("at").unwrap_or_default().split('-').map(|number| number.parse().ok());
+        let made_at = at.next().flatten().map(Timestamp::new);
+        let made_in = at.next().flatten().filter(|block| *block < BEYOND_ANY_BLOCK).unwrap_or_default();
         let held = self.0.remove("held").unwrap_or_default().to_owned();
-        self.0.is_empty().then_some(Link { goal, wallet, made_at, held })
+        self.0.is_empty().then_some(Link { goal, wallet, made_at, made_in, held })
     }
 
     fn goal(&mut self) -> Option<Goal> {

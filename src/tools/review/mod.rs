@@ -5,17 +5,19 @@
 mod building;
 mod guards;
 mod rehearsal;
+mod repeats;
 mod safe;
 mod summary;
 
 use alloy_primitives::{Address, Bytes, U64};
-use futures_util::future::try_join;
+use futures_util::future::{join, try_join};
 use hashpower_core::{Action, Price};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::building::Draft;
 use self::rehearsal::Rehearsal;
+use self::repeats::Past;
 use super::Rendered;
 use super::link::{Goal, Link};
 use crate::args::{self, Wallet};
@@ -33,6 +35,8 @@ struct ReviewArgs {
     remaining: Vec<Call>,
     /// The block of the last step that is done.
     since: Option<u64>,
+    /// The [`Review::repeats`] that the owner saw, and chose to go on from.
+    despite: Option<usize>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -53,6 +57,8 @@ struct Review {
     nonce: Option<u64>,
     block: u64,
     index_price: Option<Price>,
+    /// If the link is stopped as one that may have been signed: how often it was, or 0 if that is not known.
+    repeats: Option<usize>,
     #[serde(flatten)]
     rehearsal: Rehearsal,
     /// For Safe's Transaction Builder. Only for a wallet, and only if nothing stops the steps.
@@ -65,7 +71,14 @@ pub(crate) async fn review(cx: &Context, arguments: Value) -> ToolResult<Rendere
     let wallet = guards::signer(&link, args.wallet.map(|wallet| wallet.0))?;
     let remaining = decode(cx, &args.remaining)?;
     let building = Draft::build(cx, &link, wallet, remaining, args.since);
-    let (mut draft, nonce) = try_join(building, next_nonce(cx, wallet)).await?;
+    let (built, past) = join(try_join(building, next_nonce(cx, wallet)), Past::read(cx, &link, wallet)).await;
+    let (mut draft, nonce) = built?;
+    let repeat = match past {
+        Some(past) => past.repeat(cx, &draft.portfolio).await.filter(|repeat| Some(repeat.times) > args.despite),
+        None => None,
+    };
+    let repeats = repeat.as_ref().map(|repeat| repeat.times);
+    draft.stops.extend(repeat.map(|repeat| repeat.reason));
     guards::warn_of_age(cx, &link, &draft.portfolio);
     let rehearsal = Rehearsal::of(cx, &link.goal, &mut draft).await?;
 
@@ -79,6 +92,7 @@ pub(crate) async fn review(cx: &Context, arguments: Value) -> ToolResult<Rendere
         nonce,
         block: draft.portfolio.head.number,
         index_price: draft.portfolio.exchange.index().ok(),
+        repeats,
         safe_file: signer.map(|safe| safe::file(cx, safe, title, rehearsal.steps.iter().map(|it| &it.step))),
         rehearsal,
     };
