@@ -19,7 +19,7 @@ const MAX_SHARE_MS: u64 = 5_000;
 const DEFAULT_STATEMENT_ROWS: usize = if cfg!(target_arch = "wasm32") { 2_000 } else { MAX_STATEMENT_ROWS };
 const MAX_STATEMENT_ROWS: usize = 50_000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     pub network: Network,
     pub contracts: Contracts,
@@ -52,13 +52,13 @@ pub struct Config {
 #[derive(Clone, Debug)]
 pub(crate) struct ReachedAt(pub(crate) String);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct SubgraphUrl {
     used: SecretUrl,
     published: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct HyperliquidUrls {
     pub(crate) info: SecretUrl,
     pub(crate) exchange: SecretUrl,

@@ -66,6 +66,23 @@ test("allowed origins may be written as a list", async (t) => {
   assert.deepEqual([await status("https://b.example"), await status("https://c.example")], [200, 403]);
 });
 
+test("a running isolate follows a changed variable, and keeps its state while none changes", async (t) => {
+  // Cloudflare hands a running isolate its new variables. Here the query stands in for a deployment.
+  const front = `import worker from "./entry.js";
+    export default {
+      fetch: (request, env, context) =>
+        worker.fetch(request, { ...env, ...Object.fromEntries(new URL(request.url).searchParams) }, context),
+    };`;
+  const changing = await startWorker(sandbox.variables, front);
+  t.after(changing.stop);
+  await callTool(changing, "get_hashprice", {});
+  assert.equal((await getJson(changing, "/health")).tools.get_hashprice.calls, 1);
+
+  assert.equal((await getJson(changing, "/health?HASHPOWER_ENV=mainnet")).env, "mainnet");
+  assert.equal((await fetch(`${changing.url}/health?HASHPOWER_ENV=moon`)).status, 500);
+  assert.equal((await getJson(changing, "/health")).env, "sandbox");
+});
+
 test("a client past the rate limit is refused, and its neighbour is not", async () => {
   const [{ simple }] = workerConfig().ratelimits;
   const ping = (client) => post(worker, request("ping"), { "cf-connecting-ip": client });

@@ -25,8 +25,9 @@ function fetchOnLoopback(request) {
 /**
  * Starts the Worker on a free port. It can reach loopback only. `logs` gathers what it prints.
  * @param {import("./programs.mjs").Variables} variables
+ * @param {string} [front] A module that takes each request first. It imports the Worker from `./entry.js`.
  */
-export async function startWorker(variables) {
+export async function startWorker(variables, front) {
   const config = workerConfig();
   /** @type {string[]} */
   const logs = [];
@@ -37,7 +38,10 @@ export async function startWorker(variables) {
       cf: false,
       handleStructuredLogs: ({ message }) => logs.push(message),
       modulesRoot: join(root, "dist"),
-      modules: bundleFiles().map((path) => ({ path, type: path.endsWith(".js") ? "ESModule" : "CompiledWasm" })),
+      modules: [
+        ...(front ? [{ path: join(root, "dist", "front.js"), type: "ESModule", contents: front }] : []),
+        ...bundleFiles().map((path) => ({ path, type: path.endsWith(".js") ? "ESModule" : "CompiledWasm" })),
+      ],
       compatibilityDate: config.compatibility_date,
       compatibilityFlags: config.compatibility_flags,
       ratelimits: Object.fromEntries(config.ratelimits.map((/** @type {any} */ limit) => [limit.name, limit])),

@@ -1,6 +1,6 @@
 //! The Cache API, through which the isolates of one data centre share subgraph replies and guesses.
 
-use std::sync::OnceLock;
+use std::cell::RefCell;
 
 use futures_util::future::{BoxFuture, LocalBoxFuture};
 use http::Uri;
@@ -25,15 +25,17 @@ extern "C" {
 /// A cache that is missing or failing behaves as an empty one.
 pub(super) struct CacheApi;
 
-/// Cloudflare asks that keys name the Worker's own host, since another may cost a DNS lookup.
-static HOST: OnceLock<String> = OnceLock::new();
+thread_local! {
+    /// Cloudflare asks that keys name the Worker's own host, since another may cost a DNS lookup.
+    static HOST: RefCell<String> = const { RefCell::new(String::new()) };
+}
 
 pub(super) fn name_host(request: &Uri) {
-    HOST.get_or_init(|| request.host().unwrap_or_default().to_owned());
+    HOST.set(request.host().unwrap_or_default().to_owned());
 }
 
 fn url(key: &str) -> String {
-    format!("https://{}/shared-reads/{key}", HOST.get().map_or("", String::as_str))
+    HOST.with_borrow(|host| format!("https://{host}/shared-reads/{key}"))
 }
 
 impl SharedCache for CacheApi {

@@ -3,31 +3,28 @@
 mod body;
 mod cache;
 mod host;
+mod instance;
 
 use std::net::{IpAddr, Ipv6Addr};
 use std::pin::pin;
-use std::sync::{Arc, OnceLock};
 
 use futures_util::future::select;
 use http::StatusCode;
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
-use worker::js_sys::{Array, Reflect, Uint8Array};
+use worker::js_sys::{Array, Uint8Array};
 use worker::{Env, event, web_sys};
 
 use self::host::WorkerHost;
+use self::instance::Instance;
 use super::rehearsal;
-use crate::config::ConfigError;
 use crate::host::{FetchError, Host};
 use crate::http::{self as routes, Exposure, Request, Response};
-use crate::mcp::{MAX_MESSAGE_BYTES, Server};
-use crate::{App, Config, Context, ToolError};
+use crate::mcp::MAX_MESSAGE_BYTES;
+use crate::{Context, ToolError};
 
 /// The name of the rate-limit binding in wrangler.toml.
 const RATE_LIMITER: &str = "RATE_LIMITER";
 const DRAIN_MS: u64 = 1_000;
-
-/// A Worker's variables cannot change while an isolate lives.
-static ISOLATE: OnceLock<Result<(Server, Arc<App>), ConfigError>> = OnceLock::new();
 
 #[event(fetch)]
 async fn fetch(request: web_sys::Request, env: Env, _: worker::Context) -> worker::Result<web_sys::Response> {
@@ -39,20 +36,6 @@ pub fn warm_up() {
     // An isolate's first line makes the platform load its formatter, which would cost the first request 3 ms.
     WorkerHost.log(concat!(r#"{"event":"start","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#));
     rehearsal::rehearse(rehearsal::RECORDING);
-}
-
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_name = String)]
-    fn to_text(value: &JsValue) -> String;
-}
-
-fn start(env: &Env) -> Result<(Server, Arc<App>), ConfigError> {
-    // wrangler.toml may give a number or a list, which JavaScript joins with commas.
-    let config = Config::from_vars(|name| {
-        Reflect::get(env, &name.into()).ok().filter(|value| !value.is_null_or_undefined()).as_ref().map(to_text)
-    })?;
-    Ok((Server::keyless(config.network), App::new(config, Arc::new(WorkerHost))))
 }
 
 async fn respond(incoming: &web_sys::Request, env: &Env) -> Response<String> {
@@ -68,8 +51,8 @@ async fn respond(incoming: &web_sys::Request, env: &Env) -> Response<String> {
         return routes::refuse("/", StatusCode::BAD_REQUEST, &error);
     };
     let path = request.uri().path().to_owned();
-    let (server, app) = match ISOLATE.get_or_init(|| start(env)) {
-        Ok(isolate) => isolate,
+    let instance = match Instance::configured_by(env) {
+        Ok(instance) => instance,
         Err(error) => {
             let error = ToolError::new("misconfigured", format!("{error}."), "The operator must correct it.");
             return routes::refuse(&path, StatusCode::INTERNAL_SERVER_ERROR, &error);
@@ -103,7 +86,7 @@ async fn respond(incoming: &web_sys::Request, env: &Env) -> Response<String> {
             Err(_) => return routes::incomplete(&path),
         }
     }
-    routes::respond(server, &Context::new(app), request).await
+    routes::respond(&instance.server, &Context::new(&instance.app), request).await
 }
 
 /// With no edge in front, workerd drops a connection whose request is unread, and the client never sees the refusal.
