@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
+use hashpower_core::{Action, Intent, Market, Price, Quantity, TimeInForce};
 use hashpower_mcp::entry::NativeHost;
 use hashpower_mcp::entry::rehearsal::{RECORDING, SETTINGS, rehearse, request_key};
 use hashpower_mcp::host::{Fetch, FetchError, Fetched};
@@ -61,9 +62,21 @@ fn calls(sandbox: &Sandbox) -> Vec<(&'static str, Value)> {
     ]
 }
 
+/// A wallet's orders take code of their own to read.
+fn rest_a_bid(sandbox: &Sandbox) {
+    let bid = Intent {
+        market: Market::Futures(sandbox.exchange().unwrap().expiries()[1]),
+        price: Price::new(20_000_000),
+        quantity: Quantity::new(1_000_000),
+        time_in_force: TimeInForce::Gtc,
+    };
+    sandbox.act(DEMO_WALLET, &Action::Place(bid)).unwrap();
+}
+
 async fn record() -> String {
     let options = Options { origin: Origin::Thin { seed: 1 }, frozen: true, ..Options::default() };
     let sandbox = Sandbox::start(options).unwrap();
+    rest_a_bid(&sandbox);
     let now_ms = sandbox.exchange().unwrap().now.get() * 1_000;
     let recorder = Arc::new(Recorder { network: NativeHost::default(), now_ms, replies: Mutex::default() });
     let config =

@@ -4,6 +4,9 @@ import module from "../../../build/hashpower_mcp_bg.wasm";
 
 initSync({ module });
 warmUp();
+// A preflight needs no IO, which start-up forbids, and has V8 compile the code that every request passes through.
+const preflight = { method: "OPTIONS", headers: { "mcp-protocol-version": "2025-11-25" } };
+await respond(new Request("https://127.0.0.1/", preflight), {}, {});
 
 export default {
   /**

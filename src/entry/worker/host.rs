@@ -6,11 +6,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use futures_util::future::BoxFuture;
 use wasm_bindgen::{JsCast, JsValue};
+use worker::Delay;
 use worker::js_sys::futures::JsFuture;
 use worker::js_sys::{self, Reflect, Uint8Array};
 use worker::send::SendFuture;
 use worker::web_sys::{self, AbortSignal, Headers, WorkerGlobalScope};
-use worker::{Date, Delay};
 
 use super::body;
 use super::cache::{CacheApi, in_background};
@@ -25,7 +25,8 @@ impl Host for WorkerHost {
     }
 
     fn now_ms(&self) -> u64 {
-        Date::now().as_millis()
+        // Not through a `Date` object, whose first use loads the time zones.
+        js_sys::Date::now() as u64
     }
 
     fn sleep(&self, ms: u64) -> BoxFuture<'_, ()> {
