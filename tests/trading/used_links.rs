@@ -180,7 +180,7 @@ async fn the_owner_may_go_on_from_what_was_shown_and_no_further() {
 async fn a_deposit_link_without_a_block_is_held_against_all_history() {
     let rig = small(5_000);
     rig.sandbox.fund(ALICE, dollars(1_000)).unwrap();
-    let link = "do=deposit&amount=100000000&network=sandbox&at=-1799125200000";
+    let link = "do=deposit&amount=100000000&network=sandbox";
     sign(&rig, link).await;
     assert_stopped(&review(&rig, link, ALICE).await, 1);
 }

@@ -14,8 +14,6 @@ use crate::trade::{CancelArgs, CloseArgs, MAX_BATCH, check_terms};
 use crate::{Context, ToolError, ToolResult};
 
 const ASK_AGAIN: &str = "Ask for a new link, and open all of it.";
-/// Older deposit links have the browser's milliseconds where others have their block.
-const BEYOND_ANY_BLOCK: u64 = 1_000_000_000_000;
 
 impl Link {
     pub(in crate::tools) fn read(cx: &Context, fragment: &str) -> ToolResult<Self> {
@@ -54,7 +52,7 @@ impl<'a> Fields<'a> {
         let wallet = self.optional("wallet", argument::<Wallet>)?.map(|wallet| wallet.0);
         let mut at = self.0.remove("at").unwrap_or_default().split('-').map(|number| number.parse().ok());
         let made_at = at.next().flatten().map(Timestamp::new);
-        let made_in = at.next().flatten().filter(|block| *block < BEYOND_ANY_BLOCK).unwrap_or_default();
+        let made_in = at.next().flatten().unwrap_or_default();
         let held = self.0.remove("held").unwrap_or_default().to_owned();
         self.0.is_empty().then_some(Link { goal, wallet, made_at, made_in, held })
     }
