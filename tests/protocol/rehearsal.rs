@@ -67,7 +67,7 @@ fn rest_a_bid(sandbox: &Sandbox) {
     let bid = Intent {
         market: Market::Futures(sandbox.exchange().unwrap().expiries()[1]),
         price: Price::new(20_000_000),
-        quantity: Quantity::new(1_000_000),
+        quantity: Quantity::new(1),
         time_in_force: TimeInForce::Gtc,
     };
     sandbox.act(DEMO_WALLET, &Action::Place(bid)).unwrap();
