@@ -20,11 +20,21 @@ pub use self::outcome::Outcome;
 use crate::Error;
 use crate::daily::{Day, History};
 
+const NOTHING_SOLD: &str = "no start day has anything to sell: the machines are off, or the target is under one \
+    contract, which is 1 PH/s for a day. Check --hashrate. A --target of costs needs --efficiency and --power-price, or \
+    --daily-costs";
+
 /// Runs the backtest, writes the files asked for, and returns the report.
 pub fn run(arguments: &Arguments) -> Result<String, Error> {
+    if arguments.from.zip(arguments.to).is_some_and(|(from, to)| to < from) {
+        return Err(Error::refused("--to is before --from. Swap them"));
+    }
     let history = History::read(&arguments.file, &arguments.reading)?;
     let days = until(history.starting(arguments.from)?, arguments.to);
     let outcomes = outcomes(arguments, days)?;
+    if outcomes.iter().all(Outcome::sold_nothing) {
+        return Err(Error::refused(NOTHING_SOLD));
+    }
     if let Some(path) = &arguments.csv {
         write(path, &arguments.file, &report::csv(&outcomes).map_err(|cause| Error::file(path, cause))?)?;
     }

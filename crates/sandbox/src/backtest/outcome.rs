@@ -82,6 +82,10 @@ pub(super) fn from_every_day(arguments: &Arguments, days: &[Day]) -> Result<Vec<
 }
 
 impl Outcome {
+    pub(super) fn sold_nothing(&self) -> bool {
+        self.contracts == 0 && self.bitcoin.is_none_or(|leg| leg.sold.is_zero())
+    }
+
     /// `None` if the history ends before the last leg settles.
     fn new(arguments: &Arguments, start: Day, later: &[Day], open_profit: Usdc) -> Result<Option<Self>, Revert> {
         let exchange = market(arguments, start)?;

@@ -47,9 +47,7 @@ fn assumptions(arguments: &Arguments, source: &str, days: &[Day], outcomes: &[Ou
         .map_or("as plan_hedge advises".to_owned(), |rise| format!("for a rise of {}%", rise.percent_text()));
     let depth = arguments.limited_depth().map_or("any size".to_owned(), |depth| format!("{depth} contracts"));
     let bitcoin = arguments.remainder.map(|_| bitcoin_assumptions(arguments)).unwrap_or_default();
-    let is_unhedged =
-        |outcome: &&Outcome| outcome.contracts == 0 && outcome.bitcoin.is_none_or(|leg| leg.sold.is_zero());
-    let unhedged = match outcomes.iter().filter(is_unhedged).count() {
+    let unhedged = match outcomes.iter().filter(|outcome| outcome.sold_nothing()).count() {
         0 => String::new(),
         count => format!(
             "\n- From {count} start days the machines were off or the target came to less than one contract, so nothing was sold."

@@ -143,3 +143,12 @@ fn a_history_that_is_too_short_or_would_be_overwritten_is_refused() {
     assert!(refusal(&[]).contains("40 days are too few"));
     assert!(refusal(&["--days", "30", "--csv", file.path().to_str().unwrap()]).contains("the history itself"));
 }
+
+#[test]
+fn options_that_leave_nothing_to_test_are_refused_with_the_cause() {
+    let file = as_file(&random_walk(1, 80));
+    let refusal = |options: &[&str]| run(&arguments(file.path(), options)).unwrap_err().to_string();
+    assert!(refusal(&["--from", "2021-02-01", "--to", "2021-01-10"]).contains("--to is before --from"));
+    assert!(refusal(&["--days", "30", "--target", "costs"]).contains("--power-price"));
+    assert!(refusal(&["--days", "30", "--hashrate", "1 TH/s"]).contains("under one contract"));
+}
