@@ -200,6 +200,7 @@ struct Status {
     hashprice: String,
     oracle_age: u64,
     halted: bool,
+    stale: Option<String>,
     expiries: Vec<Expiry>,
     insurance_fund: Usdc,
     base_fee: u64,
@@ -270,7 +271,11 @@ fn describe_status(status: &Status) -> String {
     let time = DateTime::from_timestamp(status.time.cast_signed(), 0).unwrap_or_default();
     let dollars = |answer: i128| Usdc::new(answer / FEED_UNITS_PER_USDC_UNIT).dollars();
     let price = status.hashprice.parse().map_or_else(|_| "unknown".to_owned(), dollars);
-    let trading = if status.halted { "halted" } else { "open" };
+    let trading = match &status.stale {
+        _ if status.halted => "halted".to_owned(),
+        Some(reason) => format!("paused: {reason}"),
+        None => "open".to_owned(),
+    };
     let mut lines = vec![
         format!("Block {block} at {time}. The hashprice is {price}, set {oracle_age} s ago. Trading is {trading}."),
         format!("The insurance fund holds {}.", status.insurance_fund.dollars()),

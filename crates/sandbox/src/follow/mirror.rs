@@ -47,7 +47,7 @@ impl Mirror {
         let quotes =
             snapshot.levels.iter().map(|(level, size)| (*level, Quote { size: left(level, *size), orders: 1 }));
         bots::quote(chain, &quotes.collect());
-        self.seen_at = Some(Instant::now());
+        self.seen_at = Some(snapshot.seen_at);
         Ok(())
     }
 
@@ -67,7 +67,7 @@ impl Mirror {
         match self.seen_at.map(|seen| seen.elapsed()).filter(|age| *age > MAX_BOOK_AGE) {
             None => Ok(()),
             Some(age) => Err(Error::refused(format!(
-                "the followed network was last read {} s ago, so new orders are refused until it answers",
+                "the followed network has shown no new block for {} s, so new orders are refused until it does",
                 age.as_secs()
             ))),
         }

@@ -39,6 +39,11 @@ impl Rpc {
         Ok(Self { chain: rpc.request::<U64>("eth_chainId", json!([])).await?.to(), ..rpc })
     }
 
+    /// Puts the first URL last.
+    pub(super) fn prefer_next(&mut self) {
+        self.urls.rotate_left(1);
+    }
+
     /// Tries each URL in turn.
     pub(super) async fn request<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, Error> {
         let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });

@@ -1,7 +1,7 @@
 //! Reads the followed network, all at one block.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use alloy_primitives::{Address, U64, U256};
 use alloy_rpc_types_eth::Log;
@@ -32,6 +32,8 @@ pub(super) type Levels = BTreeMap<(Market, Side, Price), Quantity>;
 pub(crate) struct Snapshot {
     pub time: Timestamp,
     pub version: Version,
+    /// When its block was first read. A frozen node gives the same one again and again.
+    pub(super) seen_at: Instant,
     pub(super) oracle: Oracle,
     pub(super) bitcoin: Option<Tip>,
     pub(super) shocks: Shocks,
@@ -57,8 +59,10 @@ impl Snapshot {
 pub(crate) struct Source {
     rpc: Rpc,
     contracts: Contracts,
-    /// The block last read.
-    block: Option<u64>,
+    /// The block last read, and when it was first.
+    block: Option<(u64, Instant)>,
+    /// The reads in a row that showed no newer one.
+    idle_reads: u64,
     /// Whether trades could be read last time. Many public nodes refuse log queries.
     has_trades: bool,
 }
@@ -83,7 +87,7 @@ impl Source {
             served if served == chain => contracts,
             served => return Err(Error::Source(format!("the RPC URL serves chain {served}, not {chain}"))),
         };
-        let mut source = Self { rpc, contracts, block: None, has_trades: true };
+        let mut source = Self { rpc, contracts, block: None, idle_reads: 0, has_trades: true };
         let mut failures = 0;
         loop {
             match source.read(&BTreeSet::new()).await {
@@ -98,11 +102,18 @@ impl Source {
     pub(crate) async fn read(&mut self, unsettled: &BTreeSet<Expiry>) -> Result<Snapshot, Error> {
         let contracts = self.contracts;
         let (block, feed, mut snapshot) = self.settings(&contracts, unsettled).await?;
-        if self.block.is_some_and(|last| block < last) {
-            return Err(Error::Source(format!("its node is back at block {block}")));
+        match self.block.filter(|(last, _)| block <= *last) {
+            None => self.idle_reads = 0,
+            Some((last, seen_at)) => {
+                self.note_idle_read();
+                if block < last {
+                    return Err(Error::Source(format!("its node is back at block {block}")));
+                }
+                snapshot.seen_at = seen_at;
+            }
         }
         self.books(&contracts, block, feed, &mut snapshot).await?;
-        if let Some(last) = self.block.replace(block).filter(|last| *last < block) {
+        if let Some((last, _)) = self.block.replace((block, snapshot.seen_at)).filter(|(last, _)| *last < block) {
             let trades = self.trades(&contracts, (last + 1).max(block.saturating_sub(MAX_LOG_BLOCKS - 1)), block).await;
             let had_trades = std::mem::replace(&mut self.has_trades, trades.is_ok());
             if had_trades && let Err(error) = &trades {
@@ -111,6 +122,15 @@ impl Source {
             snapshot.trades = trades.unwrap_or_default();
         }
         Ok(snapshot)
+    }
+
+    /// A frozen node answers without an error, so only its blocks can show that the next URL should be tried.
+    fn note_idle_read(&mut self) {
+        self.idle_reads += 1;
+        if self.idle_reads > PASSING_FAILURES {
+            self.idle_reads = 0;
+            self.rpc.prefer_next();
+        }
     }
 
     /// The newest block, the feed's address, and a snapshot that lacks the oracle and the books.
@@ -147,6 +167,7 @@ impl Source {
                 (None, Some(_)) => Version::V6_7,
                 (None, None) => Version::V6_5,
             },
+            seen_at: Instant::now(),
             oracle: Oracle::default(),
             bitcoin: None,
             shocks: Shocks {

@@ -225,8 +225,13 @@ impl Node {
 
     /// An order must not fill against books that the followed network may have left behind.
     fn require_live_books(&self, to: Option<Address>, data: &[u8]) -> Result<(), Error> {
-        let Driver::Mirror(mirror) = &self.driver else { return Ok(()) };
+        let Some(stale) = self.stale_books() else { return Ok(()) };
         let action = to.and_then(|to| Action::decode(&CONTRACTS, to, data));
-        if action.is_some_and(|action| !action.intents().is_empty()) { mirror.require_fresh() } else { Ok(()) }
+        if action.is_some_and(|action| !action.intents().is_empty()) { Err(stale) } else { Ok(()) }
+    }
+
+    pub(crate) fn stale_books(&self) -> Option<Error> {
+        let Driver::Mirror(mirror) = &self.driver else { return None };
+        mirror.require_fresh().err()
     }
 }

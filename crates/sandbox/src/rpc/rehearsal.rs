@@ -92,6 +92,7 @@ fn command(node: &mut Node, method: &str, params: Params<'_>) -> Answer {
         "hashprice": exchange.oracle.answer.to_string(),
         "oracleAge": exchange.now.seconds_since(exchange.oracle.updated_at),
         "halted": exchange.vault.halted,
+        "stale": node.stale_books().map(|reason| reason.to_string()),
         "expiries": exchange.expiries(),
         "insuranceFund": exchange.account(INSURANCE_FUND).balance,
         "baseFee": node.chain.next_base_fee(),

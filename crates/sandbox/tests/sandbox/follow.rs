@@ -6,7 +6,7 @@ use alloy_primitives::U256;
 use alloy_sol_types::SolCall;
 use hashpower_core::abi::{IEngine, IVenue};
 use hashpower_core::{Action, Exchange, Intent, Market, Price, Quantity, Revert, Side, TimeInForce, Timestamp, Venue};
-use hashpower_sandbox::{Error, Network, Options, Origin, Sandbox, Version};
+use hashpower_sandbox::{Error, Faults, Lag, Network, Options, Origin, Sandbox, Version};
 
 use crate::support::{
     ALICE, BOB, CAROL, CONTRACTS, FIRST_EXPIRY, FRONT, THOUSAND_DOLLARS, empty, genesis, levels, order,
@@ -164,4 +164,28 @@ fn a_failing_url_is_passed_over_and_never_shown() {
     Sandbox::start(following(&[&failing, source.url()])).unwrap();
     let Err(error @ Error::Source(_)) = Sandbox::start(following(&[&failing])) else { panic!("it started") };
     assert_eq!(error.to_string(), "cannot read the followed network: eth_chainId got HTTP 404 Not Found");
+}
+
+#[test]
+fn a_frozen_node_is_left_for_the_next_and_with_none_live_no_order_fills_at_its_old_prices() {
+    let source = empty();
+    let paper = Sandbox::start(following(&[&source.node_url("first"), &source.node_url("second")])).unwrap();
+    paper.deposit(CAROL, THOUSAND_DOLLARS).unwrap();
+    let freeze = |node| source.set_faults(node, Faults { lag: Some(Lag::Frozen), ..Faults::default() }).unwrap();
+    freeze("first");
+    caught_up(&paper, &source);
+
+    freeze("second");
+    source.set_price(Price::new(45_000_000)).unwrap();
+    let bid = || paper.act(CAROL, &order(FRONT, 10_000_000, 1));
+    // Each bid rests, and a wallet may have 100, so this gives up after 90 s.
+    let refusal = (0..90).find_map(|_| {
+        std::thread::sleep(Duration::from_secs(1));
+        bid().err()
+    });
+    assert!(refusal.unwrap().to_string().contains("has shown no new block"));
+
+    source.set_faults("first", Faults::default()).unwrap();
+    caught_up(&paper, &source);
+    bid().unwrap();
 }
