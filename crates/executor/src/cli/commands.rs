@@ -113,15 +113,13 @@ async fn run(Cli { home, command, .. }: Cli) -> ToolResult<()> {
     match command {
         Command::Init(options) => setup::init(&home, &options).await,
         Command::Import(options) => setup::install(&home, &options, || Ok(Wallet::Key(keys::from_input()?))).map(drop),
-        Command::Restore { file, options } => {
-            setup::install(&home, &options, || Ok(Wallet::Key(keys::decrypt(&file)?))).map(drop)
-        }
+        Command::Restore { file, options } => setup::restore(&home, &file, &options),
         Command::Backup { file } => setup::back_up(&home, &file),
         Command::Serve(options) => serve::run(&home, is_named, &options).await,
         Command::Watch(options) => watch::run(&home, &options).await,
         Command::Events(options) => events::show(&open_to_look(&home)?, &options).await,
         Command::Status => status::show(&open_to_look(&home)?).await,
-        Command::Check { file } => status::check_policy(&file.unwrap_or_else(|| home.policy())),
+        Command::Check { file } => status::check_policy(&home, file.as_deref()),
         Command::Approve(approval) => control::approve(&home, &approval).await,
         Command::Stop => control::stop(&home).await,
         Command::Resume => control::resume(&open_to_look(&home)?),

@@ -122,6 +122,7 @@ pub async fn stop(home: &Home) -> ToolResult<()> {
 
 pub fn resume(executor: &Executor) -> ToolResult<()> {
     executor.resume()?;
+    executor.journal.set_missing_transactions(None)?;
     answer(json!({ "stopped": false }), |_| say("Trading may go on, within the policy."))?;
     let jobs = open_jobs(executor)?;
     jobs.iter().filter(|job| job.state == JobState::Running).for_each(|job| {

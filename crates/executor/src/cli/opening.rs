@@ -32,7 +32,10 @@ pub fn app(settings: Option<&Settings>) -> ToolResult<Arc<App>> {
 }
 
 pub fn open(home: &Home, settings: &Settings, signer: Option<Signer>) -> ToolResult<Executor> {
-    Ok(Executor::open(home.clone(), app(Some(settings))?, settings.address, signer)?)
+    let executor = Executor::open(home.clone(), app(Some(settings))?, settings.address, signer)?;
+    // A journal that cannot be written signs nothing, and can still be shown.
+    let _ = executor.journal.check_seal();
+    Ok(executor)
 }
 
 pub fn open_to_look(home: &Home) -> ToolResult<Executor> {

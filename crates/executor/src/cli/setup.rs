@@ -18,6 +18,7 @@ use crate::policy;
 use crate::sender::SIGNER_VARIABLE;
 
 pub const PAPER_USDC: Usdc = Usdc::new(10_000_000_000);
+const NOT_IN_A_BACKUP: &str = "the policy, or the journal with its triggers, jobs, agents, budgets and request ids";
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -83,6 +84,18 @@ pub async fn init(home: &Home, Init { options, address }: &Init) -> ToolResult<(
             let fix = format!("Start hashpower-sandbox, then run `hashpower-sandbox fund {}`.", settings.address);
             note(format_args!("The wallet has no paper money yet. {error} {fix}"));
         }
+    }
+    Ok(())
+}
+
+pub fn restore(home: &Home, file: &Path, options: &Options) -> ToolResult<()> {
+    let had_journal = home.journal().exists();
+    let settings = install(home, options, || Ok(Wallet::Key(keys::decrypt(file)?)))?;
+    if !had_journal {
+        open(home, &settings, None)?.journal.doubt()?;
+        note(format_args!(
+            "Only the key is restored, and not {NOT_IN_A_BACKUP}. Run `hashpower-executor status` next."
+        ));
     }
     Ok(())
 }
@@ -167,9 +180,13 @@ fn client_configuration(home: &Home, settings: &Settings) -> Value {
 
 pub fn back_up(home: &Home, file: &Path) -> ToolResult<()> {
     let settings = home.require_settings()?;
+    if file.exists() {
+        let cause = format!("{} exists, and a backup never replaces anything.", file.display());
+        return Err(errors::setup(cause, "Name a new file."));
+    }
     keys::encrypt(file, &settings.key_store.require(home.path(), settings.address)?)?;
     say(format_args!(
-        "The key of {} is in {}. Keep its password: nothing can recover it.",
+        "The key of {} is in {}. Keep its password: nothing can recover it. It does not hold {NOT_IN_A_BACKUP}.",
         settings.address,
         file.display()
     ));

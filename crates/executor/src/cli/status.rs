@@ -12,16 +12,17 @@ use super::errors;
 use super::jobs::open_jobs;
 use super::terminal::{answer, say, table, wants_json};
 use crate::engine::{Books, Executor, View};
-use crate::home::read_text;
+use crate::home::{Home, read_text};
 use crate::jobs::JobStatus;
+use crate::journal::Journal;
 use crate::model::{Caller, EventKind, RecordedNotice};
-use crate::policy::Policy;
+use crate::policy::{Policy, PolicyInForce};
 use crate::report::OperationReport;
 use crate::tools::{Event, Limits};
 
 const RECENT_EVENTS: u32 = 10;
 
-/// It fails if the chain cannot be read, or if something depends on a watcher that is not running.
+/// It fails if the chain cannot be read, the journal is older than it, or the watcher is impaired, or absent and needed.
 pub async fn show(executor: &Executor) -> ToolResult<()> {
     if !wants_json() {
         say(format_args!("Wallet {} on {}.", executor.wallet(), executor.network()));
@@ -37,6 +38,13 @@ pub async fn show(executor: &Executor) -> ToolResult<()> {
         let view = view?;
         show_account(&view)?;
         show_limits(executor, &view).await?;
+    }
+    if executor.journal_behind()?.is_some() {
+        let fix = "Check the triggers, `jobs` and `agent list`, and then run `hashpower-executor resume`.";
+        return Err(ToolError::new("journal_behind", "The journal is older than the chain.", fix));
+    }
+    if let Some(handicap) = executor.watcher_handicap()? {
+        return Err(ToolError::new("watcher_impaired", handicap, "The watcher's log says why."));
     }
     match executor.unwatched()? {
         Some(problem) => {
@@ -169,10 +177,18 @@ async fn show_limits(executor: &Executor, view: &View) -> ToolResult<()> {
     Ok(())
 }
 
-pub fn check_policy(file: &Path) -> ToolResult<()> {
-    let policy = read_text(file)?.parse::<Policy>();
-    let policy =
-        policy.map_err(|error| errors::setup(format!("{error}."), "Until it is corrected, no new risk passes."))?;
+/// Checks `file`, or else the home's own policy.
+pub fn check_policy(home: &Home, file: Option<&Path>) -> ToolResult<()> {
+    let unreadable = |problem| errors::setup(problem, "Until it is corrected, no new risk passes.");
+    let policy = read_text(file.unwrap_or(&home.policy()))?.parse::<Policy>();
+    let policy = policy.map_err(|error| unreadable(format!("{error}.")))?;
+    // Only the journal's copy shows that a file which reads well has lost its end.
+    if file.is_none()
+        && home.journal().exists()
+        && let Some(problem) = PolicyInForce::read(&home.policy(), &Journal::open(&home.journal())?)?.unreadable
+    {
+        return Err(unreadable(problem));
+    }
     answer(BTreeMap::from_iter(policy.entries_in_use()), |_| {
         let row =
             |(key, value): (&str, Option<String>)| [key.to_owned(), value.unwrap_or_else(|| "not set".to_owned())];

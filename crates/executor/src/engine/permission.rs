@@ -2,6 +2,7 @@
 
 use hashpower_core::exposure::{Assessment, Purpose, after, without_new_orders};
 use hashpower_core::{Action, Order, Timestamp, plan};
+use hashpower_mcp::ToolError;
 
 use super::error::{Error, Refusal, Result};
 use super::executor::Executor;
@@ -9,6 +10,10 @@ use super::view::View;
 use crate::journal::JournalResult;
 use crate::model::{Agent, Caller, Lane, Level, Plan, Request, Step, Trigger, TriggerChange};
 use crate::policy::{Breach, Case, Limit, PolicyInForce, judge_scope};
+
+const JOURNAL_BEHIND: &str = "journal_behind";
+const MAY_HAVE_BEEN_SENT: &str = "An earlier call with this requestId may have been carried out. Read the account, and \
+                                  use a new requestId only for what is still wanted.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Judgement {
@@ -39,8 +44,38 @@ impl Executor {
     }
 
     /// What needs no chain to refuse.
-    pub fn check_caller(&self, request: &Request) -> Result<()> {
+    pub fn check_access(&self, request: &Request) -> Result<()> {
         self.refusal_of_caller(request, None)?.map_or(Ok(()), |refusal| Err(refusal.into()))
+    }
+
+    /// As [`Self::check_access`], once a reading has shown whether the journal is behind.
+    ///
+    /// A refusal at this point is journaled, so a caller who goes on retrying sends nothing after `resume`.
+    pub fn check_caller(&self, request: &Request) -> Result<()> {
+        self.check_access(request)?;
+        let Some(cause) = self.journal_behind()?.filter(|_| request.is_stoppable()) else { return Ok(()) };
+        Err(Refusal::Shared(ToolError::new(JOURNAL_BEHIND, cause, MAY_HAVE_BEEN_SENT)).into())
+    }
+
+    /// The answer for a request id that the journal does not hold.
+    pub fn unknown_request(&self) -> JournalResult<ToolError> {
+        let cause = "No operation has this requestId on this chain, so nothing has been signed for it.";
+        Ok(match self.journal_behind()? {
+            Some(cause) => ToolError::new(JOURNAL_BEHIND, cause, MAY_HAVE_BEEN_SENT),
+            None => ToolError::new(ToolError::NOT_FOUND, cause, "To send it, call the tool with this same requestId."),
+        })
+    }
+
+    /// What the owner must know before resuming, if the journal is behind.
+    pub fn journal_behind(&self) -> JournalResult<Option<String>> {
+        Ok(self.journal.missing_transactions()?.map(|missing| {
+            format!(
+                "This home is a copy or was restored, and its journal lacks {missing} of the wallet's transactions. It \
+                 does not know their request ids or what they used of the day's budgets, nor any later trigger, job, \
+                 stop or revoked token. Clients and agents can only cancel until the owner runs \
+                 `hashpower-executor resume`."
+            )
+        }))
     }
 
     pub(super) fn refusal_of_caller(&self, request: &Request, plan: Option<&Plan>) -> JournalResult<Option<Refusal>> {

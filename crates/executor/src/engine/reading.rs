@@ -64,6 +64,9 @@ impl Executor {
             }
             let genesis_hash = account.as_ref().ok().and_then(|(_, extras)| extras.genesis_hash);
             let ledger = self.served_ledger(lane, genesis_hash).await?;
+            if let Ok((portfolio, _)) = &account {
+                self.tracker(ledger).settle_doubt(wallet_state.mined, &portfolio.exchange)?;
+            }
             let last_mined = self.journal.last_mined(ledger)?;
             let is_uncounted = last_mined.is_some_and(|mined| mined.nonce >= wallet_state.mined);
             // If the node's count lacks a transaction that was mined, even an exit must know why. After a reorg that one

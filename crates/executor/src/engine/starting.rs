@@ -40,7 +40,7 @@ impl Executor {
             }
             return Ok(Outcome::Journaled(Box::new(self.carry_on(cx, known.id).await?)));
         }
-        self.check_caller(request)?;
+        self.check_access(request)?;
         let deadline = self.now() + request.validity;
         let started = Instant::now();
         let mut has_audited = false;

@@ -52,6 +52,12 @@ impl Executor {
         Ok(WatcherStatus { is_running, record: self.journal.watcher()?, now: self.now() })
     }
 
+    /// What keeps a running watcher from signing or alerting, which only it can tell.
+    pub fn watcher_handicap(&self) -> Result<Option<String>> {
+        let is_running = self.watcher_status()?.is_running;
+        Ok(self.journal.watcher_handicap()?.filter(|_| is_running))
+    }
+
     /// A sentence, if the watcher cannot be relied on and something depends on it. It goes by the last reading.
     pub fn unwatched(&self) -> Result<Option<String>> {
         let Some(problem) = self.watcher_status()?.problem() else { return Ok(None) };

@@ -31,6 +31,11 @@ pub fn read_text(path: &Path) -> Result<String, FileError> {
     Ok(decode(&fs::read(path).map_err(FileError::at(path))?))
 }
 
+/// The number, from 1, of the line that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+}
+
 pub(super) fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }

@@ -13,7 +13,7 @@ use alloy_primitives::Address;
 use hashpower_mcp::Network;
 use serde::{Deserialize, Serialize};
 
-pub use self::files::{FileError, read_text, write_new};
+pub use self::files::{FileError, line_at, read_text, write_new};
 pub use self::hyperliquid::{API_KEY_VARIABLE, ApiKey, Link};
 use self::keys::KeyStore;
 pub use self::keystore::KeystoreError;
@@ -94,7 +94,10 @@ impl Home {
             return Ok(None);
         }
         let damaged = |problem: &str| HomeError::Settings(FileError::at(&path)(problem));
-        let settings: Settings = toml::from_str(&read_text(&path)?).map_err(|error| damaged(error.message()))?;
+        let text = read_text(&path)?;
+        let settings: Settings = toml::from_str(&text).map_err(|error: toml::de::Error| {
+            damaged(&format!("line {}: {}", line_at(&text, error.span().map_or(0, |span| span.start)), error.message()))
+        })?;
         if settings.version > SETTINGS_VERSION {
             return Err(damaged("it was written by a newer release"));
         }

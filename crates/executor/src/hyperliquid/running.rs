@@ -64,7 +64,7 @@ pub async fn submit(executor: &Executor, cx: &Context, submission: Submission<'_
         }
         return Ok(Outcome::Journaled(Box::new(run(executor, cx, known.id, None).await?)));
     }
-    executor.check_caller(&request)?;
+    executor.check_access(&request)?;
     let deadline = executor.now() + request.validity;
     let turn = Turn::take(executor, lane).await?;
     let reading = &turn.reading;

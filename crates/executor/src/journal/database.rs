@@ -9,6 +9,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, ToSql, Transaction
 use rusqlite_migration::{M, Migrations};
 
 use super::reserve::Reserve;
+use super::seal::Seal;
 use crate::home::write_new;
 
 /// A journal's format is the number of these that it has had. Never edit one: add another.
@@ -53,6 +54,7 @@ impl JournalError {
 pub struct Journal {
     connection: ReentrantMutex<Connection>,
     reserve: Reserve,
+    pub(super) seal: Seal,
 }
 
 impl Journal {
@@ -68,7 +70,7 @@ impl Journal {
                 outcome => break outcome?,
             }
         };
-        let journal = Self { connection: ReentrantMutex::new(connection), reserve };
+        let journal = Self { connection: ReentrantMutex::new(connection), reserve, seal: Seal::beside(path) };
         journal.has_room();
         Ok(journal)
     }

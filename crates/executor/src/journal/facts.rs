@@ -28,8 +28,12 @@ pub(super) enum Fact<'a> {
     LastHeard(&'a Caller),
     KeptPlans(&'a Caller),
     Watcher,
+    WatcherHandicap,
     LastPostedEvent,
     LeftToTerminal,
+    Seal,
+    DoubtedFrom,
+    MissingTransactions,
     UndoneNonces(Ledger),
     Snapshot(Ledger),
     UnauditedSpans(Ledger),
@@ -57,10 +61,13 @@ impl Fact<'_> {
             Self::LastHeard(caller) => (0, format!("heard:{}", caller_column(caller))),
             Self::KeptPlans(caller) => (0, format!("plans:{}", caller_column(caller))),
             Self::Watcher => (0, "watcher".into()),
+            Self::WatcherHandicap => (0, "watcher_handicap".into()),
             Self::LastPostedEvent => (0, "posted_event".into()),
             Self::LeftToTerminal => (0, "left_to_terminal".into()),
+            Self::Seal => (0, "seal".into()),
+            Self::DoubtedFrom => (0, "doubted_from".into()),
+            Self::MissingTransactions => (0, "missing_transactions".into()),
             Self::UndoneNonces(ledger) => (ledger.row(), "undone_nonces".into()),
-            // These two names are the format on disk.
             // These names are the format on disk, and so do not follow the types'.
             Self::Snapshot(ledger) => (ledger.row(), "sight".into()),
             Self::UnauditedSpans(ledger) => (ledger.row(), "unseen".into()),
@@ -170,6 +177,15 @@ impl Journal {
         self.set(Fact::Watcher, StoredWatcher::from(record))
     }
 
+    /// What last kept a watcher from signing or alerting, in words.
+    pub fn watcher_handicap(&self) -> JournalResult<Option<String>> {
+        Ok(self.get(Fact::WatcherHandicap)?.flatten())
+    }
+
+    pub fn set_watcher_handicap(&self, handicap: Option<&str>) -> JournalResult<()> {
+        self.set(Fact::WatcherHandicap, handicap)
+    }
+
     /// The id of the last event that the webhook took.
     pub fn last_posted_event(&self) -> JournalResult<i64> {
         Ok(self.get(Fact::LastPostedEvent)?.unwrap_or(0))
@@ -190,6 +206,24 @@ impl Journal {
             let others = self.awaiting_terminal(now)?.into_iter().filter_map(|operation| operation.challenge);
             self.set(Fact::LeftToTerminal, others.chain([challenge.to_owned()]).collect::<BTreeSet<_>>())
         })
+    }
+
+    /// If the journal may be a copy, the first nonce that the copy did not hold.
+    pub fn doubted_from(&self) -> JournalResult<Option<u64>> {
+        Ok(self.get(Fact::DoubtedFrom)?.flatten())
+    }
+
+    pub fn set_doubted_from(&self, nonce: Option<u64>) -> JournalResult<()> {
+        self.set(Fact::DoubtedFrom, nonce)
+    }
+
+    /// How many transactions a copied journal was found to lack, until the owner resumes.
+    pub fn missing_transactions(&self) -> JournalResult<Option<u64>> {
+        Ok(self.get(Fact::MissingTransactions)?.flatten())
+    }
+
+    pub fn set_missing_transactions(&self, count: Option<u64>) -> JournalResult<()> {
+        self.set(Fact::MissingTransactions, count)
     }
 
     /// The nonces whose transaction had succeeded when a reorg removed it.

@@ -15,6 +15,7 @@ mod kept_plans;
 mod operations;
 mod orders;
 mod reserve;
+mod seal;
 mod spending;
 mod stored;
 mod transactions;

@@ -30,6 +30,7 @@ impl Journal {
                  VALUES (?, ?, ?, ?, ?, ?, ?)",
                 params![ledger, nonce, id, next_step, raw, Json(StoredReserved::from(reserved)), now],
             )?;
+            self.renew_seal()?;
             self.note_step_signed(id, next_step)
         })
     }

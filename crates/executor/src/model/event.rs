@@ -24,6 +24,7 @@ pub enum Condition {
     LowGas,
     ExitGasHigh,
     DiskFull,
+    JournalBehind,
     PolicyUnreadable,
     PolicyExpiring,
     GuardUnset,

@@ -8,6 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Confirm, Policy};
+use crate::home::line_at;
 use crate::model::{AnyVenue, Wei, utc};
 
 const FORMAT_VERSION: u32 = 1;
@@ -37,9 +38,8 @@ impl std::str::FromStr for Policy {
     fn from_str(text: &str) -> Result<Self, PolicyError> {
         // Text pasted from a web page brings no-break spaces.
         let text = &text.replace('\u{a0}', " ");
-        let line_at = |offset: usize| text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
         let table = DeTable::parse(text).map_err(|error| PolicyError {
-            line: line_at(error.span().map_or(0, |span| span.start)),
+            line: line_at(text, error.span().map_or(0, |span| span.start)),
             problem: format!(
                 "{}. Write each key once, as key = value, with straight quotes around text, and numbers like 1500.50 \
                  with no comma, space or unit",
@@ -54,7 +54,7 @@ impl std::str::FromStr for Policy {
         entries.sort_by_key(|(key, _)| (key.get_ref() != "version", key.span().start));
         let mut policy = Self::default();
         for (key, value) in entries {
-            let line = line_at(key.span().start);
+            let line = line_at(text, key.span().start);
             let key = key.get_ref();
             policy.set(key, &Value { text, value }).map_err(|problem| {
                 let key: String = key.escape_debug().take(40).collect();

@@ -24,6 +24,8 @@ use crate::policy::{Limit, Policy, Usage};
 pub struct Limits {
     wallet: String,
     stopped: bool,
+    #[serde(skip)]
+    is_journal_behind: bool,
     policy_error: Option<String>,
     pub expires: Option<String>,
     policy: BTreeMap<&'static str, Option<String>>,
@@ -125,6 +127,8 @@ impl Limits {
         let is_winding_down = policy.winds_down_at().is_none_or(|start| executor.later_time(view) >= start);
         let has_stopped_watching = watcher.problem().filter(|_| watcher.has_ever_run());
         let warnings = [
+            executor.journal_behind()?,
+            executor.watcher_handicap()?,
             low_gas.clone(),
             in_force
                 .unreadable
@@ -155,6 +159,7 @@ impl Limits {
         Ok(Self {
             wallet: view.wallet().to_string(),
             stopped: executor.is_stopped(caller)?,
+            is_journal_behind: executor.journal.missing_transactions()?.is_some(),
             expires: policy.expires.map(utc),
             policy: policy.entries_in_use().into_iter().collect(),
             policy_error: in_force.unreadable.clone(),
@@ -199,13 +204,19 @@ impl Report for Limits {
         if self.stopped {
             return "Trading is stopped: only cancels pass until the owner resumes it.".to_owned();
         }
-        let left = |limit: Limit| match self.budgets.get(limit.name()) {
-            Some(budget) => Usdc::new(budget.units_left).dollars_rounded_down(),
-            None => "an unknown amount".to_owned(),
+        if self.is_journal_behind {
+            return "The journal is older than the chain: only cancels pass until the owner resumes.".to_owned();
+        }
+        let left = |limit: Limit| {
+            let own = self.agent.as_ref().and_then(|agent| agent.budgets.get(limit.name()));
+            let least = self.budgets.get(limit.name()).into_iter().chain(own).map(|budget| budget.units_left).min();
+            least.map_or_else(|| "an unknown amount".to_owned(), |units| Usdc::new(units).dollars_rounded_down())
         };
+        let subject =
+            if self.agent.is_some() { "The policy and this agent's scope leave" } else { "The policy leaves" };
         let [daily, position, deposits] =
             [Limit::MaxDailyUsdc, Limit::MaxPositionUsdc, Limit::MaxDailyDepositUsdc].map(left);
-        format!("The policy leaves {daily} of daily notional, {position} of position and {deposits} of deposits.")
+        format!("{subject} {daily} of daily notional, {position} of position and {deposits} of deposits.")
     }
 }
 

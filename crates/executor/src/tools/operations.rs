@@ -63,10 +63,7 @@ pub async fn get_operation(
     let visible = visible.into_iter().take(if caller.confinement().is_some() { 1 } else { 3 });
     let found =
         visible.filter_map(|whose| journal.find_operation(ledger, whose, &id).transpose()).next().transpose()?;
-    let operation = found.ok_or_else(|| {
-        let cause = "No operation has this requestId on this chain, so nothing has been signed for it.";
-        ToolError::new(ToolError::NOT_FOUND, cause, "To send it, call the tool with this same requestId.")
-    })?;
+    let Some(operation) = found else { return Err(executor.unknown_request()?) };
     let checked = if operation.plan.is_on_hyperliquid() {
         hyperliquid::recheck(executor, &operation).await
     } else {

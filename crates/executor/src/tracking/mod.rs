@@ -15,6 +15,7 @@ mod loss;
 mod news;
 mod readings;
 mod receipts;
+mod restored;
 mod tracker;
 mod triggers;
 mod unseen_closes;

@@ -35,6 +35,7 @@ impl Conditions {
     pub fn check_home(&mut self, executor: &Executor, alerts: &Alerts) -> Result<()> {
         let full = "The disk is full. New risk is refused, and exits use the space that was kept back. Free some.";
         alerts.set(Condition::DiskFull, (!executor.journal.has_room()).then(|| full.to_owned()));
+        alerts.set(Condition::JournalBehind, executor.journal_behind()?);
         let PolicyInForce { policy, unreadable } = executor.policy()?;
         alerts.set(
             Condition::PolicyUnreadable,
@@ -65,7 +66,7 @@ impl Conditions {
                 alerts.tell(Notice::new(EventKind::AwaitingApproval, message).for_caller(&waiting.request.caller));
             }
         }
-        Ok(())
+        record_handicap(executor, alerts)
     }
 
     /// `gas_price` is the last that was read.
@@ -106,6 +107,20 @@ impl Conditions {
         });
         self.is_contract.get() == Some(&false)
     }
+}
+
+/// Other processes have neither the watcher's signer nor its webhook to try.
+fn record_handicap(executor: &Executor, alerts: &Alerts) -> Result<()> {
+    let handicap = if alerts.is_active(Condition::SignerUnavailable) {
+        Some("The watcher's signer is unavailable, so no stop, cancel or top-up can be sent.")
+    } else {
+        alerts.is_webhook_failing().then_some("The webhook is not taking the watcher's events, so no alert arrives.")
+    };
+    let journal = &executor.journal;
+    if journal.watcher_handicap()?.as_deref() != handicap {
+        journal.without_fsync(|| journal.set_watcher_handicap(handicap))?;
+    }
+    Ok(())
 }
 
 fn check_exchange(executor: &Executor, alerts: &Alerts, view: &View) {

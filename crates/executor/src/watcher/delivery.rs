@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use hashpower_mcp::config::SecretUrl;
+use hashpower_mcp::host::FetchError;
 use reqwest::StatusCode;
 use serde_json::json;
 use tokio::time::sleep;
@@ -23,6 +24,22 @@ const WEBHOOK_PATIENCE: Duration = Duration::from_secs(3_600);
 const REFUSALS_OF_ONE_EVENT: [StatusCode; 3] =
     [StatusCode::BAD_REQUEST, StatusCode::PAYLOAD_TOO_LARGE, StatusCode::UNPROCESSABLE_ENTITY];
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Answer {
+    Taken,
+    /// This event will never be taken.
+    Refused,
+    Failed,
+}
+
+/// How far the webhook has got.
+#[derive(Debug)]
+struct Progress {
+    /// The journal's copy of this outlasts a restart, but cannot be written on a full disk.
+    posted: i64,
+    has_taken_any: bool,
+}
+
 /// Logs the events that no watcher has delivered, or if that cannot be told, those after the one with id `newest`.
 pub(super) async fn keep_logging(executor: &Executor, metrics: &Metrics, newest: i64) -> Infallible {
     let mut logged = executor.journal.last_posted_event().unwrap_or(newest);
@@ -38,12 +55,11 @@ pub(super) async fn keep_logging(executor: &Executor, metrics: &Metrics, newest:
 
 /// Posts the events after the last that the webhook took. Without a `webhook` of its own, it uses the policy's.
 pub(super) async fn keep_posting(executor: &Executor, alerts: &Alerts, webhook: Option<&SecretUrl>) -> Infallible {
-    // The journal's copy of this outlasts a restart, but cannot be written on a full disk.
-    let mut posted = executor.journal.last_posted_event().unwrap_or(0);
+    let mut progress = Progress { posted: executor.journal.last_posted_event().unwrap_or(0), has_taken_any: false };
     let started = executor.now();
     let mut pause = POLL;
     loop {
-        let has_all = post_waiting(executor, alerts, webhook, started, &mut posted).await.unwrap_or(false);
+        let has_all = post_waiting(executor, alerts, webhook, started, &mut progress).await.unwrap_or(false);
         pause = if has_all { POLL } else { (pause * 2).min(MAX_WEBHOOK_PAUSE) };
         sleep(pause).await;
     }
@@ -55,7 +71,7 @@ async fn post_waiting(
     alerts: &Alerts,
     webhook: Option<&SecretUrl>,
     started: WallTime,
-    posted: &mut i64,
+    Progress { posted, has_taken_any }: &mut Progress,
 ) -> JournalResult<bool> {
     let journal = &executor.journal;
     loop {
@@ -72,9 +88,11 @@ async fn post_waiting(
             // Giving an event up does not show that the webhook works again.
             Some(_) if executor.now().since(due) >= WEBHOOK_PATIENCE => {}
             Some(url) => {
-                let is_done = offer(executor, &url, &event).await;
-                alerts.set_webhook_failing(!is_done);
-                if !is_done {
+                let answer = offer(executor, &url, &event).await;
+                *has_taken_any |= answer == Answer::Taken;
+                // A receiver that wants another format refuses every event.
+                alerts.set_webhook_failing(answer == Answer::Failed || !*has_taken_any);
+                if answer == Answer::Failed {
                     return Ok(false);
                 }
             }
@@ -90,8 +108,7 @@ async fn post_waiting(
     }
 }
 
-/// Returns `false` if the event should be offered again.
-async fn offer(executor: &Executor, url: &str, event: &RecordedNotice) -> bool {
+async fn offer(executor: &Executor, url: &str, event: &RecordedNotice) -> Answer {
     let network = executor.network();
     // Slack shows `text`, and Discord `content`.
     let text = format!("Hashpower {network}: {}", event.message);
@@ -100,12 +117,17 @@ async fn offer(executor: &Executor, url: &str, event: &RecordedNotice) -> bool {
         "network": network, "wallet": executor.wallet(), "text": text, "content": text,
     });
     let (why, is_final) = match post(url, &body).await {
-        Ok(status) if status.is_success() => return true,
+        Ok(status) if status.is_success() => return Answer::Taken,
         Ok(status) => (format!("HTTP {status}"), REFUSALS_OF_ONE_EVENT.contains(&status)),
-        Err(error) => (error.without_url().to_string(), false),
+        Err(error) => (cause(&error).to_string(), false),
     };
     tracing::warn!("The webhook did not take a {} event: {why}.", event.kind);
-    is_final
+    if is_final { Answer::Refused } else { Answer::Failed }
+}
+
+/// The library's own words hold the URL, and are the same for every failure.
+pub(super) fn cause(error: &reqwest::Error) -> FetchError {
+    if error.is_timeout() { FetchError::Timeout } else { FetchError::Connection }
 }
 
 async fn post(url: &str, body: &serde_json::Value) -> reqwest::Result<StatusCode> {

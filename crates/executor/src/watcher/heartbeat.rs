@@ -6,7 +6,7 @@ use hashpower_mcp::config::SecretUrl;
 
 use super::alerts::Alerts;
 use super::chore::Chore;
-use super::delivery::client;
+use super::delivery::{cause, client};
 use crate::model::Condition;
 
 /// The time between calls, in the usual time between readings: 48 seconds on a live network.
@@ -43,7 +43,7 @@ async fn call(url: SecretUrl) {
     let why = match async { client()?.get(url.expose()).send().await }.await {
         Ok(response) if response.status().is_success() => return,
         Ok(response) => format!("HTTP {}", response.status()),
-        Err(error) => error.without_url().to_string(),
+        Err(error) => cause(&error).to_string(),
     };
     tracing::warn!("The heartbeat was not taken: {why}.");
 }

@@ -5,6 +5,14 @@ use serde_json::json;
 use crate::rig::*;
 
 #[test]
+fn an_agent_is_told_the_lesser_of_its_own_budget_and_the_owners() {
+    let office = Office::new();
+    let token = office.hire("quoter", &["--max-daily-usdc", "500", "--max-position-usdc", "9000"]);
+    let summary = &office.call(&token, "get_limits", json!({})).1["summary"];
+    assert!(says(summary, "leave $500.00 of daily notional, $5,000.00 of position"), "{summary}");
+}
+
+#[test]
 fn nothing_is_served_to_a_missing_foreign_expired_or_revoked_token() {
     let (office, elsewhere) = (Office::new(), Office::new());
     let (good, expired) = (office.hire("good", &[]), office.hire("late", &["--expires", "2020-01-01"]));

@@ -13,7 +13,8 @@ use crate::rig::*;
 
 #[test]
 fn after_a_failed_save_the_last_good_policy_governs_exits_and_alerts() {
-    let spoilers: [fn(&str) -> String; 4] = [
+    let spoilers: [fn(&str) -> String; 5] = [
+        |whole| whole.split_inclusive('\n').take(22).collect(),
         |_| String::new(),
         |whole| whole.lines().take(2).collect::<Vec<_>>().join("\n"),
         |whole| whole.split_inclusive("\nmax_daily_us").next().unwrap().to_owned(),
@@ -36,6 +37,14 @@ fn after_a_failed_save_the_last_good_policy_governs_exits_and_alerts() {
         assert!(desk.run(&["check"]).is_err(), "case {case}");
         assert_eq!(desk.client().error("place_order", order(PERPS, 1, 3_000, "GTC"))["code"], "policy_unreadable");
     }
+}
+
+#[test]
+fn a_wrong_line_of_the_settings_is_named() {
+    let desk = Desk::new();
+    let path = desk.home().join("settings.toml");
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("\"0x", "\"0x1")).unwrap();
+    assert!(desk.run(&["status"]).unwrap_err().contains("settings.toml: line 3"));
 }
 
 /// A small file system, unmounted when dropped.

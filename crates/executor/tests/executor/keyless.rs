@@ -229,6 +229,29 @@ fn the_heartbeat_stops_while_the_account_cannot_be_read_or_alerts_cannot_be_deli
 }
 
 #[test]
+fn a_webhook_that_refuses_every_event_stops_the_heartbeat() {
+    let (miner, monitor, webhook) = (Miner::new(), Monitor::answering(200), Monitor::answering(400));
+    let urls = [("HASHPOWER_HEARTBEAT_URL", &monitor.url), ("HASHPOWER_WEBHOOK_URL", &webhook.url)];
+    let _watcher = miner.watch(|command| command.args(["--interval-ms", "20"]).envs(urls));
+    eventually("an event is offered", || webhook.count() > 0);
+    monitor.expect_silence(&miner.node);
+}
+
+#[test]
+fn status_fails_while_the_webhook_does_and_the_log_says_why() {
+    let (desk, log) = (Desk::new(), tempfile::NamedTempFile::new().unwrap());
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    desk.set("webhook_url", &format!("\"http://{closed}/{SECRET}\""));
+    let _watcher = Process(desk.command().arg("watch").stderr(log.reopen().unwrap()).spawn().unwrap());
+    eventually("status fails", || matches!(desk.status(), (false, shown) if shown.contains("no alert arrives")));
+    let logged = || std::fs::read_to_string(log.path()).unwrap();
+    eventually("the cause is logged", || logged().contains("the connection failed"));
+    assert!(![logged(), desk.status().1].concat().contains(SECRET));
+    let _webhook = desk.webhook();
+    eventually("status succeeds", || desk.status().0);
+}
+
+#[test]
 fn a_heartbeat_that_fails_is_logged_without_its_url_and_holds_up_no_stop() {
     let refusing = Monitor::answering(404);
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();

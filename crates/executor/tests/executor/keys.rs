@@ -62,7 +62,7 @@ fn a_backup_restores_a_lost_key_and_a_new_home() {
     let key = fs::read_to_string(desk.home().join("key")).unwrap();
     run(desk.command().envs([PASSWORD]).arg("backup").arg(&backup), "").unwrap();
     assert!(!fs::read_to_string(&backup).unwrap().contains(key.trim_start_matches("0x")));
-    assert!(run(desk.command().envs([PASSWORD]).arg("backup").arg(&backup), "").is_err());
+    assert!(run(desk.command().envs([PASSWORD]).arg("backup").arg(&backup), "").unwrap_err().contains("a new file"));
 
     fs::remove_file(desk.home().join("key")).unwrap();
     assert!(run(desk.command().env(PASSWORD.0, "another password").arg("restore").arg(&backup), "").is_err());

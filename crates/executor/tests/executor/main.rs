@@ -38,6 +38,7 @@ mod policy_file;
 mod rationed_nodes;
 mod remote_signer;
 mod reports;
+mod restoring;
 mod rig;
 mod rounds;
 mod setbacks;

@@ -142,6 +142,7 @@ fn an_absent_signer_is_reported_before_a_stop_needs_it_and_the_stop_fires_when_i
     let _watcher = desk.protect(PERPS, 3_800);
     signer.hook(|_| None);
     assert!(desk.reported("signer_unavailable").contains("no stop"));
+    eventually("status fails", || matches!(desk.status(), (false, shown) if shown.contains("signer is unavailable")));
     desk.other_trades(PERPS, 2, 3_790);
     desk.set_mark(3_790);
     assert!(desk.reported("trigger_blocked").contains("The signer at"));
