@@ -45,7 +45,7 @@ async fn the_buy_back_that_is_due_leads_the_summary_and_closes_no_more_than_the_
 }
 
 #[tokio::test]
-async fn neither_the_perpetual_nor_a_stack_is_credited_with_the_halving() {
+async fn the_perpetual_or_a_stack_sells_one_contract_for_two_days_after_a_halving() {
     let rig = market(1, 1);
     for extend in ["perp", "stack"] {
         let start = Timestamp::new(rig.sandbox.exchange().unwrap().now.get() + 300 * 86_400).date();
@@ -55,15 +55,22 @@ async fn neither_the_perpetual_nor_a_stack_is_credited_with_the_halving() {
         // In 200 days, it takes $20 from a hashprice of $40.
         set_bitcoin(&rig, 1_050_000 - 200 * 144, 600, 0);
         let near = rig.call("plan_hedge", fleet).await;
-        assert_eq!(millionths(&far["lockedPriceUsd"]) - millionths(&near["lockedPriceUsd"]), 20_000_000, "{near}");
+        assert_eq!([&legs(&far)[0]["contracts"], &legs(&near)[0]["contracts"]], ["30", "15"]);
+        assert_eq!([&near["hedgedPercent"], &near["uncovered"]], ["100", "0"]);
+        assert_eq!(millionths(&far["lockedPriceUsd"]) / 2, millionths(&near["lockedPriceUsd"]), "{near}");
         let gain = |plan: &Value| -> i128 {
             plan["cashFlow"].as_array().unwrap().iter().map(|month| millionths(&month["hedgeUsd"])).sum()
         };
-        assert!(gain(&near).abs_diff(gain(&far)) <= 20_000, "{near}");
+        assert!(gain(&near).abs_diff(gain(&far) / 2) <= 20_000, "{near}");
         let [reserve, deposit] = ["reserveUsd", "depositUsd"].map(|key| millionths(&near["collateral"][key]));
-        assert!(reserve > 30 * 20_000_000 && deposit > millionths(&far["collateral"]["depositUsd"]) + 30 * 20_000_000);
+        assert!(
+            reserve > 15 * 20_000_000 && deposit > millionths(&far["collateral"]["depositUsd"]) / 2 + 15 * 20_000_000
+        );
         assert_eq!(legs(&near)[0]["reserve"], reserve.to_string());
         assert!(summary(&near).contains("set aside for funding or rolls"), "{near}");
-        assert!(summary(&near).contains("halving") && !summary(&far).contains("halving"), "{near}");
+        assert!(
+            summary(&near).contains("15 contracts hedge 30 PH/s-days") && !summary(&far).contains("halving"),
+            "{near}"
+        );
     }
 }

@@ -9,7 +9,7 @@ fn row<'a>(plan: &'a Value, change_percent: &str) -> &'a Value {
 /// A market at $40 and far from the halving, and the year after its own.
 fn market_and_next_year() -> (Rig, i32) {
     let rig = market(1, 1);
-    set_bitcoin(&rig, 1_000_000, 600, 0);
+    set_bitcoin(&rig, 850_000, 600, 0);
     let today = rig.sandbox.exchange().unwrap().now.date();
     (rig, today.get(..4).unwrap().parse::<i32>().unwrap() + 1)
 }

@@ -12,6 +12,18 @@ pub trait CollectTree: Iterator + Sized {
         tree.extend(self);
         tree
     }
+
+    /// As [`Self::collect_tree`], for items that can fail. It stops at the first that does.
+    fn try_collect_tree<Tree: Default + Extend<Item>, Item, Error>(self) -> Result<Tree, Error>
+    where
+        Self: Iterator<Item = Result<Item, Error>>,
+    {
+        let mut tree = Tree::default();
+        for item in self {
+            tree.extend([item?]);
+        }
+        Ok(tree)
+    }
 }
 
 impl<I: Iterator> CollectTree for I {}

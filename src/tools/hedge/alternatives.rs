@@ -63,7 +63,8 @@ impl Alternative {
         request: &Request,
         made: &Plan,
     ) -> Result<Vec<Self>, Revert> {
-        let Some(tail) = made.months.last().filter(|month| month.expiry.is_none() && month.needed() > 0) else {
+        let Some(tail) = made.months.last().filter(|month| month.expiry.is_none() && month.contracts_needed() > 0)
+        else {
             return Ok(Vec::new());
         };
         [Extension::Stack, Extension::Perp]
@@ -85,7 +86,8 @@ impl Alternative {
         let same_size = Request { extension: Some(extend), target: Target::Size(made.target), ..request.clone() };
         let variant = if chosen { made.clone() } else { plan(exchange, wallet, &same_size)? };
         let sells = variant.months.last().map_or(0, Month::sold);
-        let is_whole = variant.months.iter().all(|month| month.uncovered() == 0 && month.sell_perp == 0);
+        let needed = variant.months.last().map_or(0, Month::contracts_needed);
+        let is_whole = variant.months.iter().all(|month| month.contracts_uncovered() == 0 && month.sell_perp == 0);
         let resting = Request { time_in_force: TimeInForce::Gtc, budget: None, ..same_size };
         let whole = if is_whole {
             Some(variant)
@@ -95,8 +97,8 @@ impl Alternative {
         let collateral = whole.as_ref().map(|whole| &whole.collateral);
         let deposit = collateral.map(|collateral| collateral.deposit(exchange.account(wallet).balance)).transpose()?;
 
-        let needed = tail.needed();
-        let days = format!("{} for the last {}", counted(needed, "contract"), counted(tail.period.days, "day"));
+        let halved = if needed < tail.needed() { " (days after the halving need half as many)" } else { "" };
+        let days = format!("{} for the last {}{halved}", counted(needed, "contract"), counted(tail.period.days, "day"));
         let sale = match sells {
             0 => format!("would sell {days}, had it the bids and the budget (GTC orders need no bids)"),
             _ if sells >= needed => format!("sells {days}"),
@@ -104,9 +106,11 @@ impl Alternative {
         };
         let (name, upkeep) = match extend {
             Extension::Stack => {
-                ("Stacking on the last expiry (extend \"stack\")", Upkeep::of_stack(exchange, wallet, request, needed)?)
+                ("Stacking on the last expiry (extend \"stack\")", Upkeep::of_stack(exchange, wallet, request, tail)?)
             }
-            Extension::Perp => ("The perpetual (extend \"perp\")", Upkeep::of_perp(exchange, wallet, request, tail)?),
+            Extension::Perp => {
+                ("The perpetual (extend \"perp\")", Upkeep::of_perp(exchange, wallet, request, tail, needed)?)
+            }
         };
         let funding =
             deposit.map(|deposit| format!(" The whole target then needs a deposit of {}.", deposit.dollars()));
@@ -128,8 +132,9 @@ impl Alternative {
 }
 
 impl Upkeep {
-    fn of_stack(exchange: &Exchange, wallet: Address, request: &Request, contracts: i128) -> Result<Self, Revert> {
-        let stack = LaterRolls::estimate(exchange, wallet, request, contracts)?;
+    fn of_stack(exchange: &Exchange, wallet: Address, request: &Request, tail: &Month) -> Result<Self, Revert> {
+        let stack = LaterRolls::estimate(exchange, wallet, request, tail.needed())?;
+        let contracts = stack.rolls.first().map_or(0, |roll| roll.contracts);
         let first = stack.rolls.first().map(|roll| format!(", from {}", roll.on.date())).unwrap_or_default();
         let helpings = if (1..contracts).contains(&stack.at_once) {
             format!(" Today's book would roll only {} at a time.", decimal::grouped(stack.at_once))
@@ -151,8 +156,14 @@ impl Upkeep {
         Ok(Self { words, later_cost: stack.cost, carry: stack.curve_gain, rolls: rolls.collect() })
     }
 
-    fn of_perp(exchange: &Exchange, wallet: Address, request: &Request, tail: &Month) -> Result<Self, Revert> {
-        let carry = PerpCarry::estimate(exchange, wallet, request, tail.period, tail.needed())?;
+    fn of_perp(
+        exchange: &Exchange,
+        wallet: Address,
+        request: &Request,
+        tail: &Month,
+        contracts: i128,
+    ) -> Result<Self, Revert> {
+        let carry = PerpCarry::estimate(exchange, wallet, request, tail.period, contracts)?;
         let words = format!(
             "Buy it back as you mine, costing {}. {}",
             estimate(carry.exit_cost),

@@ -16,7 +16,7 @@ pub(super) fn bitcoin<'a>(cx: &Context, conditions: &'a Conditions) -> Option<&'
     if bitcoin.is_none() {
         cx.warn(
             "Bitcoin's state could not be read from the oracle, so the expected revenue and the cash flow know nothing of the next \
-             retarget or the halving.",
+             retarget or the halving. A stack or a perpetual for days after a halving would be twice the right size.",
         );
     }
     bitcoin

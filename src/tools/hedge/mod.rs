@@ -55,7 +55,7 @@ const DESCRIPTION: &str = "Plans a hedge of mining revenue, in the miner's units
     sell orders over the listed expiries and any roll that is due, with the locked price, break-even, payoff and \
     collateral. One contract is 1 PH/s for one day.";
 
-const UNITS: &str = "exposure, target, alreadyHedged and uncovered are PH/s-days, one contract each. Names ending in \
+const UNITS: &str = "exposure, target, alreadyHedged and uncovered are PH/s-days. Names ending in \
     Usd are dollars. A leg's price and quantity are base units.";
 const TO_LINK: &str = "Give the user signUrl.";
 const TO_SIGN: &str = "Sign collateral.depositSteps, roll.tx, futuresTx and then a perps leg's tx.";

@@ -1,7 +1,7 @@
 //! A plan in a few sentences: what to sell now, what to do about the rest, and what it risks.
 
-use hashpower_core::hedge::{Extension, HashDays, Plan, Ratio, Request, Roll, history};
-use hashpower_core::{DAY, Exchange, Expiry, Overflow, Price, Revert, Usdc, decimal};
+use hashpower_core::hedge::{Extension, HashDays, Plan, Ratio, Request, Roll, Tranche, history};
+use hashpower_core::{DAY, Exchange, Expiry, Market, Overflow, Price, Revert, Usdc, decimal};
 
 use super::arguments::Question;
 use super::collateral::Backing;
@@ -32,7 +32,7 @@ pub(super) fn of(
     sentences.extend(perpetual.and_then(|perpetual| perpetual.buy_back_sentence(tools.close)));
     sentences.push(sale(plan)?);
     sentences.extend(expired_legs(&question.request, planned));
-    sentences.extend(halving(&question.request, plan));
+    sentences.extend(halving(&question.request, plan)?);
     sentences.extend(switched_off(question, backing.index)?);
     sentences.extend(the_rest(&question.request, plan)?);
     sentences.extend(plan.roll.as_ref().map(roll).transpose()?);
@@ -62,7 +62,10 @@ fn sale(plan: &Plan) -> Result<String, Revert> {
         resting => format!(" (if resting orders for {} fill)", counted(resting, "contract")),
     };
     let now = plan.sold_now()?;
-    let action = match (now, plan.sold()? - now, plan.uncovered.total.floor()) {
+    // One day after a halving is less than a contract.
+    let unsold =
+        if plan.deferred > HashDays::ZERO { plan.uncovered.contracts()? } else { plan.uncovered.total.floor() };
+    let action = match (now, plan.sold()? - now, unsold) {
         (0, 0, 0) if plan.held.size > HashDays::ZERO => {
             return Ok(format!("Nothing more to sell: the wallet hedges {cover}{price}{resting}."));
         }
@@ -97,14 +100,21 @@ fn expired_legs(request: &Request, planned: &Planned) -> Option<String> {
     ))
 }
 
-fn halving(request: &Request, plan: &Plan) -> Option<String> {
-    let halving = request.halving.filter(|_| plan.halving_cost > Usdc::ZERO)?;
-    Some(format!(
-        "No hedge keeps today's price past the halving, due around {}: funding or rolls are expected to take back {}, \
-         which this plan's price and profits allow for.",
+fn halving(request: &Request, plan: &Plan) -> Result<Option<String>, Overflow> {
+    let Some(halving) = request.halving.filter(|_| plan.deferred > HashDays::ZERO) else { return Ok(None) };
+    let in_perpetual = |tranche: &Tranche| tranche.market == Market::Perps && tranche.share < Ratio::WHOLE;
+    let later = if plan.tranches.iter().any(in_perpetual) {
+        "Plan again as the perpetual's price falls for it, and sell the rest then."
+    } else {
+        "The roll across it sells two for each one that it buys back."
+    };
+    Ok(Some(format!(
+        "Days after the halving, due around {}, earn about half, so a contract at today's price hedges two of them, at \
+         half that price: {} hedge {}. {later}",
         halving.at.date(),
-        plan.halving_cost.dollars()
-    ))
+        counted(plan.short.size.checked_sub(plan.deferred)?, "contract"),
+        counted(plan.short.size, "PH/s-day"),
+    )))
 }
 
 /// The sites that the plan leaves out.
@@ -184,8 +194,13 @@ fn roll(roll: &Roll) -> Result<String, Revert> {
     }
     let rest =
         if roll.contracts < roll.due { " Only that much trades at once, so plan again for the rest." } else { "" };
+    let doubled = if roll.growth()? > 0 {
+        " It crosses the halving, so it sells two for one, at about half the price."
+    } else {
+        ""
+    };
     Ok(format!(
-        "A roll of {due} is due, to send before any leg: {}, in one batch, for {} in spread and fees.{rest}",
+        "A roll of {due} is due, to send before any leg: {}, in one batch, for {} in spread and fees.{doubled}{rest}",
         trades.join(" and "),
         roll.cost.dollars()
     ))

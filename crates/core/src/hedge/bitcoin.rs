@@ -134,6 +134,9 @@ impl Retarget {
 }
 
 impl Halving {
+    /// From one to the next, at ten minutes a block.
+    pub const INTERVAL_SECONDS: u64 = BLOCKS_PER_HALVING * BLOCK_SECONDS;
+
     /// `hashprice` after the halving, other things equal.
     pub fn hashprice_after(&self, hashprice: Price) -> Result<Price, Overflow> {
         self.remaining_share.of(hashprice).get()

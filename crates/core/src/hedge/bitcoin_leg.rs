@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::coins::{CoinForecast, Coins};
+use super::cover::Rate;
 use super::fleet::Fleet;
 use super::history::Held;
 use super::measures::{HashDays, Ratio};
@@ -63,7 +64,7 @@ impl BitcoinLeg {
             }
         }
         for tranche in sold {
-            take_off_nearest_days(tranche, &mut open_days)?;
+            take_off_nearest_days(tranche, &mut open_days, forecast)?;
         }
         sort_by_key(&mut open_days, |open| open.day.start);
         let coins_of = |open: &OpenDay| Ok((open.day, forecast.coins(open.open, open.hashprice)?));
@@ -112,13 +113,13 @@ impl BitcoinLeg {
 }
 
 /// A contract is worth what is mined around the time that it ends, which matters most across a halving.
-fn take_off_nearest_days(tranche: &Tranche, days: &mut [OpenDay]) -> Result<(), Overflow> {
+fn take_off_nearest_days(tranche: &Tranche, days: &mut [OpenDay], forecast: &CoinForecast) -> Result<(), Overflow> {
     sort_by_key(days, |open| open.day.middle().get().abs_diff(tranche.ends.get()));
     let mut left = HashDays::of_contracts(tranche.contracts.max(0))?;
     for day in days {
-        let taken = day.open.min(left);
-        day.open = day.open.checked_sub(taken)?;
-        left = left.checked_sub(taken)?;
+        let is_halved = forecast.hashprices.halving_before(day.day.middle()).is_some();
+        let rate = if is_halved { Rate::of_share(tranche.share) } else { Rate::ONE };
+        day.open = day.open.checked_sub(rate.draw(&mut left, day.open)?.production)?;
     }
     Ok(())
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::cover::HALF;
 use super::forecast::Forecast;
-use super::measures::{HashDays, apportion, total};
+use super::measures::{HashDays, Ratio, apportion, total};
 use super::payoff::Short;
 use super::period::CalendarMonth;
 use super::plan::Plan;
@@ -50,23 +51,29 @@ pub fn cash_flow(
             days = days.skip(run.len() as u16);
         }
     }
-    for (tranche, short) in plan.tranches.iter().zip(divide_short(request, plan, forecast)?) {
+    for (tranche, short) in plan.tranches.iter().zip(divide_short(plan)?) {
         let flow = flows.entry(CalendarMonth::of(tranche.ends)).or_default();
-        flow.hedge = flow.hedge.checked_add(short.gain_at(forecast.hashprice_at(tranche.ends)?)?)?;
+        // Half a contract fixes half of the price before the halving. The fees that are not halved stay with the miner.
+        let price = if tranche.share < Ratio::WHOLE {
+            HALF.of(forecast.unhalved_at(tranche.ends)?).get()?
+        } else {
+            forecast.hashprice_at(tranche.ends)?
+        };
+        flow.hedge = flow.hedge.checked_add(short.gain_at(price)?)?;
     }
     Ok(flows)
 }
 
 /// Each tranche's part of the plan's short, at the price of the market that it is sold in.
-fn divide_short(request: &Request, plan: &Plan, forecast: &Forecast) -> Result<Vec<Short>, Overflow> {
+fn divide_short(plan: &Plan) -> Result<Vec<Short>, Overflow> {
     let by_market = shorts_by_market(plan)?;
-    let mut values = Vec::new();
+    let (mut values, mut hedged) = (Vec::new(), Vec::new());
     for tranche in &plan.tranches {
         let price = by_market.get(&tranche.market).and_then(|short| short.price()).or(plan.short.price());
-        let kept = Wide::of(price.unwrap_or_default()) - tranche.halving_step(request.halving, forecast.index)?;
-        values.push((kept * tranche.contracts).get::<i128>()?.max(1));
+        values.push((Wide::of(price.unwrap_or_default()) * tranche.contracts).get::<i128>()?.max(1));
+        hedged.push(Ratio::between(HashDays::of_contracts(tranche.contracts)?, tranche.share)?.get());
     }
-    let sizes = apportion(plan.short.size.get(), plan.tranches.iter().map(|tranche| tranche.contracts))?;
+    let sizes = apportion(plan.short.size.get(), hedged.iter().copied())?;
     let proceeds = apportion(plan.short.proceeds.get(), values.iter().copied())?;
     let part =
         |(size, proceeds)| Short { size: HashDays::new(size), resting: HashDays::ZERO, proceeds: Usdc::new(proceeds) };
@@ -89,6 +96,14 @@ fn shorts_by_market(plan: &Plan) -> Result<BTreeMap<Market, Short>, Overflow> {
             moving = moving.plus(all.at_most(all.size.checked_sub(staying.size)?)?)?;
         }
         shorts.insert(market, staying);
+    }
+    if plan.deferred > HashDays::ZERO && moving.size > HashDays::ZERO {
+        // What has yet to be rolled across a halving will be twice the contracts, for the same proceeds.
+        let mut missing = Wide::ZERO;
+        for (&market, short) in &shorts {
+            missing = missing + (Wide::of(needed_in(market)?) - short.size).positive_part();
+        }
+        moving.size = moving.size.max(missing.get()?);
     }
     for (&market, short) in &mut shorts {
         let missing = needed_in(market)?.checked_sub(short.size)?;

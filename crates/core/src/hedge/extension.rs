@@ -34,17 +34,20 @@ pub struct LaterRolls {
 }
 
 impl LaterRolls {
-    /// For `contracts` that hedge the request's days past the last expiry.
-    pub fn estimate(exchange: &Exchange, wallet: Address, request: &Request, contracts: i128) -> Result<Self, Revert> {
+    /// For a stack that hedges `days`, in PH/s-days, of the request's production past the last expiry.
+    pub fn estimate(exchange: &Exchange, wallet: Address, request: &Request, days: i128) -> Result<Self, Revert> {
         let listed: Vec<Expiry> = exchange.open_markets().into_iter().filter_map(Market::expiry).collect();
         let (Some(first), Some(&last)) = (listed.first(), listed.last()) else { return Ok(Self::default()) };
         let fleet = request.fleet.running_at(exchange.index()?)?;
         let mined_past = |expiry| fleet.exposure(request.period.past_reach_of(expiry)).map(|mined| mined.get());
         let stacked = mined_past(last)?.max(1);
+        let cover = request.cover(exchange)?;
         let mut rolls = Vec::new();
         for later in (0..).map(|months| months * Schedule::INTERVAL_SECONDS) {
             let from = last.get().saturating_add(later);
-            let contracts = (Wide::of(contracts) * mined_past(Expiry::new(from))? / stacked).get()?;
+            let (held_in, rest) = (Expiry::new(from), request.period.past_reach_of(Expiry::new(from)));
+            let rate = cover.rate(Market::Futures(held_in), None, rest, |days| fleet.exposure(days))?;
+            let contracts = rate.whole_contracts_for((Wide::of(days) * mined_past(held_in)? / stacked).get()?);
             if contracts <= 0 {
                 break;
             }
@@ -53,7 +56,7 @@ impl LaterRolls {
             rolls.push(LaterRoll { on, into: Expiry::new(from.saturating_add(Schedule::INTERVAL_SECONDS)), contracts });
         }
 
-        let mut at_once = contracts;
+        let mut at_once = rolls.first().map_or(days, |roll| roll.contracts);
         let mut cost = Some(Wide::ZERO);
         for side in Side::BOTH {
             let quote = Quote::read(exchange, wallet, Market::Futures(last), side, request.slippage_bps)?;

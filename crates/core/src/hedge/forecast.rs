@@ -44,8 +44,12 @@ impl Forecast {
 
     /// The hashprice at `time`.
     pub fn hashprice_at(&self, time: Timestamp) -> Result<Price, Overflow> {
-        let before_halving = self.apply_retargets(self.index, 0..self.retargets_by(time))?;
-        self.apply_halving(before_halving, time)
+        self.apply_halving(self.unhalved_at(time)?, time)
+    }
+
+    /// What it would be with no halving.
+    pub(super) fn unhalved_at(&self, time: Timestamp) -> Result<Price, Overflow> {
+        self.apply_retargets(self.index, 0..self.retargets_by(time))
     }
 
     /// The hashprice in the middle of each day of `period`.

@@ -134,7 +134,7 @@ impl Ratio {
 }
 
 /// Whole shares in proportion to `weights`. Rounding the running total, not each share, makes them add up.
-pub(crate) fn apportion(amount: i128, weights: impl Iterator<Item = i128> + Clone) -> Result<Vec<i128>, Overflow> {
+pub(super) fn apportion(amount: i128, weights: impl Iterator<Item = i128> + Clone) -> Result<Vec<i128>, Overflow> {
     let all = Wide::of(total(weights.clone())?.max(1));
     let mut weighed = Wide::ZERO;
     let mut given = 0;

@@ -24,10 +24,12 @@ impl Short {
     pub(crate) fn held(exchange: &Exchange, wallet: Address, market: Market) -> Result<Self, Overflow> {
         let position = exchange.account(wallet).position(market);
         let asks = exchange.account(wallet).resting(market, Side::Sell);
+        // Drift is in the entry value once it has been settled.
+        let drift = if market == Market::Perps { exchange.account(wallet).pending_drift } else { Usdc::ZERO };
         Ok(Self {
             size: HashDays::of_quantity(market.venue(), asks.size.checked_sub(position.quantity)?)?,
             resting: HashDays::of_quantity(market.venue(), asks.size)?,
-            proceeds: asks.value.checked_sub(position.entry_value)?,
+            proceeds: asks.value.checked_sub(position.entry_value)?.checked_add(drift)?,
         })
     }
 
@@ -62,9 +64,9 @@ impl Short {
         })
     }
 
-    /// With `cost` taken off its proceeds.
-    pub(super) fn less(self, cost: Usdc) -> Result<Self, Overflow> {
-        Ok(Self { proceeds: self.proceeds.checked_sub(cost)?, ..self })
+    /// The same proceeds, for `more` production.
+    pub(crate) fn stretched(self, more: HashDays) -> Result<Self, Overflow> {
+        Ok(Self { size: self.size.checked_add(more)?, ..self })
     }
 
     /// The average price locked in, after fees.

@@ -32,6 +32,13 @@ pub struct Uncovered {
     pub budget: i128,
 }
 
+impl Uncovered {
+    /// The contracts of every cause.
+    pub fn contracts(&self) -> Result<i128, Overflow> {
+        total([self.calendar, self.depth, self.gas, self.budget])
+    }
+}
+
 /// The orders that bring a wallet's hedge to its target, as far as they can.
 #[derive(Debug, Clone)]
 pub struct Plan {
@@ -51,10 +58,10 @@ pub struct Plan {
     pub held_for_other_days: i128,
     /// The whole contracts that it is short in the perpetual beyond what the target needs.
     pub spare_perps: i128,
-    /// `held`, the roll and the legs together, less `halving_cost`.
+    /// `held`, the roll and the legs together.
     pub short: Short,
-    /// What funding or rolls are expected to take from shorts that are held through a halving, and not priced for it.
-    pub halving_cost: Usdc,
+    /// How much more production that hedges than it has contracts, since days after a halving need only half of one.
+    pub deferred: HashDays,
     /// Whether `held` has a short whose past rolls are unknown. `short` then lacks what they gained or lost.
     pub lacks_history: bool,
     /// Whether the target is in dollars and could not be sized for that reason. `target` is then what is held.
@@ -93,7 +100,10 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
     let sizer = Sizer::new(exchange, wallet, request)?;
     let is_unsized = sizer.strip.lacks_history && matches!(request.target, Target::Costs | Target::Floor(_));
     let reachable = match request.target {
-        _ if is_unsized => Ok(sizer.strip.held.size.min(running.exposure).max(HashDays::ZERO)),
+        _ if is_unsized => {
+            let held = sizer.strip.held.stretched(sizer.strip.spread(running.exposure.floor())?.deferred.total()?)?;
+            Ok(held.size.min(running.exposure).max(HashDays::ZERO))
+        }
         Target::Share(share) => Ok(share.of(running.exposure).get()?),
         Target::Size(size) => Ok(size.min(running.exposure)),
         Target::Costs => sizer.least_that_fixes(running.costs()?, running.exposure)?,
@@ -105,9 +115,9 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
     let (listed, unlisted): (Vec<&Month>, Vec<_>) =
         draft.spread.months.iter().partition(|month| sizer.market_for(month).is_some());
     let calendar = total(unlisted.iter().map(|month| month.uncovered()))?;
-    let depth = total(listed.iter().map(|month| month.uncovered()))?;
+    let depth = total(listed.iter().map(|month| month.contracts_uncovered()))?;
     let wants = |month: &&Month, market| {
-        (month.needed() > 0 && sizer.market_for(month) == Some(market))
+        (month.contracts_needed() > 0 && sizer.market_for(month) == Some(market))
             || (month.sell_perp > 0 && market == Market::Perps)
     };
     let is_wanted = |quote: &Quote| listed.iter().any(|month| wants(month, quote.market));
@@ -117,9 +127,7 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
     let draft = sizer.fit_gas(draft)?;
     let within_gas = draft.sold()?;
     let (draft, Trial { legs, tranches, at_risk, collateral }) = sizer.fit_budget(draft)?;
-    let halving_cost = sizer.halving_cost(&tranches)?;
-    let short =
-        sizer.strip.held.with_legs(draft.roll.iter().flat_map(|roll| &roll.legs).chain(&legs))?.less(halving_cost)?;
+    let short = sizer.short(&draft, &legs)?;
     let uncovered = Uncovered {
         total: target.checked_sub(short.size)?.max(HashDays::ZERO),
         calendar,
@@ -135,13 +143,13 @@ pub fn plan(exchange: &Exchange, wallet: Address, request: &Request) -> Result<P
         running,
         target,
         tail_price: sizer.tail_price(&draft)?,
+        deferred: sizer.deferred(&draft)?.total()?,
         out_of_reach: reachable.err(),
-        held: sizer.strip.held,
+        held: sizer.strip.held.stretched(draft.spread.deferred.total()?)?,
         longs: sizer.strip.longs,
         held_for_other_days: total(sizer.strip.uncounted.iter().map(|holding| holding.contracts))?,
         spare_perps: total(spare_perps.map(|spare| spare.contracts))?,
         short,
-        halving_cost,
         lacks_history: sizer.strip.lacks_history,
         is_unsized,
         held_in: sizer.strip.held_in,

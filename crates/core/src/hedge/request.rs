@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::bitcoin::Halving;
 use super::carried::Carried;
+use super::cover::Cover;
 use super::fleet::Fleet;
 use super::measures::{HashDays, Ratio};
 use super::period::Period;
-use crate::{TimeInForce, Usdc};
+use crate::{Exchange, Overflow, TimeInForce, Usdc};
 
 /// How much to hedge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,5 +75,9 @@ impl Request {
             halving: None,
             carried: Carried::default(),
         }
+    }
+
+    pub(super) fn cover(&self, exchange: &Exchange) -> Result<Cover, Overflow> {
+        Cover::new(exchange, self.halving.map(|halving| halving.at))
     }
 }

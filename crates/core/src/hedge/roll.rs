@@ -10,7 +10,7 @@ use super::strip::Move;
 use crate::search::last_passing;
 use crate::{Action, Exchange, Market, Overflow, Revert, Side, TimeInForce, Usdc, Venue, Wide};
 
-/// A buy-back and a sale of the same size, which trade together or not at all.
+/// A buy-back and a sale, which trade together or not at all. The sale is as large, or twice so across a halving.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Roll {
     /// The contracts that sit in an earlier expiry than their days.
@@ -43,19 +43,19 @@ impl Roll {
         let mut due = Vec::new();
         let mut possible = Vec::new();
         for wanted in moves {
-            let sides = [(Side::Buy, Market::Futures(wanted.from)), (Side::Sell, Market::Futures(wanted.to))];
+            let sides = wanted.sides();
             let reducible = exchange.account(wallet).reducible(Market::Futures(wanted.from)).get().max(0);
             let position = positions.entry(wanted.from).or_insert(reducible);
             let mut contracts = wanted.contracts.min(*position);
             *position -= contracts;
             due.push(contracts);
-            for (side, market) in sides {
+            for (side, market, each) in sides {
                 let quote = Quote::read(exchange, wallet, market, side, slippage_bps)?;
                 books.quotes.insert((side, market), quote);
-                contracts = contracts.min(*depths.entry((side, market)).or_insert(quote.depth));
+                contracts = contracts.min(*depths.entry((side, market)).or_insert(quote.depth) / each);
             }
-            for side in sides {
-                depths.entry(side).and_modify(|depth| *depth -= contracts);
+            for (side, market, each) in sides {
+                depths.entry((side, market)).and_modify(|depth| *depth -= contracts * each);
             }
             possible.push(Move { contracts, ..*wanted });
         }
@@ -75,10 +75,22 @@ impl Roll {
         Ok(Some(Self { due, contracts, cost: books.cost(&legs)?, legs }))
     }
 
+    /// How many more contracts it sells than it buys back.
+    pub fn growth(&self) -> Result<i128, Overflow> {
+        total(self.legs.iter().map(|leg| -leg.order.quantity.get()))
+    }
+
     /// What it takes from the bids of `market`.
     pub(super) fn sold_in(&self, market: Market) -> i128 {
         let is_sale = |leg: &&Leg| leg.order.market == market && leg.order.quantity.side() == Side::Sell;
         self.legs.iter().find(is_sale).map_or(0, |leg| leg.contracts)
+    }
+}
+
+impl Move {
+    /// Each book that it trades in, with the contracts that it takes there for each one that is moved.
+    fn sides(&self) -> [(Side, Market, i128); 2] {
+        [(Side::Buy, Market::Futures(self.from), 1), (Side::Sell, Market::Futures(self.to), self.sold_for_each)]
     }
 }
 
@@ -93,10 +105,12 @@ impl Books<'_> {
         let shares = apportion(contracts, moves.iter().map(|part| part.contracts))?;
         let mut legs = Vec::new();
         for quote in self.quotes.values() {
-            let trades_here = |part: &Move| {
-                quote.market == Market::Futures(if quote.side == Side::Buy { part.from } else { part.to })
+            let taken_here = |(part, share): (&Move, &i128)| {
+                let here =
+                    part.sides().into_iter().find(|(side, market, _)| (*side, *market) == (quote.side, quote.market));
+                here.map_or(0, |(.., each)| share.saturating_mul(each))
             };
-            let size = total(moves.iter().zip(&shares).filter(|(part, _)| trades_here(part)).map(|(_, share)| *share))?;
+            let size = total(moves.iter().zip(&shares).map(taken_here))?;
             if size > 0 {
                 legs.push(Leg::price(self.exchange, quote, 0, size, TimeInForce::Fok)?);
             }

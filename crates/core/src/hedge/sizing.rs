@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use alloy_primitives::Address;
 
 use super::collateral::{Collateral, collateral_for};
+use super::cover::{Deferred, Drawn};
 use super::extension::PerpFunding;
 use super::history;
 use super::leg::{Leg, Quote, fits_in_gas};
 use super::measures::{HashDays, Ratio, apportion, total};
+use super::payoff::Short;
 use super::request::{Extension, Request};
 use super::roll::Roll;
-use super::strip::{Month, Spread, Strip};
+use super::strip::{Month, Spread, Strip, market_for};
 use super::tranche::{Tranche, holding_times};
 use crate::compact::CollectTree;
 use crate::search::last_passing;
@@ -30,7 +32,7 @@ pub(super) struct Sizer<'a> {
     exchange: &'a Exchange,
     wallet: Address,
     request: &'a Request,
-    pub strip: Strip,
+    pub strip: Strip<'a>,
     /// The bids of every open market.
     pub quotes: BTreeMap<Market, Quote>,
 }
@@ -63,24 +65,14 @@ impl Draft {
 
 impl<'a> Sizer<'a> {
     pub fn new(exchange: &'a Exchange, wallet: Address, request: &'a Request) -> Result<Self, Revert> {
-        let quote = |market| Ok((market, Quote::read(exchange, wallet, market, Side::Sell, request.slippage_bps)?));
-        let quotes = exchange
-            .open_markets()
-            .into_iter()
-            .map(quote)
-            .collect::<Result<Vec<_>, Revert>>()?
-            .into_iter()
-            .collect_tree();
+        let quote =
+            |market| Quote::read(exchange, wallet, market, Side::Sell, request.slippage_bps).map(|it| (market, it));
+        let quotes = exchange.open_markets().into_iter().map(quote).try_collect_tree()?;
         Ok(Self { exchange, wallet, request, strip: Strip::new(exchange, wallet, request)?, quotes })
     }
 
     pub fn market_for(&self, month: &Month) -> Option<Market> {
-        match (month.expiry, self.request.extension) {
-            (Some(expiry), _) => Some(Market::Futures(expiry)),
-            (None, Some(Extension::Stack)) => self.strip.last_expiry.map(Market::Futures),
-            (None, Some(Extension::Perp)) => Some(Market::Perps),
-            (None, None) => None,
-        }
+        market_for(month.expiry, self.request.extension, self.strip.last_expiry)
     }
 
     /// The smallest hedge within the exposure that fixes `revenue` after fees, and after the roll that is due.
@@ -97,11 +89,35 @@ impl<'a> Sizer<'a> {
     /// What cannot be sold yet is valued at the index, so that the months in reach are not oversold to make up for it.
     fn revenue_fixed_by(&self, size: HashDays) -> Result<Usdc, Revert> {
         let draft = self.draft(size.floor())?;
-        let legs = self.legs(&draft)?;
+        let short = self.short(&draft, &self.legs(&draft)?)?.at_most(size)?;
+        // What is left of a day or two after a halving is less than a contract, and will never be sold.
+        let odd = draft.spread.months.iter().filter(|month| month.contracts_uncovered() == 0).map(Month::uncovered);
+        let deferred = self.deferred(&draft)?.total()?;
+        let odd = Wide::of(HashDays::of_contracts(total(odd.chain([deferred.ceil()]))?)?) - deferred;
+        let unsold = (Wide::of(size) - short.size - odd).positive_part();
+        Ok(unsold.get::<HashDays>()?.value(self.exchange.index()?)?.checked_add(short.proceeds)?)
+    }
+
+    /// What the wallet holds, the roll and `legs` together, by the production that they hedge.
+    pub fn short(&self, draft: &Draft, legs: &[Leg]) -> Result<Short, Overflow> {
         let roll_legs = draft.roll.iter().flat_map(|roll| &roll.legs);
-        let halving_cost = self.halving_cost(&self.tranches(&draft)?)?;
-        let short = self.strip.held.with_legs(roll_legs.chain(&legs))?.less(halving_cost)?.at_most(size)?;
-        Ok(size.checked_sub(short.size)?.value(self.exchange.index()?)?.checked_add(short.proceeds)?)
+        self.strip.held.with_legs(roll_legs.chain(legs))?.stretched(self.deferred(draft)?.total()?)
+    }
+
+    /// Once the draft is traded.
+    pub fn deferred(&self, draft: &Draft) -> Result<Deferred, Overflow> {
+        let mut deferred = draft.spread.deferred;
+        let grown = HashDays::of_contracts(draft.roll.as_ref().map_or(Ok(0), Roll::growth)?)?;
+        deferred.in_futures = (Wide::of(deferred.in_futures) - grown).positive_part().get()?;
+        for month in &draft.spread.months {
+            let own = self.market_for(month).map(|market| (market, month.rate, month.sell));
+            for (market, rate, contracts) in own.into_iter().chain([(Market::Perps, month.perp_rate, month.sell_perp)])
+            {
+                let contracts = HashDays::of_contracts(contracts)?;
+                deferred.add(market, Drawn { contracts, production: rate.production_of(contracts)? })?;
+            }
+        }
+        Ok(deferred)
     }
 
     /// A hedge of `contracts` in all: the roll that is due, and what the books then take.
@@ -127,12 +143,12 @@ impl<'a> Sizer<'a> {
             }
         };
         for month in &mut draft.spread.months {
-            month.sell = take(self.market_for(month), month.needed());
+            month.sell = take(self.market_for(month), month.contracts_needed());
         }
         // The last months first, as a short in the perpetual is counted when the wallet plans again.
         if self.request.extension == Some(Extension::Perp) {
             for month in draft.spread.months.iter_mut().rev() {
-                month.sell_perp = take(Some(Market::Perps), month.uncovered());
+                month.sell_perp = take(Some(Market::Perps), month.perp_rate.whole_contracts_for(month.uncovered()));
             }
         }
     }
@@ -218,21 +234,11 @@ impl<'a> Sizer<'a> {
         leg.resting.is_zero().then(|| leg.average_price()).transpose()
     }
 
-    /// See [`Tranche::halving_step`].
-    pub fn halving_cost(&self, tranches: &[Tranche]) -> Result<Usdc, Revert> {
-        let index = self.exchange.index()?;
-        let mut cost = Wide::ZERO;
-        for tranche in tranches {
-            cost = cost + Wide::of(tranche.halving_step(self.request.halving, index)?) * tranche.contracts;
-        }
-        Ok(cost.get()?)
-    }
-
     fn tranches(&self, draft: &Draft) -> Result<Vec<Tranche>, Overflow> {
         let end = self.request.period.end();
         let mut tranches: Vec<_> = draft.spread.spare.iter().map(|spare| Tranche::of_holding(*spare, end)).collect();
         for month in &draft.spread.months {
-            tranches.extend(Tranche::of_month(month, self.request, self.strip.last_expiry)?);
+            tranches.extend(Tranche::of_month(month, self.request, &self.strip)?);
         }
         tranches.retain(|tranche| tranche.contracts > 0);
         Ok(tranches)
@@ -258,20 +264,21 @@ impl<'a> Sizer<'a> {
         let roll_legs = draft.roll.iter().flat_map(|roll| &roll.legs);
         let orders: Vec<_> = roll_legs.chain(&legs).map(|leg| leg.order).collect();
         let collateral = collateral_for(self.exchange, self.wallet, &orders, rise)?;
-        let reserve = self.reserve(&tranches, &legs, rise)?;
+        let reserve = self.reserve(draft, &tranches, &legs, rise)?;
         let collateral = if reserve.is_zero() { collateral } else { collateral.with_reserve(reserve)? };
         Ok(Trial { legs, tranches, at_risk, collateral })
     }
 
-    /// Funding and a halving's cost, which both grow with hashprice. Funding that would be received is not counted on.
-    fn reserve(&self, tranches: &[Tranche], legs: &[Leg], rise: Ratio) -> Result<Usdc, Revert> {
+    /// Funding and what a halving takes for a while, which both grow with hashprice. Funding that would be received is not counted on.
+    fn reserve(&self, draft: &Draft, tranches: &[Tranche], legs: &[Leg], rise: Ratio) -> Result<Usdc, Revert> {
         let sale = legs.iter().map(|leg| leg.order).find(|order| order.market == Market::Perps);
         let funding = if tranches.iter().any(|tranche| tranche.market == Market::Perps) {
             PerpFunding::after_sale(self.exchange, tranches, sale)?.at_todays_rate
         } else {
             Usdc::ZERO
         };
-        let at_todays_price = Wide::of(funding.negated()).positive_part() + self.halving_cost(tranches)?;
+        let halving = self.deferred(draft)?.reserve(self.exchange.index()?)?;
+        let at_todays_price = Wide::of(funding.negated()).positive_part() + halving;
         Ok((at_todays_price + rise.of(at_todays_price)).get()?)
     }
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use alloy_primitives::Address;
 
+use super::cover::{Cover, Deferred, Drawn, Rate};
+use super::fleet::Fleet;
 use super::measures::{HashDays, apportion};
 use super::payoff::Short;
 use super::period::Period;
@@ -11,7 +13,9 @@ use super::request::{Extension, Request};
 use crate::compact::sort_by_key;
 use crate::{DAY, Exchange, Expiry, Market, Overflow, Usdc, Wide};
 
-/// The days given to one expiry, and their hedge in whole contracts.
+/// The days given to one expiry, and their hedge in whole PH/s-days.
+///
+/// Its sales are in contracts, which are fewer where a market that has yet to fall for a halving hedges days after it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Month {
     /// `None` for the days past the reach of the last listed expiry.
@@ -32,6 +36,11 @@ pub struct Month {
     pub sell: i128,
     /// To sell on the perpetual, for want of bids in its own market.
     pub sell_perp: i128,
+    /// The contracts behind `held_in_perp`.
+    pub(super) perp_contracts: i128,
+    /// Of its own market.
+    pub(super) rate: Rate,
+    pub(super) perp_rate: Rate,
 }
 
 impl Month {
@@ -40,14 +49,29 @@ impl Month {
         self.wanted.saturating_sub(self.held).saturating_sub(self.held_elsewhere).max(0)
     }
 
-    /// What the plan sells for it, in any market.
+    /// The contracts of its own market that would hedge that.
+    pub fn contracts_needed(&self) -> i128 {
+        self.rate.whole_contracts_for(self.needed())
+    }
+
+    /// The contracts that the plan sells for it, in any market.
     pub fn sold(&self) -> i128 {
         self.sell.saturating_add(self.sell_perp)
     }
 
+    /// What those hedge.
+    pub fn covered(&self) -> i128 {
+        self.rate.whole_days_of(self.sell).saturating_add(self.perp_rate.whole_days_of(self.sell_perp))
+    }
+
     /// What stays open after the plan.
     pub fn uncovered(&self) -> i128 {
-        self.needed().saturating_sub(self.sold())
+        self.needed().saturating_sub(self.covered())
+    }
+
+    /// The contracts of its own market that would hedge that.
+    pub fn contracts_uncovered(&self) -> i128 {
+        self.rate.whole_contracts_for(self.uncovered())
     }
 }
 
@@ -64,11 +88,15 @@ pub(super) struct Move {
     pub from: Expiry,
     pub to: Expiry,
     pub contracts: i128,
+    /// Two across a halving, and otherwise one.
+    pub sold_for_each: i128,
 }
 
 /// A period laid over the listed expiries, with what the wallet has sold for it.
 #[derive(Debug)]
-pub(super) struct Strip {
+pub(super) struct Strip<'a> {
+    fleet: &'a Fleet,
+    pub cover: Cover,
     /// Nothing is wanted or sold yet.
     months: Vec<Month>,
     /// What counts for the period but belongs to no one month of it.
@@ -95,18 +123,23 @@ pub(super) struct Spread {
     /// Pooled shorts that no month needs.
     pub spare: Vec<Holding>,
     pub moves: Vec<Move>,
+    /// Of what the wallet holds.
+    pub deferred: Deferred,
 }
 
-impl Strip {
-    pub fn new(exchange: &Exchange, wallet: Address, request: &Request) -> Result<Self, Overflow> {
+impl<'a> Strip<'a> {
+    pub fn new(exchange: &Exchange, wallet: Address, request: &'a Request) -> Result<Self, Overflow> {
         let period = request.period;
         let markets = exchange.open_markets();
         let listed: Vec<Expiry> = markets.iter().filter_map(|market| market.expiry()).collect();
         // A contract that settles within a day would cost a fee and fix nothing.
         let is_sellable = |expiry: &Expiry| expiry.get().saturating_sub(exchange.now.get()) > DAY;
         let sellable: Vec<Expiry> = listed.iter().copied().filter(is_sellable).collect();
+        let last_expiry = sellable.last().copied();
+        let cover = request.cover(exchange)?;
         let month = |(expiry, period)| {
             let exposure = request.fleet.exposure(period)?;
+            let rate = |market| cover.rate(market, expiry, period, |days| request.fleet.exposure(days));
             Ok(Month {
                 expiry,
                 period,
@@ -117,10 +150,12 @@ impl Strip {
                 held_in_perp: 0,
                 sell: 0,
                 sell_perp: 0,
+                perp_contracts: 0,
+                rate: market_for(expiry, request.extension, last_expiry).map_or(Ok(Rate::ONE), rate)?,
+                perp_rate: rate(Market::Perps)?,
             })
         };
         let months = period.by_expiry(&sellable).into_iter().map(month).collect::<Result<Vec<_>, Overflow>>()?;
-        let last_expiry = sellable.last().copied();
         let nearest_listed = period.by_expiry(&listed);
         let last_used = months.last().and_then(|month| month.expiry.or(last_expiry));
         let has_tail = months.iter().any(|month| month.expiry.is_none());
@@ -133,6 +168,8 @@ impl Strip {
         let shared = months.first().and_then(|month| month.expiry).filter(|_| period.start > exchange.now && !is_long);
 
         let mut strip = Self {
+            fleet: &request.fleet,
+            cover,
             months,
             pooled: Vec::new(),
             is_stacked,
@@ -195,11 +232,11 @@ impl Strip {
         }
         sort_by_key(&mut surpluses, |surplus| surplus.market);
 
-        let mut spread = Spread { months, spare: Vec::new(), moves: Vec::new() };
+        let mut spread = Spread { months, spare: Vec::new(), moves: Vec::new(), deferred: Deferred::default() };
         let mut long = self.pooled.iter().fold(0_i128, |long, pooled| long.saturating_sub(pooled.contracts.min(0)));
         for mut surplus in surpluses {
             long -= spread.draw(&mut surplus, long);
-            self.cover_other_months(&mut spread, &mut surplus);
+            self.cover_other_months(&mut spread, &mut surplus)?;
             let is_pooled = self.pooled.iter().any(|pooled| pooled.market == surplus.market);
             spread.spare.extend((is_pooled && surplus.contracts > 0).then_some(surplus));
         }
@@ -210,7 +247,7 @@ impl Strip {
     }
 
     /// A future's surplus was most likely sold for the months that follow it, and the perpetual's for the last ones.
-    fn cover_other_months(&self, spread: &mut Spread, surplus: &mut Holding) {
+    fn cover_other_months(&self, spread: &mut Spread, surplus: &mut Holding) -> Result<(), Overflow> {
         let from = surplus.market.expiry();
         let is_later = |month: &Month| from.is_some() && month.expiry.is_none_or(|expiry| Some(expiry) > from);
         let first_later = self.months.iter().position(is_later).unwrap_or(self.months.len());
@@ -219,15 +256,35 @@ impl Strip {
         // Which part of a short that also hedges earlier days is this period's cannot be told, so it stays.
         let is_shared = self.uncounted.iter().any(|other| other.market == surplus.market);
         let may_roll = !is_rounding && !is_shared;
+        // Two months may share a contract, which then goes with the first.
+        let mut left = HashDays::of_contracts(surplus.contracts)?;
         for place in (first_later..self.months.len()).chain((0..first_later).rev()) {
-            let contracts = spread.draw(surplus, spread.months.get(place).map_or(0, Month::needed));
             let Some(month) = spread.months.get_mut(place) else { continue };
-            month.held_elsewhere = month.held_elsewhere.saturating_add(contracts);
-            month.held_in_perp += if surplus.market == Market::Perps { contracts } else { 0 };
+            let rate = self.cover.rate(surplus.market, month.expiry, month.period, |days| self.fleet.exposure(days))?;
+            let production = rate.draw(&mut left, HashDays::of_contracts(month.needed())?)?.production;
+            let (days, contracts) = (production.ceil(), surplus.contracts - left.floor());
+            month.held_elsewhere = month.held_elsewhere.saturating_add(days);
+            if surplus.market == Market::Perps {
+                (month.held_in_perp, month.perp_contracts) = (days, contracts);
+            }
             let to = month.expiry.or(self.last_expiry.filter(|_| self.is_stacked));
-            let rolled = from.zip(to).filter(|(from, to)| from < to && contracts > 0 && may_roll);
-            spread.moves.extend(rolled.map(|(from, to)| Move { from, to, contracts }));
+            if let Some((from, to)) = from.zip(to).filter(|(from, to)| from < to && contracts > 0 && may_roll) {
+                spread.moves.push(Move { from, to, contracts, sold_for_each: self.cover.sold_for_each(from, to) });
+            }
+            spread.draw(surplus, contracts);
+            spread.deferred.add(surplus.market, Drawn { contracts: HashDays::of_contracts(contracts)?, production })?;
         }
+        Ok(())
+    }
+}
+
+/// Where the days of `expiry`, or of no listed one, are sold.
+pub(super) fn market_for(expiry: Option<Expiry>, extension: Option<Extension>, last: Option<Expiry>) -> Option<Market> {
+    match (expiry, extension) {
+        (Some(expiry), _) => Some(Market::Futures(expiry)),
+        (None, Some(Extension::Stack)) => last.map(Market::Futures),
+        (None, Some(Extension::Perp)) => Some(Market::Perps),
+        (None, None) => None,
     }
 }
 

@@ -59,6 +59,7 @@ impl Hedge<'_> {
         self.add_buy_backs(&mut agenda, allowance)?;
         agenda.steps.extend(top_up);
         self.add_rolls(&mut agenda, &urgent, allowance)?;
+        self.add_regrowth(&mut agenda, allowance)?;
         self.add_sales(&mut agenda, &sales, allowance)?;
         self.add_rolls(&mut agenda, &later, allowance)?;
 
@@ -97,7 +98,8 @@ impl Hedge<'_> {
                 agenda.waits.push(Wait::Price(market, self.terms.lowest_price));
             }
         }
-        let others = self.sold_by_others()?;
+        let others: HashDays =
+            self.sold_by_others()?.into_iter().map(|(_, size)| Wide::of(size)).sum::<Wide>().get()?;
         let is_incomplete = self.layout.legs.iter().any(|leg| leg.missing.floor() > 0);
         agenda.waits.extend((others > HashDays::ZERO && is_incomplete).then_some(Wait::OtherShorts(others)));
 
@@ -150,6 +152,16 @@ impl Hedge<'_> {
             match self.roll(due, allowance)? {
                 Ok(action) => agenda.steps.push(Step::Roll(action)),
                 Err(obstacle) => agenda.waits.push(Wait::Roll(due, obstacle)),
+            }
+        }
+        Ok(())
+    }
+
+    fn add_regrowth(&self, agenda: &mut Agenda, allowance: &Allowance) -> Result<(), Revert> {
+        if self.layout.regrowth.floor() > 0 {
+            match self.regrow(allowance)? {
+                Ok(action) => agenda.steps.push(Step::Sell(action)),
+                Err(obstacle) => agenda.waits.push(Wait::Regrowth(self.layout.regrowth, obstacle)),
             }
         }
         Ok(())

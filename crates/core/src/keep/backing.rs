@@ -25,9 +25,8 @@ impl Hedge<'_> {
         let mut trading = self.cleared.clone();
         trading.vault.halted = false;
         let rise = self.rise()?.max(allowance.least_rise);
-        let halving_cost = self.halving_cost(sales)?;
-        collateral_for(&trading, self.wallet, &orders, rise)?
-            .with_reserve((rise.of(halving_cost) + halving_cost).get()?)
+        let reserve = self.deferred(sales)?.reserve(self.exchange.index()?)?;
+        collateral_for(&trading, self.wallet, &orders, rise)?.with_reserve((rise.of(reserve) + reserve).get()?)
     }
 
     /// What to deposit now towards `advised`, which may be less than it lacks, or nothing.
@@ -66,7 +65,9 @@ impl Hedge<'_> {
             let midway = not_begun(leg.days, now).middle();
             let ends = leg.expiry.map_or(midway, |expiry| Timestamp::new(expiry.get()));
             let in_futures: HashDays = (Wide::of(leg.own) + leg.stacked + leg.missing).get()?;
-            for (size, ends) in [(in_futures, ends), (leg.in_perpetual, midway)] {
+            let own_market = self.market_for(leg).unwrap_or(Market::Perps);
+            for (market, size, ends) in [(own_market, in_futures, ends), (Market::Perps, leg.in_perpetual, midway)] {
+                let size = self.rate(market, leg)?.contracts_for(size)?;
                 parts.push(history::Held { contracts: size.ceil(), seconds: ends.seconds_since(now) });
             }
         }

@@ -3,7 +3,7 @@
 use alloy_primitives::Address;
 
 use super::terms::{Terms, not_begun};
-use crate::hedge::{Bitcoin, BitcoinLeg, CoinForecast, Coins, Period, Ratio, Short, Tranche};
+use crate::hedge::{Bitcoin, BitcoinLeg, CoinForecast, Coins, Cover, Period, Ratio, Short, Tranche};
 use crate::{DAY, Exchange, Overflow, Timestamp, Wide};
 
 /// Between retargets, only a gap of this share of the target is sold, as when machines come back on.
@@ -79,10 +79,12 @@ impl Terms {
         wallet: Address,
         forecast: &CoinForecast,
     ) -> Result<BitcoinLeg, Overflow> {
+        let cover = Cover::new(exchange, forecast.hashprices.halving.map(|halving| halving.at))?;
         let mut sold = Vec::new();
         for market in exchange.open_markets() {
             let ends = market.expiry().map_or(self.period.end(), |expiry| Timestamp::new(expiry.get()));
-            sold.push(Tranche { market, contracts: Short::held(exchange, wallet, market)?.size.ceil(), ends });
+            let contracts = Short::held(exchange, wallet, market)?.size.ceil();
+            sold.push(Tranche { market, contracts, ends, share: cover.share(market) });
         }
         let to_come = not_begun(self.period, forecast.now);
         let beyond = self.horizon_end(forecast.now).map_or(0, |end| to_come.after(end).days);

@@ -1,73 +1,77 @@
-//! What a halving will take from a kept hedge, by the planner's rule.
+//! Keeping a hedge across a halving, by the planner's rule.
 
 use super::backing::Sales;
 use super::hedge::Hedge;
-use super::layout::{Leg, Move};
-use super::terms::not_begun;
-use crate::hedge::{Halving, HashDays, Tranche, apportion};
-use crate::{Expiry, Market, Overflow, Revert, Timestamp, Usdc, Wide};
+use super::layout::Leg;
+use super::record::Trade;
+use super::terms::{Terms, not_begun};
+use crate::hedge::{Cover, Deferred, HALF, Halving, HashDays, Rate, Ratio};
+use crate::{DAY, Market, Overflow, Quantity, Timestamp, Wide};
+
+/// The perpetual's mark has not begun to fall this long before a halving.
+const SECONDS_BEFORE: u64 = 10 * DAY;
+/// A past halving is dated from the blocks mined since, which says less with every week.
+const SECONDS_AFTER: u64 = 30 * DAY;
+
+/// What the perpetual must hold around a halving, to go on hedging the days that it had been sold for.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Regrown {
+    pub contracts: HashDays,
+    /// By how much those fall for each contract that is bought back now.
+    pub for_each: Ratio,
+}
+
+impl Regrown {
+    /// `None` unless a halving is near, or has just been.
+    pub fn of(cover: &Cover, trades: &[Trade], now: Timestamp) -> Result<Option<Self>, Overflow> {
+        let Some(next) = cover.halving_at.map(Timestamp::get) else { return Ok(None) };
+        let last = next.saturating_sub(Halving::INTERVAL_SECONDS);
+        let is_ahead = now.get().saturating_add(SECONDS_BEFORE) >= next;
+        if !is_ahead && now.get() > last.saturating_add(SECONDS_AFTER) {
+            return Ok(None);
+        }
+        let (at, share) = if is_ahead { (next, cover.share(Market::Perps)) } else { (last, Ratio::WHOLE) };
+        let growth = Ratio::between(share, HALF)?;
+        let (mut before, mut since) = (Wide::ZERO, Wide::ZERO);
+        for trade in trades.iter().filter(|trade| trade.market == Market::Perps) {
+            // A sale near the halving may be regrowth itself, so it adds nothing.
+            if trade.quantity > Quantity::ZERO || trade.time.get().saturating_add(SECONDS_BEFORE) < at {
+                let sum = if is_ahead || trade.time.get() < at { &mut before } else { &mut since };
+                *sum = *sum - HashDays::of_quantity(trade.market.venue(), trade.quantity)?;
+            }
+        }
+        let contracts = (growth.of(before) + since).positive_part().get()?;
+        Ok(Some(Self { contracts, for_each: if is_ahead { growth } else { Ratio::WHOLE } }))
+    }
+}
+
+impl Leg {
+    /// At which `market` hedges its days. The perpetual hedges only those that have not begun.
+    pub(super) fn rate(&self, market: Market, cover: &Cover, terms: &Terms, now: Timestamp) -> Result<Rate, Overflow> {
+        let days = if market == Market::Perps { not_begun(self.days, now) } else { self.days };
+        cover.rate(market, self.expiry, days, |days| HashDays::of_contracts(terms.contracts_for(days, now)?))
+    }
+}
 
 impl Hedge<'_> {
-    /// The same hedge with a halving ahead, which its locked price, its collateral and its rolls then allow for.
-    #[must_use]
-    pub fn facing(self, halving: Option<Halving>) -> Self {
-        Self { halving, ..self }
+    pub(super) fn rate(&self, market: Market, leg: &Leg) -> Result<Rate, Overflow> {
+        leg.rate(market, &self.cover, self.terms, self.exchange.now)
     }
 
-    /// What rolls and the perpetual have yet to give back for the halving, at today's hashprice, once `sales` are made.
-    pub(super) fn halving_cost(&self, sales: &Sales) -> Result<Usdc, Revert> {
-        let index = self.exchange.index()?;
-        // The newest oracle lowers the perpetual's mark ahead of time, and shorts pay that part as it falls.
-        let paid = (Wide::of(index) - self.exchange.mark(Market::Perps)?.high).positive_part();
-        let mut cost = Wide::ZERO;
-        for tranche in self.tranches(sales)? {
-            let paid = if tranche.market == Market::Perps { paid } else { Wide::ZERO };
-            let step = (Wide::of(tranche.halving_step(self.halving, index)?) - paid).positive_part();
-            cost = cost + step * tranche.contracts;
+    /// Once `sales` are made. An expiry sells its own days first, and the perpetual the last ones.
+    pub(super) fn deferred(&self, sales: &Sales) -> Result<Deferred, Overflow> {
+        let mut deferred = self.layout.deferred;
+        for (&market, &size) in sales {
+            let mut left = HashDays::of_quantity(market.venue(), size)?;
+            let is_sold_here = |leg: &&Leg| market == Market::Perps || self.market_for(leg) == Some(market);
+            let mut legs: Vec<_> = self.layout.legs.iter().filter(is_sold_here).collect();
+            if market == Market::Perps {
+                legs.reverse();
+            }
+            for leg in legs {
+                deferred.add(market, self.rate(market, leg)?.draw(&mut left, leg.missing)?)?;
+            }
         }
-        Ok(cost.get()?)
-    }
-
-    /// What a contract gives up for the halving when it is rolled across it.
-    pub(super) fn halving_step(&self, due: Move) -> Result<Usdc, Revert> {
-        let moved = Tranche { market: Market::Futures(due.from), contracts: 1, ends: Timestamp::new(due.to.get()) };
-        Ok(moved.halving_step(self.halving, self.exchange.index()?)?)
-    }
-
-    /// The shorts and `sales` that stand in for a later expiry.
-    fn tranches(&self, sales: &Sales) -> Result<Vec<Tranche>, Overflow> {
-        let legs = &self.layout.legs;
-        let stacks = self.layout.stacks.iter().map(|stack| (Market::Futures(stack.held_in), stack.leg, stack.size));
-        let mut parts: Vec<_> = stacks.collect();
-        parts.extend(legs.iter().map(|leg| (Market::Perps, *leg, leg.in_perpetual)));
-        if let Some(unlisted) = legs.iter().find(|leg| leg.expiry.is_none())
-            && let Some(market) = self.market_for(unlisted)
-        {
-            let sale = HashDays::of_quantity(market.venue(), sales.get(&market).copied().unwrap_or_default())?;
-            let own_days = legs.iter().find(|leg| leg.expiry.map(Market::Futures) == Some(market));
-            let beyond = sale.checked_sub(own_days.map(|leg| leg.missing).unwrap_or_default())?;
-            parts.push((market, *unlisted, beyond.min(unlisted.missing)));
-        }
-        let mut tranches = Vec::new();
-        for (market, leg, size) in parts.into_iter().filter(|(.., size)| size.floor() > 0) {
-            tranches.extend(self.spread(market, &leg, size.floor())?);
-        }
-        Ok(tranches)
-    }
-
-    /// Shares out contracts that are held for `leg` among the expiries that its days belong to, listed or not.
-    fn spread(&self, market: Market, leg: &Leg, contracts: i128) -> Result<Vec<Tranche>, Overflow> {
-        let now = self.exchange.now;
-        let last_listed = self.exchange.expiries().pop().unwrap_or(Expiry::new(leg.days.start.get()));
-        let months = leg.expiry.map_or_else(|| leg.days.by_later_expiry(last_listed), |it| vec![(it, leg.days)]);
-        let wanted = months.iter().map(|(_, days)| self.terms.contracts_for(*days, now));
-        let wanted = wanted.collect::<Result<Vec<_>, _>>()?;
-        let shares = apportion(contracts, wanted.iter().map(|wanted| *wanted.max(&1)))?;
-        let tranches = months.into_iter().zip(shares).map(|((expiry, days), contracts)| {
-            let ends =
-                if market == Market::Perps { not_begun(days, now).middle() } else { Timestamp::new(expiry.get()) };
-            Tranche { market, contracts, ends }
-        });
-        Ok(tranches.collect())
+        Ok(deferred)
     }
 }

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use alloy_primitives::Address;
 
 use super::calendar::calendar;
+use super::halving::Regrown;
 use super::layout::{Layout, Leg};
 use super::record::{Record, Trade};
 use super::terms::Terms;
 use crate::exposure::after;
-use crate::hedge::{Extension, Halving, HashDays, Quote, Ratio, Short};
+use crate::hedge::{Cover, Extension, HashDays, Quote, Ratio, Short};
 use crate::{Exchange, Market, Order, Overflow, Price, Quantity, Revert, Side, Timestamp, Usdc, Wide, plan};
 
 /// What the owner's standing limits leave for the next step.
@@ -40,23 +41,26 @@ pub struct Hedge<'a> {
     pub(super) orders: &'a [Order],
     pub(super) record: Record,
     pub(super) layout: Layout,
-    pub(super) halving: Option<Halving>,
+    pub(super) cover: Cover,
 }
 
 impl<'a> Hedge<'a> {
-    /// `trades` are the hedge's own, oldest first, and `orders` those of its orders that rest.
+    /// `trades` are the hedge's own, oldest first, and `orders` those of its orders that rest. `halving_at` dates the next one.
     pub fn new(
         exchange: &'a Exchange,
         wallet: Address,
         terms: &'a Terms,
         trades: &[Trade],
         orders: &'a [Order],
+        halving_at: Option<Timestamp>,
     ) -> Result<Self, Revert> {
         let calendar = calendar(exchange, terms, trades.iter().filter_map(|trade| trade.market.expiry()));
         let record = Record::of(terms, &calendar, trades)?;
-        let layout = Layout::of(exchange, terms, &calendar, &record)?;
+        let cover = Cover::new(exchange, halving_at)?;
+        let regrown = Regrown::of(&cover, trades, exchange.now)?;
+        let layout = Layout::of(exchange, terms, &calendar, &record, &cover, regrown)?;
         let cleared = after(exchange, wallet, &plan::cancel(orders));
-        Ok(Self { exchange, cleared, wallet, terms, orders, record, layout, halving: None })
+        Ok(Self { exchange, cleared, wallet, terms, orders, record, layout, cover })
     }
 
     /// Where a leg's days are sold, unless no expiry is listed to stack them on.
@@ -75,13 +79,12 @@ impl<'a> Hedge<'a> {
     }
 
     /// What the wallet has sold or offered there that is not the hedge's. It is never touched, and never sold again.
-    pub(super) fn sold_by_others(&self) -> Result<HashDays, Overflow> {
-        let mut total = Wide::ZERO;
-        for market in self.markets() {
+    pub(super) fn sold_by_others(&self) -> Result<Vec<(Market, HashDays)>, Overflow> {
+        let beyond_own = |market| {
             let whole = Short::held(&self.cleared, self.wallet, market)?.size;
-            total = total + (Wide::of(whole) - self.record.short_in(market)?).positive_part();
-        }
-        total.get()
+            Ok((market, (Wide::of(whole) - self.record.short_in(market)?).positive_part().get()?))
+        };
+        self.markets().into_iter().map(beyond_own).collect()
     }
 
     /// As much of `size` as the wallet can buy back without going long.
@@ -113,7 +116,7 @@ impl<'a> Hedge<'a> {
 ///
 /// A long in the same markets is returned too, as a purchase. Selling would only close it, so no hedge should start.
 pub fn adoptable(exchange: &Exchange, wallet: Address, terms: &Terms) -> Result<Vec<Trade>, Revert> {
-    let empty = Hedge::new(exchange, wallet, terms, &[], &[])?;
+    let empty = Hedge::new(exchange, wallet, terms, &[], &[], None)?;
     let account = exchange.account(wallet);
     let mut room = HashDays::of_contracts(terms.target_by(exchange.now)?)?;
     let mut taken = BTreeMap::<Market, Quantity>::new();

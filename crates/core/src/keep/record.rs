@@ -65,9 +65,11 @@ impl Record {
     ///
     /// What was closed early counts only as far as `target` has production for it. The gain or loss on the rest, as
     /// when the fleet has shrunk, falls on the production that is left.
-    pub fn locked(&self, target: HashDays) -> Result<Short, Overflow> {
-        let mut size = Wide::of(self.all_delivered()?);
-        let mut proceeds = Wide::of(self.realized) + self.delivered_value;
+    ///
+    /// `to_come` is what the open shorts will add as they cross a halving.
+    pub fn locked(&self, target: HashDays, to_come: Short) -> Result<Short, Overflow> {
+        let mut size = Wide::of(self.all_delivered()?) + to_come.size;
+        let mut proceeds = Wide::of(self.realized) + self.delivered_value + to_come.proceeds;
         for (market, position) in &self.positions {
             size = size + self.short_in(*market)?;
             proceeds = proceeds - position.entry_value;
@@ -99,14 +101,17 @@ impl Record {
         match trade.market {
             Market::Futures(expiry) if trade.is_settlement => own_share(terms, calendar, expiry, trade.time),
             Market::Futures(_) => Ok(HashDays::ZERO),
-            Market::Perps => {
-                let begun = terms.period.take(terms.period.days - not_begun(terms.period, trade.time).days);
-                let present = calendar.iter().find(|(_, days)| trade.time < days.end()).and_then(|(expiry, _)| *expiry);
-                let in_futures = present.map(|expiry| self.short_in(Market::Futures(expiry))).transpose()?;
-                let mined = HashDays::of_contracts(terms.contracts_for(begun, trade.time)?)?;
-                (Wide::of(mined) - self.all_delivered()? - in_futures.unwrap_or_default()).get()
-            }
+            Market::Perps => self.due_in_perpetual(terms, calendar, trade.time),
         }
+    }
+
+    /// The production that has begun by `time`, and that nothing has delivered or is about to.
+    pub fn due_in_perpetual(&self, terms: &Terms, calendar: &Calendar, time: Timestamp) -> Result<HashDays, Overflow> {
+        let begun = terms.period.take(terms.period.days - not_begun(terms.period, time).days);
+        let present = calendar.iter().find(|(_, days)| time < days.end()).and_then(|(expiry, _)| *expiry);
+        let in_futures = present.map(|expiry| self.short_in(Market::Futures(expiry))).transpose()?;
+        let mined = HashDays::of_contracts(terms.contracts_for(begun, time)?)?;
+        (Wide::of(mined) - self.all_delivered()? - in_futures.unwrap_or_default()).get()
     }
 }
 

@@ -1,6 +1,6 @@
-//! Rolls and buy-backs. Both realise a gain or a loss, so neither is sent unless a gain would be paid.
+//! Rolls, buy-backs and regrowth: the trades that sell no new production. None is sent unless a gain would be paid.
 
-use super::hedge::{Allowance, Hedge};
+use super::hedge::{Allowance, Hedge, quantity_of};
 use super::layout::Move;
 use super::waiting::Obstacle;
 use crate::hedge::{HashDays, Quote};
@@ -18,15 +18,16 @@ impl Hedge<'_> {
         let asks = self.quote(from, Side::Buy, allowance)?;
         let bids = self.quote(to, Side::Sell, allowance)?;
         let most_paid = self.net_price(due)?;
+        let sold_at = (Wide::of(bids.reference) * due.sold_for_each).get()?;
         let slice = |contracts: i128| {
-            let legs = [(asks, contracts), (bids, -contracts)].map(|(quote, size)| Intent {
+            let legs = [(asks, contracts), (bids, -contracts * due.sold_for_each)].map(|(quote, size)| Intent {
                 market: quote.market,
                 price: quote.limit,
                 quantity: Quantity::new(size),
                 time_in_force: TimeInForce::Fok,
             });
             // Both legs count against the day's notional.
-            if (Wide::of(asks.limit.max(bids.reference)) * contracts * 2).get::<Usdc>()? > allowance.most_order {
+            if (Wide::of(asks.limit.max(sold_at)) * contracts * 2).get::<Usdc>()? > allowance.most_order {
                 return Ok(Err(Obstacle::Limits));
             }
             match meet_net_price(self.exchange, self.wallet, &legs, most_paid) {
@@ -56,14 +57,34 @@ impl Hedge<'_> {
         largest(offered.min(market.venue().one_contract()).get(), offered.get(), slice)
     }
 
-    /// The most that a contract may cost to move: its share of the index, and the step of a halving.
+    /// As much of what the perpetual must add for a halving as is bid within the slippage. Like a roll, it keeps a
+    /// price that was locked, so the lowest price does not apply.
+    pub(super) fn regrow(&self, allowance: &Allowance) -> Result<Slice, Revert> {
+        let market = Market::Perps;
+        let bids = self.quote(market, Side::Sell, allowance)?;
+        let offered = self.offered(market, Side::Sell, bids.limit, quantity_of(market, self.layout.regrowth)?)?;
+        let one = market.venue().one_contract();
+        if offered < one {
+            return Ok(Err(Obstacle::ThinBook(market)));
+        }
+        let slice = |size| {
+            let quantity = Quantity::new(size);
+            if market.venue().value(bids.reference, quantity)? > allowance.most_order {
+                return Ok(Err(Obstacle::Limits));
+            }
+            let quantity = quantity.negated();
+            self.check(Action::Place(Intent { market, price: bids.limit, quantity, time_in_force: TimeInForce::Ioc }))
+        };
+        largest(one.get(), offered.get(), slice)
+    }
+
+    /// The most that a roll may give up on each contract that it sells: its share of the index, and the gap in the marks.
     fn net_price(&self, due: Move) -> Result<Usdc, Revert> {
         let mark = |expiry| self.exchange.mark(Market::Futures(expiry)).map(|mark| Wide::of(mark.high));
         let months = due.to.get().saturating_sub(due.from.get()).max(Schedule::INTERVAL_SECONDS);
         let cost = Wide::of(self.exchange.index()?) * self.terms.roll_cost_bps * months / Schedule::INTERVAL_SECONDS;
-        // Only the newest oracle's marks show one, but the books price it in either way.
-        let in_marks: Usdc = (mark(due.from)? - mark(due.to)?).get()?;
-        Ok((cost / BPS + in_marks.max(self.halving_step(due)?)).get()?)
+        let in_marks = (mark(due.from)? - mark(due.to)? * due.sold_for_each).positive_part();
+        Ok(((cost / BPS + in_marks) / due.sold_for_each).get()?)
     }
 
     /// Tells a book that offers nothing from one whose offers are beyond what the allowance made of `quote`.

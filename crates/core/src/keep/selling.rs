@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::backing::Sales;
 use super::hedge::{Allowance, Hedge, quantity_of};
-use crate::hedge::{Extension, HashDays};
+use crate::hedge::{Extension, HashDays, Rate};
 use crate::work::{self, Bounds};
-use crate::{DAY, Market, Order, Price, Quantity, Revert, Side, Timestamp, Wide};
+use crate::{DAY, Market, Order, Price, Quantity, Revert, Side, Timestamp, Venue, Wide};
 
 /// An offer shows one part in this many of the target, since what rests is sold at a stale price when the oracle jumps.
 const DISPLAY_PARTS: i128 = 50;
@@ -24,13 +24,16 @@ impl Hedge<'_> {
         if self.exchange.now >= self.terms.period.end() {
             return Ok(sales);
         }
-        let excess: Wide = self.layout.excess.values().copied().map(Wide::of).sum();
-        let mut elsewhere: HashDays = (excess + self.sold_by_others()? + self.layout.lapsed).get()?;
+        let mut elsewhere = self.sold_by_others()?;
+        elsewhere.extend(self.layout.excess.iter().map(|(market, size)| (*market, *size)));
+        elsewhere.extend(&self.layout.lapsed);
         for leg in self.layout.legs.iter().rev() {
-            let covered = elsewhere.min(leg.missing);
-            elsewhere = elsewhere.checked_sub(covered)?;
+            let mut open = leg.missing;
+            for (market, held) in elsewhere.iter_mut().filter(|(_, held)| *held > HashDays::ZERO) {
+                open = open.checked_sub(self.rate(*market, leg)?.draw(held, open)?.production)?;
+            }
             let Some(market) = self.market_for(leg) else { continue };
-            let mut size = leg.missing.checked_sub(covered)?;
+            let mut size = self.rate(market, leg)?.contracts_for(open)?;
             if market == Market::Perps {
                 size = size.min(self.layout.perpetual_room);
             }
@@ -53,12 +56,19 @@ impl Hedge<'_> {
         }
         let mut in_perpetual = sales.remove(&Market::Perps).unwrap_or_default();
         let depth = self.bids(Market::Perps, quantity_of(Market::Perps, self.layout.perpetual_room)?, allowance)?;
-        let one = Market::Perps.venue().one_contract();
         for (&market, size) in sales.iter_mut().rev() {
-            let spare: Quantity = ((Wide::of(depth) - in_perpetual).positive_part() / one).get()?;
-            let moved = size.checked_sub(self.bids(market, *size, allowance)?)?.min(spare);
-            *size = size.checked_sub(moved)?;
-            in_perpetual = (Wide::of(moved) * one + in_perpetual).get()?;
+            let leg = self.layout.legs.iter().find(|leg| leg.expiry == market.expiry());
+            let rate = leg.map_or(Ok(Rate::ONE), |leg| self.rate(Market::Perps, leg))?;
+            let spare = HashDays::of_quantity(Venue::Perps, (Wide::of(depth) - in_perpetual).positive_part().get()?)?;
+            let most = quantity_of(market, rate.production_of(spare)?)?;
+            let moved = size.checked_sub(self.bids(market, *size, allowance)?)?.min(most);
+            let contracts = rate.contracts_for(HashDays::of_quantity(market.venue(), moved)?)?;
+            let together = in_perpetual.checked_add(quantity_of(Market::Perps, contracts)?)?;
+            // One day after a halving is half a contract, which is too little to sell there by itself.
+            if together >= Venue::Perps.one_contract() {
+                *size = size.checked_sub(moved)?;
+                in_perpetual = together;
+            }
         }
         sales.insert(Market::Perps, in_perpetual);
         Ok(())

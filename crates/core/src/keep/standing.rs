@@ -1,9 +1,8 @@
 //! A kept hedge's plan against its outcome.
 
-use super::backing::Sales;
 use super::hedge::{Allowance, Hedge};
 use super::layout::{Leg, Move};
-use crate::hedge::{Collateral, HashDays};
+use crate::hedge::{Collateral, HashDays, Short};
 use crate::{Market, Price, Revert, Usdc, Wide};
 
 /// Where a hedge stands. Sizes are in PH/s-days, which are contracts.
@@ -15,6 +14,10 @@ pub struct Standing {
     pub delivered: HashDays,
     /// Still short.
     pub open: HashDays,
+    /// How much more production those hedge, since days after a halving need only half a contract.
+    pub deferred: HashDays,
+    /// The part of `open` that is stacked for the days that no listed expiry reaches.
+    pub unlisted_stack: HashDays,
     /// Still to be sold.
     pub missing: HashDays,
     /// Short beyond the production that is left.
@@ -49,24 +52,37 @@ impl Hedge<'_> {
         let offered = self.orders.iter().map(|order| (order.market, order.quantity.abs())).collect();
         let to_sell = missing.iter().map(|(market, size)| HashDays::of_quantity(market.venue(), *size));
         let target = HashDays::of_contracts(self.terms.target_by(self.exchange.now)?)?;
-        let mut locked = self.record.locked(target)?;
+        let (regrowth, deferred) = (self.layout.regrowth, self.layout.deferred.total()?);
+        let proceeds = regrowth.value(self.exchange.mark(Market::Perps)?.high)?;
+        let to_come = Short { size: regrowth, proceeds, ..Short::default() }.stretched(deferred)?;
+        let mut locked = self.record.locked(target, to_come)?;
         let funding = self.funding_owed()?;
-        locked.proceeds =
-            (Wide::of(locked.proceeds) + self.terms.carried - funding - self.halving_cost(&Sales::new())?).get()?;
+        locked.proceeds = (Wide::of(locked.proceeds) + self.terms.carried - funding).get()?;
+        let drift = self.drift_in_entry();
         Ok(Standing {
             target,
             delivered: self.record.all_delivered()?,
             open: open.get()?,
-            missing: to_sell.map(|size| size.map(Wide::of)).sum::<Result<Wide, _>>()?.get()?,
+            deferred,
+            unlisted_stack: self.layout.unlisted_stack,
+            missing: (to_sell.map(|size| size.map(Wide::of)).sum::<Result<Wide, _>>()? + regrowth).get()?,
             excess: self.layout.excess.values().copied().map(Wide::of).sum::<Wide>().get()?,
             locked_price: locked.price(),
-            realized: self.record.realized,
-            unrealized: (unrealized - funding).get()?,
+            realized: (drift + self.record.realized).get()?,
+            unrealized: (unrealized - funding - drift).get()?,
             advised: self.collateral(&offered, allowance)?.advised,
             collateral: self.collateral(&missing, allowance)?,
             legs: self.layout.legs.clone(),
             moves: self.layout.moves.clone(),
         })
+    }
+
+    /// Settled drift is recorded as a cost, but the contract puts it in the entry value, so it is paid only as the short
+    /// is bought back. That part can be told only while the wallet's position is all the hedge's.
+    fn drift_in_entry(&self) -> Wide {
+        let whole = self.exchange.account(self.wallet).position(Market::Perps);
+        let own = self.record.positions.get(&Market::Perps).filter(|own| own.quantity == whole.quantity);
+        own.map_or(Wide::ZERO, |own| Wide::of(whole.entry_value) - own.entry_value)
     }
 
     /// The hedge's share of the funding, and of the drift ahead of a halving, that the wallet has run up and not yet paid.

@@ -30,6 +30,8 @@ pub enum Wait {
     Settlement(Expiry),
     /// A roll is due.
     Roll(Move, Obstacle),
+    /// The perpetual must grow by this much for a halving.
+    Regrowth(HashDays, Obstacle),
     /// A short has no production behind it.
     BuyBack(Market, HashDays, Obstacle),
 }
@@ -81,8 +83,14 @@ impl fmt::Display for Wait {
                 write!(formatter, "The wallet has sold or offered {size} besides, so it sells that much less.")
             }
             Self::Settlement(expiry) => write!(formatter, "It waits for the leg of {} to be settled.", expiry.date()),
-            Self::Roll(Move { from, to, contracts }, obstacle) => {
+            Self::Roll(Move { from, to, contracts, .. }, obstacle) => {
                 write!(formatter, "It waits to roll {contracts} from {} to {}: {obstacle}.", from.date(), to.date())
+            }
+            Self::Regrowth(size, obstacle) => {
+                write!(
+                    formatter,
+                    "It waits to sell {size} more of the perpetual, which has fallen for the halving: {obstacle}."
+                )
             }
             Self::BuyBack(market, size, obstacle) => {
                 write!(formatter, "It waits to buy back {size} of {market}: {obstacle}.")

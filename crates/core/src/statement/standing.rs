@@ -74,13 +74,9 @@ impl Standing {
                 pending_funding: owed.map(Usdc::negated),
             })
         };
-        let positions = held.0.iter().map(|(market, held)| Ok((*market, value(*market, held.position)?)));
-        Ok(Self {
-            time,
-            cash,
-            positions: positions.collect::<Result<Vec<_>, Overflow>>()?.into_iter().collect_tree(),
-            unknown: BTreeSet::new(),
-        })
+        let positions =
+            held.0.iter().map(|(market, held)| Ok::<_, Overflow>((*market, value(*market, held.position)?)));
+        Ok(Self { time, cash, positions: positions.try_collect_tree()?, unknown: BTreeSet::new() })
     }
 
     /// Makes the positions unknown on each venue whose history is lacking.

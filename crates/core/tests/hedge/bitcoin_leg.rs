@@ -27,7 +27,7 @@ fn in_days(days: u64) -> Timestamp {
 }
 
 fn sold(contracts: i128, days: u64) -> Tranche {
-    Tranche { market: month(0), contracts, ends: in_days(days) }
+    Tranche { market: month(0), contracts, ends: in_days(days), share: Ratio::WHOLE }
 }
 
 #[test]

@@ -5,6 +5,7 @@
 mod bitcoin;
 mod bitcoin_leg;
 mod carried;
+mod halving;
 mod history;
 mod keeping;
 mod liquidations;

@@ -44,16 +44,17 @@ fn funding_that_would_be_received_is_not_counted_on() {
 }
 
 #[test]
-fn a_halving_that_funding_or_a_roll_will_take_back_is_set_aside_and_counts_against_the_budget() {
+fn what_a_halving_takes_until_the_index_falls_is_set_aside_and_counts_against_the_budget() {
     let bitcoin = Bitcoin { height: 1_050_000 - 100 * 144, block_time: NOW, epoch_started_at: None, average_fees: 0 };
-    for extension in [Extension::Perp, Extension::Stack] {
+    // At $60: the step of $30, on 15 contracts of the perpetual, or on the 30 that a stack is rolled into.
+    for (extension, reserve) in [(Extension::Perp, "450"), (Extension::Stack, "900")] {
         let mut later = Request { extension: Some(extension), ..request("1 PH", 30) };
         later.period.start = Timestamp::new(NOW.get() + 120 * DAY);
         let exchange = quoted_exchange(100);
-        let without = planned(&exchange, &later).collateral.advised;
+        let without =
+            planned(&exchange, &Request { period: later.period.take(15), ..later.clone() }).collateral.advised;
         later.halving = Some(bitcoin.next_halving().unwrap());
-        // Half of $60, on 30 contracts.
-        assert_eq!(planned(&exchange, &later).collateral.advised.checked_sub(without), Ok(usd("900")));
-        assert!(planned(&exchange, &Request { budget: Some(without), ..later }).uncovered.budget > 10);
+        assert_eq!(planned(&exchange, &later).collateral.advised.checked_sub(without), Ok(usd(reserve)));
+        assert!(planned(&exchange, &Request { budget: Some(without), ..later }).uncovered.budget > 5);
     }
 }

@@ -51,4 +51,6 @@ pub struct HedgeLook {
     pub token_alerted: Option<Timestamp>,
     /// Since when it has been paused, or has had much left to sell.
     pub behind_since: Option<Timestamp>,
+    /// When the next halving was last expected.
+    pub halving_at: Option<Timestamp>,
 }

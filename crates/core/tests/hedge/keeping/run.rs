@@ -112,9 +112,12 @@ impl Run {
     }
 
     pub fn quote_in(&mut self, market: Market, bid: i128, ask: i128) {
-        let index = self.exchange.index().unwrap();
-        let above = Price::new(index.get() + Price::TICK.get());
-        for (price, size) in [(index, bid), (above, -ask)].into_iter().filter(|(_, size)| *size != 0) {
+        self.quote_at(market, self.exchange.index().unwrap(), bid, ask);
+    }
+
+    pub fn quote_at(&mut self, market: Market, at: Price, bid: i128, ask: i128) {
+        let above = Price::new(at.get() + Price::TICK.get());
+        for (price, size) in [(at, bid), (above, -ask)].into_iter().filter(|(_, size)| *size != 0) {
             let quantity = Quantity::new(size * market.venue().one_contract().get());
             self.apply(MAKER, &Action::Place(Intent { market, price, quantity, time_in_force: TimeInForce::Gtc }));
         }
@@ -122,6 +125,28 @@ impl Run {
 
     pub fn maker_places(&mut self, market: Market, at: &str, size: i128) {
         place(&mut self.exchange, MAKER, market, at, size);
+    }
+
+    /// As the contract does when it lowers the perpetual's mark ahead of a halving.
+    pub fn owe_drift(&mut self, amount: Usdc) {
+        let account = self.exchange.account_mut(MINER);
+        account.pending_drift = account.pending_drift.checked_sub(amount).unwrap();
+    }
+
+    pub fn pay_funding(&mut self, cost: Usdc) {
+        self.exchange.credit(MINER, cost.negated()).unwrap();
+        self.trades.push(Trade { cost, ..self.no_trade() });
+    }
+
+    fn no_trade(&self) -> Trade {
+        Trade {
+            time: self.exchange.now,
+            market: Market::Perps,
+            price: Price::ZERO,
+            quantity: Quantity::ZERO,
+            cost: Usdc::ZERO,
+            is_settlement: false,
+        }
     }
 
     /// Sends steps until there are none, and shows each to `check` once it has run.
@@ -170,7 +195,8 @@ impl Run {
             ..Allowance::default()
         };
         question(
-            &Hedge::new(&self.exchange, MINER, &self.terms, &self.trades, &orders).unwrap().facing(self.halving),
+            &Hedge::new(&self.exchange, MINER, &self.terms, &self.trades, &orders, self.halving.map(|it| it.at))
+                .unwrap(),
             &allowance,
         )
     }
@@ -187,6 +213,10 @@ impl Run {
                 }
                 Event::PositionSettled { expiry, user: MINER, closed, price, .. } => {
                     (Market::Futures(expiry), price, closed.negated(), Usdc::ZERO)
+                }
+                Event::DriftSettled { user: MINER, amount } => {
+                    self.trades.push(Trade { cost: amount.negated(), ..self.no_trade() });
+                    continue;
                 }
                 _ => continue,
             };

@@ -66,10 +66,12 @@ impl Watch<'_> {
         Ok(notices)
     }
 
-    /// A price or a buy-back that is stuck is news at once. Anything else is only once it `has_lasted`.
+    /// A price, a buy-back or regrowth that is stuck is news at once. Anything else is only once it `has_lasted`.
     fn why_behind(&self, waits: &[Wait], has_lasted: bool) -> Option<String> {
-        let stuck: Vec<&Wait> =
-            waits.iter().filter(|wait| matches!(wait, Wait::Price(..) | Wait::BuyBack(..))).collect();
+        let stuck: Vec<&Wait> = waits
+            .iter()
+            .filter(|wait| matches!(wait, Wait::Price(..) | Wait::BuyBack(..) | Wait::Regrowth(..)))
+            .collect();
         match (self.job.state, has_lasted) {
             (JobState::Paused, true) => {
                 Some(format!("It is still paused, so it neither sells nor rolls. {}", self.job.reason))

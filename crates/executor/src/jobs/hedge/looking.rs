@@ -2,7 +2,7 @@
 
 use super::alerts::{Watch, token_notice};
 use super::progress::HedgeProgress;
-use super::turn::{allowance, read};
+use super::turn::{allowance, halving_at, read};
 use crate::engine::{Executor, Result};
 use crate::jobs::standing::Standing;
 use crate::model::{HedgeLook, HedgeTask, Job};
@@ -23,6 +23,7 @@ pub fn look(standing: &Standing, task: &HedgeTask) -> Result<()> {
         words: progress.in_words(),
         last_words: progress.in_last_words(),
         progress: serde_json::json!(progress),
+        halving_at: halving_at(executor, view, Some(job))?,
         ..journal.hedge_look(job)?
     };
     let watch = Watch { view, job, task, hedge: &hedge, stands: &stands, allowance: &allowance };

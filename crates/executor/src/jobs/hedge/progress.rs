@@ -58,8 +58,8 @@ struct LegRow {
 
 impl HedgeProgress {
     pub(super) fn of(view: &View, task: &HedgeTask, stands: &Standing, exact: bool) -> Result<Self> {
-        let Standing { target, delivered, open, missing, excess, realized, unrealized, .. } = *stands;
-        let hedged: HashDays = (Wide::of(delivered) + open - excess).get()?;
+        let Standing { target, delivered, open, deferred, missing, excess, realized, unrealized, .. } = *stands;
+        let hedged: HashDays = (Wide::of(delivered) + open + deferred - excess).get()?;
         let hedged_percent = Ratio::between(hedged, target).unwrap_or_default().short_percent_text();
         let balance = view.portfolio.balance();
         let advised = stands.advised;
@@ -76,6 +76,9 @@ impl HedgeProgress {
             ),
             format!("It has realised {}, and the rest stands at {}.", realized.dollars(), unrealized.dollars()),
         ];
+        words.extend((deferred > HashDays::ZERO).then(|| {
+            format!("Those that are open hedge {deferred} more, since days after the halving earn about half.")
+        }));
         words.extend((!exact).then(|| "These are estimates; get_statement has the wallet's exact figures.".to_owned()));
         words.extend(liquidation.map(|price| format!("The account would be liquidated at {}.", price.dollars())));
 
@@ -154,9 +157,8 @@ fn what_comes_next(view: &View, task: &HedgeTask, stands: &Standing) -> Vec<Stri
         next.push(format!("On {}, {size} settle.", expiry.date()));
     }
     // A new expiry is listed at the second that the front one ends.
-    let stack = open_legs().find(|leg| leg.expiry.is_none() && is_some(leg.stacked));
-    if let Some((leg, front)) = stack.zip(view.exchange().expiries().first()) {
-        next.push(format!("On {} an expiry is listed, and it rolls {} there.", front.date(), leg.stacked));
+    if let Some(front) = view.exchange().expiries().first().filter(|_| is_some(stands.unlisted_stack)) {
+        next.push(format!("On {} an expiry is listed, and it rolls {} there.", front.date(), stands.unlisted_stack));
     }
     if let Some(leg) = stands.legs.iter().find(|leg| is_some(leg.in_perpetual)) {
         let from = leg.days.start.max(view.time()).date();

@@ -10,7 +10,7 @@ use super::bitcoin::{self, BitcoinArguments};
 use super::history::History;
 use super::progress::last_day;
 use super::sizing::{Peak, end_of};
-use super::turn::{limits, next_halving};
+use super::turn::{halving_at, limits, next_halving};
 use crate::engine::{Executor, Result, View};
 use crate::jobs::gas;
 use crate::jobs::needs::Proposed;
@@ -55,9 +55,10 @@ pub fn propose_hedge(executor: &Executor, view: &View, caller: &Caller, asked: &
     let so_far = replaces.map(|id| executor.journal.job_record(id)).transpose()?.unwrap_or_default();
     let trades = History::of(executor, view, &task, replaces)?.trades;
     let exchange = view.portfolio.at_last_price();
-    let hedge = Hedge::new(&exchange, view.wallet(), &task.terms, &trades, &so_far.resting)?;
-    let stands = hedge.facing(next_halving(view)).standing(&limits(view)?)?;
-    let peak = Peak::of(view, &task.terms, &trades, &so_far.resting)?;
+    let halving_at = halving_at(executor, view, old.map(|(job, _)| job))?;
+    let hedge = Hedge::new(&exchange, view.wallet(), &task.terms, &trades, &so_far.resting, halving_at)?;
+    let stands = hedge.standing(&limits(view)?)?;
+    let peak = Peak::of(view, &task.terms, &trades, &so_far.resting, halving_at)?;
     task.terms.budget = request.budget.map_or_else(|| usual_budget(view, &task, &so_far, &peak), Ok)?;
     let most_collateral = if executor.may_deposit(old.map_or(caller, |(job, _)| &job.caller))? {
         task.terms.budget.checked_sub(task.opening.balance)?.max(so_far.deposited)
@@ -215,10 +216,10 @@ fn outlook(view: &View, task: &HedgeTask, stands: &Standing, may_deposit: Usdc) 
     }
     if let Some(halving) = next_halving(view).filter(|halving| halving.at < task.terms.period.end()) {
         notes.push(format!(
-            "No hedge keeps today's price past the halving of about {}. Later days may not reach the lowest price, \
-             and a roll across it gives up the step, about {} a contract, besides maxRollCostBps.",
-            halving.at.date(),
-            (Wide::of(index) - halving.hashprice_after(index)?).get::<Usdc>()?.dollars()
+            "Days after the halving of about {} earn about half, so a contract sold at today's price hedges two of \
+             them, at half that price. The roll across it, or the perpetual as it falls, then sells the other half, \
+             even under the lowest price. Days still unsold by then may not reach that price.",
+            halving.at.date()
         ));
     }
     if stands.excess.get() > 0 {

@@ -5,7 +5,7 @@ use hashpower_core::hedge::{HashDays, Period, Ratio};
 use hashpower_core::keep::{Hedge, Standing, Terms, Trade};
 use hashpower_core::{DAY, Order, Schedule, Timestamp, Usdc, Venue, Wide};
 
-use super::turn::{limits, next_halving};
+use super::turn::limits;
 use crate::engine::{Result, View};
 use crate::jobs::needs::{Needs, policy_to_be};
 
@@ -26,7 +26,13 @@ pub(super) struct Peak {
 
 impl Peak {
     /// With a horizon, that is the run of days with the most production.
-    pub fn of(view: &View, terms: &Terms, trades: &[Trade], orders: &[Order]) -> Result<Self> {
+    pub fn of(
+        view: &View,
+        terms: &Terms,
+        trades: &[Trade],
+        orders: &[Order],
+        halving_at: Option<Timestamp>,
+    ) -> Result<Self> {
         let mut whole = Terms { horizon_days: None, ..terms.clone() };
         if let Some(horizon) = terms.horizon_days {
             let to_come = terms.period.after(view.time());
@@ -36,7 +42,7 @@ impl Peak {
             whole.period = windows.rev().max_by_key(size).unwrap_or(to_come);
         }
         let exchange = view.portfolio.at_last_price();
-        let hedge = Hedge::new(&exchange, view.wallet(), &whole, trades, orders)?.facing(next_halving(view));
+        let hedge = Hedge::new(&exchange, view.wallet(), &whole, trades, orders, halving_at)?;
         Ok(Self { stands: hedge.standing(&limits(view)?)? })
     }
 

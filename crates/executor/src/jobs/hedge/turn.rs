@@ -3,14 +3,14 @@
 use hashpower_core::hedge::{Halving, Ratio};
 use hashpower_core::keep::{Allowance, Hedge, Step, Wait};
 use hashpower_core::plan::Scope;
-use hashpower_core::{BPS, Market, Overflow, Price, Side};
+use hashpower_core::{BPS, Market, Overflow, Price, Side, Timestamp};
 use hashpower_mcp::read::{Markets, Sweep, SweepLimit};
 
 use super::history::History;
-use crate::engine::{Result, View};
+use crate::engine::{Executor, Result, View};
 use crate::jobs::needs::policy_to_be;
 use crate::jobs::standing::{Next, Standing};
-use crate::model::{HedgeTask, Plan};
+use crate::model::{HedgeTask, Job, Plan};
 use crate::policy::Policy;
 
 /// Nothing that a hedge does is urgent to the minute, and a move of the index brings a look of its own.
@@ -51,8 +51,18 @@ pub fn upkeep(standing: &Standing, task: &HedgeTask) -> Result<Vec<Plan>> {
 pub(super) fn read<'a>(standing: &'a Standing, task: &'a HedgeTask) -> Result<(Hedge<'a>, History)> {
     let Standing { executor, view, job, orders, .. } = standing;
     let history = History::of(executor, view, task, Some(job.id))?;
-    let hedge = Hedge::new(view.exchange(), view.wallet(), &task.terms, &history.trades, orders)?;
-    Ok((hedge.facing(next_halving(view)), history))
+    let halving_at = halving_at(executor, view, Some(job))?;
+    Ok((Hedge::new(view.exchange(), view.wallet(), &task.terms, &history.trades, orders, halving_at)?, history))
+}
+
+/// While Bitcoin's state cannot be read, a job goes by its last look. Otherwise it would double its stack meanwhile.
+pub(super) fn halving_at(executor: &Executor, view: &View, job: Option<&Job>) -> Result<Option<Timestamp>> {
+    if let Some(halving) = next_halving(view) {
+        return Ok(Some(halving.at));
+    }
+    let known = job.map(|job| executor.journal.hedge_look(job)).transpose()?.and_then(|look| look.halving_at);
+    let following = |at: Timestamp| Timestamp::new(at.get().saturating_add(Halving::INTERVAL_SECONDS));
+    Ok(known.map(|at| if at > view.time() { at } else { following(at) }))
 }
 
 pub(super) fn next_halving(view: &View) -> Option<Halving> {

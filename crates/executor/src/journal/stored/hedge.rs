@@ -173,6 +173,8 @@ pub struct StoredHedgeLook {
     #[serde(default)]
     token_alerted: Option<Timestamp>,
     behind_since: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    halving_at: Option<Timestamp>,
 }
 
 impl From<HedgeLook> for StoredHedgeLook {
@@ -186,6 +188,7 @@ impl From<HedgeLook> for StoredHedgeLook {
             stuck_alerted,
             token_alerted,
             behind_since,
+            halving_at,
         } = look;
         Self {
             progress,
@@ -196,6 +199,7 @@ impl From<HedgeLook> for StoredHedgeLook {
             stuck_alerted,
             token_alerted,
             behind_since,
+            halving_at,
         }
     }
 }
@@ -211,6 +215,7 @@ impl From<StoredHedgeLook> for HedgeLook {
             stuck_alerted,
             token_alerted,
             behind_since,
+            halving_at,
         } = look;
         Self {
             progress,
@@ -221,6 +226,7 @@ impl From<StoredHedgeLook> for HedgeLook {
             stuck_alerted,
             token_alerted,
             behind_since,
+            halving_at,
         }
     }
 }

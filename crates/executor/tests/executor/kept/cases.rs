@@ -269,21 +269,3 @@ fn an_agents_hedge_keeps_to_that_agents_leave_and_budget() {
     desk.let_watcher_act();
     assert_eq!(desk.usdc(), wallet);
 }
-
-#[test]
-fn with_a_halving_ahead_the_job_shows_the_price_that_the_plan_did() {
-    use hashpower_core::{Expiry, Timestamp};
-    use hashpower_sandbox::{Genesis, Options, Origin, Sandbox};
-
-    // The halving of 2028 falls between the last listed expiry, on day 100, and the next.
-    let start = 1_839_571_767 - 115 * DAY;
-    let genesis =
-        Genesis { hashprice: 4_000_000_000, ..Genesis::new(Timestamp::new(start), Expiry::new(start + 10 * DAY)) };
-    let sandbox = Sandbox::start(Options { origin: Origin::Genesis(genesis.into()), ..Options::default() }).unwrap();
-    sandbox.deposit(OTHER, usdc(10_000_000)).unwrap();
-    let mut miner = Miner::on(sandbox);
-    let started = miner.keep(fleet(180));
-    assert!(says(&started, "a roll across it gives up the step"), "{started}");
-    let planned = miner.cents("plannedPriceUsd");
-    assert!(planned < 3_400 && (miner.cents("lockedPriceUsd") - planned).abs() < 10, "{}", miner.job());
-}

@@ -7,6 +7,7 @@ mod audit;
 mod bitcoin;
 mod cases;
 mod farm;
+mod halving;
 mod long_runs;
 mod miner;
 mod mishaps;

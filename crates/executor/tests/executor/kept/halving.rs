@@ -1,0 +1,62 @@
+//! 180 days, with the halving of 2028 on day 115: between the last listed expiry and the next.
+
+use alloy_primitives::U256;
+use alloy_sol_types::{SolCall, sol};
+use hashpower_core::{Expiry, Timestamp};
+use hashpower_sandbox::{Genesis, HASHPRICE_BTC_FEED, Options, Origin, Sandbox};
+
+use super::miner::{Miner, fleet};
+use crate::rig::*;
+
+sol! {
+    function setBitcoin(uint32 height, uint256 difficulty, uint256 avgFees);
+}
+
+fn keeping() -> Miner {
+    let start = 1_839_571_767 - 115 * DAY;
+    let genesis =
+        Genesis { hashprice: 4_000_000_000, ..Genesis::new(Timestamp::new(start), Expiry::new(start + 10 * DAY)) };
+    let sandbox = Sandbox::start(Options { origin: Origin::Genesis(genesis.into()), ..Options::default() }).unwrap();
+    sandbox.deposit(OTHER, usdc(10_000_000)).unwrap();
+    let mut miner = Miner::on(sandbox);
+    let started = miner.keep(fleet(180));
+    assert!(says(&started, "hedges two of them"), "{started}");
+    miner
+}
+
+#[test]
+fn it_stacks_half_for_the_later_days_and_doubles_that_in_the_roll_at_the_plans_price() {
+    let mut miner = keeping();
+    assert_eq!(miner.total_short(), 115 + 32, "{}", miner.job());
+    let planned = miner.cents("plannedPriceUsd");
+    assert!(planned < 3_400 && (miner.cents("lockedPriceUsd") - planned).abs() < 10, "{}", miner.job());
+    assert_eq!(miner.job()["hedge"]["hedgedPercent"], "99.44");
+
+    // The sandbox marks every expiry at the index.
+    miner.desk.set("max_futures_basis_bps", "5500");
+    miner.pass(10, 4_000);
+    let [from, to] = [2, 3].map(|place| miner.desk.future(place));
+    miner.desk.other_trades(from, -500, 4_001);
+    miner.desk.other_trades(to, 500, 2_000);
+    miner.desk.other_trades(to, -500, 2_001);
+    miner.desk.pass(1_000);
+    miner.desk.let_watcher_act();
+    assert_eq!([from, to].map(|market| miner.desk.position(market)), [-30, -64], "{}", miner.job());
+    assert!((miner.cents("lockedPriceUsd") - planned).abs() < 10, "{}", miner.job());
+}
+
+#[test]
+fn it_sells_no_more_while_bitcoins_state_cannot_be_read() {
+    let mut miner = keeping();
+    let (short, looked) = (miner.total_short(), miner.job()["hedge"]["asOf"].clone());
+    let no_fee_could_be =
+        setBitcoinCall { height: 1_033_440, difficulty: U256::from(1_u64 << 47), avgFees: U256::from(1_u128 << 70) };
+    miner.desk.sandbox.send(OTHER, HASHPRICE_BTC_FEED, no_fee_could_be.abi_encode()).unwrap();
+    miner.open_books(4_000, 500);
+    assert!(says(
+        &miner.client.ok("plan_hedge", serde_json::json!({ "hashrate": "1 PH/s", "days": 30 })),
+        "could not be read"
+    ));
+    assert_ne!(miner.job()["hedge"]["asOf"], looked);
+    assert_eq!(miner.total_short(), short);
+}
