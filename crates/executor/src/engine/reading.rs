@@ -65,7 +65,7 @@ impl Executor {
             let genesis_hash = account.as_ref().ok().and_then(|(_, extras)| extras.genesis_hash);
             let ledger = self.served_ledger(lane, genesis_hash).await?;
             if let Ok((portfolio, _)) = &account {
-                self.tracker(ledger).settle_doubt(wallet_state.mined, &portfolio.exchange)?;
+                self.tracker(ledger).check_copy(wallet_state.mined, &portfolio.exchange, portfolio.head.number)?;
             }
             let last_mined = self.journal.last_mined(ledger)?;
             let is_uncounted = last_mined.is_some_and(|mined| mined.nonce >= wallet_state.mined);
@@ -104,6 +104,8 @@ impl Executor {
                         self.journal.without_fsync(|| self.tracker(ledger).note_lower_head(block))?;
                     }
                 }
+                // Only a full reading counts the wallet's transactions.
+                Ok(_) if self.may_postdate_copy(ledger, &account)? => {}
                 _ => {
                     if let Some(view) = self.line_up(lane, ledger, books, account, ReorgCheck::IfSurprised).await? {
                         return Ok(view);
@@ -112,6 +114,11 @@ impl Executor {
             }
         }
         self.view_to_sign(lane, books, &Likely::Unknown).await
+    }
+
+    fn may_postdate_copy(&self, ledger: Ledger, account: &Result<(Portfolio, Extras)>) -> JournalResult<bool> {
+        let Ok((Portfolio { exchange, head, .. }, _)) = account else { return Ok(false) };
+        self.tracker(ledger).may_postdate_copy(exchange, head.number)
     }
 
     /// Reads the account and a book once, so that the first order takes one round, then follows what is pending.

@@ -11,10 +11,23 @@ const JOB_IS_BEHIND: &str = "The journal is older than the chain, so the job may
                              has, stop it and start another for the rest.";
 
 impl Tracker<'_> {
-    /// Settles any doubt about the journal, given how many of the wallet's transactions are `mined`.
-    ///
-    /// It comes before the reading of `exchange` is recorded, since it compares that with the copy's last.
-    pub fn settle_doubt(&self, mined: u64, exchange: &Exchange) -> JournalResult<()> {
+    /// Whether a reading may show what the wallet did after the journal was copied.
+    pub fn may_postdate_copy(&self, exchange: &Exchange, block: u64) -> JournalResult<bool> {
+        let may_be_copy = self.journal.doubted_from()?.or(self.journal.missing_transactions()?).is_some();
+        Ok(may_be_copy && self.is_surprising(exchange, block)?)
+    }
+
+    /// Holds a journal that may be a copy against a reading, with `mined` transactions, before that is recorded.
+    pub fn check_copy(&self, mined: u64, exchange: &Exchange, block: u64) -> JournalResult<()> {
+        self.settle_doubt(mined)?;
+        // Not only when it is found out, since a late node shows what is missing a part at a time.
+        if self.journal.missing_transactions()?.is_some() && self.is_surprising(exchange, block)? {
+            self.journal.atomically(|| self.remove_shares_of_changed_positions(exchange))?;
+        }
+        Ok(())
+    }
+
+    fn settle_doubt(&self, mined: u64) -> JournalResult<()> {
         // A late node counts too few, so the doubt lasts until a newer transaction is mined.
         let due = || JournalResult::Ok(self.journal.doubted_from()?.filter(|first| mined > *first));
         if due()?.is_none() {
@@ -25,22 +38,25 @@ impl Tracker<'_> {
             let state = |nonce| JournalResult::Ok(self.journal.transaction(self.ledger, nonce)?.map(|it| it.state));
             match state(first)? {
                 Some(Pending) if state(mined - 1)?.is_some() => return Ok(()),
-                None | Some(Pending | Displaced | Lost) => self.hold(mined - first, exchange)?,
+                None | Some(Pending | Displaced | Lost) => self.hold(mined - first)?,
                 Some(Succeeded | Reverted | Retried | Replaced) => {}
             }
             self.journal.set_doubted_from(None)
         })
     }
 
-    fn hold(&self, missing: u64, exchange: &Exchange) -> JournalResult<()> {
+    fn hold(&self, missing: u64) -> JournalResult<()> {
         self.journal.set_missing_transactions(Some(missing))?;
-        self.journal.open_jobs(self.ledger)?.iter().try_for_each(|job| self.pause_job(job.id, JOB_IS_BEHIND))?;
+        self.journal.open_jobs(self.ledger)?.iter().try_for_each(|job| self.pause_job(job.id, JOB_IS_BEHIND))
+    }
+
+    fn remove_shares_of_changed_positions(&self, exchange: &Exchange) -> JournalResult<()> {
         let last = self.journal.snapshot(self.ledger)?;
         let account = exchange.account(self.owner.wallet);
         let mut triggers = self.journal.triggers(self.ledger)?;
         for trigger in &mut triggers {
             let held = account.position(trigger.market).quantity;
-            if last.as_ref().is_none_or(|last| last.held(trigger.market) != held) {
+            if last.as_ref().is_some_and(|last| last.held(trigger.market) != held) {
                 self.remove_shares(trigger)?;
             }
         }

@@ -104,21 +104,35 @@ fn a_node_as_old_as_the_copy_does_not_vouch_for_it() {
 
 #[test]
 fn a_share_that_has_closed_is_not_closed_again_and_the_stop_loss_still_fires() {
-    let desk = Desk::new();
+    restore_after_a_share_has_closed(false);
+}
+
+#[test]
+fn a_share_is_not_closed_again_when_a_late_node_catches_up() {
+    restore_after_a_share_has_closed(true);
+}
+
+fn restore_after_a_share_has_closed(is_node_late: bool) {
+    let desk = Desk::new().through(&["node"]);
     desk.hold(PERPS, 8, 4_000);
     let watcher = desk.protect(PERPS, 3_800);
     desk.client().ok("set_tpsl", json!({ "venue": "perps", "takeProfit": price(4_200), "fractionBps": 5_000 }));
-    let backup = Backup::of(&desk);
+    let (backup, block) = (Backup::of(&desk), desk.head());
     desk.other_trades(PERPS, 8, 4_190);
     desk.set_mark(4_200);
     desk.reported("trigger_completed");
     drop(watcher);
     backup.restore(&desk);
 
-    let _watcher = desk.watch();
+    desk.set_faults("node", Faults { lag: is_node_late.then_some(Lag::FrozenAt(block)), ..Faults::default() });
+    let calls = desk.asked("node", "eth_call");
+    let _watcher = desk.spawn_watcher();
+    eventually("it has read several times", || desk.asked("node", "eth_call") > calls + 10);
+    desk.set_faults("node", Faults::default());
+    desk.let_watcher_act();
+    assert_eq!(desk.position(PERPS), 4);
     desk.reported("journal_behind");
     assert!(desk.reported("trigger_ended").contains("take-profit"));
-    assert_eq!(desk.position(PERPS), 4);
     desk.set_mark(3_800);
     desk.expect_prompt_close(PERPS);
 }
