@@ -74,3 +74,12 @@ async fn the_perpetual_or_a_stack_sells_one_contract_for_two_days_after_a_halvin
         );
     }
 }
+
+#[tokio::test]
+async fn an_alternative_asks_a_funded_wallet_for_no_further_deposit() {
+    let rig = market(1, 1);
+    rig.sandbox.deposit(MINER, Usdc::new(1_000_000_000_000)).unwrap();
+    let plan = rig.call("plan_hedge", json!({"hashrate": "1 PH", "days": 180, "wallet": MINER})).await;
+    let words = plan["alternatives"][0]["summary"].as_str().unwrap();
+    assert!(words.ends_with("needs no further deposit."), "{words}");
+}

@@ -112,8 +112,10 @@ impl Alternative {
                 ("The perpetual (extend \"perp\")", Upkeep::of_perp(exchange, wallet, request, tail, needed)?)
             }
         };
-        let funding =
-            deposit.map(|deposit| format!(" The whole target then needs a deposit of {}.", deposit.dollars()));
+        let funding = deposit.map(|deposit| match deposit {
+            Usdc::ZERO => " The whole target then needs no further deposit.".to_owned(),
+            _ => format!(" The whole target then needs a deposit of {}.", deposit.dollars()),
+        });
         Ok(Self {
             extend,
             chosen,
