@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use hashpower_core::{Market, Price, Quantity, Timestamp, Usdc, Venue};
+use hashpower_core::{Expiry, Intent, Market, Price, Quantity, TimeInForce, Timestamp, Usdc, Venue};
 use hashpower_executor::home::Home;
 use hashpower_executor::journal::{Journal, JournalError};
-use hashpower_executor::model::{Caller, JobState, Level, Status, Step, Task, TradeCause, WallTime, Wei};
+use hashpower_executor::model::{
+    BlockSpan, Caller, JobState, Level, SocketState, Status, Step, Task, TradeCause, UnseenClose, WallTime, Wei,
+};
 use hashpower_executor::policy::Policy;
+use hashpower_mcp::tools::hedge::PlanTerms;
 use hashpower_mcp::{Network, ToolError};
 use rusqlite::Connection;
 use tempfile::TempDir;
@@ -118,6 +121,56 @@ fn a_journal_of_format_3() {
     let sale = &journal.latest_dispatches(ledger, 1).unwrap()[0];
     assert_eq!((sale.operation, sale.fills.len()), (named("bitcoin").id, 1));
     assert_eq!(journal.agents().unwrap()[0].scope.actions, ["work_order"]);
+}
+
+/// After a plan was sent by its id, an agent's hedge with a bitcoin leg was settled while nothing watched it.
+#[test]
+fn a_journal_of_format_3_with_its_optional_entries() {
+    let sample = Sample::new(include_str!("../samples/3/optional_entries.sql"));
+    let journal = sample.open().unwrap();
+    let ledger = journal.current_ledger().unwrap().unwrap();
+    let operations = journal.operations(ledger, None, i64::MAX, 100).unwrap();
+    let statuses: Vec<_> = operations.iter().map(|operation| operation.status(WallTime::END)).collect();
+    assert_eq!(statuses, [Status::Confirmed; 9]);
+    assert_eq!(journal.watcher().unwrap().unwrap().socket, Some(SocketState::Live));
+
+    let expiry = Expiry::new(1_799_806_084);
+    let plan = PlanTerms {
+        wallet: "0xd671181a36dabcad3e7713ef2798782a37dd0dd3".parse().unwrap(),
+        roll: Vec::new(),
+        legs: vec![Intent {
+            market: Market::Futures(expiry),
+            price: Price::new(39_800_000),
+            quantity: Quantity::new(-3),
+            time_in_force: TimeInForce::Fok,
+        }],
+        deposit: Usdc::ZERO,
+        after_deposit: Usdc::new(999_960_000),
+        risen_index: Price::new(60_000_000),
+        reserve: Usdc::ZERO,
+        valid_until: Timestamp::new(1_798_942_684),
+        held: "1799806084:-1".to_owned(),
+    };
+    assert_eq!(journal.kept_plan(&Caller::Client, "plan-cc5bd752d1").unwrap().as_ref(), Some(&plan));
+    let sent = journal.find_operation(ledger, &Caller::Client, "plan").unwrap().unwrap();
+    assert_eq!(sent.plan.hedge.unwrap().held, Some(plan.held));
+
+    let seen_at = Timestamp::new(1_799_896_084);
+    let close = UnseenClose {
+        expiry,
+        span: BlockSpan { after: 20, until: 24 },
+        quantity: Quantity::new(31),
+        price: Price::new(40_000_000),
+        seen_at,
+        may_be_unpaid: false,
+    };
+    assert_eq!(journal.unseen_closes(ledger).unwrap(), [close]);
+
+    let [job] = &journal.open_jobs(ledger).unwrap()[..] else { panic!("not one job") };
+    assert_eq!(journal.hedge_look(job).unwrap().token_alerted, Some(seen_at));
+    let look = journal.bitcoin_look(job).unwrap();
+    let targets = [seen_at, Timestamp::new(1_799_971_200), job.terms.ends].map(|time| look.target_at(time).to_string());
+    assert_eq!(targets, ["0.02708", "0.0261", "0"]);
 }
 
 #[test]
