@@ -10,12 +10,10 @@ use serde_json::Value;
 
 use super::routing::VenueArg;
 use super::write::{Submission, Write, unsigned};
-use crate::engine::{self, Books, Likely, View, hedges_others, trigger_problems};
+use crate::engine::{self, Books, IN_BASE_UNITS, Likely, View, check_scale, hedges_others, trigger_problems};
 use crate::hyperliquid::plan_stops;
 use crate::model::{Lane, Level, Plan, Step, Trail, TriggerChange, TriggerKind};
 use crate::report::OperationReport;
-
-const IN_BASE_UNITS: &str = "Use a multiple of 10000, in base units: $37.68 is \"37680000\".";
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -82,15 +80,6 @@ async fn set_on_hyperliquid(submission: &Submission<'_>, args: &TpslArgs) -> Too
     let legs: Vec<_> =
         named.map(|(leg, _, price)| (leg, price.map(|price| CoinPrice::new(price.get().into())))).collect();
     submission.run_on_hyperliquid(Lane::Exit, &|reading| plan_stops(reading, &legs, args.fraction_bps())).await
-}
-
-/// A level that has lost or gained a zero would look like protection, and never be reached.
-fn check_scale(field: &str, level: Price, mark: Price) -> ToolResult<()> {
-    if level.max(mark).get() / 10 < level.min(mark).get() {
-        return Ok(());
-    }
-    let problem = format!("is {}, tenfold or more from the mark of {}.", level.dollars(), mark.dollars());
-    Err(ToolError::argument(field, problem, IN_BASE_UNITS))
 }
 
 impl TpslArgs {

@@ -6,7 +6,7 @@ use hashpower_mcp::trade::check_form;
 use hashpower_mcp::{ToolError, wording};
 
 use super::collateral::{comfortable_deposit, least_deposit};
-use crate::engine::{Executor, Result, View};
+use crate::engine::{Executor, Result, View, check_scale};
 use crate::jobs::gas;
 use crate::jobs::needs::{Needs, Proposed, policy_to_be};
 use crate::model::{Caller, JobId, JobRecord, JobTerms, OrderTask, Task, utc};
@@ -47,6 +47,7 @@ pub fn propose_order(executor: &Executor, view: &View, caller: &Caller, asked: O
     let filled_before = so_far.traded()?;
     let left = quantity.abs().checked_sub(filled_before)?;
     let mark = exchange.mark(market)?.for_side(side.opposite());
+    check_scale("price", worst, mark)?;
     let display =
         asked.display.map_or_else(|| usual_display(view, &whole, mark), |display| Ok(display.abs()))?.min(left);
 

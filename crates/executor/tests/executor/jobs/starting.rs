@@ -110,6 +110,8 @@ fn bad_terms_are_refused_with_their_cause() {
         (with(work(PERPS, -20, 3_950), "quantity", "0"), "quantity"),
         (with(work(PERPS, -20, 3_950), "price", "39501234"), "price"),
         (with(work(PERPS, -20, 3_950), "price", "0"), "price"),
+        (work(future, -20, 36), "is $0.36, tenfold or more from the mark of $40"),
+        (work(PERPS, 20, 40_500), "tenfold or more from the mark"),
         (with(work(PERPS, -20, 3_950), "overSeconds", 0), "overSeconds"),
         (with(work(future, -20, 3_950), "overSeconds", 11 * DAY), "expires on"),
         (with(work(future, -20, 3_950), "expirationAt", Value::Null), "expirationAt"),
