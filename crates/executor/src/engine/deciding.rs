@@ -13,7 +13,7 @@ use super::executor::Executor;
 use super::gas::{Payer, fits_with_room, halve_step, split_by_model};
 use super::permission::Judgement;
 use super::planning::WRITE_TOOLS;
-use super::terms::{check_holdings, check_terms};
+use super::terms::check_terms;
 use super::turns::uses_allowance;
 use super::view::View;
 use crate::chain::{Estimate, GasVerdict, WalletState};
@@ -120,9 +120,6 @@ impl Executor {
         plan: &mut Plan,
         progress: Progress,
     ) -> Result<StepDecision> {
-        if progress.next_step == 0 {
-            check_holdings(view, plan)?;
-        }
         let in_flight = view.in_flight()?;
         for _ in 0..MAX_HALVINGS {
             let Some(remaining) = remaining(view, plan, &in_flight, progress)? else {
@@ -130,7 +127,7 @@ impl Executor {
                 return if is_untouched_close { nothing_to_close(view) } else { Ok(StepDecision::Done) };
             };
             let Remaining { step, actions, assessment } = &remaining;
-            check_terms(view, plan, assessment, actions)?;
+            check_terms(view, plan, progress.next_step, assessment, actions)?;
             self.check_ownership(view, &request.caller, plan.steps.get(*step..).unwrap_or_default())?;
             if assessment.purpose == Purpose::NewRisk && !assessment.is_roll && !progress.has_traded {
                 self.refresh_loss_on_hyperliquid(view).await?;

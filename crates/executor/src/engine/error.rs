@@ -73,6 +73,7 @@ pub enum Refusal {
     WouldTake(Price),
     SelfCross(Order),
     PlanStale(Staleness),
+    HedgeUnderWay,
     NoWatcher {
         problem: String,
         leg: TriggerKind,

@@ -114,6 +114,11 @@ impl From<Refusal> for ToolError {
                 format!("Cancel order {} first.", order.id),
             ),
             Refusal::PlanStale(staleness) => Self::new("plan_stale", staleness.to_string(), PLAN_AGAIN),
+            Refusal::HedgeUnderWay => Self::new(
+                "hedge_under_way",
+                "Another hedge, or an order in this plan's markets, awaits the owner or is not yet mined.",
+                "Wait for its outcome, which get_operation gives if it is yours. Then call plan_hedge again.",
+            ),
             Refusal::NoWatcher { problem, leg } => Self::new(
                 "no_watcher",
                 format!("{problem} Nothing would fire this {leg}."),

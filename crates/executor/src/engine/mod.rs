@@ -46,6 +46,7 @@ pub use self::price_scale::{IN_BASE_UNITS, check_scale};
 pub use self::running::check_wanted;
 pub use self::stopping::StopReport;
 pub use self::submission::{Outcome, Planner, Rehearsal, Submission};
+pub use self::terms::check_hedge_is_current;
 pub use self::trigger_problems::{TriggerProblem, hedges_others, trigger_problems};
 pub use self::view::{Books, View};
 pub use self::watcher_status::WatcherStatus;

@@ -6,9 +6,16 @@ use hashpower_mcp::tools::hedge::PlanTerms;
 
 use super::error::{Refusal, Result, Staleness};
 use super::view::View;
-use crate::model::Plan;
+use crate::model::{HedgeTerms, Plan, Step};
 
-pub(super) fn check_terms(view: &View, plan: &Plan, assessment: &Assessment, actions: &[Action]) -> Result<()> {
+/// `actions` are what remains of the plan, from `next_step` on.
+pub(super) fn check_terms(
+    view: &View,
+    plan: &Plan,
+    next_step: usize,
+    assessment: &Assessment,
+    actions: &[Action],
+) -> Result<()> {
     let wallet = view.wallet();
     if plan.reduce_only && !assessment.orders.iter().all(|order| order.within_position) {
         return Err(Refusal::NotReducing.into());
@@ -25,19 +32,27 @@ pub(super) fn check_terms(view: &View, plan: &Plan, assessment: &Assessment, act
         }
     }
     let Some(terms) = &plan.hedge else { return Ok(()) };
-    if terms.valid_until.is_some_and(|until| view.time() > until) {
-        return Err(Refusal::PlanStale(Staleness::PastValidUntil).into());
-    }
+    // Its own orders and trims change the holdings, and a deposit does not.
+    let is_deposit = |step: &Step| matches!(step, Step::Exchange(Action::Approve { .. } | Action::Deposit { .. }));
+    let held = terms.held.clone().filter(|_| plan.steps.iter().take(next_step).all(is_deposit));
+    check_hedge_is_current(view, &HedgeTerms { held, ..*terms }, actions)?;
     if !after(view.exchange(), wallet, actions).at_index(terms.survives)?.is_healthy(wallet)? {
         return Err(Refusal::PlanStale(Staleness::CollateralTooSmall).into());
     }
     Ok(())
 }
 
-/// Before a hedge's first step: a job or another order may have sold the same days while the owner was being asked.
-pub(super) fn check_holdings(view: &View, plan: &Plan) -> Result<()> {
-    let held = plan.hedge.as_ref().and_then(|terms| terms.held.as_ref());
-    if held.is_some_and(|held| *held != PlanTerms::held_in(&view.portfolio)) {
+/// Refuses a hedge that is too old, or whose `orders` would add to a sale that it did not count, mined or in flight.
+pub fn check_hedge_is_current(view: &View, terms: &HedgeTerms, orders: &[Action]) -> Result<()> {
+    if terms.valid_until.is_some_and(|until| view.time() > until) {
+        return Err(Refusal::PlanStale(Staleness::PastValidUntil).into());
+    }
+    let Some(held) = &terms.held else { return Ok(()) };
+    let is_planned = |market| orders.iter().flat_map(Action::intents).any(|leg| leg.market == market);
+    if view.in_flight()?.iter().flat_map(Action::intents).any(|order| is_planned(order.market)) {
+        return Err(Refusal::HedgeUnderWay.into());
+    }
+    if *held != PlanTerms::held_in(&view.portfolio) {
         return Err(Refusal::PlanStale(Staleness::HoldingsChanged).into());
     }
     Ok(())

@@ -102,7 +102,7 @@ pub struct HedgeTerms {
     pub valid_until: Option<Timestamp>,
     /// An index at which the account must still be healthy once every step has run.
     pub survives: Price,
-    /// What the wallet held when a plan with an id was made, and must still hold when its first step is signed.
+    /// What the wallet held when a plan with an id was made, and must still hold when its first order is signed.
     pub held: Option<String>,
 }
 

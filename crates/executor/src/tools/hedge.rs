@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 use super::plan_ids;
 use super::write::{Submission, Write, unsigned};
-use crate::engine::{self, Books, Error, Executor, Likely, Refusal, Staleness, View};
+use crate::engine::{self, Books, Error, Executor, Likely, Refusal, Staleness, View, check_hedge_is_current};
 use crate::model::{HedgeTerms, Plan, utc};
 use crate::report::OperationReport;
 
@@ -53,9 +53,7 @@ struct LegArgs {
 struct Funding {
     deposit: Usdc,
     risen_index: Price,
-    valid_until: Option<Timestamp>,
-    /// The holdings that it was sized for, if they are known.
-    held: Option<String>,
+    terms: HedgeTerms,
 }
 
 pub async fn execute_hedge(cx: &Context, write: Write<HedgeArgs>) -> ToolResult<OperationReport> {
@@ -68,28 +66,33 @@ pub async fn execute_hedge(cx: &Context, write: Write<HedgeArgs>) -> ToolResult<
     }
     let kept = submission.executor.journal.kept_plan(&submission.request.caller, &id.to_lowercase());
     match kept.map_err(|error| submission.failed(error.into()))? {
-        Some(plan) => send_kept(&submission, &plan).await,
+        Some(plan) => {
+            let planner = |view: &View| plan_kept(submission.executor, view, &plan);
+            submission.run(books_of_kept(&plan), Likely::Unknown, &planner).await
+        }
         // A repeated request is still answered from the journal.
         None => submission.run(Books::None, Likely::Unknown, &|_| Err(plan_ids::unknown_plan())).await,
     }
 }
 
-/// Sends the orders of a plan that this executor showed, with no more than its deposit.
-async fn send_kept(submission: &Submission<'_>, plan: &PlanTerms) -> ToolResult<OperationReport> {
-    let orders = [batches(&plan.roll), batches(&plan.legs)].concat();
-    let planner = |view: &View| {
-        plan_ids::check_current(submission.executor, view, plan)?;
-        let needs = collateral(view, &checked_legs(view, &orders)?, Ratio::ZERO)?;
-        let deposit = plan_ids::deposit_for(view, plan, &needs, survived(view, plan.risen_index)?)?;
-        let funding = Funding {
-            deposit,
-            risen_index: plan.risen_index,
-            valid_until: Some(plan.valid_until),
-            held: Some(plan.held.clone()),
-        };
-        plan_of(submission.executor, view, &orders, funding)
-    };
-    submission.run(Books::for_actions(&orders), Likely::Unknown, &planner).await
+/// The steps of a plan that this executor showed: its orders, with no more than its deposit.
+pub(super) fn plan_kept(executor: &Executor, view: &View, plan: &PlanTerms) -> engine::Result<Plan> {
+    let orders = orders_of_kept(plan);
+    let survives = survived(view, plan.risen_index)?;
+    let terms = HedgeTerms { valid_until: Some(plan.valid_until), survives, held: Some(plan.held.clone()) };
+    plan_ids::check_no_hedge_is_open(executor, view)?;
+    check_hedge_is_current(view, &terms, &orders)?;
+    let needs = collateral(view, &checked_legs(view, &orders)?, Ratio::ZERO)?;
+    let deposit = plan_ids::deposit_for(view, plan, &needs, survives)?;
+    plan_of(executor, view, &orders, Funding { deposit, risen_index: plan.risen_index, terms })
+}
+
+pub(super) fn books_of_kept(plan: &PlanTerms) -> Books {
+    Books::for_actions(&orders_of_kept(plan))
+}
+
+fn orders_of_kept(plan: &PlanTerms) -> Vec<Action> {
+    [batches(&plan.roll), batches(&plan.legs)].concat()
 }
 
 /// Sends legs that were copied from any plan, with the deposit that they need now.
@@ -104,11 +107,11 @@ async fn send_legs(submission: &Submission<'_>, legs: &[Value], args: &HedgeArgs
         let legs = checked_legs(view, &orders)?;
         let rise = rise.map_or_else(|| rise_for_orders(view.exchange(), view.wallet(), &legs), Ok)?;
         let needs = collateral(view, &legs, rise)?.with_reserve(reserve)?;
+        let survives = survived(view, needs.risen_index)?;
         let funding = Funding {
             deposit: needs.deposit(view.portfolio.balance())?,
             risen_index: needs.risen_index,
-            valid_until: args.valid_until.map(|time| time.0),
-            held: None,
+            terms: HedgeTerms { valid_until: args.valid_until.map(|time| time.0), survives, held: None },
         };
         plan_of(submission.executor, view, &orders, funding)
     };
@@ -134,10 +137,9 @@ fn survived(view: &View, risen_index: Price) -> engine::Result<Price> {
 }
 
 fn plan_of(executor: &Executor, view: &View, orders: &[Action], funding: Funding) -> engine::Result<Plan> {
-    let Funding { deposit, risen_index, valid_until, held } = funding;
+    let Funding { deposit, risen_index, terms } = funding;
     let legs: Vec<Intent> = orders.iter().flat_map(Action::intents).copied().collect();
     let deposits = if deposit.is_zero() { Vec::new() } else { view.deposit_actions(deposit)? };
-    let terms = HedgeTerms { valid_until, survives: survived(view, risen_index)?, held };
     let mut plan = Plan { hedge: Some(terms), ..Plan::of([&deposits, orders].concat()) };
     let risen = risen_index.dollars();
     plan.add_notes([format!("The collateral survives a rise to {risen}, and little further without more.")]);

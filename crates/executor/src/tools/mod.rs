@@ -4,6 +4,7 @@ mod controls;
 mod events;
 mod funds;
 mod hedge;
+mod hedge_plans;
 mod hyperliquid;
 mod hyperliquid_state;
 mod jobs;

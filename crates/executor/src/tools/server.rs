@@ -6,7 +6,7 @@ use hashpower_mcp::mcp::{Prompt, Server};
 use hashpower_mcp::service::prompts;
 use hashpower_mcp::tools::{self, Effect, Tool};
 
-use super::{controls, events, funds, hedge, hyperliquid, jobs, keep, limits, operations, orders, plan_ids, tpsl};
+use super::{controls, events, funds, hedge, hedge_plans, hyperliquid, jobs, keep, limits, operations, orders, tpsl};
 use crate::engine::Executor;
 
 const UNITS: &str = "\
@@ -57,7 +57,7 @@ pub fn server(executor: &Executor) -> Server {
         executor.wallet()
     );
     let tools =
-        tools::without_builders().map(Tool::with_default_wallet).map(plan_ids::keeping_plans).chain(own_tools());
+        tools::without_builders().map(Tool::with_default_wallet).map(hedge_plans::keeping_plans).chain(own_tools());
     Server::new(network.server_name(), instructions, tools.collect())
         .with_prompt(EXIT_SAFELY)
         .with_sets(super::tool_sets::is_in_set)

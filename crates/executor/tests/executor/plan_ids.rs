@@ -1,6 +1,6 @@
 //! `execute_hedge` with a `planId`.
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use hashpower_core::{Action, Timestamp, Usdc, plan};
 use hashpower_sandbox::{Options, Sandbox};
@@ -108,6 +108,87 @@ fn a_plan_is_refused_if_the_wallet_sold_while_the_owner_was_asked() {
     let refusal = desk.run(&["approve", "hedge"]).unwrap_err();
     assert!(refusal.contains("positions or offers have changed"), "{refusal}");
     assert_eq!(sold(&desk), 5);
+}
+
+#[test]
+fn a_plan_is_refused_if_an_order_in_its_markets_is_in_flight_once_the_owner_has_answered() {
+    let (desk, mut client, _) = miner();
+    desk.sandbox.deposit(desk.wallet, usdc(2_000)).unwrap();
+    let plan = client.ok("plan_hedge", fleet());
+    desk.set("confirm", "\"ask\"");
+    assert_eq!(client.ok("execute_hedge", by_id(&plan, "hedge"))["status"], "awaiting_approval");
+    desk.set("confirm", "\"never\"");
+    desk.sandbox.hold_transactions(true).unwrap();
+    client.begin("place_order", with(order(desk.future(0), -5, 3_990, "IOC"), "validForSeconds", 120));
+    eventually("the order is in flight", || !desk.proxy.offered().is_empty());
+
+    let refusal = desk.run(&["approve", "hedge"]).unwrap_err();
+    assert!(refusal.contains("is not yet mined"), "{refusal}");
+    desk.sandbox.hold_transactions(false).unwrap();
+    client.finish().unwrap();
+    assert_eq!(sold(&desk), 5);
+}
+
+#[test]
+fn the_legs_are_not_sent_if_the_wallet_sold_while_the_deposit_was_made() {
+    let (desk, mut client, _) = miner();
+    desk.sandbox.deposit(desk.wallet, usdc(100)).unwrap();
+    let plan = client.ok("plan_hedge", fleet());
+    let (sandbox, wallet, front) = (Arc::clone(&desk.sandbox), desk.wallet, desk.future(0));
+    let once = Once::new();
+    desk.proxy.hook(move |request| {
+        let reply = request.forward();
+        if request.is("eth_sendRawTransaction") {
+            once.call_once(|| {
+                sandbox.deposit(wallet, usdc(2_000)).unwrap();
+                trades_elsewhere(&sandbox, wallet, front, -5, 3_990);
+            });
+        }
+        reply
+    });
+    let error = client.error("execute_hedge", by_id(&plan, "hedge"));
+    assert_eq!((&error["code"], sold(&desk)), (&json!("plan_stale"), 5), "{error}");
+}
+
+#[test]
+fn a_plan_that_the_policy_would_refuse_says_so_with_the_limit_and_the_fix() {
+    let (desk, mut client, small) = miner();
+    assert!(small["executable"] == true && !says(&small, "would refuse"), "{small}");
+    desk.other_trades(desk.future(0), 20, 3_990);
+    let plan = client.ok("plan_hedge", with(with(fleet(), "hashrate", "1.5 PH/s"), "days", 20));
+    let refusal = client.refused_by("max_order_usdc", "execute_hedge", by_id(&plan, "refused"));
+    let (cause, _) = refusal["cause"].as_str().unwrap().split_once("). ").unwrap();
+    assert_eq!(plan["executable"], false, "{plan}");
+    for words in [cause, "a smaller hedge", "change max_order_usdc"] {
+        assert!(says(&plan["warnings"], words), "{words}: {}", plan["warnings"]);
+    }
+    assert!(says(&plan["summary"], "execute_hedge would refuse"), "{}", plan["summary"]);
+    assert_eq!(desk.journal().next_steps().len(), 1, "planning is no operation");
+
+    desk.set("max_order_usdc", "2000");
+    assert_eq!(client.ok("execute_hedge", by_id(&plan, "allowed"))["status"], "confirmed");
+}
+
+#[test]
+fn a_plan_that_could_not_be_tried_is_still_given_and_says_that() {
+    let (desk, mut client, _) = miner();
+    desk.proxy.hook(|call| if call.is("eth_getTransactionCount") { None } else { call.forward() });
+    let plan = client.ok("plan_hedge", fleet());
+    assert!(plan.get("executable").is_none() && says(&plan["warnings"], "could not be checked"), "{plan}");
+    desk.proxy.heal();
+    client.ok("execute_hedge", by_id(&plan, "hedge"));
+}
+
+#[test]
+fn an_agents_plan_is_held_to_its_own_scope() {
+    let office = Office::new();
+    add_bids(&office.desk);
+    let capped = office.hire("capped", &["--actions", "execute_hedge", "--max-order-usdc", "50"]);
+    let trader = office.hire("trader", &[]);
+    for (token, words) in [(capped, "this agent's max_order_usdc"), (trader, "not among this agent's actions")] {
+        let (_, plan) = office.call(&token, "plan_hedge", fleet());
+        assert!(plan["executable"] == false && says(&plan["warnings"], words), "{words}: {plan}");
+    }
 }
 
 #[test]
