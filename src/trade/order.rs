@@ -165,12 +165,11 @@ impl OrderArgs {
         let reduction = |it: &ReductionArg| Reduction { id: it.order_id.into(), quantity: it.quantity.0 };
         let reductions: Vec<Reduction> = self.reductions.iter().map(reduction).collect();
         let mut cancels: Vec<OrderId> = self.cancels.iter().copied().map(Into::into).collect();
-        for order in replaceable.iter().filter(|_| self.replaces()) {
+        let is_replaced = |order: &&Order| {
             let is_named = cancels.contains(&order.id) || reductions.iter().any(|kept| kept.id == order.id);
-            if !is_named && intents.iter().any(|intent| intent.market == order.market) {
-                cancels.push(order.id);
-            }
-        }
+            self.replaces() && !is_named && intents.iter().any(|intent| intent.market == order.market)
+        };
+        cancels.extend(plan::ids_to_cancel(replaceable.iter().filter(is_replaced)));
         let action = match intents.as_slice() {
             [intent] if !self.is_batch() && cancels.is_empty() => Action::Place(*intent),
             _ => Action::Update { venue: self.venue, cancels, reductions, intents },

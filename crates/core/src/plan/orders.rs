@@ -2,6 +2,7 @@
 
 use alloy_primitives::Address;
 
+use crate::compact::sort;
 use crate::{Action, Exchange, Intent, Order, OrderId, Price, Quantity, Reduction, TimeInForce, Venue};
 
 /// Keeps a batch far below Base's 16.7 million gas a transaction.
@@ -12,14 +13,20 @@ pub fn cancel<'a>(orders: impl IntoIterator<Item = &'a Order>) -> Vec<Action> {
     let orders: Vec<&Order> = orders.into_iter().collect();
     let mut actions = Vec::new();
     for venue in Venue::ALL {
-        let ids: Vec<OrderId> =
-            orders.iter().filter(|order| order.market.venue() == venue).map(|order| order.id).collect();
+        let ids = ids_to_cancel(orders.iter().copied().filter(|order| order.market.venue() == venue));
         actions.extend(ids.chunks(MAX_CANCELS_PER_BATCH).map(|batch| match *batch {
             [id] => Action::Cancel { venue, id },
             _ => Action::Update { venue, cancels: batch.to_vec(), reductions: Vec::new(), intents: Vec::new() },
         }));
     }
     actions
+}
+
+/// The ids, sorted. Readings list the same orders differently, and a cancel planned on each must be the very same call.
+pub fn ids_to_cancel<'a>(orders: impl IntoIterator<Item = &'a Order>) -> Vec<OrderId> {
+    let mut ids: Vec<OrderId> = orders.into_iter().map(|order| order.id).collect();
+    sort(&mut ids);
+    ids
 }
 
 /// Whether `incoming` would meet `resting`, which is an order or an earlier intent: the same book, the other side, and

@@ -51,7 +51,7 @@ impl Executor {
                 let named = args.select(cx, &view.portfolio).ok()?;
                 plan::cancel(own.iter().filter(|order| named.contains(order))).into_iter().next()
             }
-            Likely::Close(terms) => likely_close(expected?, *terms),
+            Likely::Close(terms) => expected?.likely_close(*terms)?.into_iter().next(),
         }
     }
 
@@ -75,9 +75,11 @@ impl Executor {
     }
 }
 
-/// A book whose depth was not read is taken to hold the whole order.
-fn likely_close(view: &View, terms: CloseTerms) -> Option<Action> {
-    let close = view.close(terms).ok()?;
-    let unread = close.legs.iter().find(|leg| !view.portfolio.covers(leg)).copied();
-    close.steps.into_iter().next().or(unread.map(Action::Place))
+impl View {
+    /// The steps of a close, where a book whose depth was not read is taken to hold the whole order.
+    pub fn likely_close(&self, terms: CloseTerms) -> Option<Vec<Action>> {
+        let close = self.close(terms).ok()?;
+        let unread = close.legs.into_iter().filter(|leg| !self.portfolio.covers(leg));
+        Some(close.steps.into_iter().chain(unread.map(Action::Place)).collect())
+    }
 }

@@ -116,8 +116,6 @@ impl Executor {
                 orders.push(*order);
             }
         }
-        // One order for every reading, so that a cancel that was guessed is the very same call.
-        orders.sort_unstable_by_key(|order| (order.market, order.id));
         Ok(orders)
     }
 }

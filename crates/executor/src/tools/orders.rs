@@ -86,7 +86,6 @@ pub async fn cancel_orders(cx: &Context, write: Write<CancelArgs>) -> ToolResult
     args.covers_futures().map_err(unsigned)?;
     let planner = |view: &View| {
         let mut orders = args.select(cx, &view.portfolio)?;
-        orders.sort_unstable_by_key(|order| (order.market, order.id));
         // An agent that names another's order is refused. One that names none means its own.
         let mut is_more_coming = false;
         if args.order_ids.is_none() {

@@ -2,7 +2,7 @@
 
 use hashpower_core::exposure::{Assessment, Circumstances, Purpose, without_new_orders};
 use hashpower_core::plan::{self, ClosePlan, CloseRequest, Scope};
-use hashpower_core::{Action, BPS, Intent, Market, Order, Price, TimeInForce, Wide};
+use hashpower_core::{Action, BPS, Market, Order, Price, Wide};
 
 use crate::engine::{CloseTerms, Executor, PriceLimit, Result, View};
 use crate::jobs;
@@ -72,7 +72,7 @@ pub(super) fn close(executor: &Executor, view: &View, market: Market) -> Result<
         let is_recorded = record(executor, view, &stored, &trigger)?;
         return if is_recorded { close_part(executor, view, &trigger) } else { Ok(Plan::default()) };
     }
-    let terms = terms(&trigger, Level::WHOLE_BPS);
+    let terms = terms(view, &trigger)?;
     let closing = match executor.agent(&trigger.owner)? {
         Some(agent) => close_for_agent(executor, view, &trigger, &agent, terms),
         None => executor.plan_close(view, terms),
@@ -90,36 +90,40 @@ pub(super) fn close(executor: &Executor, view: &View, market: Market) -> Result<
 /// What [`close`] begins with if the book can take it.
 pub(super) fn guess_close(executor: &Executor, view: &View, market: Market) -> Option<Action> {
     let trigger = executor.journal.triggers(view.ledger).ok()?.into_iter().find(|it| it.market == market)?;
-    let side = trigger.side.opposite();
-    let quantity = view.held(market).abs().checked_sub(trigger.keeps).ok()?.on(side);
-    let close =
-        Intent { market, price: view.price_bound(market, side, true)?, quantity, time_in_force: TimeInForce::Ioc };
-    let in_the_way = |order: &&Order| order.market == market && trigger.keeps.is_zero();
-    let cancels = plan::cancel(view.exchange().orders_of(view.wallet()).filter(in_the_way));
-    let plan = Plan::of(cancels.into_iter().chain([Action::Place(close)]).collect());
+    let steps = view.likely_close(terms(view, &trigger).ok()?)?;
+    let plan = cut_to_size(view, &trigger, Plan::of(steps)).ok()?;
     jobs::as_one_batch(executor, view, &plan).ok()?.or_else(|| plan.actions_from(0).into_iter().next())
 }
 
 /// Brings the position down to what the fired leg leaves. It cancels only the orders that are in the way.
 fn close_part(executor: &Executor, view: &View, trigger: &Trigger) -> Result<Plan> {
-    let held = view.held(trigger.market).abs();
-    let mut left = held.checked_sub(trigger.keeps)?;
-    // A close takes a share, so this asks for the next one up, and cuts the orders down to the size.
-    let fraction_bps: u16 = (Wide::of(left) * BPS).div_ceil(held).get()?;
-    let mut plan = executor.plan_close(view, terms(trigger, fraction_bps.min(Level::WHOLE_BPS - 1)))?;
-    for order in plan.steps.iter_mut().filter_map(Step::action_mut).flat_map(Action::intents_mut) {
-        order.quantity = order.quantity.abs().min(left).on(order.quantity.side());
-        left = left.checked_sub(order.quantity.abs())?;
-    }
+    let plan = cut_to_size(view, trigger, executor.plan_close(view, terms(view, trigger)?)?)?;
     if let Some(agent) = executor.agent(&trigger.owner)? {
         check_for_agent(executor, view, &agent, &plan.actions_from(0))?;
     }
     Ok(Plan { reduce_only: true, ..plan })
 }
 
-fn terms(trigger: &Trigger, fraction_bps: u16) -> CloseTerms {
+/// A close takes a share, so for a part this asks for the next one up, which [`cut_to_size`] then makes exact.
+fn terms(view: &View, trigger: &Trigger) -> Result<CloseTerms> {
+    let mut fraction_bps = Level::WHOLE_BPS;
+    if !trigger.keeps.is_zero() {
+        let held = view.held(trigger.market).abs();
+        let share: u16 = (Wide::of(held.checked_sub(trigger.keeps)?) * BPS).div_ceil(held).get()?;
+        fraction_bps = share.min(Level::WHOLE_BPS - 1);
+    }
     let request = CloseRequest { scope: Scope::Market(trigger.market), fraction_bps };
-    CloseTerms { request, limit: PriceLimit::PolicyLimit, is_owners: trigger.is_owners() }
+    Ok(CloseTerms { request, limit: PriceLimit::PolicyLimit, is_owners: trigger.is_owners() })
+}
+
+/// Cuts the plan's orders down to what the trigger does not keep.
+fn cut_to_size(view: &View, trigger: &Trigger, mut plan: Plan) -> Result<Plan> {
+    let mut left = view.held(trigger.market).abs().checked_sub(trigger.keeps)?;
+    for order in plan.steps.iter_mut().filter_map(Step::action_mut).flat_map(Action::intents_mut) {
+        order.quantity = order.quantity.abs().min(left).on(order.quantity.side());
+        left = left.checked_sub(order.quantity.abs())?;
+    }
+    Ok(plan)
 }
 
 pub(super) fn are_any_set(executor: &Executor, view: &View) -> bool {

@@ -22,6 +22,24 @@ fn a_pushed_crossing_fires_the_stop_and_its_order_is_guessed() {
 }
 
 #[test]
+fn a_partial_stop_is_guessed_too_with_the_cancel_of_an_order_in_its_way() {
+    for (has_order_in_the_way, transactions) in [(false, 1), (true, 2)] {
+        let desk = Desk::new();
+        desk.hold(PERPS, 7, 4_000);
+        desk.other_trades(PERPS, 7, 3_890);
+        if has_order_in_the_way {
+            trades_elsewhere(&desk.sandbox, desk.wallet, PERPS, -7, 4_500);
+        }
+        let listener = Listener::live(desk, DEFAULT_PACE);
+        let desk = &listener.desk;
+        desk.client().ok("set_tpsl", with(stop_loss(PERPS, 3_920), "fractionBps", 3_333));
+        listener.move_mark(-250);
+        listener.expect_soon("reduced", || desk.position(PERPS) == 4);
+        assert_eq!(desk.asked(READ_NODE, "eth_estimateGas"), transactions, "a wrong guess costs the stop a round");
+    }
+}
+
+#[test]
 fn the_reading_that_fires_a_stop_has_listed_the_prices_whose_sizes_the_exit_asks_for() {
     let desk = thin_desk();
     let node = Proxy::to(desk.sandbox.url());
