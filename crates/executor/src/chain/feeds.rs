@@ -45,7 +45,9 @@ sol! {
 pub enum LogKind {
     Price,
     Rewiring,
-    /// One that names the wallet, or changes a rule.
+    /// A halt, or another change of the rules.
+    Rule,
+    /// One that names the wallet.
     Account,
 }
 
@@ -56,6 +58,8 @@ impl LogKind {
             Self::Price
         } else if is_among(&REWIRING_EVENTS) {
             Self::Rewiring
+        } else if is_among(&RULE_EVENTS) {
+            Self::Rule
         } else {
             Self::Account
         }

@@ -73,7 +73,7 @@ impl Pace {
         self.quiet_interval
     }
 
-    /// Whether requests have run so far ahead of the allowance that only a new price prompts a reading.
+    /// Whether requests have run so far ahead of the allowance that the wallet's own logs prompt no reading.
     pub fn is_overdrawn(&self, now: Instant) -> bool {
         self.ration.as_ref().is_some_and(|ration| ration.earned_at > now + TIME_PER_REQUEST * BURST)
     }

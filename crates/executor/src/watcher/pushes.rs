@@ -86,11 +86,8 @@ impl Pushes {
     }
 
     /// Waits for a push that the last reading came too early for, or for the socket to open or close.
-    pub async fn news(&self, minds_prices: bool, minds_others: bool) {
-        let is_news = |heard: &Heard| {
-            (minds_others && heard.other_news != self.answered.other_news)
-                || (minds_prices && heard.price_news != self.answered.price_news)
-        };
+    pub async fn news(&self, minds_prices: bool, minds_wallet: bool) {
+        let is_news = |heard: &Heard| heard.has_news_since(&self.answered, minds_prices, minds_wallet);
         let _ = self.subscription.heard.subscribe().wait_for(is_news).await;
     }
 
@@ -148,6 +145,11 @@ impl Pushes {
         let behind = u32::try_from(block - self.last_block).unwrap_or(u32::MAX);
         // The first missing block is half a block's time away, on average. After that the pauses double.
         Some((BLOCK_TIME * behind - BLOCK_TIME / 2).max(at.elapsed()).min(self.interval))
+    }
+
+    /// As [`Self::catch_up_in`], if what the node lacks is a price, and only until the pauses have grown to a poll's.
+    pub fn catch_up_with_price_in(&self) -> Option<Duration> {
+        self.catch_up_in().filter(|pause| self.answered.has_price_after(self.last_block) && *pause < self.interval)
     }
 
     fn collect(&mut self, connection: Connection) {

@@ -169,7 +169,9 @@ impl Watcher {
         let polling = self.pace.pause(self.has_stakes, requests, now).max(for_jobs);
         let Some(pushes) = self.pushes.as_ref().filter(|_| has_read) else { return polling };
         let quiet = pushes.are_enough().then(|| polling.max(self.quiet_for));
-        self.pace.with_pushes(polling, pushes.catch_up_in().or(quiet), now)
+        let within_allowance = self.pace.with_pushes(polling, pushes.catch_up_in().or(quiet), now);
+        // A stop depends on a price, so that is caught up with even when the allowance is overdrawn.
+        pushes.catch_up_with_price_in().unwrap_or(within_allowance)
     }
 
     /// How long a finished reading holds if no log is pushed. Time alone brings an expiry, a job's turn or a retry.
@@ -263,9 +265,9 @@ impl Watcher {
     /// longer as it was `before` the last one.
     async fn rest(&mut self, until: Instant, before: Option<Activity>) {
         let pushes = self.pushes.as_ref();
-        // A wallet that quotes can use up the allowance with its own logs. Prices are few, and a stop depends on them.
-        let minds_others = !self.pace.is_overdrawn(Instant::now());
-        let minds_activity = !self.has_stakes || (minds_others && pushes.is_some_and(Pushes::are_enough));
+        // A quoting wallet's own logs can use up the allowance. Prices and rules are few, and exits depend on them.
+        let minds_wallet = !self.pace.is_overdrawn(Instant::now());
+        let minds_activity = !self.has_stakes || (minds_wallet && pushes.is_some_and(Pushes::are_enough));
         loop {
             let next_check = until.min(Instant::now() + self.pace.interval().min(ACTIVITY_CHECK));
             let is_time = tokio::select! {
@@ -273,7 +275,7 @@ impl Watcher {
                 biased;
                 has_sent = self.schedule.next_finished() => has_sent,
                 has_sent = self.jobs.next_finished() => has_sent,
-                Some(()) = OptionFuture::from(pushes.map(|pushes| pushes.news(self.has_stakes, minds_others))) => true,
+                Some(()) = OptionFuture::from(pushes.map(|pushes| pushes.news(self.has_stakes, minds_wallet))) => true,
                 () = sleep_until(next_check.into()) => {
                     Instant::now() >= until || (minds_activity && Activity::of(&self.executor) != before)
                 }

@@ -29,9 +29,11 @@ pub(super) struct Heard {
     pub announced: Option<(u64, Instant)>,
     pub reorg_at: Option<Instant>,
     /// Rises with each block that moves a price.
-    pub price_news: u64,
+    price_news: u64,
+    /// Rises with each block that names the wallet.
+    wallet_news: u64,
     /// Rises with all else that calls for a reading.
-    pub other_news: u64,
+    other_news: u64,
     messages: u64,
 }
 
@@ -40,7 +42,7 @@ pub(super) struct Connection {
     /// It pushes every log after this block.
     pub from_block: u64,
     pub opened: Instant,
-    /// The newest blocks of which it pushed a price, and anything else.
+    /// The newest blocks of which it pushed a price, and a log that names the wallet.
     pub price_block: u64,
     pub account_block: u64,
 }
@@ -80,10 +82,9 @@ impl Subscription {
     pub fn new(node: &Node) -> Option<Arc<Self>> {
         let url = node.app().config.socket_urls.first()?;
         let connection = Err(Outage { state: SocketState::Connecting, cause: sentence(url, "has not opened yet") });
-        let heard = Heard { connection, announced: None, reorg_at: None, price_news: 0, other_news: 0, messages: 0 };
         Some(Arc::new(Self {
             node: node.clone(),
-            heard: watch::Sender::new(heard),
+            heard: watch::Sender::new(Heard::new(connection)),
             renew: Notify::new(),
             counted: AtomicU64::default(),
         }))
@@ -180,19 +181,42 @@ impl Subscription {
 }
 
 impl Heard {
+    fn new(connection: Result<Connection, Outage>) -> Self {
+        Self { connection, announced: None, reorg_at: None, price_news: 0, wallet_news: 0, other_news: 0, messages: 0 }
+    }
+
+    /// Whether it has heard anything that calls for a reading since `earlier`. A change of the rules always does.
+    pub fn has_news_since(&self, earlier: &Self, minds_prices: bool, minds_wallet: bool) -> bool {
+        self.other_news != earlier.other_news
+            || (minds_prices && self.price_news != earlier.price_news)
+            || (minds_wallet && self.wallet_news != earlier.wallet_news)
+    }
+
+    /// Whether it was told of a price that a reading of `block` does not hold.
+    pub fn has_price_after(&self, block: u64) -> bool {
+        self.connection.as_ref().is_ok_and(|connection| connection.price_block > block)
+    }
+
     fn note(&mut self, log: &PushedLog, kind: LogKind, is_news: bool) {
-        let block = log.block_number.to();
+        let block: u64 = log.block_number.to();
         let now = Instant::now();
-        let is_price = kind == LogKind::Price;
         self.messages += 1;
-        *if is_price { &mut self.price_news } else { &mut self.other_news } += u64::from(is_news);
+        let connection = self.connection.as_mut().ok();
+        let (news, newest) = match kind {
+            LogKind::Price => (&mut self.price_news, connection.map(|open| &mut open.price_block)),
+            LogKind::Account => (&mut self.wallet_news, connection.map(|open| &mut open.account_block)),
+            LogKind::Rule | LogKind::Rewiring => (&mut self.other_news, None),
+        };
+        *news += u64::from(is_news);
+        // Subscriptions are not in step, so an older block's log can follow a newer one's.
+        if let Some(newest) = newest {
+            *newest = if log.removed { block.saturating_sub(1).min(*newest) } else { block.max(*newest) };
+        }
         if log.removed {
             self.announced = None;
             self.reorg_at = Some(now);
-        } else if let Ok(connection) = &mut self.connection {
-            // Subscriptions are not in step, so an older block's log can follow a newer one's.
+        } else {
             self.announced = self.announced.max(Some((block, now)));
-            *if is_price { &mut connection.price_block } else { &mut connection.account_block } = block;
         }
     }
 }
@@ -220,20 +244,34 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn a_late_log_does_not_excuse_a_reading_from_reaching_a_newer_price() {
-        let connection = Ok(Connection { from_block: 1, opened: Instant::now(), price_block: 0, account_block: 0 });
+    /// What an open connection has heard once each of these is pushed, or with `true` taken back.
+    fn after(logs: &[(u64, LogKind, bool)]) -> Heard {
         let mut heard =
-            Heard { connection, announced: None, reorg_at: None, price_news: 0, other_news: 0, messages: 0 };
-        for (block, kind) in [(10, LogKind::Price), (9, LogKind::Account)] {
-            let log = PushedLog {
-                block_number: U64::from(block),
-                block_hash: B256::ZERO,
-                topics: Vec::new(),
-                removed: false,
-            };
+            Heard::new(Ok(Connection { from_block: 1, opened: Instant::now(), price_block: 0, account_block: 0 }));
+        for &(block, kind, removed) in logs {
+            let log = PushedLog { block_number: U64::from(block), block_hash: B256::ZERO, topics: Vec::new(), removed };
             heard.note(&log, kind, true);
         }
+        heard
+    }
+
+    #[test]
+    fn a_late_log_does_not_excuse_a_reading_from_reaching_a_newer_price() {
+        let heard = after(&[(10, LogKind::Price, false), (9, LogKind::Account, false)]);
         assert_eq!(heard.announced.map(|(block, _)| block), Some(10));
+        assert_eq!([9, 10].map(|block| heard.has_price_after(block)), [true, false]);
+    }
+
+    #[test]
+    fn a_push_that_came_is_forgotten_only_in_a_reorg_and_a_rule_stands_in_for_none() {
+        let newest = |second| after(&[(10, LogKind::Account, false), second]).connection.unwrap().account_block;
+        let seconds = [(9, LogKind::Account, false), (11, LogKind::Rule, false), (10, LogKind::Account, true)];
+        assert_eq!(seconds.map(newest), [10, 10, 9]);
+    }
+
+    #[test]
+    fn a_watcher_that_ignores_the_wallets_logs_still_heeds_prices_and_rules() {
+        let is_news = |kind| after(&[(10, kind, false)]).has_news_since(&after(&[]), true, false);
+        assert_eq!([LogKind::Account, LogKind::Price, LogKind::Rule].map(is_news), [false, true, true]);
     }
 }

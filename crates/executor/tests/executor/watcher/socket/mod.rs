@@ -3,11 +3,13 @@
 mod faults;
 mod pushes;
 mod quiet;
+mod rules;
 mod wire;
 
 use std::fs::File;
 use std::time::Duration;
 
+use alloy_primitives::{Address, B256, hex};
 use hashpower_core::Price;
 use hashpower_sandbox::{Faults, Options, Origin, Sandbox, SocketFault};
 use serde_json::{Value, json};
@@ -30,6 +32,16 @@ fn socket_url(sandbox: &Sandbox) -> String {
 /// As a free plan is.
 fn rationed() -> Faults {
     Faults { rate_limit: Some(25), log_range: Some(10), ..Faults::default() }
+}
+
+/// Has `contract` log these topics on anvil.
+fn emit(url: &str, contract: Address, topics: &[B256]) {
+    let pushes: String = topics.iter().rev().map(|topic| format!("7f{}", hex::encode(topic))).collect();
+    rpc(url, "anvil_setCode", json!([contract, format!("0x{pushes}60006000a{}00", topics.len())]));
+    let sender = rpc(url, "eth_accounts", json!([]))[0].clone();
+    let hash = rpc(url, "eth_sendTransaction", json!([{ "from": sender, "to": contract }]));
+    // Until then, other code could take this one's place.
+    eventually("it is mined", || !rpc(url, "eth_getTransactionReceipt", json!([hash])).is_null());
 }
 
 /// Long five perps on the thin market.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use alloy_primitives::{Address, B256, Bytes, hex, keccak256};
+use alloy_primitives::{Address, B256, Bytes, keccak256};
 use alloy_sol_types::SolCall;
 use futures_util::{SinkExt, StreamExt};
 use hashpower_core::abi::IMulticall3::aggregate3Call;
@@ -35,16 +35,6 @@ async fn filters() -> Vec<Value> {
     });
     let config = Config::from_pairs(&[("HASHPOWER_ENV", "sandbox"), ("HASHPOWER_SANDBOX_URL", &proxy.url)]).unwrap();
     Node::new(App::new(config, Arc::new(NativeHost::default())), OTHER).log_filters().await.unwrap()
-}
-
-/// Has `contract` log these topics on anvil.
-fn emit(url: &str, contract: Address, topics: &[B256]) {
-    let pushes: String = topics.iter().rev().map(|topic| format!("7f{}", hex::encode(topic))).collect();
-    rpc(url, "anvil_setCode", json!([contract, format!("0x{pushes}60006000a{}00", topics.len())]));
-    let sender = rpc(url, "eth_accounts", json!([]))[0].clone();
-    let hash = rpc(url, "eth_sendTransaction", json!([{ "from": sender, "to": contract }]));
-    // Until then, other code could take this one's place.
-    eventually("it is mined", || !rpc(url, "eth_getTransactionReceipt", json!([hash])).is_null());
 }
 
 #[tokio::test]
