@@ -8,10 +8,14 @@ use super::prices::{Prices, Quote};
 use super::sizes::{BookSide, prices_of};
 use crate::Context;
 
-/// In place of a number of prices listed, which is never 0.
-const SURVEYED: usize = 0;
+/// What saw the book. Each keeps its own guess, so that a glance at the top spoils no deep read's.
+#[derive(Clone, Copy, Hash)]
+enum Source {
+    /// A read that lists this many prices a side.
+    Read(usize),
+    Survey,
+}
 
-/// It is kept for each market and number of prices listed, so that a glance at the top spoils no deep read's guess.
 #[derive(Debug)]
 pub(crate) struct BookGuess {
     /// Bids, then asks.
@@ -31,20 +35,24 @@ impl Quote {
 impl BookGuess {
     /// The newer of this kind of read's last answer and the last survey.
     pub(crate) fn recall(cx: &Context, market: Market, listed: usize) -> Option<Arc<Self>> {
-        let [own, surveyed] = [listed, SURVEYED].map(|listed| cx.recall::<Self>((market, listed)));
+        let [own, surveyed] = [Source::Read(listed), Source::Survey].map(|source| cx.recall::<Self>((market, source)));
         let time = |guess: &Option<Arc<Self>>| guess.as_ref().map(|guess| guess.seen_at_ms);
         if time(&own) >= time(&surveyed) { own } else { surveyed }
     }
 
     pub(crate) fn remember(self, cx: &Context, market: Market, listed: usize) {
+        self.keep(cx, market, Source::Read(listed));
+    }
+
+    fn keep(self, cx: &Context, market: Market, source: Source) {
         let [bid, ask] = self.sides.each_ref().map(|side| side.prices.first().copied());
         cx.remember(market, Quote { bid, ask });
-        cx.remember((market, listed), self);
+        cx.remember((market, source), self);
     }
 
     /// Offers these prices to every kind of read.
     pub(crate) fn remember_surveyed(cx: &Context, market: Market, sides: [BookSide; 2], seen_at_ms: u64) {
-        Self { sides, planned: None, seen_at_ms }.remember(cx, market, SURVEYED);
+        Self { sides, planned: None, seen_at_ms }.keep(cx, market, Source::Survey);
     }
 
     /// The prices to plan a shared read from, and since when they have been.
