@@ -13,6 +13,11 @@ const LEAST_URGENT_RATE: usize = 4;
 /// The rate is raised by a quarter for each such time without a refusal.
 const RECOVERY_STEP_MS: u64 = 10_000;
 const FORGET_MS: u64 = 60_000;
+/// Refusals can be false. So once this many windows' worth of requests have been sent since the last, a request that
+/// would have to wait doubles the rate instead, and again after each window's worth.
+const FIRST_PATIENCE: usize = 4;
+/// How many times as many it takes after a doubling has been refused, which makes trials rare against a real limit.
+const PATIENCE_GROWTH: usize = 4;
 /// The pause after a refusal that names none. Three tries then span a whole second.
 pub(crate) const DEFAULT_PAUSE_MS: u64 = 550;
 const MAX_PAUSE_MS: u64 = 300_000;
@@ -45,21 +50,41 @@ struct Refusal {
     pause_ms: u64,
     /// Requests in a window.
     rate: usize,
+    /// In windows' worth of requests.
+    patience: usize,
+    requests_until_doubling: usize,
+    was_doubled: bool,
 }
 
 impl Pace {
     /// Books a request to be sent now, or says how many milliseconds to wait before asking again.
     pub(crate) fn take_turn(&mut self, lane: Lane, now_ms: u64) -> Result<(), u64> {
         self.forget_old(now_ms);
+        if lane == Lane::Ordinary {
+            self.double_if_due(now_ms);
+        }
         let wait_ms = self.pause_left_ms(lane, now_ms).max(self.wait_for_room_ms(lane, now_ms));
         if wait_ms == 0 {
             self.sent_ms.push_back(now_ms);
+            if let Some(refusal) = &mut self.refusal {
+                refusal.requests_until_doubling = refusal.requests_until_doubling.saturating_sub(1);
+            }
             return Ok(());
         }
         if lane == Lane::Urgent {
             self.urgent_until_ms = now_ms + wait_ms + RIGHT_OF_WAY_MS;
         }
         Err(wait_ms)
+    }
+
+    fn double_if_due(&mut self, now_ms: u64) {
+        // No trial is made at the expense of an exit that is waiting.
+        let is_wanted = now_ms >= self.urgent_until_ms && self.wait_for_room_ms(Lane::Ordinary, now_ms) > 0;
+        if let Some(refusal) = self.refusal.as_mut().filter(|it| is_wanted && it.requests_until_doubling == 0) {
+            refusal.rate *= 2;
+            refusal.requests_until_doubling = refusal.rate;
+            refusal.was_doubled = true;
+        }
     }
 
     /// What remains of the pause that the last refusal called for.
@@ -87,7 +112,15 @@ impl Pace {
         // Another program may be using the same key, so that little was taken of ours. The rate then halves, no more.
         let least = self.rate(now_ms).map_or(FIRST_GUESS, |rate| rate.div_ceil(2));
         let pause_ms = retry_after_ms.unwrap_or(DEFAULT_PAUSE_MS).max(self.pause_left_ms(Lane::Ordinary, now_ms));
-        self.refusal = Some(Refusal { at_ms: now_ms, pause_ms, rate: self.sent_ms.len().max(least) });
+        let rate = self.sent_ms.len().max(least);
+        let patience = match self.rate(now_ms).and(self.refusal) {
+            Some(last) if last.was_doubled => last.patience.saturating_mul(PATIENCE_GROWTH),
+            Some(last) => last.patience,
+            None => FIRST_PATIENCE,
+        };
+        let requests_until_doubling = patience.saturating_mul(rate);
+        self.refusal =
+            Some(Refusal { at_ms: now_ms, pause_ms, rate, patience, requests_until_doubling, was_doubled: false });
     }
 
     /// The milliseconds between requests that would use all of the rate. `None` while no limit is known.

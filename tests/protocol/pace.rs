@@ -152,3 +152,45 @@ async fn the_native_host_reads_retry_after() {
     let reply = NativeHost::default().fetch(Fetch { url: &url, body: Some("{}"), timeout_ms: 60_000 }).await.unwrap();
     assert_eq!((reply.status, reply.retry_after_seconds), (429, Some(7)));
 }
+
+/// Clients that each ask again 50 ms after an answer. Gives the answers in each second, and how many calls failed.
+async fn keep_asking(rig: &Rig, clients: usize, seconds: usize) -> (Vec<usize>, usize) {
+    let started_ms = rig.host.now_ms();
+    let second = || usize::try_from((rig.host.now_ms() - started_ms) / 1_000).unwrap();
+    let (answers, failures) = (Mutex::new(vec![0; seconds]), AtomicUsize::new(0));
+    join_all((0..clients).map(|_| async {
+        while second() < seconds {
+            if ask(rig.context()).await.is_err() {
+                failures.fetch_add(1, Ordering::Relaxed);
+            } else if let Some(count) = answers.lock().unwrap().get_mut(second()) {
+                *count += 1;
+            }
+            rig.host.sleep(50).await;
+        }
+    }))
+    .await;
+    (answers.into_inner().unwrap(), failures.into_inner())
+}
+
+#[tokio::test]
+async fn a_busy_instance_soon_recovers_from_false_refusals() {
+    let rig = rig();
+    rig.host.intercept(|_| Some(Fault::Reply(429, String::new())));
+    burst(&rig, 1).await;
+    assert!(rig.context().rpc_spacing_ms().is_some_and(|spacing_ms| spacing_ms >= 200));
+    rig.host.intercept(|_| Some(Fault::rpc_result(json!("0x7a69"))));
+    let (answers, failures) = keep_asking(&rig, 5, 20).await;
+    assert_eq!((&answers[15..], failures), (&[100; 5][..], 0), "{answers:?}");
+}
+
+#[tokio::test]
+async fn a_real_limit_is_seldom_tried_and_no_call_fails_for_it() {
+    for refusal in [Fault::Reply(429, String::new()), Fault::RetryAfter(1)] {
+        let rig = rationed(5, refusal);
+        let (answers, failures) = keep_asking(&rig, 4, 120).await;
+        let answered: usize = answers.iter().sum();
+        let refused = rig.host.take_requests().len() - answered;
+        println!("{answered} answered, {refused} refused, {failures} failed");
+        assert!(failures == 0 && answered >= 400 && refused <= answered / 10, "{refused} of {answered}, {failures}");
+    }
+}
