@@ -48,35 +48,33 @@ pub struct HoldingsWithPast {
 impl HoldingsWithPast {
     /// With `story`, also what became of that order, which is always asked anew.
     pub async fn read(cx: &Context, wallet: Address, venues: &[Venue], story: Option<OrderId>) -> ToolResult<Self> {
-        let mut early = Vec::new();
-        let mut unlisted = None;
-        for &venue in venues {
-            let wants_digest = story.is_none() && cx.is_busy(venue.into());
-            early.push(Early::ask(cx, venue, wants_digest, wallet_rows(cx, wallet, venue, story, Asking::Anew)));
+        let ask = |venue: Venue| async move {
+            let wants_digest = story.is_none() && cx.is_busy(venue.into()).await;
+            let early = Early::ask(cx, venue, wants_digest, wallet_rows(cx, wallet, venue, story, Asking::Anew));
             // The digest leaves out market makers' orders, those at expired dates included.
-            if wants_digest && venue == Venue::Futures {
-                unlisted = Some(unlisted_orders(cx, wallet, Listed::guess(cx).0.first().copied()));
-            }
-        }
+            let unlisted = (wants_digest && venue == Venue::Futures)
+                .then(|| unlisted_orders(cx, wallet, Listed::guess(cx).0.first().copied()));
+            join(early, OptionFuture::from(unlisted)).await
+        };
 
         let readers = (ConditionsReader::new(cx), HoldingsReader::new(cx, wallet, venues));
-        let beside = join(join_all(early), OptionFuture::from(unlisted));
-        let (chain, (early, unlisted)) =
-            confirm_beside(cx, Sharing::Fresh, readers, beside, |(_, reader), (early, unlisted)| {
-                for venue in early {
-                    if let Early::Own(Ok(rows)) = venue {
-                        rows.orders.iter().for_each(|row| reader.suggest(row.market(), row.id));
-                    }
+        let beside = join_all(venues.iter().copied().map(ask).collect::<Vec<_>>());
+        let (chain, asked) = confirm_beside(cx, Sharing::Fresh, readers, beside, |(_, reader), asked| {
+            for (early, unlisted) in asked {
+                if let Early::Own(Ok(rows)) = early {
+                    rows.orders.iter().for_each(|row| reader.suggest(row.market(), row.id));
                 }
                 unlisted.iter().flatten().flatten().for_each(|(market, id)| reader.suggest(*market, *id));
-            })
-            .await;
+            }
+        })
+        .await;
         let (conditions, holdings) = chain?.value;
-        if let Some(Err(error)) = unlisted {
+        if let Some(error) = asked.iter().find_map(|(_, unlisted)| unlisted.as_ref()?.as_ref().err()) {
             cx.warn(format!("Orders left at expired dates may be missing; all live ones are here. {}", error.cause));
         }
 
-        let checked = venues.iter().zip(early).map(|(venue, early)| checked_rows(cx, wallet, *venue, early, &holdings));
+        let checked =
+            venues.iter().zip(asked).map(|(venue, (early, _))| checked_rows(cx, wallet, *venue, early, &holdings));
         let rows = join_all(checked.collect::<Vec<_>>()).await;
         Ok(Self { conditions, holdings, rows })
     }
@@ -118,7 +116,7 @@ pub struct Liquidations {
 impl Liquidations {
     pub async fn ask(cx: &Context, wallet: Address, venue: Venue, first: usize) -> Self {
         let own = liquidations(cx, wallet, venue, first, Asking::Anew);
-        let early = Early::ask(cx, venue, cx.is_busy(venue.into()), own).await;
+        let early = Early::ask(cx, venue, cx.is_busy(venue.into()).await, own).await;
         Self { wallet, venue, first, early }
     }
 
@@ -156,7 +154,7 @@ pub struct FuturesChanges {
 impl FuturesChanges {
     pub async fn ask(cx: &Context, wallet: Option<Address>) -> Self {
         let Some(wallet) = wallet else { return Self::default() };
-        if !cx.is_busy(Venue::Futures.into()) {
+        if !cx.is_busy(Venue::Futures.into()).await {
             return Self { changes: futures_changes(cx, wallet).await, shared_at: None };
         }
         let shared = position_changes::among_everyones(cx, wallet).await;

@@ -3,6 +3,8 @@
 //! Every request has a timeout, counts against the call's budget and is retried a bounded number of times. No error
 //! holds more of a URL than its origin.
 
+mod allowance;
+mod cache;
 mod docs;
 mod graphql;
 mod hyperliquid;

@@ -214,3 +214,24 @@ async fn a_subgraph_that_rejects_the_digest_is_asked_about_the_wallet() {
     rig.host.advance_ms(1_000);
     assert_eq!(rig.call("get_positions", alice()).await, witness.call("get_positions", alice()).await);
 }
+
+#[tokio::test]
+async fn a_venue_with_more_orders_than_one_list_holds_is_still_not_asked_about_each_wallet() {
+    let witness = small(1_000);
+    for number in 100..125 {
+        witness.sandbox.deposit(wallet(number), dollars(10_000)).unwrap();
+        for _ in 0..90 {
+            witness.sandbox.act(wallet(number), &Action::Place(intent(FRONT, 2_000, 1))).unwrap();
+        }
+    }
+    let rig = busy(&witness).await;
+    rig.host.advance_ms(1_000);
+    // The first wallet's orders are on the first page, the second's straddle two, and the last's are on the third.
+    for number in [100, 111, 124] {
+        let arguments = json!({ "wallet": wallet(number) });
+        let positions = rig.call("get_positions", arguments.clone()).await;
+        assert_eq!(list(&positions["futures"]["openOrders"]).len(), 90);
+        assert_eq!(positions, witness.call("get_positions", arguments).await);
+        assert!(!rig.host.take_requests().iter().any(|seen| names(seen, wallet(number))), "wallet {number}");
+    }
+}

@@ -13,7 +13,7 @@ mod sweep;
 pub use depth::{BookReader, Depth, Ladder};
 pub(super) use guess::BookGuess;
 pub use prices::{Prices, PricesSlot, Quote};
-pub(super) use queues::{FIRST_ORDERS, Queues, RestingSide, read_queues, total_size};
+pub(super) use queues::{FIRST_ORDERS, Queues, RestingSide, total_size};
 pub(super) use reach::{BookProbe, BookRead, Reach};
 pub use simulation::{SimulationSlot, simulate_as};
 pub(super) use sizes::BookSide;

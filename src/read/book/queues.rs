@@ -8,11 +8,10 @@ use hashpower_core::{Market, Order, Overflow, Price, Quantity, Side, Venue};
 use super::reach::BookRead;
 use super::sizes::Level;
 use super::sweep::{Markets, Sweep, SweepLimit};
-use crate::read::subgraphs::digest::Digest;
+use crate::Context;
 use crate::read::subgraphs::if_time_allows;
-use crate::read::subgraphs::queue::{Queue, QueueQuery, queues};
-use crate::upstream::Sharing;
-use crate::{Context, ToolResult};
+use crate::read::subgraphs::queue::{Queue, QueueQuery};
+use crate::read::subgraphs::queue_reads::read_queues;
 
 /// Orders asked for while the limit price is not yet known.
 pub(crate) const FIRST_ORDERS: usize = 150;
@@ -138,21 +137,4 @@ impl Queues {
 
 pub(crate) fn total_size(orders: &[Order]) -> Result<Quantity, Overflow> {
     orders.iter().try_fold(Quantity::ZERO, |total, order| total.checked_add(order.quantity.abs()))
-}
-
-/// A busy instance takes the digest's queues, and for a deeper look shares the whole of each side.
-pub(crate) async fn read_queues(
-    cx: &Context,
-    venue: Venue,
-    wanted: &[QueueQuery],
-    is_deeper: bool,
-) -> ToolResult<Vec<Queue>> {
-    let sharing = if cx.is_busy(venue.into()) { Sharing::Shared } else { Sharing::Fresh };
-    if sharing == Sharing::Shared && !is_deeper {
-        let digest = Digest::read(cx, venue).await?;
-        return Ok(wanted.iter().filter_map(|asked| digest.queue(asked.market, asked.side).cloned()).collect());
-    }
-    let widened =
-        |asked: &QueueQuery| QueueQuery { worst: asked.worst.filter(|_| sharing == Sharing::Fresh), ..*asked };
-    queues(cx, venue, &wanted.iter().map(widened).collect::<Vec<_>>(), sharing).await
 }

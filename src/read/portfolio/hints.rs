@@ -8,11 +8,12 @@ use hashpower_core::plan::Scope;
 use hashpower_core::{Market, Order, OrderId, Side, Venue};
 
 use super::request::{Request, TOP_PRICES, USUAL_PRICES};
-use crate::read::book::{BookGuess, BookSide, FIRST_ORDERS, SurveySlots, read_queues, total_size};
+use crate::read::book::{BookGuess, BookSide, FIRST_ORDERS, SurveySlots, total_size};
 use crate::read::subgraphs::digest::Digest;
 use crate::read::subgraphs::if_time_allows;
 use crate::read::subgraphs::order_ids::unlisted_orders;
 use crate::read::subgraphs::queue::{Queue, QueueQuery};
+use crate::read::subgraphs::queue_reads::read_queues;
 use crate::read::subgraphs::venue::{LevelRow, coming_books};
 use crate::read::venue_views::OrderSlot;
 use crate::read::{Batch, Holdings, HoldingsReader, Level, Listed, Markets, Reader, SweepLimit};

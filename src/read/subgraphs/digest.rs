@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use super::Indexed;
 use super::liquidations::{LiquidatedOrder, LiquidatedPosition, LiquidationRows, select_liquidations};
-use super::query::{Filter, MAX_ROWS, Query, if_time_allows, unreadable};
-use super::queue::{ORDERS, QUEUE_FIELDS, Queue, QueueQuery, QueueRow, best_first, queues};
+use super::query::{Filter, MAX_ROWS, Query};
+use super::queue::{ORDERS, QUEUE_FIELDS, Queue, QueueRow, best_first};
 use super::venue::select_coming_dates;
 use super::wallet::{OrderRow, Session, WalletRows, resting_of_traders, select_orders, select_sessions};
 use crate::upstream::Sharing;
@@ -20,6 +20,8 @@ use crate::{Context, ToolResult};
 /// Orders on each side of each book. An order that reaches further asks again.
 const FIRST_ORDERS: usize = 100;
 const DATES: usize = 16;
+/// Of orders and of positions, on a venue that fills the first. graph-node may refuse to skip more than 5,000 rows.
+const LARGE_PAGES: usize = 5;
 
 #[derive(Debug, Deserialize)]
 #[serde(from = "Data")]
@@ -36,7 +38,15 @@ struct Data {
     #[serde(rename = "_meta")]
     indexed: Indexed,
     orders: Vec<OrderRow>,
+    orders2: Option<Vec<OrderRow>>,
+    orders3: Option<Vec<OrderRow>>,
+    orders4: Option<Vec<OrderRow>>,
+    orders5: Option<Vec<OrderRow>>,
     sessions: Vec<Session>,
+    sessions2: Option<Vec<Session>>,
+    sessions3: Option<Vec<Session>>,
+    sessions4: Option<Vec<Session>>,
+    sessions5: Option<Vec<Session>>,
     forced_trades: Vec<LiquidatedPosition>,
     removed_orders: Vec<LiquidatedOrder>,
     /// The futures' books.
@@ -61,8 +71,17 @@ struct Overtaken {
     until_ms: u64,
 }
 
+/// Whether the venue's last digest filled a page.
+struct IsLarge(bool);
+
 impl From<Data> for Digest {
     fn from(mut data: Data) -> Self {
+        for page in [&mut data.orders2, &mut data.orders3, &mut data.orders4, &mut data.orders5] {
+            data.orders.append(page.get_or_insert_default());
+        }
+        for page in [&mut data.sessions2, &mut data.sessions3, &mut data.sessions4, &mut data.sessions5] {
+            data.sessions.append(page.get_or_insert_default());
+        }
         let mut queues = Vec::new();
         let mut add = |market: Market, bids, asks| {
             for (side, rows) in [(Side::Buy, bids), (Side::Sell, asks)] {
@@ -81,10 +100,23 @@ impl From<Data> for Digest {
 
 impl Digest {
     pub(crate) async fn read(cx: &Context, venue: Venue) -> ToolResult<Arc<Self>> {
+        let mut was_large = cx.recall::<IsLarge>(venue).is_some_and(|it| it.0);
+        loop {
+            let digest = Self::ask(cx, venue, if was_large { LARGE_PAGES } else { 1 }).await?;
+            let is_large = digest.data.orders.len().max(digest.data.sessions.len()) >= MAX_ROWS;
+            cx.remember(venue, IsLarge(is_large));
+            if was_large || !is_large {
+                return Ok(digest);
+            }
+            was_large = true;
+        }
+    }
+
+    async fn ask(cx: &Context, venue: Venue, pages: usize) -> ToolResult<Arc<Self>> {
         let overtaken = cx.recall::<Overtaken>(venue).filter(|it| cx.host().now_ms() < it.until_ms);
         let mut query = overtaken.map_or_else(Query::default, |it| Query::after(it.block));
-        select_orders(&mut query, venue, resting_of_traders());
-        select_sessions(&mut query, venue, Filter::default());
+        select_orders(&mut query, venue, resting_of_traders(), pages);
+        select_sessions(&mut query, venue, Filter::default(), pages);
         select_liquidations(&mut query, venue, Filter::default(), MAX_ROWS);
         let mut book = "expirationAt".to_owned();
         for (alias, side) in [("bids", Side::Buy), ("asks", Side::Sell)] {
@@ -108,7 +140,7 @@ impl Digest {
 
     /// For a caller who has found its queues to differ from the chain. It asks again only if the subgraph keeps up
     /// with the chain, since one that lags would say the same.
-    async fn read_newer(cx: &Context, venue: Venue) -> ToolResult<Arc<Self>> {
+    pub(super) async fn read_newer(cx: &Context, venue: Venue) -> ToolResult<Arc<Self>> {
         let last = Self::read(cx, venue).await?;
         if last.is_prompt.get() != Some(&true) || Some(last.block()) >= cx.app().newest_block() {
             return Ok(last);
@@ -145,32 +177,5 @@ impl Digest {
             positions: forced_trades.iter().filter(|row| row.user.id == wallet).cloned().collect(),
             orders: removed_orders.iter().filter(|row| row.user.id == wallet).cloned().collect(),
         })
-    }
-}
-
-impl QueueQuery {
-    /// One side of a book. A busy instance takes it from the digest, if that has all of it.
-    pub async fn send(self, cx: &Context) -> ToolResult<Queue> {
-        let venue = self.market.venue();
-        let mut sharing = Sharing::Fresh;
-        if cx.is_busy(venue.into()) {
-            let digest = Digest::read(cx, venue).await?;
-            if let Some(queue) = digest.queue(self.market, self.side).filter(|queue| queue.is_whole) {
-                return Ok(queue.clone());
-            }
-            sharing = Sharing::Shared;
-        }
-        queues(cx, venue, &[self], sharing).await?.pop().ok_or_else(|| unreadable(venue.into()))
-    }
-}
-
-impl Queue {
-    /// For a caller who has found it to differ from the chain: the same side from a newer digest, if it came from one.
-    pub async fn renewed(&self, cx: &Context) -> ToolResult<Self> {
-        if !self.is_shared {
-            return Ok(self.clone());
-        }
-        let digest = if_time_allows(cx, Digest::read_newer(cx, self.market.venue())).await?;
-        Ok(digest.queue(self.market, self.side).unwrap_or(self).clone())
     }
 }

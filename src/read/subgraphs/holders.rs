@@ -31,7 +31,7 @@ pub(crate) async fn holders(cx: &Context, expiries: &[Expiry]) -> ToolResult<Vec
     let open = Filter::default().with("expirationAt_in", expiries).with("status", "OPEN");
     let fields = "user { id } expirationAt netQuantity";
     query.list("sessions", SESSIONS, Sort::Descending("maxQuantity"), MAX_ROWS, open, fields);
-    let sharing = if cx.is_busy(Subgraph::Futures) { Sharing::Lasting } else { Sharing::Fresh };
+    let sharing = if cx.is_busy(Subgraph::Futures).await { Sharing::Lasting } else { Sharing::Fresh };
     let mut rows = query.send::<Data>(cx, Subgraph::Futures, sharing).await?.sessions;
     sort_by_key(&mut rows, |row| Reverse(row.net_quantity.abs()));
     Ok(rows.into_iter().map(|row| (row.user.id, row.expiration_at)).collect())

@@ -210,6 +210,17 @@ impl Query {
         self.select(format_args!("{alias}: {collection}(first: {first}, {order}, where: ${alias}) {{ {fields} }}"));
     }
 
+    /// Selects the first `pages` of the collection by id, under `alias`, `alias2` and so on.
+    pub(super) fn pages(&mut self, alias: &str, entity: Entity, pages: usize, filter: Filter, fields: &str) {
+        self.list(alias, entity, Sort::BY_ID, MAX_ROWS, filter, fields);
+        for page in 1..pages {
+            let (number, skip, collection, order) = (page + 1, page * MAX_ROWS, entity.1, Sort::BY_ID);
+            self.select(format_args!(
+                "{alias}{number}: {collection}(first: {MAX_ROWS}, skip: {skip}, {order}, where: ${alias}) {{ {fields} }}"
+            ));
+        }
+    }
+
     pub(super) async fn send<T>(self, cx: &Context, to: Subgraph, sharing: Sharing) -> ToolResult<T>
     where
         T: DeserializeOwned + Send,
@@ -262,6 +273,7 @@ pub(super) enum Sort {
 }
 
 impl Sort {
+    pub(super) const BY_ID: Self = Self::Ascending("id");
     pub(super) const NEWEST: Self = Self::Descending("timestamp");
 }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::query::{Entity, Filter, Query, Sort, selected};
-use super::{Cursor, Indexed, Integer, Page, Window};
+use super::{Cursor, Indexed, Integer, Page, Window, overview};
 use crate::upstream::Sharing;
 use crate::{Context, Subgraph, ToolResult};
 
@@ -192,6 +192,8 @@ struct Data {
     bids: Option<Vec<LevelRow>>,
     asks: Option<Vec<LevelRow>>,
     tape: Option<Vec<TradeRow>>,
+    #[serde(rename = "datedTape")]
+    dated_tape: Option<Vec<TradeRow>>,
     totals: Option<Totals>,
     funding: Option<Vec<FundingUpdate>>,
     settlements: Option<Vec<FundingSettlement>>,
@@ -203,13 +205,21 @@ impl VenueQuery {
         let names_wallet = self.settlements.is_some() || self.tape.as_ref().is_some_and(|tape| tape.wallet.is_some());
         let from = venue.into();
         let sharing = if names_wallet { Sharing::Fresh } else { Sharing::Shared };
-        let data: Data = self.query(venue).send(cx, from, sharing).await?;
+        let overview = overview::standing_in(cx, venue, self);
+        let is_overview = overview.is_some();
+        let data: Data = overview.unwrap_or_else(|| self.query(venue)).send(cx, from, sharing).await?;
 
-        let side = |rows| selected(from, self.levels.is_some(), rows);
+        // An overview holds more of each list than was asked for.
+        let side = |rows| {
+            let mut rows = selected(from, self.levels.is_some(), rows)?;
+            rows.truncate(self.levels.map_or(0, |(_, depth)| depth));
+            ToolResult::Ok(rows)
+        };
         let expiration_at = self.levels.and_then(|(market, _)| market.expiry());
         let levels = Levels { expiration_at, bids: side(data.bids)?, asks: side(data.asks)? };
         let tape = self.tape.clone().unwrap_or_default();
-        let mut trades = selected(from, self.tape.is_some(), data.tape)?;
+        let trades = if is_overview && tape.expiry.is_some() { data.dated_tape } else { data.tape };
+        let mut trades = selected(from, self.tape.is_some(), trades)?;
         if tape.per_match {
             trades.dedup_by(|half, kept| kept.absorb(half).is_some());
         }
@@ -223,15 +233,15 @@ impl VenueQuery {
             indexed: data.indexed,
             levels,
             tape: tape.window.page(trades, |row| cursor(row.timestamp, &row.id)),
-            totals: data.totals,
+            totals: data.totals.filter(|_| self.totals),
             funding: self.funding.clone().unwrap_or_default().page(updates, |row| cursor(row.timestamp, &row.id)),
             settlements: settlement_window.page(settlements, |row| cursor(row.timestamp, &row.id)),
-            has_earlier_expirations: dates.len() > date_count,
+            has_earlier_expirations: self.expirations.is_some() && dates.len() > date_count,
             expirations: dates.into_iter().take(date_count).rev().collect(),
         })
     }
 
-    fn query(&self, venue: Venue) -> Query {
+    pub(super) fn query(&self, venue: Venue) -> Query {
         let mut query = Query::default();
         if let Some((market, depth)) = self.levels {
             for (alias, order, live) in book_sides() {
@@ -240,7 +250,7 @@ impl VenueQuery {
             }
         }
         if let Some(tape) = &self.tape {
-            select_tape(&mut query, venue, tape);
+            select_tape(&mut query, "tape", venue, tape);
         }
         if self.totals {
             query.select(format_args!(
@@ -319,7 +329,7 @@ pub async fn crowding(cx: &Context, first: usize) -> ToolResult<Crowding> {
     query.list("levels", entity, Sort::Descending("orderCount"), first, crowded, "expirationAt price orderCount");
     let active = Filter::default().with("activeOrderCount_gt", 0);
     query.list("makers", Entity("User", "users"), Sort::Descending("activeOrderCount"), first, active, "id");
-    let sharing = if cx.is_busy(Subgraph::Futures) { Sharing::Lasting } else { Sharing::Shared };
+    let sharing = if cx.is_busy(Subgraph::Futures).await { Sharing::Lasting } else { Sharing::Shared };
     query.send(cx, Subgraph::Futures, sharing).await
 }
 
@@ -333,7 +343,8 @@ fn book_sides() -> [(&'static str, Sort, Filter); 2] {
 }
 
 /// `isBackstopAssignment` is missing from older schemas and is not needed: such a row's user is the backstop.
-fn select_tape(query: &mut Query, venue: Venue, Tape { window, wallet, expiry, per_match }: &Tape) {
+pub(super) fn select_tape(query: &mut Query, alias: &str, venue: Venue, tape: &Tape) {
+    let Tape { window, wallet, expiry, per_match } = tape;
     let mut fields = format!("id timestamp transactionHash user {{ id }} {}", expiry_field(venue));
     let filter = Filter::default().maybe("user", wallet.as_ref()).maybe("expirationAt", expiry.as_ref());
     if wallet.is_some() {
@@ -347,16 +358,9 @@ fn select_tape(query: &mut Query, venue: Venue, Tape { window, wallet, expiry, p
         let filter = window.narrow(filter.maybe("side", wallet.is_none().then_some("TAKER")), 1);
         // Every match may be two fills.
         let first = 2 * window.first + 1;
-        query.list("tape", Entity("Fill", "fills"), Sort::NEWEST, first, filter, &(fields + " fillPrice fillQuantity"));
+        query.list(alias, Entity("Fill", "fills"), Sort::NEWEST, first, filter, &(fields + " fillPrice fillQuantity"));
     } else {
         fields += " tradePrice tradeQuantity isLiquidation fillCount";
-        query.list(
-            "tape",
-            Entity("Trade", "trades"),
-            Sort::NEWEST,
-            window.first + 1,
-            window.narrow(filter, 1),
-            &fields,
-        );
+        query.list(alias, Entity("Trade", "trades"), Sort::NEWEST, window.first + 1, window.narrow(filter, 1), &fields);
     }
 }

@@ -15,7 +15,6 @@ const ORDER_FIELDS: &str = "id user { id } price isBuy quantity originalQuantity
 
 /// Pages of a wallet's orders that are read. The contracts allow 100 orders a date.
 const MAX_PAGES: usize = 5;
-const BY_ID: Sort = Sort::Ascending("id");
 /// A wallet with this many orders on a venue is a market maker's.
 const MAKERS_ORDERS: u32 = 100;
 
@@ -24,18 +23,18 @@ pub(super) fn resting_of_traders() -> Filter {
     resting().with("user_", Filter::default().with("activeOrderCount_lt", MAKERS_ORDERS))
 }
 
-/// Selects as `orders` one page of those that `filter` matches.
-pub(super) fn select_orders(query: &mut Query, venue: Venue, filter: Filter) {
-    query.list("orders", ORDERS, BY_ID, MAX_ROWS, filter, &format!("{ORDER_FIELDS} {}", expiry_field(venue)));
+/// Selects as `orders` the first `pages` of those that `filter` matches.
+pub(super) fn select_orders(query: &mut Query, venue: Venue, filter: Filter, pages: usize) {
+    query.pages("orders", ORDERS, pages, filter, &format!("{ORDER_FIELDS} {}", expiry_field(venue)));
 }
 
 /// Selects as `sessions` the open positions of the wallets that `owners` matches.
-pub(super) fn select_sessions(query: &mut Query, venue: Venue, owners: Filter) {
+pub(super) fn select_sessions(query: &mut Query, venue: Venue, owners: Filter, pages: usize) {
     let fields = format!(
         "id user {{ id }} netQuantity realizedPnl tradingFees maxQuantity liquidatedQuantity openedAt lastTradeAt {}",
         if venue == Venue::Perps { "fundingFees" } else { "expirationAt" }
     );
-    query.list("sessions", SESSIONS, BY_ID, MAX_ROWS, owners.with("status", "OPEN"), &fields);
+    query.pages("sessions", SESSIONS, pages, owners.with("status", "OPEN"), &fields);
 }
 
 /// Its quantities are unsigned.
@@ -145,15 +144,15 @@ pub(crate) async fn wallet_rows(
     let page_after = async |last: Option<OrderId>| -> ToolResult<Data> {
         let (mut query, sharing) = asking.query();
         let own = Filter::default().with("user", wallet);
-        select_orders(&mut query, venue, resting().with("user", wallet).maybe("id_gt", last));
-        select_sessions(&mut query, venue, own.clone());
+        select_orders(&mut query, venue, resting().with("user", wallet).maybe("id_gt", last), 1);
+        select_sessions(&mut query, venue, own.clone(), 1);
         if let Some(id) = story {
             let fields = format!(
                 "{ORDER_FIELDS} {} cancelledQuantity averageFillPrice closedAt liquidationFee transactionHash \
                  fills(first: {MAX_ROWS}) {{ tradingFee realizedPnl }}",
                 expiry_field(venue)
             );
-            query.list("story", ORDERS, BY_ID, 1, own.with("id", id), &fields);
+            query.list("story", ORDERS, Sort::BY_ID, 1, own.with("id", id), &fields);
         }
         query.send(cx, venue.into(), sharing).await
     };

@@ -1,0 +1,57 @@
+//! All that the market's tools want of one venue's subgraph with their default arguments.
+//!
+//! Each distinct query costs a request a second under load, so a crowded instance sends this one for all that it covers.
+
+use hashpower_core::{Market, Venue};
+
+use super::Window;
+use super::query::Query;
+use super::venue::{Tape, VenueQuery, select_tape};
+use crate::Context;
+use crate::read::Listed;
+
+const LEVELS: usize = 18;
+const TRADES: usize = 25;
+const FUNDING_UPDATES: usize = 10;
+const EXPIRATIONS: usize = 50;
+
+/// The overview, if it should stand in for `wanted`. It has the nearest date's book, and that date's trades as
+/// `datedTape`.
+pub(super) fn standing_in(cx: &Context, venue: Venue, wanted: &VenueQuery) -> Option<Query> {
+    let market = match venue {
+        Venue::Perps => Market::Perps,
+        Venue::Futures => Market::Futures(*Listed::guess(cx).0.first()?),
+    };
+    let is_among_newest = |window: &Window, most| window.first <= most && *window == Window::newest(window.first);
+    let has_tape = |Tape { window, wallet, expiry, per_match }: &Tape| {
+        is_among_newest(window, TRADES)
+            && wallet.is_none()
+            && !per_match
+            && (expiry.is_none() || *expiry == market.expiry())
+    };
+    let VenueQuery { levels, tape, totals: _, funding, settlements, expirations } = wanted;
+    let is_covered = levels.is_none_or(|(book, depth)| book == market && depth <= LEVELS)
+        && tape.as_ref().is_none_or(has_tape)
+        && funding.as_ref().is_none_or(|window| is_among_newest(window, FUNDING_UPDATES))
+        && settlements.is_none()
+        && expirations.is_none_or(|count| count <= EXPIRATIONS);
+    (is_covered && cx.is_crowded(venue.into())).then(|| overview(market))
+}
+
+fn overview(market: Market) -> Query {
+    let (venue, expiry) = (market.venue(), market.expiry());
+    let tape = Tape { window: Window::newest(TRADES), ..Tape::default() };
+    let whole = VenueQuery {
+        levels: Some((market, LEVELS)),
+        tape: Some(tape.clone()),
+        totals: true,
+        funding: expiry.is_none().then(|| Window::newest(FUNDING_UPDATES)),
+        settlements: None,
+        expirations: expiry.map(|_| EXPIRATIONS),
+    };
+    let mut query = whole.query(venue);
+    if expiry.is_some() {
+        select_tape(&mut query, "datedTape", venue, &Tape { expiry, ..tape });
+    }
+    query
+}
