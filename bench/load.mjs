@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startCache } from "./cache.mjs";
 import { misbehave, seededRandom } from "./faults.mjs";
+import { subgraphChecks } from "./goldsky.mjs";
 import { startBareWorker } from "./hosts.mjs";
 import { post } from "./http.mjs";
 import { printTable, progress } from "./report.mjs";
@@ -22,18 +23,27 @@ const SHARE_MS = 950;
 /** @typedef {Awaited<ReturnType<typeof startBareWorker>>} Isolate */
 
 /**
- * How many requests repeated an identical one within a second. A newer block ends the sharing of a read of the chain,
- * so a repeat that spans a move does not count.
- * @param {Exchange[]} exchanges
- * @param {{ start: number, end: number }[]} moves
+ * The block that a Multicall's reply came from. Its last two results, of four words each, are the number and the time.
+ * @param {import("./relay.mjs").Reply} reply
  */
-function repeatedReads(exchanges, moves) {
+const blockOf = ({ body }) => Number.parseInt(JSON.parse(String(body)).result.slice(-5 * 64, -4 * 64), 16);
+
+/**
+ * How many requests repeated an identical one within a second. A read of the chain is shared only until the server
+ * learns of a newer block, so one that is repeated after a reply has shown it such a block does not count.
+ * @param {Exchange[]} exchanges
+ * @param {Map<Exchange, number>} blocks Of the chain's replies.
+ */
+function repeatedReads(exchanges, blocks) {
+  /** @type {Map<string, Exchange>} */
   const lastAsked = new Map();
-  return exchanges.filter(({ path, body, start }) => {
-    const last = lastAsked.get(path + body) ?? -Infinity;
-    lastAsked.set(path + body, start);
-    const spansMove = path === "/" && moves.some((move) => move.start < start && move.end > last);
-    return start - last < SHARE_MS && !spansMove;
+  return exchanges.filter((exchange) => {
+    const { path, body, start } = exchange;
+    const last = lastAsked.get(path + body);
+    lastAsked.set(path + body, exchange);
+    if (!last || start - last.start >= SHARE_MS) return false;
+    const lastBlock = blocks.get(last) ?? Infinity;
+    return last.end > start || ![...blocks].some(([other, block]) => other.end <= start && block > lastBlock);
   }).length;
 }
 
@@ -66,8 +76,8 @@ export async function loadTest(market, { seed, loadSeconds }) {
   let isolates = await startIsolates();
   const memory = () => Math.max(...isolates.map(memoryMiB));
   let lost = 0;
-  /** @type {{ start: number, end: number }[]} */
-  const moves = [];
+  /** @type {Map<Exchange, number>} */
+  const blocks = new Map();
 
   /** @type {(title: string, targets: Isolate[], seconds: number, walletPercent: number) => Promise<{ row: Record<string, string | number>, exchanges: Exchange[] }>} */
   async function phase(title, targets, seconds, walletPercent) {
@@ -94,9 +104,7 @@ export async function loadTest(market, { seed, loadSeconds }) {
     });
     const mover = async () => {
       while ((await sleep(2000, true)) && performance.now() < end) {
-        const start = performance.now();
         await market.move();
-        moves.push({ start, end: performance.now() });
         await judge.observe();
       }
     };
@@ -123,11 +131,17 @@ export async function loadTest(market, { seed, loadSeconds }) {
 
   try {
     relay.settings.delay = DELAY_MS;
+    relay.settings.fault = (exchange, reply) => {
+      if (exchange.body.includes(`"eth_call"`)) blocks.set(exchange, blockOf(reply));
+      return reply;
+    };
     relay.take();
     const single = await phase("1 isolate, market reads", isolates.slice(0, 1), HEALTHY_SECONDS, 0);
+    relay.settings.fault = (_, reply) => reply;
     const rows = [single.row];
     rows.push((await phase(`${ISOLATES} isolates, market reads`, isolates, HEALTHY_SECONDS, 0)).row);
-    rows.push((await phase(`${WALLET_PERCENT}% wallet calls`, isolates, HEALTHY_SECONDS, WALLET_PERCENT)).row);
+    const mixed = await phase(`${WALLET_PERCENT}% wallet calls`, isolates, HEALTHY_SECONDS, WALLET_PERCENT);
+    rows.push(mixed.row);
     relay.settings.fault = misbehave(random, FAULT_PERCENT);
     for (const part of ["first", "second"]) {
       const title = `Misbehaving upstreams, ${part} half`;
@@ -141,7 +155,7 @@ export async function loadTest(market, { seed, loadSeconds }) {
     const falsehoods = judge.falsehoods();
     for (const falsehood of falsehoods.slice(0, 5)) progress(`Wrong answer: ${falsehood.slice(0, 400)}`);
     const addedMiB = memory() - atEnd;
-    // New isolates, since for a minute these keep to the RPC rate that the false refusals taught them.
+    // New isolates, which ask the subgraphs the most, and have learnt no rate from the false refusals.
     await Promise.all(isolates.map((isolate) => isolate.stop()));
     isolates = await startIsolates();
     return [
@@ -150,8 +164,9 @@ export async function loadTest(market, { seed, loadSeconds }) {
       {
         goal: "Load: market reads repeated within a second and a block",
         limit: 0,
-        measured: repeatedReads(single.exchanges, moves),
+        measured: repeatedReads(single.exchanges, blocks),
       },
+      ...subgraphChecks(`Load with ${WALLET_PERCENT}% wallet calls`, mixed.exchanges),
       { goal: "Load: growth of memory in the second half, %", limit: 10, measured: 100 * (atEnd / halfway - 1) },
       { goal: "Over-limit input: ms to refuse", limit: 100, measured: refusalMs },
       { goal: "Over-limit input: MiB added by 10 bodies of 50 MiB", limit: 10, measured: addedMiB },

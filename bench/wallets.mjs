@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { call } from "../tests/rig/clients.mjs";
 import { rpc } from "../tests/rig/programs.mjs";
+import { subgraphChecks } from "./goldsky.mjs";
 import { printTable, progress } from "./report.mjs";
 import { DELAY_MS } from "./tools.mjs";
 import { elapsedMs, percentile, repeat } from "./usage.mjs";
@@ -9,8 +10,6 @@ import { elapsedMs, percentile, repeat } from "./usage.mjs";
 const CALLS_A_SECOND = 200;
 const WALLETS = 250;
 const SECONDS = 20;
-const GOLDSKY = { requests: 50, ms: 10_000 };
-const SUBGRAPHS = ["oracles", "perps", "futures"];
 
 /** @typedef {import("./market.mjs").Market} Market */
 /** @typedef {{ wallet: string, orderId: string, held: string }} Trader */
@@ -70,10 +69,6 @@ const callsOf = ({ samples }, { wallet, orderId, held }) => [
   ["build_modify_tx", { wallet, venue: "futures", orderId, price: "21000000" }, (it) => it.steps.length === 1],
 ];
 
-/** The most requests that began within one of Goldsky's windows. @param {number[]} starts In order. */
-const busiestWindow = (starts) =>
-  Math.max(0, ...starts.map((first) => starts.filter((start) => start >= first && start < first + GOLDSKY.ms).length));
-
 /**
  * @param {Market} market
  * @param {Pick<import("./hosts.mjs").Host, "send">[]} servers
@@ -114,9 +109,7 @@ export async function walletLoad(market, servers, random) {
   await Promise.all([...clients, mover()]);
 
   const exchanges = relay.take();
-  /** @param {string} path */
-  const most = (path) => busiestWindow(exchanges.filter((it) => it.path === path).map((it) => it.start));
-  const subgraphs = SUBGRAPHS.map((name) => ({ name, requests: most(`/subgraphs/${name}`) }));
+  const subgraphs = subgraphChecks("Wallet load", exchanges);
   const rate = times.length / SECONDS;
   printTable(`Load: ${WALLETS} wallets on ${servers.length} isolates, with the market moving every 2 s`, [
     {
@@ -125,16 +118,12 @@ export async function walletLoad(market, servers, random) {
       "Median ms": percentile(times, 0.5),
       "99% ms": percentile(times, 0.99),
       "RPC requests a call": exchanges.filter((it) => it.path === "/").length / times.length,
-      "Oracles / perps / futures in the busiest 10 s": subgraphs.map(({ requests }) => requests).join(" / "),
+      "Oracles / perps / futures in the busiest 10 s": subgraphs.map(({ measured }) => measured).join(" / "),
     },
   ]);
   return [
     { goal: "Wallet load: failed or wrong answers", limit: 0, measured: failed },
     { goal: `Wallet load: calls a second short of ${CALLS_A_SECOND}`, limit: 0, measured: CALLS_A_SECOND - rate },
-    ...subgraphs.map(({ name, requests }) => ({
-      goal: `Wallet load: requests to the ${name} subgraph in the busiest 10 s`,
-      limit: GOLDSKY.requests,
-      measured: requests,
-    })),
+    ...subgraphs,
   ];
 }
