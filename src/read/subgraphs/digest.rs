@@ -2,11 +2,13 @@
 //!
 //! A subgraph allows few requests, so a busy instance asks this once a second and each call takes its own part.
 
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use alloy_primitives::Address;
 use hashpower_core::{Expiry, Market, Side, Venue};
-use serde::Deserialize;
+use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::Indexed;
 use super::liquidations::{LiquidatedOrder, LiquidatedPosition, LiquidationRows, select_liquidations};
@@ -23,38 +25,16 @@ const DATES: usize = 16;
 /// Of orders and of positions, on a venue that fills the first. graph-node may refuse to skip more than 5,000 rows.
 const LARGE_PAGES: usize = 5;
 
-#[derive(Debug, Deserialize)]
-#[serde(from = "Data")]
+#[derive(Debug)]
 pub(crate) struct Digest {
-    data: Data,
+    indexed: Indexed,
+    orders: Vec<OrderRow>,
+    sessions: Vec<Session>,
+    forced_trades: Vec<LiquidatedPosition>,
+    removed_orders: Vec<LiquidatedOrder>,
     queues: Vec<Queue>,
     /// Whether the subgraph had every block that the first caller had seen.
     is_prompt: OnceLock<bool>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Data {
-    #[serde(rename = "_meta")]
-    indexed: Indexed,
-    orders: Vec<OrderRow>,
-    orders2: Option<Vec<OrderRow>>,
-    orders3: Option<Vec<OrderRow>>,
-    orders4: Option<Vec<OrderRow>>,
-    orders5: Option<Vec<OrderRow>>,
-    sessions: Vec<Session>,
-    sessions2: Option<Vec<Session>>,
-    sessions3: Option<Vec<Session>>,
-    sessions4: Option<Vec<Session>>,
-    sessions5: Option<Vec<Session>>,
-    forced_trades: Vec<LiquidatedPosition>,
-    removed_orders: Vec<LiquidatedOrder>,
-    /// The futures' books.
-    #[serde(default)]
-    books: Vec<Book>,
-    /// The perpetual's.
-    bids: Option<Vec<QueueRow>>,
-    asks: Option<Vec<QueueRow>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -74,27 +54,62 @@ struct Overtaken {
 /// Whether the venue's last digest filled a page.
 struct IsLarge(bool);
 
-impl From<Data> for Digest {
-    fn from(mut data: Data) -> Self {
-        for page in [&mut data.orders2, &mut data.orders3, &mut data.orders4, &mut data.orders5] {
-            data.orders.append(page.get_or_insert_default());
+/// Reads a reply, in which the orders and the positions may each come as several pages.
+struct Lists;
+
+impl<'de> Deserialize<'de> for Digest {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Lists)
+    }
+}
+
+impl<'de> Visitor<'de> for Lists {
+    type Value = Digest;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a digest")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut lists: A) -> Result<Digest, A::Error> {
+        let (mut indexed, mut forced_trades, mut removed_orders, mut bids, mut asks) = (None, None, None, None, None);
+        let (mut orders, mut sessions): (Option<Vec<_>>, Option<Vec<_>>) = (None, None);
+        let mut books: Vec<Book> = Vec::new();
+        while let Some(alias) = lists.next_key::<String>()? {
+            match alias.as_str() {
+                "_meta" => indexed = Some(lists.next_value()?),
+                "forcedTrades" => forced_trades = Some(lists.next_value()?),
+                "removedOrders" => removed_orders = Some(lists.next_value()?),
+                "books" => books = lists.next_value()?,
+                "bids" => bids = Some(lists.next_value()?),
+                "asks" => asks = Some(lists.next_value()?),
+                page if page.starts_with("orders") => orders.get_or_insert_default().append(&mut lists.next_value()?),
+                page if page.starts_with("sessions") => {
+                    sessions.get_or_insert_default().append(&mut lists.next_value()?);
+                }
+                _ => {
+                    lists.next_value::<IgnoredAny>()?;
+                }
+            }
         }
-        for page in [&mut data.sessions2, &mut data.sessions3, &mut data.sessions4, &mut data.sessions5] {
-            data.sessions.append(page.get_or_insert_default());
-        }
+
         let mut queues = Vec::new();
         let mut add = |market: Market, bids, asks| {
             for (side, rows) in [(Side::Buy, bids), (Side::Sell, asks)] {
                 queues.push(Queue { is_shared: true, ..Queue::new(market, side, rows, FIRST_ORDERS) });
             }
         };
-        if let Some((bids, asks)) = data.bids.take().zip(data.asks.take()) {
+        if let (Some(bids), Some(asks)) = (bids, asks) {
             add(Market::Perps, bids, asks);
         }
-        for book in std::mem::take(&mut data.books) {
+        for book in books {
             add(Market::Futures(book.expiration_at), book.bids, book.asks);
         }
-        Self { data, queues, is_prompt: OnceLock::new() }
+        let (Some(indexed), Some(orders), Some(sessions), Some(forced_trades), Some(removed_orders)) =
+            (indexed, orders, sessions, forced_trades, removed_orders)
+        else {
+            return Err(A::Error::missing_field("a list"));
+        };
+        Ok(Digest { indexed, orders, sessions, forced_trades, removed_orders, queues, is_prompt: OnceLock::new() })
     }
 }
 
@@ -103,7 +118,7 @@ impl Digest {
         let mut was_large = cx.recall::<IsLarge>(venue).is_some_and(|it| it.0);
         loop {
             let digest = Self::ask(cx, venue, if was_large { LARGE_PAGES } else { 1 }).await?;
-            let is_large = digest.data.orders.len().max(digest.data.sessions.len()) >= MAX_ROWS;
+            let is_large = digest.orders.len().max(digest.sessions.len()) >= MAX_ROWS;
             cx.remember(venue, IsLarge(is_large));
             if was_large || !is_large {
                 return Ok(digest);
@@ -151,7 +166,7 @@ impl Digest {
     }
 
     fn block(&self) -> u64 {
-        self.data.indexed.number
+        self.indexed.number
     }
 
     pub(crate) fn queue(&self, market: Market, side: Side) -> Option<&Queue> {
@@ -160,7 +175,7 @@ impl Digest {
 
     /// Some may be missing, so hold them against the chain's.
     pub(crate) fn rows_of(&self, wallet: Address) -> WalletRows {
-        let Data { indexed, orders, sessions, .. } = &self.data;
+        let Self { indexed, orders, sessions, .. } = self;
         WalletRows {
             indexed: *indexed,
             orders: orders.iter().filter(|row| row.user.id == wallet).cloned().collect(),
@@ -171,7 +186,7 @@ impl Digest {
 
     /// `None` if the venue has had more than one reply holds.
     pub(crate) fn liquidations_of(&self, wallet: Address) -> Option<LiquidationRows> {
-        let Data { indexed, forced_trades, removed_orders, .. } = &self.data;
+        let Self { indexed, forced_trades, removed_orders, .. } = self;
         (forced_trades.len().max(removed_orders.len()) < MAX_ROWS).then(|| LiquidationRows {
             indexed: *indexed,
             positions: forced_trades.iter().filter(|row| row.user.id == wallet).cloned().collect(),

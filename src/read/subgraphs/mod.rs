@@ -10,7 +10,6 @@ pub mod liquidations;
 pub mod oracle;
 pub(super) mod order_ids;
 pub(super) mod outline;
-mod overview;
 pub mod points;
 pub(crate) mod position_changes;
 mod query;
@@ -18,6 +17,7 @@ pub mod queue;
 pub(super) mod queue_reads;
 pub(super) mod records;
 pub mod venue;
+mod venue_reads;
 pub mod wallet;
 
 pub(crate) use query::Asking;

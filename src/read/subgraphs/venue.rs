@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::query::{Entity, Filter, Query, Sort, selected};
-use super::{Cursor, Indexed, Integer, Page, Window, overview};
+use super::{Cursor, Indexed, Integer, Page, Window};
 use crate::upstream::Sharing;
 use crate::{Context, Subgraph, ToolResult};
 
@@ -186,14 +186,14 @@ pub struct VenueRows {
 }
 
 #[derive(Deserialize)]
-struct Data {
+pub(super) struct Data {
     #[serde(rename = "_meta")]
     indexed: Indexed,
     bids: Option<Vec<LevelRow>>,
     asks: Option<Vec<LevelRow>>,
-    tape: Option<Vec<TradeRow>>,
+    pub(super) tape: Option<Vec<TradeRow>>,
     #[serde(rename = "datedTape")]
-    dated_tape: Option<Vec<TradeRow>>,
+    pub(super) dated_tape: Option<Vec<TradeRow>>,
     totals: Option<Totals>,
     funding: Option<Vec<FundingUpdate>>,
     settlements: Option<Vec<FundingSettlement>>,
@@ -201,15 +201,8 @@ struct Data {
 }
 
 impl VenueQuery {
-    pub async fn send(&self, cx: &Context, venue: Venue) -> ToolResult<VenueRows> {
-        let names_wallet = self.settlements.is_some() || self.tape.as_ref().is_some_and(|tape| tape.wallet.is_some());
-        let from = venue.into();
-        let sharing = if names_wallet { Sharing::Fresh } else { Sharing::Shared };
-        let overview = overview::standing_in(cx, venue, self);
-        let is_overview = overview.is_some();
-        let data: Data = overview.unwrap_or_else(|| self.query(venue)).send(cx, from, sharing).await?;
-
-        // An overview holds more of each list than was asked for.
+    /// Takes what was asked for from a reply, which may hold more of each list.
+    pub(super) fn rows(&self, from: Subgraph, data: Data) -> ToolResult<VenueRows> {
         let side = |rows| {
             let mut rows = selected(from, self.levels.is_some(), rows)?;
             rows.truncate(self.levels.map_or(0, |(_, depth)| depth));
@@ -218,8 +211,7 @@ impl VenueQuery {
         let expiration_at = self.levels.and_then(|(market, _)| market.expiry());
         let levels = Levels { expiration_at, bids: side(data.bids)?, asks: side(data.asks)? };
         let tape = self.tape.clone().unwrap_or_default();
-        let trades = if is_overview && tape.expiry.is_some() { data.dated_tape } else { data.tape };
-        let mut trades = selected(from, self.tape.is_some(), trades)?;
+        let mut trades = selected(from, self.tape.is_some(), data.tape)?;
         if tape.per_match {
             trades.dedup_by(|half, kept| kept.absorb(half).is_some());
         }
