@@ -23,7 +23,7 @@ pub(super) struct Regrown {
 
 impl Regrown {
     /// `None` unless a halving is near, or has just been.
-    pub fn of(cover: &Cover, trades: &[Trade], now: Timestamp) -> Result<Option<Self>, Overflow> {
+    pub fn of(cover: &Cover, terms: &Terms, trades: &[Trade], now: Timestamp) -> Result<Option<Self>, Overflow> {
         let Some(next) = cover.halving_at.map(Timestamp::get) else { return Ok(None) };
         let last = next.saturating_sub(Halving::INTERVAL_SECONDS);
         let is_ahead = now.get().saturating_add(SECONDS_BEFORE) >= next;
@@ -40,8 +40,12 @@ impl Regrown {
                 *sum = *sum - HashDays::of_quantity(trade.market.venue(), trade.quantity)?;
             }
         }
-        let contracts = (growth.of(before) + since).positive_part().get()?;
-        Ok(Some(Self { contracts, for_each: if is_ahead { growth } else { Ratio::WHOLE } }))
+        // The perpetual hedges the last days first. What it holds beyond those after the halving does not grow.
+        let later_days = HashDays::of_contracts(terms.contracts_for(terms.period.after(Timestamp::new(at)), now)?)?;
+        let for_earlier_days: HashDays = (before - HALF.of(later_days)).positive_part().get()?;
+        let contracts = (growth.of(before - for_earlier_days) + for_earlier_days + since).positive_part().get()?;
+        let is_growing = is_ahead && for_earlier_days == HashDays::ZERO;
+        Ok(Some(Self { contracts, for_each: if is_growing { growth } else { Ratio::WHOLE } }))
     }
 }
 

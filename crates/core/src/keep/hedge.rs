@@ -57,7 +57,7 @@ impl<'a> Hedge<'a> {
         let calendar = calendar(exchange, terms, trades.iter().filter_map(|trade| trade.market.expiry()));
         let record = Record::of(terms, &calendar, trades)?;
         let cover = Cover::new(exchange, halving_at)?;
-        let regrown = Regrown::of(&cover, trades, exchange.now)?;
+        let regrown = Regrown::of(&cover, terms, trades, exchange.now)?;
         let layout = Layout::of(exchange, terms, &calendar, &record, &cover, regrown)?;
         let cleared = after(exchange, wallet, &plan::cancel(orders));
         Ok(Self { exchange, cleared, wallet, terms, orders, record, layout, cover })

@@ -190,6 +190,24 @@ fn under_the_lowest_price_the_perpetual_grows_only_for_the_days_that_it_had_sold
 }
 
 #[test]
+fn the_perpetual_does_not_grow_for_days_before_it() {
+    // Ten PH/s until a day before the halving, and until a day after it, which takes five of the contracts.
+    for (days, grown) in [(29, 10), (31, 15)] {
+        let mut run = Run::new(Extension::Perp);
+        run.halving = halving_from(0);
+        run.terms.stages = vec![super::run::stage("10 PH/s")];
+        run.terms.period = run.terms.period.skip(60).take(days);
+        run.quote_in(Market::Perps, 10, 10);
+        run.work();
+        run.terms.lowest_price = price("45");
+        run.work();
+        assert_eq!(run.short(Market::Perps), 10);
+        work_until(&mut run, Marks::ShowIt, 87);
+        assert!((10..=grown).contains(&run.short(Market::Perps)), "{days} days: {}", run.short(Market::Perps));
+    }
+}
+
+#[test]
 fn a_stack_of_a_contract_for_each_later_day_is_cut_to_half() {
     let mut run = Run::new(Extension::Stack);
     run.quote(1_000);
