@@ -5,7 +5,7 @@
 
 use super::measures::{HashDays, Ratio};
 use super::period::Period;
-use crate::{Exchange, Expiry, Market, Overflow, Price, Schedule, Timestamp, Usdc, Wide};
+use crate::{Exchange, Expiry, Market, Overflow, Revert, Schedule, Timestamp, Usdc, WAD, Wide};
 
 /// Fees are not halved, but their share changes by the hour, and a size that followed it would be traded back and forth.
 pub(crate) const HALF: Ratio = Ratio::percent(50);
@@ -145,8 +145,10 @@ impl Deferred {
     }
 
     /// What the account can be down by until the index itself halves, where the marks follow the index: the rolled
-    /// stack is marked at twice its price, and the perpetual pays the step as funding before it gains it.
-    pub fn reserve(&self, index: Price) -> Result<Usdc, Overflow> {
-        (HALF.of(self.in_perpetual) + self.in_futures).get::<HashDays>()?.value(index)
+    /// stack is marked and margined at twice its price, and the perpetual pays the step as funding before it gains it.
+    pub fn reserve(&self, exchange: &Exchange) -> Result<Usdc, Revert> {
+        let margin = Wide::of(self.in_futures) * exchange.shocks.maintenance / WAD;
+        let size: HashDays = (HALF.of(self.in_perpetual) + self.in_futures + margin).get()?;
+        Ok(size.value(exchange.index()?)?)
     }
 }

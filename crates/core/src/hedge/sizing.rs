@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use alloy_primitives::Address;
 
 use super::collateral::{Collateral, collateral_for};
-use super::cover::{Deferred, Drawn};
+use super::cover::{Deferred, Drawn, HALF};
 use super::extension::PerpFunding;
 use super::history;
 use super::leg::{Leg, Quote, fits_in_gas};
@@ -94,8 +94,21 @@ impl<'a> Sizer<'a> {
         let odd = draft.spread.months.iter().filter(|month| month.contracts_uncovered() == 0).map(Month::uncovered);
         let deferred = self.deferred(&draft)?.total()?;
         let odd = Wide::of(HashDays::of_contracts(total(odd.chain([deferred.ceil()]))?)?) - deferred;
-        let unsold = (Wide::of(size) - short.size - odd).positive_part();
-        Ok(unsold.get::<HashDays>()?.value(self.exchange.index()?)?.checked_add(short.proceeds)?)
+        let unsold: HashDays = (Wide::of(size) - short.size - odd).positive_part().get()?;
+        let at_todays_level: HashDays =
+            (Wide::of(unsold) - HALF.of(self.unsold_after_halving(&draft)?.min(unsold))).get()?;
+        Ok(at_todays_level.value(self.exchange.index()?)?.checked_add(short.proceeds)?)
+    }
+
+    /// Of the production that the draft leaves open, what will be mined at half the index.
+    fn unsold_after_halving(&self, draft: &Draft) -> Result<HashDays, Overflow> {
+        let Some(halving) = self.request.halving else { return Ok(HashDays::ZERO) };
+        let mut unsold = Wide::ZERO;
+        for month in draft.spread.months.iter().filter(|month| month.exposure > HashDays::ZERO) {
+            let later = self.request.fleet.exposure(month.period.after(halving.at))?;
+            unsold = unsold + Wide::of(HashDays::of_contracts(month.uncovered())?) * later / month.exposure;
+        }
+        unsold.get()
     }
 
     /// What the wallet holds, the roll and `legs` together, by the production that they hedge.
@@ -277,7 +290,7 @@ impl<'a> Sizer<'a> {
         } else {
             Usdc::ZERO
         };
-        let halving = self.deferred(draft)?.reserve(self.exchange.index()?)?;
+        let halving = self.deferred(draft)?.reserve(self.exchange)?;
         let at_todays_price = Wide::of(funding.negated()).positive_part() + halving;
         Ok((at_todays_price + rise.of(at_todays_price)).get()?)
     }

@@ -25,7 +25,7 @@ impl Hedge<'_> {
         let mut trading = self.cleared.clone();
         trading.vault.halted = false;
         let rise = self.rise()?.max(allowance.least_rise);
-        let reserve = self.deferred(sales)?.reserve(self.exchange.index()?)?;
+        let reserve = self.deferred(sales)?.reserve(self.exchange)?;
         collateral_for(&trading, self.wallet, &orders, rise)?.with_reserve((rise.of(reserve) + reserve).get()?)
     }
 

@@ -155,3 +155,26 @@ fn a_stack_of_a_contract_for_each_day_is_more_than_is_mined_and_only_half_of_it_
     assert_eq!((plan.held.size, sales(&plan)), (hash_days("135"), vec![]));
     assert_eq!(plan.roll.map(|roll| roll.due), Some(45));
 }
+
+#[test]
+fn a_floor_takes_as_many_days_when_they_cannot_be_sold_yet() {
+    let request = Request { target: Target::Floor(usd("1200")), ..later_days(Extension::Stack) };
+    for (bids, extension) in [(1_000, request.extension), (5, request.extension), (1_000, None)] {
+        let plan = planned(&quoted_exchange(bids), &Request { extension, ..request.clone() });
+        assert_eq!(plan.target.ceil(), 60, "{bids} bids, {extension:?}");
+    }
+}
+
+#[test]
+fn the_deposit_for_a_stack_survives_its_rise_after_the_roll_where_marks_follow_the_index() {
+    let deposit = planned(&quoted_exchange(1_000), &later_days(Extension::Stack)).collateral.advised;
+    let (mut exchange, request) = on_day_15("40", "20", 1_000);
+    exchange.oracle.marks.clear();
+    place(&mut exchange, MAKER, month(3), "20.02", -1_000);
+    let plan = planned(&exchange, &request);
+    send(&mut exchange, &plan).unwrap();
+    assert_eq!(exchange.account(MINER).position(month(3)).quantity.get(), -90);
+    // At $60, 90 contracts sold at $20 are down $3,600 and need $540 of margin.
+    assert_eq!(exchange.at_index(price("60")).unwrap().margins(MINER).unwrap().maintenance, usd("4140"));
+    assert!((usd("4140")..=usd("4150")).contains(&deposit), "{}", deposit.dollars());
+}

@@ -4,6 +4,7 @@ use alloy_primitives::U256;
 use alloy_sol_types::{SolCall, sol};
 use hashpower_core::{Expiry, Timestamp};
 use hashpower_sandbox::{Genesis, HASHPRICE_BTC_FEED, Options, Origin, Sandbox};
+use serde_json::json;
 
 use super::miner::{Miner, fleet};
 use crate::rig::*;
@@ -12,13 +13,18 @@ sol! {
     function setBitcoin(uint32 height, uint256 difficulty, uint256 avgFees);
 }
 
-fn keeping() -> Miner {
-    let start = 1_839_571_767 - 115 * DAY;
+/// Its first expiry is 10 days away.
+fn sandbox_before_halving(seconds: u64) -> Sandbox {
+    let start = 1_839_571_767 - seconds;
     let genesis =
         Genesis { hashprice: 4_000_000_000, ..Genesis::new(Timestamp::new(start), Expiry::new(start + 10 * DAY)) };
     let sandbox = Sandbox::start(Options { origin: Origin::Genesis(genesis.into()), ..Options::default() }).unwrap();
     sandbox.deposit(OTHER, usdc(10_000_000)).unwrap();
-    let mut miner = Miner::on(sandbox);
+    sandbox
+}
+
+fn keeping() -> Miner {
+    let mut miner = Miner::on(sandbox_before_halving(115 * DAY));
     let started = miner.keep(fleet(180));
     assert!(says(&started, "hedges two of them"), "{started}");
     miner
@@ -53,10 +59,42 @@ fn it_sells_no_more_while_bitcoins_state_cannot_be_read() {
         setBitcoinCall { height: 1_033_440, difficulty: U256::from(1_u64 << 47), avgFees: U256::from(1_u128 << 70) };
     miner.desk.sandbox.send(OTHER, HASHPRICE_BTC_FEED, no_fee_could_be.abi_encode()).unwrap();
     miner.open_books(4_000, 500);
-    assert!(says(
-        &miner.client.ok("plan_hedge", serde_json::json!({ "hashrate": "1 PH/s", "days": 30 })),
-        "could not be read"
-    ));
+    assert!(says(&miner.client.ok("plan_hedge", json!({ "hashrate": "1 PH/s", "days": 30 })), "could not be read"));
     assert_ne!(miner.job()["hedge"]["asOf"], looked);
     assert_eq!(miner.total_short(), short);
+}
+
+#[test]
+fn a_date_that_wavers_around_an_expiry_is_not_traded_on_but_one_that_has_moved_is() {
+    let mut miner = Miner::on(sandbox_before_halving(130 * DAY + 7_200));
+    miner.keep(fleet(180));
+    let short_with_blocks_left = |blocks: u32| {
+        let bitcoin =
+            setBitcoinCall { height: 1_050_000 - blocks, difficulty: U256::from(1_u64 << 47), avgFees: U256::ZERO };
+        miner.desk.sandbox.send(OTHER, HASHPRICE_BTC_FEED, bitcoin.abi_encode()).unwrap();
+        miner.open_books(4_000, 500);
+        miner.total_short()
+    };
+    // The expiry of day 130 stands for the days from 115 to 145.
+    assert_eq!(miner.total_short(), 145 + 17);
+    assert_eq!([130 * 144 - 24, 130 * 144 + 24].map(short_with_blocks_left), [145 + 17; 2]);
+    assert_eq!(short_with_blocks_left(125 * 144), 115 + 32);
+}
+
+#[test]
+fn the_roll_across_it_passes_the_position_limit_as_any_roll_does_and_cannot_be_used_to_grow() {
+    let desk = Desk::funded(sandbox_before_halving(85 * DAY), 9_000);
+    let [before, after] = [2, 3].map(|place| desk.future(place));
+    desk.set("max_futures_basis_bps", "6500");
+    desk.hold(before, -130, 4_000);
+    for (market, cents) in [(before, 4_000), (after, 2_000)] {
+        desk.other_trades(market, 50, cents);
+        desk.other_trades(market, -50, cents + 1);
+    }
+    let roll = |(from, paid), (to, fetched), sold: i128| json!({ "legs": [order(from, 5, paid, "FOK"), order(to, -sold, fetched, "FOK")], "risePercent": "25" });
+    let mut client = desk.client();
+    client.refused_by("max_position_usdc", "execute_hedge", roll((before, 4_001), (after, 2_000), 11));
+    client.ok("execute_hedge", roll((before, 4_001), (after, 2_000), 10));
+    assert_eq!([before, after].map(|market| desk.position(market)), [-125, -10]);
+    client.refused_by("max_position_usdc", "execute_hedge", roll((after, 2_001), (before, 4_000), 5));
 }
