@@ -248,10 +248,10 @@ fn prices(plan: &Plan, index: Price, forecast: &Forecast) -> Result<Vec<String>,
 }
 
 fn halving(request: &Request, forecast: &Forecast) -> Option<String> {
-    let halving = forecast.halving_before(request.period.end())?;
+    let halving = forecast.halving_before(request.period.latest_expiry())?;
     Some(format!(
-        "The halving is due around {}, and leaves {}% of hashprice. The expected revenue and the cash flow allow for it. No hedge locks in \
-         today's price past it: later expiries and the perpetual are priced for it.",
+        "The halving is due around {}, and leaves {}% of hashprice. The expected revenue and the cash flow allow for \
+         it. No hedge locks in today's price past it, and an expiry just after it hedges its earlier days by only half.",
         halving.at.date(),
         halving.remaining_share.short_percent_text()
     ))

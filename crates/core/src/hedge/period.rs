@@ -71,6 +71,11 @@ impl Period {
         self.skip(passed.try_into().unwrap_or(u16::MAX))
     }
 
+    /// The latest that an expiry which hedges one of its days can be.
+    pub fn latest_expiry(self) -> Timestamp {
+        Timestamp::new(self.end().get().saturating_add(REACH))
+    }
+
     /// The days that no expiry would hedge if `last` were the last one listed.
     #[must_use]
     pub fn past_reach_of(self, last: Expiry) -> Self {

@@ -214,11 +214,12 @@ fn outlook(view: &View, task: &HedgeTask, stands: &Standing, may_deposit: Usdc) 
     if index < task.terms.lowest_price {
         notes.push(format!("Hashprice is {}, so it sells nothing until that rises.", index.dollars()));
     }
-    if let Some(halving) = next_halving(view).filter(|halving| halving.at < task.terms.period.end()) {
+    if let Some(halving) = next_halving(view).filter(|halving| halving.at < task.terms.period.latest_expiry()) {
         notes.push(format!(
             "Days after the halving of about {} earn about half, so a contract sold at today's price hedges two of \
              them, at half that price. The roll across it, or the perpetual as it falls, then sells the other half, \
-             even under the lowest price. Days still unsold by then may not reach that price.",
+             even under the lowest price. Days still unsold by then may not reach that price, and an expiry just \
+             after it hedges its earlier days by only half.",
             halving.at.date()
         ));
     }
