@@ -215,8 +215,7 @@ async fn a_subgraph_that_rejects_the_digest_is_asked_about_the_wallet() {
     assert_eq!(rig.call("get_positions", alice()).await, witness.call("get_positions", alice()).await);
 }
 
-#[tokio::test]
-async fn a_venue_with_more_orders_than_one_list_holds_is_still_not_asked_about_each_wallet() {
+fn with_2250_orders() -> Rig {
     let witness = small(1_000);
     for number in 100..125 {
         witness.sandbox.deposit(wallet(number), dollars(10_000)).unwrap();
@@ -224,6 +223,12 @@ async fn a_venue_with_more_orders_than_one_list_holds_is_still_not_asked_about_e
             witness.sandbox.act(wallet(number), &Action::Place(intent(FRONT, 2_000, 1))).unwrap();
         }
     }
+    witness
+}
+
+#[tokio::test]
+async fn a_venue_with_more_orders_than_one_list_holds_is_still_not_asked_about_each_wallet() {
+    let witness = with_2250_orders();
     let rig = busy(&witness).await;
     rig.host.advance_ms(1_000);
     // The first wallet's orders are on the first page, the second's straddle two, and the last's are on the third.
@@ -233,5 +238,19 @@ async fn a_venue_with_more_orders_than_one_list_holds_is_still_not_asked_about_e
         assert_eq!(list(&positions["futures"]["openOrders"]).len(), 90);
         assert_eq!(positions, witness.call("get_positions", arguments).await);
         assert!(!rig.host.take_requests().iter().any(|seen| names(seen, wallet(number))), "wallet {number}");
+    }
+}
+
+#[tokio::test]
+async fn a_subgraph_that_fails_on_several_pages_is_asked_for_one() {
+    let witness = with_2250_orders();
+    let rig = busy(&witness).await;
+    let is_paged = |seen: &Seen| seen.body.to_string().contains("skip");
+    rig.host.intercept(move |seen| is_paged(seen).then(|| Fault::Reply(504, String::new())));
+    for (number, tries_pages) in [(100, true), (124, false)] {
+        rig.host.advance_ms(1_000);
+        let arguments = json!({ "wallet": wallet(number) });
+        assert_eq!(rig.call("get_positions", arguments.clone()).await, witness.call("get_positions", arguments).await);
+        assert_eq!(rig.host.take_requests().iter().any(is_paged), tries_pages, "wallet {number}");
     }
 }

@@ -17,13 +17,14 @@ use super::queue::{ORDERS, QUEUE_FIELDS, Queue, QueueRow, best_first};
 use super::venue::select_coming_dates;
 use super::wallet::{OrderRow, Session, WalletRows, resting_of_traders, select_orders, select_sessions};
 use crate::upstream::Sharing;
-use crate::{Context, ToolResult};
+use crate::{Context, ToolError, ToolResult};
 
 /// Orders on each side of each book. An order that reaches further asks again.
 const FIRST_ORDERS: usize = 100;
 const DATES: usize = 16;
 /// Of orders and of positions, on a venue that fills the first. graph-node may refuse to skip more than 5,000 rows.
 const LARGE_PAGES: usize = 5;
+const PAGES_RETRY_MS: u64 = 60_000;
 
 #[derive(Debug)]
 pub(crate) struct Digest {
@@ -53,6 +54,16 @@ struct Overtaken {
 
 /// Whether the venue's last digest filled a page.
 struct IsLarge(bool);
+
+/// A subgraph that cannot give several pages at once may still give one.
+struct PagesFailed {
+    until_ms: u64,
+}
+
+fn wants_pages(cx: &Context, venue: Venue) -> bool {
+    cx.recall::<IsLarge>(venue).is_some_and(|it| it.0)
+        && cx.recall::<PagesFailed>(venue).is_none_or(|it| cx.host().now_ms() >= it.until_ms)
+}
 
 /// Reads a reply, in which the orders and the positions may each come as several pages.
 struct Lists;
@@ -115,15 +126,22 @@ impl<'de> Visitor<'de> for Lists {
 
 impl Digest {
     pub(crate) async fn read(cx: &Context, venue: Venue) -> ToolResult<Arc<Self>> {
-        let mut was_large = cx.recall::<IsLarge>(venue).is_some_and(|it| it.0);
+        let mut is_paged = wants_pages(cx, venue);
         loop {
-            let digest = Self::ask(cx, venue, if was_large { LARGE_PAGES } else { 1 }).await?;
-            let is_large = digest.orders.len().max(digest.sessions.len()) >= MAX_ROWS;
-            cx.remember(venue, IsLarge(is_large));
-            if was_large || !is_large {
-                return Ok(digest);
+            let reply = Self::ask(cx, venue, if is_paged { LARGE_PAGES } else { 1 }).await;
+            match &reply {
+                Ok(digest) => {
+                    cx.remember(venue, IsLarge(digest.orders.len().max(digest.sessions.len()) >= MAX_ROWS));
+                    if is_paged || !wants_pages(cx, venue) {
+                        return reply;
+                    }
+                }
+                Err(error) if is_paged && error.code != ToolError::RATE_LIMITED => {
+                    cx.remember(venue, PagesFailed { until_ms: cx.host().now_ms().saturating_add(PAGES_RETRY_MS) });
+                }
+                Err(_) => return reply,
             }
-            was_large = true;
+            is_paged = !is_paged;
         }
     }
 
