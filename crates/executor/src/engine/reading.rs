@@ -65,7 +65,10 @@ impl Executor {
             let genesis_hash = account.as_ref().ok().and_then(|(_, extras)| extras.genesis_hash);
             let ledger = self.served_ledger(lane, genesis_hash).await?;
             if let Ok((portfolio, _)) = &account {
-                self.tracker(ledger).check_copy(wallet_state.mined, &portfolio.exchange, portfolio.head.number)?;
+                let Portfolio { exchange, head, .. } = portfolio;
+                let checked = self.tracker(ledger).check_copy(wallet_state.mined, exchange, head.number);
+                // If the journal cannot be written, nothing can be signed, but alerts must still go out.
+                checked.or_else(|error| if lane == Lane::Exit { Ok(()) } else { Err(error) })?;
             }
             let last_mined = self.journal.last_mined(ledger)?;
             let is_uncounted = last_mined.is_some_and(|mined| mined.nonce >= wallet_state.mined);

@@ -6,9 +6,11 @@
 
 use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use super::facts::Fact;
 use super::{Journal, JournalResult};
+use crate::model::WallTime;
 
 #[derive(Debug)]
 pub(super) struct Seal(PathBuf);
@@ -57,7 +59,13 @@ impl Journal {
     /// Has the next readings check that the wallet has sent nothing that the journal lacks.
     pub fn doubt(&self) -> JournalResult<()> {
         let next = self.current_ledger()?.map_or(Ok(0), |ledger| self.next_nonce(ledger))?;
-        self.set_doubted_from(self.doubted_from()?.or(Some(next)))
+        self.set_doubted_from(Some(next))
+    }
+
+    /// When this folder last signed, or was found to have been moved.
+    pub fn sealed_at(&self) -> Option<WallTime> {
+        let since_epoch = self.seal.0.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+        Some(WallTime::from_unix_ms(0) + since_epoch)
     }
 
     /// A seal that cannot be touched must not hold up an exit.

@@ -1,12 +1,16 @@
 //! Finding out that a copied journal is older than the chain, before anything is done twice.
 
-use hashpower_core::Exchange;
+use std::time::Duration;
+
+use hashpower_core::{Exchange, Timestamp};
 
 use super::Tracker;
 use crate::journal::JournalResult;
 use crate::model::TransactionState::{Displaced, Lost, Pending, Replaced, Retried, Reverted, Succeeded};
 use crate::model::{EventKind, Trigger};
 
+/// Whatever the copied home had sent is mined within this time.
+const DOUBT_LIFE: Duration = Duration::from_secs(600);
 const JOB_IS_BEHIND: &str = "The journal is older than the chain, so the job may have traded more than it shows. If it \
                              has, stop it and start another for the rest.";
 
@@ -19,7 +23,7 @@ impl Tracker<'_> {
 
     /// Holds a journal that may be a copy against a reading, with `mined` transactions, before that is recorded.
     pub fn check_copy(&self, mined: u64, exchange: &Exchange, block: u64) -> JournalResult<()> {
-        self.settle_doubt(mined)?;
+        self.settle_doubt(mined, exchange.now)?;
         // Not only when it is found out, since a late node shows what is missing a part at a time.
         if self.journal.missing_transactions()?.is_some() && self.is_surprising(exchange, block)? {
             self.journal.atomically(|| self.remove_shares_of_changed_positions(exchange))?;
@@ -27,9 +31,11 @@ impl Tracker<'_> {
         Ok(())
     }
 
-    fn settle_doubt(&self, mined: u64) -> JournalResult<()> {
-        // A late node counts too few, so the doubt lasts until a newer transaction is mined.
-        let due = || JournalResult::Ok(self.journal.doubted_from()?.filter(|first| mined > *first));
+    fn settle_doubt(&self, mined: u64, block_time: Timestamp) -> JournalResult<()> {
+        // A late node counts too few, so the doubt lasts until a newer transaction is mined, or a much newer block.
+        let reached = block_time.min(self.now.seconds());
+        let is_outlived = || self.journal.sealed_at().is_some_and(|at| (at + DOUBT_LIFE).seconds() < reached);
+        let due = || JournalResult::Ok(self.journal.doubted_from()?.filter(|first| mined > *first || is_outlived()));
         if due()?.is_none() {
             return Ok(());
         }
@@ -37,6 +43,7 @@ impl Tracker<'_> {
             let Some(first) = due()? else { return Ok(()) };
             let state = |nonce| JournalResult::Ok(self.journal.transaction(self.ledger, nonce)?.map(|it| it.state));
             match state(first)? {
+                _ if mined <= first => {}
                 Some(Pending) if state(mined - 1)?.is_some() => return Ok(()),
                 None | Some(Pending | Displaced | Lost) => self.hold(mined - first)?,
                 Some(Succeeded | Reverted | Retried | Replaced) => {}

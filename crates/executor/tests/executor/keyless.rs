@@ -1,7 +1,7 @@
 //! `watch --wallet`, which has no key and no home of its own, and the heartbeat.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
@@ -11,11 +11,20 @@ use hashpower_sandbox::{Faults, Lag, Options, Sandbox};
 use parking_lot::Mutex;
 use serde_json::json;
 use tempfile::TempDir;
+use tokio::net::TcpSocket;
 
 use crate::rig::*;
 
 const MINER: Address = Address::repeat_byte(0x33);
 const SECRET: &str = "s3cr3t-t0k3n";
+
+/// It refuses connections, and no other test can take it while the socket is held.
+fn closed_port() -> (TcpSocket, SocketAddr) {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let address = socket.local_addr().unwrap();
+    (socket, address)
+}
 
 /// Someone who trades from their own wallet: short 60 futures at $40 on $1,000, liquidated at about $51.50.
 struct Miner {
@@ -240,7 +249,7 @@ fn a_webhook_that_refuses_every_event_stops_the_heartbeat() {
 #[test]
 fn status_fails_while_the_webhook_does_and_the_log_says_why() {
     let (desk, log) = (Desk::new(), tempfile::NamedTempFile::new().unwrap());
-    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let (_held, closed) = closed_port();
     desk.set("webhook_url", &format!("\"http://{closed}/{SECRET}\""));
     let _watcher = Process(desk.command().arg("watch").stderr(log.reopen().unwrap()).spawn().unwrap());
     eventually("status fails", || matches!(desk.status(), (false, shown) if shown.contains("no alert arrives")));
@@ -255,7 +264,7 @@ fn status_fails_while_the_webhook_does_and_the_log_says_why() {
 fn a_heartbeat_that_fails_is_logged_without_its_url_and_holds_up_no_stop() {
     let refusing = Monitor::answering(404);
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let (_held, closed) = closed_port();
     let at = |address| format!("http://{address}/{SECRET}");
     for url in [refusing.url.clone(), at(closed), at(silent.local_addr().unwrap())] {
         let desk = Desk::new();

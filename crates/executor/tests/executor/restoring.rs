@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use hashpower_sandbox::{Faults, Lag};
 use serde_json::{Value, json};
@@ -87,6 +88,32 @@ fn a_home_that_was_only_moved_goes_on_and_may_share_its_key() {
     desk.send_usdc_away(usdc(1));
     desk.client().ok("place_order", bid("shared"));
     assert_eq!(desk.orders().len(), 3);
+}
+
+#[test]
+fn a_copy_of_a_home_that_had_just_been_moved_is_found_out_too() {
+    let desk = Desk::new();
+    desk.client().ok("place_order", bid("before"));
+    Backup::of(&desk).restore(&desk);
+    desk.client().ok("place_order", bid("moved"));
+    let backup = Backup::of(&desk);
+    desk.client().ok("place_order", bid("after"));
+    backup.restore(&desk);
+    expect_held(&desk, bid("after"));
+}
+
+#[test]
+fn a_home_that_was_moved_long_ago_may_share_its_key_without_having_signed() {
+    let desk = Desk::new();
+    desk.client().ok("place_order", bid("before"));
+    Backup::of(&desk).restore(&desk);
+    let mut client = desk.client();
+    client.ok("get_limits", json!({}));
+    let an_hour_ago = SystemTime::now() - Duration::from_secs(3_600);
+    fs::File::open(desk.home().join("seal")).unwrap().set_modified(an_hour_ago).unwrap();
+    client.ok("get_limits", json!({}));
+    desk.send_usdc_away(usdc(1));
+    client.ok("place_order", bid("shared"));
 }
 
 #[test]
