@@ -16,6 +16,9 @@ export function bundleFiles() {
 /** The top-level settings of wrangler.toml. */
 export const workerConfig = () => unstable_readConfig({ config: join(root, "wrangler.toml") });
 
+/** @type {(path: string) => { path: string, type: "ESModule" | "CompiledWasm" }} */
+const moduleAt = (path) => ({ path, type: path.endsWith(".js") ? "ESModule" : "CompiledWasm" });
+
 /** @param {import("miniflare").Request} request */
 function fetchOnLoopback(request) {
   if (new URL(request.url).hostname !== "127.0.0.1") throw new Error(`A test tried to reach ${request.url}`);
@@ -39,8 +42,8 @@ export async function startWorker(variables, front) {
       handleStructuredLogs: ({ message }) => logs.push(message),
       modulesRoot: join(root, "dist"),
       modules: [
-        ...(front ? [{ path: join(root, "dist", "front.js"), type: "ESModule", contents: front }] : []),
-        ...bundleFiles().map((path) => ({ path, type: path.endsWith(".js") ? "ESModule" : "CompiledWasm" })),
+        ...(front ? [{ ...moduleAt(join(root, "dist", "front.js")), contents: front }] : []),
+        ...bundleFiles().map(moduleAt),
       ],
       compatibilityDate: config.compatibility_date,
       compatibilityFlags: config.compatibility_flags,
