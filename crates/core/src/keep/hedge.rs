@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use alloy_primitives::Address;
 
 use super::calendar::calendar;
-use super::halving::Regrown;
 use super::layout::{Layout, Leg};
 use super::record::{Record, Trade};
+use super::regrown::Regrown;
 use super::terms::Terms;
 use crate::exposure::after;
 use crate::hedge::{Cover, Extension, HashDays, Quote, Ratio, Short};

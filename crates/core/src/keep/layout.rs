@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::calendar::Calendar;
-use super::halving::Regrown;
 use super::record::Record;
+use super::regrown::Regrown;
 use super::terms::{Terms, not_begun};
 use crate::compact::sort_by_key;
 use crate::hedge::{Cover, Deferred, HashDays, Period, Ratio};

@@ -12,6 +12,7 @@ mod hedge;
 mod layout;
 mod record;
 mod reducing;
+mod regrown;
 mod selling;
 mod standing;
 mod terms;

@@ -4,6 +4,7 @@
 //! rest of the program can be renamed freely.
 
 mod agents;
+mod copies;
 mod database;
 mod dispatches;
 mod equity;
