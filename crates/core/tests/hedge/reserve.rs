@@ -46,8 +46,9 @@ fn funding_that_would_be_received_is_not_counted_on() {
 #[test]
 fn what_a_halving_takes_until_the_index_falls_is_set_aside_and_counts_against_the_budget() {
     let bitcoin = Bitcoin { height: 1_050_000 - 100 * 144, block_time: NOW, epoch_started_at: None, average_fees: 0 };
-    // At $60: the step of $30, on 15 contracts of the perpetual, or on the 30 that a stack is rolled into.
-    for (extension, reserve) in [(Extension::Perp, "450"), (Extension::Stack, "900")] {
+    // At $60: the step of $30, on 15 contracts of the perpetual, or on the 30 that a stack is rolled into, with 10%
+    // of margin for the 15 that the roll adds.
+    for (extension, reserve) in [(Extension::Perp, "450"), (Extension::Stack, "990")] {
         let mut later = Request { extension: Some(extension), ..request("1 PH", 30) };
         later.period.start = Timestamp::new(NOW.get() + 120 * DAY);
         let exchange = quoted_exchange(100);
