@@ -11,9 +11,15 @@ use hashpower_sandbox::{Lag, Reorg};
 
 use super::*;
 
+/// A request that is refused for rate is sent again, and would be counted as a second guess.
+fn lift_rate_limit(desk: &Desk) {
+    desk.set_faults(READ_NODE, Faults { rate_limit: None, ..rationed() });
+}
+
 #[test]
 fn a_pushed_crossing_fires_the_stop_and_its_order_is_guessed() {
     let listener = Listener::armed(DEFAULT_PACE);
+    lift_rate_limit(&listener.desk);
     listener.cross_and_expect_close();
     let desk = &listener.desk;
     assert!(desk.sandbox.traffic(SOCKET_NODE).unwrap().pushes > 0);
@@ -32,6 +38,7 @@ fn a_partial_stop_is_guessed_too_with_the_cancel_of_an_order_in_its_way() {
         }
         let listener = Listener::live(desk, DEFAULT_PACE);
         let desk = &listener.desk;
+        lift_rate_limit(desk);
         desk.client().ok("set_tpsl", with(stop_loss(PERPS, 3_920), "fractionBps", 3_333));
         listener.move_mark(-250);
         listener.expect_soon("reduced", || desk.position(PERPS) == 4);
