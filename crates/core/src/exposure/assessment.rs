@@ -5,7 +5,10 @@ use alloy_primitives::Address;
 use super::distance::{is_nearer, liquidation_distance_bps};
 use super::measures::{after, cost_against_mark, fillable_orders, gross_position, resting_notional, sizes_by_side};
 use super::orders::without_new_orders;
-use crate::{Action, Exchange, Intent, Overflow, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue, Wide};
+use crate::{
+    Action, Exchange, Intent, Market, Overflow, Price, Quantity, Revert, Side, TimeInForce, Timestamp, Usdc, Venue,
+    Wide,
+};
 
 /// What a list of steps is for, which decides the limits that apply to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +35,8 @@ pub struct Circumstances<'a> {
     pub exit_margin: Usdc,
     /// Counts orders within their positions as an exit even if they raise margin, as closing one leg of a hedge does.
     pub may_raise_margin: bool,
+    /// When the next halving is expected, if that is known. A roll across it may sell two contracts for one.
+    pub halving_at: Option<Timestamp>,
 }
 
 /// One new order among the steps.
@@ -129,7 +134,7 @@ impl Assessment {
             freed: resting(exchange)?.checked_sub(resting(&cleared)?)?,
             position: Usdc::ZERO,
             committed_cost: Usdc::ZERO,
-            is_roll: purpose == Purpose::NewRisk && is_roll(exchange, &state, wallet, &orders)?,
+            is_roll: purpose == Purpose::NewRisk && is_roll(exchange, &state, wallet, circumstances, &orders)?,
             takes_all_it_can: orders.iter().all(|order| takes_all_it_can(&state, wallet, &order.intent)),
             liquidation_distance_bps: None,
             nears_liquidation: false,
@@ -300,14 +305,23 @@ fn committed_cost(cleared: &Exchange, wallet: Address, in_flight: &[Action]) -> 
     Ok(total)
 }
 
-fn is_roll(before: &Exchange, after: &Exchange, wallet: Address, orders: &[AssessedOrder]) -> Result<bool, Overflow> {
+fn is_roll(
+    before: &Exchange,
+    after: &Exchange,
+    wallet: Address,
+    circumstances: Circumstances<'_>,
+    orders: &[AssessedOrder],
+) -> Result<bool, Overflow> {
     if orders.len() < 2 || orders.iter().any(|order| order.intent.time_in_force != TimeInForce::Fok) {
         return Ok(false);
     }
-    // In millionths of a contract, on both venues.
+    let is_halved =
+        |market: Market| market.expiry().zip(circumstances.halving_at).is_some_and(|(it, at)| it.get() >= at.get());
+    // In millionths of a contract that expires after the halving. Any other is worth two of those.
     let total = |exchange: &Exchange, count: fn(Quantity) -> Quantity| {
         let sizes = exchange.account(wallet).positions().map(|(market, position)| {
-            Wide::of(count(position.quantity)) * Venue::Perps.one_contract() / market.venue().one_contract()
+            let size = Wide::of(count(position.quantity)) * Venue::Perps.one_contract() / market.venue().one_contract();
+            if is_halved(market) { size } else { size + size }
         });
         sizes.sum::<Wide>().get::<Quantity>().map(Quantity::abs)
     };

@@ -103,6 +103,15 @@ impl Bitcoin {
     }
 }
 
+impl Halving {
+    /// The date to act on, given the one acted on so far. Blocks arrive at random, so the estimate wavers, and it is
+    /// followed only once it has moved by its standard error.
+    pub fn steadied(&self, so_far: Timestamp) -> Timestamp {
+        let standard_error = self.blocks_left.isqrt().saturating_mul(BLOCK_SECONDS);
+        if self.at.get().abs_diff(so_far.get()) < standard_error { so_far } else { self.at }
+    }
+}
+
 impl DifficultyChange {
     fn from_pace(blocks: u64, seconds: u64) -> Result<Self, Overflow> {
         let speed = Ratio::between(blocks * BLOCK_SECONDS, seconds)?;

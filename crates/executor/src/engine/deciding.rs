@@ -270,8 +270,12 @@ fn remaining(view: &View, plan: &Plan, in_flight: &[Action], progress: Progress)
     if actions.is_empty() {
         return Ok(None);
     }
-    let circumstances =
-        Circumstances { in_flight, exit_margin: progress.exit_margin, may_raise_margin: plan.is_owners_exit };
+    let circumstances = Circumstances {
+        in_flight,
+        exit_margin: progress.exit_margin,
+        may_raise_margin: plan.is_owners_exit,
+        halving_at: view.next_halving().map(|halving| halving.at),
+    };
     let assessment = Assessment::of(view.exchange(), view.wallet(), circumstances, &actions)?;
     Ok(Some(Remaining { step, actions, assessment }))
 }

@@ -1,6 +1,7 @@
 //! One reading of the account, lined up with the journal.
 
 use alloy_primitives::Address;
+use hashpower_core::hedge::Halving;
 use hashpower_core::plan::Scope;
 use hashpower_core::{Action, Exchange, Expiry, Market, Quantity, Timestamp, Usdc};
 use hashpower_mcp::read::{Markets, Portfolio, Sweep, SweepLimit};
@@ -100,6 +101,11 @@ impl View {
 
     pub fn time(&self) -> Timestamp {
         self.exchange().now
+    }
+
+    /// `None` if Bitcoin's state could not be read.
+    pub fn next_halving(&self) -> Option<Halving> {
+        self.portfolio.conditions.bitcoin.as_ref()?.as_ref().ok()?.next_halving().ok()
     }
 
     pub fn held(&self, market: Market) -> Quantity {

@@ -10,7 +10,7 @@ use super::bitcoin::{self, BitcoinArguments};
 use super::history::History;
 use super::progress::last_day;
 use super::sizing::{Peak, end_of};
-use super::turn::{halving_at, limits, next_halving};
+use super::turn::{halving_at, limits};
 use crate::engine::{Executor, Result, View};
 use crate::jobs::gas;
 use crate::jobs::needs::Proposed;
@@ -162,7 +162,7 @@ fn opening(
         slippage_bps: 0,
         extension: Some(terms.extension),
         carried,
-        halving: next_halving(view),
+        halving: view.next_halving(),
         ..request.clone()
     };
     let planned_price = hedge::plan(&exchange, wallet, &whole).ok().and_then(|plan| plan.locked_price());
@@ -214,7 +214,7 @@ fn outlook(view: &View, task: &HedgeTask, stands: &Standing, may_deposit: Usdc) 
     if index < task.terms.lowest_price {
         notes.push(format!("Hashprice is {}, so it sells nothing until that rises.", index.dollars()));
     }
-    if let Some(halving) = next_halving(view).filter(|halving| halving.at < task.terms.period.latest_expiry()) {
+    if let Some(halving) = view.next_halving().filter(|halving| halving.at < task.terms.period.latest_expiry()) {
         notes.push(format!(
             "Days after the halving of about {} earn about half, so a contract sold at today's price hedges two of \
              them, at half that price. The roll across it, or the perpetual as it falls, then sells the other half, \

@@ -55,18 +55,14 @@ pub(super) fn read<'a>(standing: &'a Standing, task: &'a HedgeTask) -> Result<(H
     Ok((Hedge::new(view.exchange(), view.wallet(), &task.terms, &history.trades, orders, halving_at)?, history))
 }
 
-/// While Bitcoin's state cannot be read, a job goes by its last look. Otherwise it would double its stack meanwhile.
+/// A job goes by its last look unless the date has clearly moved, since each crossing of an expiry resizes its stack.
 pub(super) fn halving_at(executor: &Executor, view: &View, job: Option<&Job>) -> Result<Option<Timestamp>> {
-    if let Some(halving) = next_halving(view) {
-        return Ok(Some(halving.at));
-    }
     let known = job.map(|job| executor.journal.hedge_look(job)).transpose()?.and_then(|look| look.halving_at);
+    if let Some(halving) = view.next_halving() {
+        return Ok(Some(halving.steadied(known.unwrap_or(halving.at))));
+    }
     let following = |at: Timestamp| Timestamp::new(at.get().saturating_add(Halving::INTERVAL_SECONDS));
     Ok(known.map(|at| if at > view.time() { at } else { following(at) }))
-}
-
-pub(super) fn next_halving(view: &View) -> Option<Halving> {
-    view.portfolio.conditions.bitcoin.as_ref()?.as_ref().ok()?.next_halving().ok()
 }
 
 fn plans(standing: &Standing, steps: Vec<Step>) -> Result<Vec<Plan>> {

@@ -78,13 +78,15 @@ fn a_date_that_wavers_around_an_expiry_is_not_traded_on_but_one_that_has_moved_i
     // The expiry of day 130 stands for the days from 115 to 145.
     assert_eq!(miner.total_short(), 145 + 17);
     assert_eq!([130 * 144 - 24, 130 * 144 + 24].map(short_with_blocks_left), [145 + 17; 2]);
-    assert_eq!(short_with_blocks_left(125 * 144), 115 + 32);
+    // The 65 later days need 32.5, and only whole contracts are bought back.
+    assert_eq!(short_with_blocks_left(125 * 144), 115 + 33);
 }
 
 #[test]
 fn the_roll_across_it_passes_the_position_limit_as_any_roll_does_and_cannot_be_used_to_grow() {
     let desk = Desk::funded(sandbox_before_halving(85 * DAY), 9_000);
     let [before, after] = [2, 3].map(|place| desk.future(place));
+    desk.set("expires", &utc(before.expiry().unwrap().get()));
     desk.set("max_futures_basis_bps", "6500");
     desk.hold(before, -130, 4_000);
     for (market, cents) in [(before, 4_000), (after, 2_000)] {
