@@ -5,10 +5,7 @@ use alloy_primitives::Address;
 use super::distance::{is_nearer, liquidation_distance_bps};
 use super::measures::{after, cost_against_mark, fillable_orders, gross_position, resting_notional, sizes_by_side};
 use super::orders::without_new_orders;
-use crate::{
-    Action, Exchange, Intent, Market, Overflow, Price, Quantity, Revert, Side, TimeInForce, Timestamp, Usdc, Venue,
-    Wide,
-};
+use crate::{Action, Exchange, Intent, Overflow, Price, Quantity, Revert, Side, TimeInForce, Usdc, Venue, Wide};
 
 /// What a list of steps is for, which decides the limits that apply to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,8 +32,8 @@ pub struct Circumstances<'a> {
     pub exit_margin: Usdc,
     /// Counts orders within their positions as an exit even if they raise margin, as closing one leg of a hedge does.
     pub may_raise_margin: bool,
-    /// When the next halving is expected, if that is known. A roll across it may sell two contracts for one.
-    pub halving_at: Option<Timestamp>,
+    /// The steps are a kept hedge's own roll, which sells two contracts for one across a halving.
+    pub is_kept_roll: bool,
 }
 
 /// One new order among the steps.
@@ -76,7 +73,7 @@ pub struct Assessment {
     /// What the orders that already rest or are in flight could cost against the mark. Zero unless the steps add risk.
     pub committed_cost: Usdc,
     /// Whether they only move a position between markets: all fill whole or not at all, and neither the net nor the
-    /// gross size grows.
+    /// gross size grows, unless in a kept hedge's own roll.
     pub is_roll: bool,
     /// Whether every order takes, and leaves either no position or nothing more to take at its limit.
     pub takes_all_it_can: bool,
@@ -315,20 +312,17 @@ fn is_roll(
     if orders.len() < 2 || orders.iter().any(|order| order.intent.time_in_force != TimeInForce::Fok) {
         return Ok(false);
     }
-    let is_halved =
-        |market: Market| market.expiry().zip(circumstances.halving_at).is_some_and(|(it, at)| it.get() >= at.get());
-    // In millionths of a contract that expires after the halving. Any other is worth two of those.
+    // In millionths of a contract, on both venues.
     let total = |exchange: &Exchange, count: fn(Quantity) -> Quantity| {
         let sizes = exchange.account(wallet).positions().map(|(market, position)| {
-            let size = Wide::of(count(position.quantity)) * Venue::Perps.one_contract() / market.venue().one_contract();
-            if is_halved(market) { size } else { size + size }
+            Wide::of(count(position.quantity)) * Venue::Perps.one_contract() / market.venue().one_contract()
         });
         sizes.sum::<Wide>().get::<Quantity>().map(Quantity::abs)
     };
     let has_traded = before.account(wallet) != after.account(wallet);
     let net_grows = total(after, |size| size)? > total(before, |size| size)?;
     let gross_grows = total(after, Quantity::abs)? > total(before, Quantity::abs)?;
-    Ok(has_traded && !net_grows && !gross_grows)
+    Ok(has_traded && (circumstances.is_kept_roll || !(net_grows || gross_grows)))
 }
 
 fn takes_all_it_can(after: &Exchange, wallet: Address, intent: &Intent) -> bool {

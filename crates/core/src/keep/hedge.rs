@@ -22,6 +22,8 @@ pub struct Allowance {
     pub least_order: Usdc,
     /// The most notional of a new order.
     pub most_order: Usdc,
+    /// The most that one roll may cost against the marks.
+    pub most_roll_cost: Option<Usdc>,
     /// The most that can be deposited now.
     pub deposit: Usdc,
     /// Collateral survives this rise at least, however soon the hedge ends.

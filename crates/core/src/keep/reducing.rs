@@ -3,6 +3,7 @@
 use super::hedge::{Allowance, Hedge, quantity_of};
 use super::layout::Move;
 use super::waiting::Obstacle;
+use crate::exposure::cost_against_mark;
 use crate::hedge::{HashDays, Quote};
 use crate::plan::{NetPriceError, meet_net_price};
 use crate::search::last_passing;
@@ -31,6 +32,7 @@ impl Hedge<'_> {
                 return Ok(Err(Obstacle::Limits));
             }
             match meet_net_price(self.exchange, self.wallet, &legs, most_paid) {
+                Ok(intents) if self.costs_too_much(&intents, allowance)? => Ok(Err(Obstacle::Limits)),
                 Ok(intents) => self.check(Action::PlaceBatch { venue: Venue::Futures, intents }),
                 Err(NetPriceError::TooThin { market, .. }) => {
                     self.why_thin(if market == from { asks } else { bids }).map(Err)
@@ -85,6 +87,15 @@ impl Hedge<'_> {
         let cost = Wide::of(self.exchange.index()?) * self.terms.roll_cost_bps * months / Schedule::INTERVAL_SECONDS;
         let in_marks = (mark(due.from)? - mark(due.to)? * due.sold_for_each).positive_part();
         Ok(((cost / BPS + in_marks) / due.sold_for_each).get()?)
+    }
+
+    /// Where a mark does not show a halving, every contract sold beyond it costs half that mark.
+    fn costs_too_much(&self, legs: &[Intent], allowance: &Allowance) -> Result<bool, Revert> {
+        let mut cost = Usdc::ZERO;
+        for leg in legs {
+            cost = cost.checked_add(cost_against_mark(self.exchange, leg)?)?;
+        }
+        Ok(allowance.most_roll_cost.is_some_and(|most| cost > most))
     }
 
     /// Tells a book that offers nothing from one whose offers are beyond what the allowance made of `quote`.

@@ -122,7 +122,7 @@ impl Executor {
     ) -> Result<StepDecision> {
         let in_flight = view.in_flight()?;
         for _ in 0..MAX_HALVINGS {
-            let Some(remaining) = remaining(view, plan, &in_flight, progress)? else {
+            let Some(remaining) = remaining(view, request, plan, &in_flight, progress)? else {
                 let is_untouched_close = plan.closes && progress.next_step == 0 && request.caller != Caller::Watcher;
                 return if is_untouched_close { nothing_to_close(view) } else { Ok(StepDecision::Done) };
             };
@@ -263,7 +263,13 @@ impl Executor {
 }
 
 /// `None` if no step has anything left to do.
-fn remaining(view: &View, plan: &Plan, in_flight: &[Action], progress: Progress) -> Result<Option<Remaining>> {
+fn remaining(
+    view: &View,
+    request: &Request,
+    plan: &Plan,
+    in_flight: &[Action],
+    progress: Progress,
+) -> Result<Option<Remaining>> {
     let adapted = adapt(view, in_flight, plan, progress.next_step)?;
     let step = progress.next_step + adapted.iter().take_while(|action| action.is_none()).count();
     let actions: Vec<_> = adapted.into_iter().flatten().collect();
@@ -274,7 +280,7 @@ fn remaining(view: &View, plan: &Plan, in_flight: &[Action], progress: Progress)
         in_flight,
         exit_margin: progress.exit_margin,
         may_raise_margin: plan.is_owners_exit,
-        halving_at: view.next_halving().map(|halving| halving.at),
+        is_kept_roll: request.job.is_some() && plan.trades_whole,
     };
     let assessment = Assessment::of(view.exchange(), view.wallet(), circumstances, &actions)?;
     Ok(Some(Remaining { step, actions, assessment }))

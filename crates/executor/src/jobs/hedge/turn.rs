@@ -84,6 +84,7 @@ pub(super) fn limits(view: &View) -> Result<Allowance> {
     Ok(Allowance {
         worst_prices: books.filter_map(worst_price).collect(),
         least_rise: least_rise(&policy)?,
+        most_roll_cost: policy.max_daily_loss,
         ..Allowance::default()
     })
 }

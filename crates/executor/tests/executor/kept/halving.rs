@@ -30,14 +30,8 @@ fn keeping() -> Miner {
     miner
 }
 
-#[test]
-fn it_stacks_half_for_the_later_days_and_doubles_that_in_the_roll_at_the_plans_price() {
-    let mut miner = keeping();
-    assert_eq!(miner.total_short(), 115 + 32, "{}", miner.job());
-    let planned = miner.cents("plannedPriceUsd");
-    assert!(planned < 3_400 && (miner.cents("lockedPriceUsd") - planned).abs() < 10, "{}", miner.job());
-    assert_eq!(miner.job()["hedge"]["hedgedPercent"], "99.44");
-
+/// Lists the first expiry after the halving. Gives the positions in the one before it and in that one.
+fn roll(miner: &mut Miner) -> [i128; 2] {
     // The sandbox marks every expiry at the index.
     miner.desk.set("max_futures_basis_bps", "5500");
     miner.pass(10, 4_000);
@@ -47,7 +41,18 @@ fn it_stacks_half_for_the_later_days_and_doubles_that_in_the_roll_at_the_plans_p
     miner.desk.other_trades(to, -500, 2_001);
     miner.desk.pass(1_000);
     miner.desk.let_watcher_act();
-    assert_eq!([from, to].map(|market| miner.desk.position(market)), [-30, -64], "{}", miner.job());
+    [from, to].map(|market| miner.desk.position(market))
+}
+
+#[test]
+fn it_stacks_half_for_the_later_days_and_doubles_that_in_the_roll_at_the_plans_price() {
+    let mut miner = keeping();
+    assert_eq!(miner.total_short(), 115 + 32, "{}", miner.job());
+    let planned = miner.cents("plannedPriceUsd");
+    assert!(planned < 3_400 && (miner.cents("lockedPriceUsd") - planned).abs() < 10, "{}", miner.job());
+    assert_eq!(miner.job()["hedge"]["hedgedPercent"], "99.44");
+
+    assert_eq!(roll(&mut miner), [-30, -64], "{}", miner.job());
     assert!((miner.cents("lockedPriceUsd") - planned).abs() < 10, "{}", miner.job());
 }
 
@@ -83,20 +88,28 @@ fn a_date_that_wavers_around_an_expiry_is_not_traded_on_but_one_that_has_moved_i
 }
 
 #[test]
-fn the_roll_across_it_passes_the_position_limit_as_any_roll_does_and_cannot_be_used_to_grow() {
+fn the_roll_across_it_passes_the_position_limit_and_goes_in_parts_that_the_loss_limit_allows() {
+    let mut miner = keeping();
+    miner.desk.set("max_position_usdc", "1000");
+    // Against a mark at the index, the whole roll costs $1,280.
+    miner.desk.set("max_daily_loss_usdc", "500");
+    assert_eq!(roll(&mut miner), [-30, -64], "{}", miner.job());
+}
+
+#[test]
+fn an_agents_own_two_for_one_is_new_risk() {
     let desk = Desk::funded(sandbox_before_halving(85 * DAY), 9_000);
     let [before, after] = [2, 3].map(|place| desk.future(place));
     desk.set("expires", &utc(before.expiry().unwrap().get()));
     desk.set("max_futures_basis_bps", "6500");
     desk.hold(before, -130, 4_000);
-    for (market, cents) in [(before, 4_000), (after, 2_000)] {
-        desk.other_trades(market, 50, cents);
-        desk.other_trades(market, -50, cents + 1);
-    }
-    let roll = |(from, paid), (to, fetched), sold: i128| json!({ "legs": [order(from, 5, paid, "FOK"), order(to, -sold, fetched, "FOK")], "risePercent": "25" });
+    desk.other_trades(before, -50, 4_001);
+    desk.other_trades(after, 50, 2_000);
+    let roll = |sold: i128| {
+        let legs = [order(before, 5, 4_001, "FOK"), order(after, -sold, 2_000, "FOK")];
+        json!({ "legs": legs, "risePercent": "25" })
+    };
     let mut client = desk.client();
-    client.refused_by("max_position_usdc", "execute_hedge", roll((before, 4_001), (after, 2_000), 11));
-    client.ok("execute_hedge", roll((before, 4_001), (after, 2_000), 10));
-    assert_eq!([before, after].map(|market| desk.position(market)), [-125, -10]);
-    client.refused_by("max_position_usdc", "execute_hedge", roll((after, 2_001), (before, 4_000), 5));
+    client.refused_by("max_position_usdc", "execute_hedge", roll(10));
+    client.ok("execute_hedge", roll(5));
 }
