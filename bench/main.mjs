@@ -11,7 +11,7 @@ import { loadTest } from "./load.mjs";
 import { MARKETS, startMarket } from "./market.mjs";
 import { figure, isMet, printChecks, printTable, progress } from "./report.mjs";
 import { statementChecks } from "./statement.mjs";
-import { mainCalls, workerChecks } from "./targets.mjs";
+import { executorReadChecks, mainCalls, workerChecks } from "./targets.mjs";
 import { tokenChecks } from "./tokens.mjs";
 import { DELAY_MS, measureCase, measureFloors, toolRow } from "./tools.mjs";
 import { watcherChecks } from "./watcher.mjs";
@@ -109,6 +109,7 @@ async function measureTools(market, marketName) {
       rows.map((measurement) => toolRow(measurement, floors.requestMs)),
     );
     if (host === "worker") checks.push(...workerChecks(measurements, floors, marketName));
+    if (host === "executor") checks.push(...executorReadChecks(measurements, marketName));
   }
   return checks;
 }
