@@ -41,7 +41,12 @@ pub(super) struct Record {
 impl Record {
     pub fn of(terms: &Terms, calendar: &Calendar, trades: &[Trade]) -> Result<Self, Overflow> {
         let mut record = Self::default();
-        trades.iter().try_for_each(|trade| record.add(terms, calendar, trade))?;
+        // A trade that a reorg made the chain mine again can come after a later one, which has delivered its day.
+        let mut latest = Timestamp::new(0);
+        for trade in trades {
+            latest = latest.max(trade.time);
+            record.add(terms, calendar, &Trade { time: latest, ..*trade })?;
+        }
         Ok(record)
     }
 

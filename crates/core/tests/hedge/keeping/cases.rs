@@ -287,3 +287,14 @@ fn a_large_fleet_deposits_only_for_what_a_thin_market_can_take() {
     assert_eq!(run.sold_and_offered(), contracts(3 * (20 + 50)));
     assert!(run.deposited < usd("15000") && run.standing().collateral.advised > usd("300000"), "{}", run.deposited);
 }
+
+#[test]
+fn a_purchase_that_a_reorg_puts_after_the_next_days_still_delivers_its_day() {
+    let mut run = opened(Extension::Perp);
+    run.work_until(100, |_| price("40"));
+    let delivered = run.standing().delivered;
+    let purchases = run.trades.iter().enumerate().rev().filter(|(_, trade)| trade.quantity > Quantity::ZERO);
+    let last_two: Vec<usize> = purchases.map(|(place, _)| place).take(2).collect();
+    run.trades.swap(last_two[0], last_two[1]);
+    assert_eq!(run.standing().delivered, delivered);
+}
